@@ -1,0 +1,3 @@
+from mammoreader.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""The networks: synthesis, arterial calcification and classification."""

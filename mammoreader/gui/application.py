@@ -1,0 +1,88 @@
+"""Starting Qt, with the dark theme and the handler for unexpected errors."""
+
+import sys
+import traceback
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
+
+from mammoreader.errors import UserError
+from mammoreader.locations import resource_path, user_data_folder
+
+_COLOURS = {
+    QPalette.ColorRole.Window: "#16181c",
+    QPalette.ColorRole.WindowText: "#c9ced6",
+    QPalette.ColorRole.Base: "#0f1114",
+    QPalette.ColorRole.AlternateBase: "#1a1d22",
+    QPalette.ColorRole.Text: "#c9ced6",
+    QPalette.ColorRole.PlaceholderText: "#7d8590",
+    QPalette.ColorRole.Button: "#23272e",
+    QPalette.ColorRole.ButtonText: "#c9ced6",
+    QPalette.ColorRole.Highlight: "#2b6485",
+    QPalette.ColorRole.HighlightedText: "#f2f5f8",
+    QPalette.ColorRole.ToolTipBase: "#23272e",
+    QPalette.ColorRole.ToolTipText: "#c9ced6",
+    QPalette.ColorRole.Link: "#6cb4dc",
+}
+
+
+def themed_application() -> QApplication:
+    running = QApplication.instance()
+    application = running if isinstance(running, QApplication) else QApplication(["mammoreader"])
+    application.setStyle("Fusion")
+    palette = QPalette(QColor(_COLOURS[QPalette.ColorRole.Button]))
+    for role, colour in _COLOURS.items():
+        palette.setColor(role, QColor(colour))
+    application.setPalette(palette)
+    application.setStyleSheet(resource_path("style.qss").read_text(encoding="utf-8"))
+    application.setWindowIcon(QIcon(str(resource_path("icon.svg"))))
+    return application
+
+
+def run_window(make_window: Callable[[], QWidget]) -> int:
+    """Show one window and run until the last window closes."""
+    application = themed_application()
+    window = make_window()
+    sys.excepthook = _report_uncaught
+    window.show()
+    return application.exec()
+
+
+def show_error(parent: QWidget | None, error: BaseException) -> None:
+    """Tell the user what went wrong, without blocking the event loop."""
+    if isinstance(error, UserError | OSError):
+        text = str(error)
+    else:
+        text = (
+            "Something unexpected went wrong. Answers already recorded are safe.\n"
+            f"Details, without patient data, are in {_log(error)}"
+        )
+    box = QMessageBox(QMessageBox.Icon.Warning, "mammoreader", text, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    if parent is None:
+        box.exec()
+    else:
+        box.open()
+
+
+def _report_uncaught(
+    kind: type[BaseException], error: BaseException, trace: TracebackType | None
+) -> None:
+    show_error(QApplication.activeWindow(), error)
+
+
+def _log(error: BaseException) -> Path:
+    # The message may quote a file name or a header, so only the type and the code path are kept.
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} {type(error).__name__}"]
+    lines += [f"  {Path(frame.filename).name}:{frame.lineno} {frame.name}" for frame in frames]
+    path = user_data_folder() / "errors.log"
+    with path.open("a", encoding="utf-8") as log:
+        log.write("\n".join(lines) + "\n")
+    return path

@@ -1,0 +1,1 @@
+"""Image files in, `Mammogram` out, and how one is shown."""

@@ -1,0 +1,1 @@
+"""Reader-study statistics: arrays in, results out."""

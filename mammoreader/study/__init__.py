@@ -1,0 +1,1 @@
+"""Protocols, the study file, reading and packets."""

@@ -1,0 +1,1 @@
+"""The jobs users ask for, shared by the window, the command line and Python."""

@@ -1,0 +1,45 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the public test data is not beside this checkout")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_user_data(tmp_path_factory):
+    """Keep answer copies, logs and caches out of the real user's data folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MAMMOREADER_DATA", str(tmp_path_factory.mktemp("user-data")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def qapp(qapp):
+    from mammoreader.gui.application import themed_application
+
+    return themed_application()
+
+
+@pytest.fixture
+def run_cli(capsys):
+    """Run a command in this process; gives (exit status, standard output, standard error)."""
+    from mammoreader.cli.main import main
+
+    def run(*words):
+        status = main([str(word) for word in words])
+        return (status, *capsys.readouterr())
+
+    return run
