@@ -1,0 +1,118 @@
+"""What is known about labelled images before any of them is opened."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+CLASSES = ("normal", "benign", "malignant")
+"""From least to most severe."""
+
+_CLASS_SPELLINGS = {
+    "n": "normal",
+    "norm": "normal",
+    "normals": "normal",
+    "b": "benign",
+    "benigns": "benign",
+    "benign without callback": "benign",
+    "m": "malignant",
+    "cancer": "malignant",
+    "cancers": "malignant",
+}
+_MIAS_NAME = re.compile(r"mdb(\d{3})", re.IGNORECASE)
+_PATIENT_IN_NAME = re.compile(
+    r"(?:^|_)(P_\d{5})_|^([ABCD]_\d{4})_|^(P\d+)_[LR]_"
+    r"|^(.+?)[-_. ](?:left|right|[LR])[-_. ]?(?:CC|MLO)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class LabelledImage:
+    """`label` is in lower case, and `split` is "train", "validation", "test" or None.
+
+    `circles` are lesions as (x, y counted from the bottom edge, radius), as mini-MIAS gives them.
+    """
+
+    path: Path
+    label: str
+    patient: str | None = None
+    view: str | None = None
+    side: str | None = None
+    split: str | None = None
+    masks: tuple[Path, ...] = ()
+    circles: tuple[tuple[float, float, float], ...] = ()
+    source: str = ""
+
+    @property
+    def group(self) -> str:
+        """The patient, or the image itself where no patient is known."""
+        return self.patient.casefold() if self.patient else str(self.path)
+
+
+@dataclass(frozen=True)
+class LabelledSet:
+    images: tuple[LabelledImage, ...]
+    problems: tuple[str, ...] = ()
+
+    def summary(self) -> list[tuple[str, str, int, int]]:
+        """Rows of (source, class, images, patients)."""
+        counts = Counter((image.source, image.label) for image in self.images)
+        patients = Counter(
+            key[:2] for key in {(image.source, image.label, image.group) for image in self.images}
+        )
+        return [(*key, counts[key], patients[key]) for key in sorted(counts)]
+
+
+def class_name(text: str) -> str:
+    words = " ".join(text.casefold().replace("_", " ").split())
+    return _CLASS_SPELLINGS.get(words, words)
+
+
+def patient_in_name(path: Path) -> str | None:
+    """The patient as public sets write it into file names, or as in `NAME_L_CC`."""
+    if film := _MIAS_NAME.match(path.stem):
+        # The two breasts of one woman have consecutive numbers.
+        return f"mias{(int(film[1]) + 1) // 2:03d}"
+    named = _PATIENT_IN_NAME.search(path.stem)
+    return next(filter(None, named.groups())) if named else None
+
+
+def merge_lesions(images: Sequence[LabelledImage]) -> tuple[list[LabelledImage], list[str]]:
+    """One record an image. Rows for several lesions give it the most severe class among them."""
+    rows: dict[Path, list[LabelledImage]] = defaultdict(list)
+    for image in images:
+        rows[image.path].append(image)
+    merged, problems = [], []
+    for path, same in rows.items():
+        labels = {image.label for image in same}
+        if len(labels) > 1 and labels != {"benign", "malignant"}:
+            problems.append(f"{path}: labelled both {' and '.join(sorted(labels))}; left out")
+            continue
+        # Only the lesions that earn the image its class mark it.
+        worst = [image for image in same if len(labels) == 1 or image.label == "malignant"]
+        merged.append(
+            replace(
+                worst[0],
+                split="test" if any(image.split == "test" for image in same) else worst[0].split,
+                masks=tuple(dict.fromkeys(mask for image in worst for mask in image.masks)),
+                circles=tuple(dict.fromkeys(circle for image in worst for circle in image.circles)),
+            )
+        )
+    return merged, problems
+
+
+def keep_patients_whole(images: Sequence[LabelledImage]) -> tuple[list[LabelledImage], list[str]]:
+    """Hold out every image of a patient who has one held out."""
+    splits: dict[str, set[str | None]] = defaultdict(set)
+    for image in images:
+        splits[image.group].add(image.split)
+    moved = {
+        group: next(split for split in ("test", "validation", "train") if split in found)
+        for group, found in splits.items()
+        if len(found) > 1
+    }
+    whole = [replace(image, split=moved.get(image.group, image.split)) for image in images]
+    note = f"{len(moved)} patients appear in more than one split; each is held out whole"
+    return whole, [note] if moved else []
