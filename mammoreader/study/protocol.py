@@ -1,0 +1,144 @@
+"""A study's design, as plain frozen values. docs/protocol.md explains every key."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, structs
+
+from mammoreader.study.questions import Answers, Question, Settings
+
+MAX_CASES = 100_000
+MAX_READERS = 1_000
+MAX_IMAGES_A_CASE = 8
+
+Count = Annotated[int, Meta(ge=0, le=MAX_CASES)]
+Name = Annotated[str, Meta(min_length=1, max_length=80)]
+Design = Literal["real-or-synthetic", "forced-choice", "panel-review", "diagnostic"]
+
+
+class Cases(Settings, frozen=True, kw_only=True):
+    """Where the cases come from. `design` decides which keys apply."""
+
+    real: str = ""
+    real_count: Count = 40
+    synthetic: dict[Name, str] = {}  # noqa: RUF012  (msgspec copies it)
+    synthetic_count: Count = 40
+    match: tuple[Literal["view", "class"], ...] = ("view",)
+    disclose_mix: bool = False
+    references: Annotated[int, Meta(ge=1, lt=MAX_IMAGES_A_CASE)] = 1
+
+    source: str = ""
+    positive: tuple[str, ...] = ()
+    unit: Literal["patient", "breast", "image"] = "patient"
+    covariates: tuple[str, ...] = ("age", "density", "vendor", "lesion type")
+    remove_text: bool = True
+
+
+class Modality(Settings, frozen=True, kw_only=True):
+    name: Name
+    findings: Literal["none", "table", "bac", "classifier"] = "none"
+    model: str = ""
+    follows: str = ""
+
+
+class Endpoint(Settings, frozen=True, kw_only=True):
+    """The one primary endpoint, and which questions make the rating and the yes-or-no decision."""
+
+    measure: Literal[
+        "accuracy", "auc", "sensitivity", "specificity", "wafroc", "mean", "agreement"
+    ] = "auc"
+    hypothesis: Literal["difference", "superiority", "non-inferiority", "equivalence"] = (
+        "difference"
+    )
+    alpha: Annotated[float, Meta(gt=0, lt=0.5)] = 0.05
+    margin: Annotated[float, Meta(ge=0)] = 0
+    null: float = 0.5
+    compare: tuple[str, ...] = ()
+    unfinished: Literal["exclude", "include"] = "exclude"
+    rating: str = ""
+    decision: str = ""
+    confidence: str = ""
+
+
+class ReadingRules(Settings, frozen=True, kw_only=True):
+    blank_ms: Annotated[int, Meta(ge=0, le=10_000)] = 300
+    go_back: Literal["no", "last", "any"] = "last"
+    time_limit_s: Annotated[float, Meta(ge=0, le=86_400)] = 0
+    break_every: Count = 0
+    washout_days: Annotated[float, Meta(ge=0, le=3_650)] = 0
+    warm_up: Count = 0
+    warm_up_feedback: bool = False
+    repeats: Count = 0
+    groups: Annotated[int, Meta(ge=1, le=MAX_READERS)] = 1
+    ask_recognised: bool = False
+    ask_experience: bool = True
+    display_check: Literal["off", "offered", "required"] = "offered"
+
+
+class Script(Settings, frozen=True, kw_only=True):
+    """The part of a protocol that readers may know, and so all of it that a packet holds."""
+
+    title: Annotated[str, Meta(min_length=1, max_length=200)]
+    instructions: str = ""
+    practice: bool = False
+    questions: Annotated[tuple[Question, ...], Meta(max_length=100)]
+    reading: ReadingRules = ReadingRules()
+
+    def question(self, identifier: str) -> Question:
+        return next(question for question in self.questions if question.id == identifier)
+
+
+class Protocol(Script, frozen=True, kw_only=True):
+    template: str = ""
+    design: Design = "diagnostic"
+    readers: Annotated[tuple[Name, ...], Meta(max_length=MAX_READERS)] = ()
+    seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] | None = None
+    cases: Cases = Cases()
+    harmonise: dict[str, Any] = {}  # noqa: RUF012  (msgspec copies it)
+    modalities: Annotated[tuple[Modality, ...], Meta(min_length=1, max_length=12)] = (
+        Modality(name="1"),
+    )
+    endpoint: Endpoint = Endpoint()
+
+    @property
+    def has_arms(self) -> bool:
+        """Whether the study sets real images against synthetic ones."""
+        return self.design != "diagnostic"
+
+    def script(self) -> Script:
+        instructions = self.instructions.strip()
+        if self.cases.disclose_mix and self.design == "real-or-synthetic":
+            real, synthetic = self.cases.real_count, self.cases.synthetic_count
+            instructions += f"\n\n{real} of the images are real and {synthetic} are synthetic."
+        shared = {name: getattr(self, name) for name in Script.__struct_fields__}
+        return structs.replace(Script(**shared), instructions=instructions)
+
+    def without_paths(self) -> "Protocol":
+        """Paths hold names, so the study file keeps the protocol without them."""
+        synthetic = dict.fromkeys(self.cases.synthetic, "")
+        return structs.replace(
+            self,
+            cases=structs.replace(self.cases, real="", source="", synthetic=synthetic),
+            modalities=tuple(structs.replace(modality, model="") for modality in self.modalities),
+        )
+
+    def decision(self, answers: Answers) -> int | None:
+        """1 if the reader called the case positive, 0 if negative."""
+        score = self._score(self.endpoint.decision, answers)
+        return None if score is None else int(score > 0)
+
+    def rating(self, answers: Answers) -> float | None:
+        """Higher is more positive. A decision with confidence 1-5 gives 1 (surely not) to 10."""
+        if self.endpoint.rating:
+            return self._score(self.endpoint.rating, answers)
+        decision = self.decision(answers)
+        if decision is None or not self.endpoint.confidence:
+            return None if decision is None else float(decision)
+        confidence = answers.get(self.endpoint.confidence)
+        if confidence is None:
+            return None
+        levels = self.question(self.endpoint.confidence).labels
+        level = levels.index(confidence) + 1
+        return float(len(levels) + level if decision else len(levels) + 1 - level)
+
+    def _score(self, identifier: str, answers: Answers) -> float | None:
+        return self.question(identifier).score(answers.get(identifier)) if identifier else None

@@ -1,0 +1,121 @@
+"""The rules a protocol must keep beyond its types. Each problem names its key."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from mammoreader.study.protocol import Protocol
+from mammoreader.study.questions import Question
+
+RESERVED_KEYS = {"X": "cannot assess", "P": "pause", "I": "invert", "F": "fit", "T": "type a note"}
+RESERVED_KEYS |= {"K": "I recognise this image", "O": "show or hide findings"}
+
+
+def problems(protocol: Protocol) -> Iterator[str]:
+    if repeated := _repeated(reader.casefold() for reader in protocol.readers):
+        yield f"readers: {repeated!r} is listed twice"
+    if protocol.readers and protocol.reading.groups > len(protocol.readers):
+        yield "reading.groups: there are more groups than readers"
+    if protocol.has_arms and not (protocol.cases.real_count and protocol.cases.synthetic_count):
+        yield "cases: real_count and synthetic_count must each be at least 1"
+    if protocol.design == "forced-choice" and (
+        protocol.cases.real_count != protocol.cases.synthetic_count
+    ):
+        yield "cases: forced choice pairs the arms, so real_count must equal synthetic_count"
+    if repeated := _repeated(question.id for question in protocol.questions):
+        yield f"questions: the id {repeated!r} is used twice"
+    if not any(question.required and not question.only_if for question in protocol.questions):
+        yield "questions: one must always be required, or a stray Enter would pass a case"
+    if sum(question.kind == "marks" for question in protocol.questions) > 1:
+        yield "questions: only one question can take marks"
+    earlier: dict[str, Question] = {}
+    for question in protocol.questions:
+        for problem in _question_problems(question, earlier):
+            yield f"questions.{question.id}.{problem}"
+        earlier[question.id] = question
+    yield from _modality_problems(protocol)
+    yield from _endpoint_problems(protocol, earlier)
+
+
+def _question_problems(question: Question, earlier: dict[str, Question]) -> Iterator[str]:
+    has_options = question.kind in ("choice", "multiple", "scale")
+    if has_options and len(question.options) < 2:
+        yield "options: give at least two"
+    if question.options and not has_options:
+        yield f"options: a {question.kind} question takes none"
+    if repeated := _repeated(question.labels) or _repeated(filter(None, question.keys)):
+        yield f"options: {repeated!r} is used twice"
+    for key in RESERVED_KEYS.keys() & question.keys:
+        yield f"options: the key {key} is taken by '{RESERVED_KEYS[key]}'"
+    if not question.minimum < question.maximum:
+        yield "maximum: must be above minimum"
+    if question.kind == "marks" and question.required:
+        yield "required: must be false, since a normal case has nothing to mark"
+    if _ranks_birads_zero(question):
+        yield (
+            "options: BI-RADS 0 is not a level of suspicion and cannot be ranked. "
+            "Leave it out, or give a score to every option but it"
+        )
+    if condition := question.only_if:
+        parent = earlier.get(condition.question)
+        if parent is None:
+            yield f"only_if: {condition.question!r} is not an earlier question"
+        elif unknown := set(condition.answers) - set(parent.labels):
+            yield f"only_if: {min(unknown)!r} is not an option of {parent.id}"
+
+
+def _ranks_birads_zero(question: Question) -> bool:
+    if not re.search(r"bi.?rads", f"{question.id} {question.text}", re.IGNORECASE):
+        return False
+    if question.kind == "number":
+        return question.minimum <= 0
+    zeros = [label for label in question.labels if re.match(r"(bi.?rads\s*)?0\b", label, re.I)]
+    return any(question.score(label) is not None for label in zeros)
+
+
+def _modality_problems(protocol: Protocol) -> Iterator[str]:
+    names = [modality.name for modality in protocol.modalities]
+    if repeated := _repeated(names):
+        yield f"modalities: the name {repeated!r} is used twice"
+    if protocol.has_arms and (len(names) > 1 or protocol.modalities[0].findings != "none"):
+        yield f"modalities: a {protocol.design} study has one modality, without findings"
+    for index, modality in enumerate(protocol.modalities):
+        if modality.follows and [modality.follows] != names[:index][-1:]:
+            yield f"modalities.{modality.name}.follows: must name the modality listed just before"
+
+
+def _endpoint_problems(protocol: Protocol, questions: dict[str, Question]) -> Iterator[str]:
+    endpoint = protocol.endpoint
+    kinds = {
+        "rating": ("choice", "scale", "number"),
+        "decision": ("choice",),
+        "confidence": ("scale",),
+    }
+    for key, allowed in kinds.items():
+        if not (identifier := getattr(endpoint, key)):
+            continue
+        question = questions.get(identifier)
+        if question is None or question.kind not in allowed:
+            yield f"endpoint.{key}: {identifier!r} is not a {' or '.join(allowed)} question"
+        elif question.options and len(set(map(question.score, question.labels)) - {None}) < 2:
+            yield f"endpoint.{key}: the options of {identifier} need at least two different scores"
+        elif key == "decision" and {option.score for option in question.options} - {0, 1, None}:
+            yield f"endpoint.decision: score the options of {identifier} 1 (positive) or 0"
+    if endpoint.measure in ("accuracy", "sensitivity", "specificity") and not endpoint.decision:
+        yield f"endpoint.decision: {endpoint.measure} needs a yes-or-no question"
+    if endpoint.measure == "wafroc":
+        if not any(question.kind == "marks" for question in questions.values()):
+            yield "endpoint.measure: wafroc needs a question that takes marks"
+    elif not (endpoint.rating or endpoint.decision):
+        yield "endpoint.rating: name the question that is analysed"
+    if endpoint.hypothesis in ("non-inferiority", "equivalence") and not endpoint.margin:
+        yield f"endpoint.margin: {endpoint.hypothesis} needs a margin above 0"
+    names = {modality.name for modality in protocol.modalities}
+    if (len(names) > 1 or endpoint.compare) and (
+        len(endpoint.compare) != 2 or len(names.intersection(endpoint.compare)) != 2
+    ):
+        yield "endpoint.compare: name two of the modalities, the new one first"
+
+
+def _repeated(values: Iterable[str]) -> str | None:
+    return next((value for value, count in Counter(values).items() if count > 1), None)

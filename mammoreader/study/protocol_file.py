@@ -1,0 +1,147 @@
+"""Protocols to and from TOML, and the shipped templates they start from."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from mammoreader.errors import UserError
+from mammoreader.locations import resource_path
+from mammoreader.outputs import new_file
+from mammoreader.study.protocol import Protocol
+from mammoreader.study.protocol_checks import problems
+
+TEMPLATES = (
+    "real-or-synthetic",
+    "forced-choice",
+    "panel-review",
+    "diagnostic",
+    "ai-aided",
+    "crossover",
+    "bac-grading",
+)
+MAX_BYTES = 1_000_000
+
+
+def template_path(name: str) -> Path:
+    if name not in TEMPLATES:
+        raise UserError(f"There is no template {name!r}. Choose from: {', '.join(TEMPLATES)}.")
+    return resource_path("protocols", f"{name}.toml")
+
+
+def load_protocol(path: str | Path) -> Protocol:
+    """Read a protocol file. Paths in it are relative to the file."""
+    path = Path(path)
+    settings = _read_toml(path)
+    try:
+        protocol = make_protocol(settings)
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
+
+    def located(place: str) -> str:
+        return str(path.parent / Path(place).expanduser()) if place else ""
+
+    replace, cases = msgspec.structs.replace, protocol.cases
+    synthetic = {name: located(place) for name, place in cases.synthetic.items()}
+    cases = replace(
+        cases, real=located(cases.real), source=located(cases.source), synthetic=synthetic
+    )
+    modalities = tuple(replace(each, model=located(each.model)) for each in protocol.modalities)
+    return replace(protocol, cases=cases, modalities=modalities)
+
+
+def make_protocol(settings: Mapping[str, Any]) -> Protocol:
+    """Validate settings shaped like a protocol file, laid over the `template` they name."""
+    try:
+        protocol = msgspec.convert(_spelt_out(_with_template(settings)), Protocol)
+    except msgspec.ValidationError as error:
+        raise UserError(_reworded(str(error))) from None
+    if found := list(problems(protocol)):
+        raise UserError("; ".join(found[:3]) + ".")
+    return protocol
+
+
+def protocol_settings(protocol: Protocol) -> dict[str, Any]:
+    """The protocol as `make_protocol` takes it."""
+    settings: dict[str, Any] = _without_none(msgspec.to_builtins(protocol))
+    return settings
+
+
+def save_protocol(protocol: Protocol, path: str | Path, force: bool = False) -> None:
+    with new_file(Path(path), force) as scratch:
+        scratch.write_bytes(msgspec.toml.encode(protocol_settings(protocol)))
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > MAX_BYTES:
+        raise UserError(f"{path} is too large to be a protocol (the limit is 1 MB).")
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        slashes = re.search("escape|hex value", str(error), re.IGNORECASE)
+        hint = " Put a path with backslashes in 'single quotes'." if slashes else ""
+        raise UserError(f"{path} is not valid TOML: {error}.{hint}") from None
+
+
+def _with_template(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Tables are merged key by key; lists, such as the questions, replace the template's."""
+    if not settings.get("template"):
+        return dict(settings)
+    merged = _with_template(_read_toml(template_path(str(settings["template"]))))
+    for key, value in settings.items():
+        both_tables = isinstance(value, Mapping) and isinstance(merged.get(key), dict)
+        merged[key] = {**merged[key], **value} if both_tables else value
+    return merged
+
+
+def _spelt_out(settings: dict[str, Any]) -> dict[str, Any]:
+    """Expand the short forms: an option as its label, one synthetic folder, one positive word."""
+    result: dict[str, Any] = _without_none(settings)
+    questions, cases = result.get("questions"), result.get("cases")
+    for question in questions if isinstance(questions, list) else ():
+        if isinstance(question, dict) and isinstance(question.get("options"), list):
+            question["options"] = [
+                {"label": str(option)} if isinstance(option, str | int) else option
+                for option in question["options"]
+            ]
+    if isinstance(cases, dict):
+        if isinstance(cases.get("synthetic"), str):
+            cases["synthetic"] = {"synthetic": cases["synthetic"]} if cases["synthetic"] else {}
+        if isinstance(cases.get("positive"), str):
+            cases["positive"] = [cases["positive"]]
+    if isinstance(result.get("readers"), list):
+        names = result["readers"]
+        result["readers"] = [name.strip() if isinstance(name, str) else name for name in names]
+    return result
+
+
+def _without_none(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _without_none(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list | tuple):
+        return [_without_none(item) for item in value]
+    return str(value) if isinstance(value, Path) else value
+
+
+def _reworded(message: str) -> str:
+    problem, _, place = message.partition(" - at ")
+    for library_words, plain_words in (
+        ("Object contains unknown field", "unknown key"),
+        ("Object missing required field", "missing key"),
+        ("Invalid enum value", "docs/protocol.md lists the allowed values, which do not include"),
+        ("Expected", "expected"),
+        ("`str`", "text"),
+        ("`array`", "a list"),
+        ("`object`", "a table"),
+        ("`int`", "a whole number"),
+        ("`float`", "a number"),
+        ("`bool`", "true or false"),
+    ):
+        problem = problem.replace(library_words, plain_words)
+    key = re.sub(r"\[(\d+)\]", lambda index: f" #{int(index[1]) + 1}", place.strip("`$."))
+    return f"{key}: {problem}." if key else f"{problem}."
