@@ -1,0 +1,135 @@
+"""Running one job on every image of a cohort: in parallel, resumable, and past failures."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from mammoreader.errors import UserError
+from mammoreader.imaging.sources import ImageSource
+from mammoreader.progress import Progress, silent
+
+Record = dict[str, Any]
+Job = Callable[[ImageSource], Record]
+_MOST_WORKERS = 8  # Each holds a full-size image; the network spreads over all cores anyway.
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one image: a record, or the cause of its failure."""
+
+    source: ImageSource
+    record: Record | None
+    failure: str = ""
+    resumed: bool = False
+
+
+def run_cohort(
+    sources: Sequence[ImageSource],
+    job: Job,
+    *,
+    journal: Path | None = None,
+    settings: str = "",
+    force: bool = False,
+    still_valid: Callable[[Record], bool] = lambda record: True,
+    workers: int | None = None,
+    cluster: str | None = None,
+    stage: str = "Running",
+    progress: Progress = silent,
+) -> list[Outcome]:
+    """Run `job` on each source and return the outcomes in the order of the sources.
+
+    `job` returns a JSON-able record. It is called from several threads, or pickled to the workers
+    of the Dask `cluster` (a scheduler's address, or "local"), which must see the same paths.
+    Records go to `journal` as they come. A later run skips the images found there unless the file
+    has changed or `still_valid` says no, and retries failures. It refuses a journal made with
+    other `settings`; `force` starts afresh.
+    """
+    earlier = _open_journal(journal, settings, force) if journal else {}
+    outcomes: dict[int, Outcome] = {}
+    keys = [_identity(source) for source in sources]
+    for index, key in enumerate(keys):
+        if key in earlier and still_valid(earlier[key]):
+            outcomes[index] = Outcome(sources[index], earlier[key], resumed=True)
+    waiting = iter([index for index in range(len(sources)) if index not in outcomes])
+    progress(stage, len(outcomes), len(sources))
+    with _executor(workers, cluster) as (executor, width):
+        running: dict[Future[tuple[Record | None, str]], int] = {}
+        while len(outcomes) < len(sources):
+            for index in islice(waiting, width - len(running)):
+                running[executor.submit(_attempt, job, sources[index])] = index
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                index = running.pop(future)
+                record, failure = future.result()
+                outcomes[index] = Outcome(sources[index], record, failure)
+                if journal and record is not None:
+                    _append(journal, {"image": keys[index], "record": record})
+            progress(stage, len(outcomes), len(sources))
+    return [outcomes[index] for index in range(len(sources))]
+
+
+def _attempt(job: Job, source: ImageSource) -> tuple[Record | None, str]:
+    try:
+        return job(source), ""
+    except (UserError, OSError) as error:
+        return None, str(error)
+    except Exception as error:  # One odd file must not cost a night's run.
+        return None, f"{source.path}: unexpected {type(error).__name__}: {error}"
+
+
+@contextmanager
+def _executor(workers: int | None, cluster: str | None) -> Iterator[tuple[Executor, int]]:
+    """An executor, and how many jobs to keep in it."""
+    if workers is not None and workers < 1:
+        raise UserError(f"The number of workers must be 1 or more, not {workers}.")
+    count = workers or min(os.cpu_count() or 1, _MOST_WORKERS)
+    if cluster is None:
+        with ThreadPoolExecutor(count) as pool:
+            yield pool, count
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UserError("A cluster needs Dask: pip install 'mammoreader[cluster]'") from None
+    if cluster == "local":
+        client = Client(n_workers=count, threads_per_worker=1, dashboard_address=None)
+    else:
+        client = Client(cluster)
+    with client:
+        yield client.get_executor(pure=False), 2 * max(sum(client.nthreads().values()), count)
+
+
+def _identity(source: ImageSource) -> str:
+    path = Path(source.path).resolve()
+    state = (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None
+    return hashlib.sha256(ascii((str(path), source.frame, state)).encode()).hexdigest()
+
+
+def _open_journal(path: Path, settings: str, force: bool) -> dict[str, Record]:
+    if force or not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps({"settings": settings}), encoding="utf-8")
+        return {}
+    entries = []
+    for line in path.read_text(encoding="utf-8").splitlines():
+        try:
+            entries.append(json.loads(line))
+        except ValueError:  # A line cut short by a crash: that image is simply run again.
+            continue
+    if entries[:1] != [{"settings": settings}]:
+        raise UserError(
+            f"{path.parent} holds results made with another model or other options. "
+            "Choose another output, or start again with --force."
+        )
+    return {entry["image"]: entry["record"] for entry in entries[1:]}
+
+
+def _append(journal: Path, entry: Record) -> None:
+    with journal.open("a", encoding="utf-8") as file:
+        file.write("\n" + json.dumps(entry))

@@ -1,0 +1,82 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+import mammoreader
+from mammoreader.engines.runtime import TorchPredictor, load_predictor, make_predictor
+from mammoreader.locations import user_data_folder
+
+SHAPES = [(-1, 1, -16, -16)]
+
+
+def small_network():
+    torch.manual_seed(0)
+    return nn.Sequential(nn.Conv2d(1, 8, 3), nn.BatchNorm2d(8), nn.ReLU(), nn.Conv2d(8, 2, 1))
+
+
+def test_agrees_with_torch_at_any_size():
+    images = np.random.default_rng(0).normal(size=(3, 1, 40, 24))
+    (expected,) = TorchPredictor(small_network())(images)
+    (found,) = make_predictor(small_network(), SHAPES, exact=True)(images)
+    assert found == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_conversion_is_reused_until_it_is_damaged_or_the_weights_change(tmp_path, monkeypatch):
+    monkeypatch.setenv("MAMMOREADER_DATA", str(tmp_path))
+    monkeypatch.setattr("mammoreader.engines.runtime.has_gpu", lambda: False)
+    weights = tmp_path / "weights"
+    weights.write_bytes(b"one")
+    builds = []
+
+    def build():
+        builds.append(1)
+        return small_network()
+
+    load_predictor(weights, build, SHAPES)
+    load_predictor(weights, build, SHAPES)
+    assert len(builds) == 1
+    next(user_data_folder().rglob("graph.xml")).write_text("cut short")
+    load_predictor(weights, build, SHAPES)
+    assert len(builds) == 2
+    weights.write_bytes(b"two")
+    load_predictor(weights, build, SHAPES)
+    assert len(builds) == 3
+
+
+WATCHED_RUN = """
+import sys
+attempts = []
+
+def refuse(event, details):
+    if event in ("socket.connect", "socket.getaddrinfo", "urllib.Request"):
+        attempts.append(event)
+        raise OSError("no network")
+
+sys.addaudithook(refuse)
+import numpy, torch
+from mammoreader.engines.runtime import import_openvino, make_predictor
+import_openvino()
+make_predictor(torch.nn.Conv2d(1, 1, 1), [(1, 1, 4, 4)])(numpy.zeros((1, 1, 4, 4)))
+loaded = [name for name, module in sys.modules.items() if module and "openvino_telemetry" in name]
+print(attempts, loaded)
+"""
+
+
+def test_telemetry_is_never_loaded_and_nothing_is_sent():
+    run = subprocess.run([sys.executable, "-c", WATCHED_RUN], capture_output=True, text=True)
+    assert run.stdout.strip() == "[] []", run.stderr
+
+
+def test_only_the_runtime_imports_openvino():
+    sources = Path(mammoreader.__file__).parent.rglob("*.py")
+    importers = [
+        path.name
+        for path in sources
+        if any(f"{word} openvino" in path.read_text("utf-8") for word in ("import", "from"))
+    ]
+    assert importers == ["runtime.py"]
