@@ -1,0 +1,125 @@
+"""Decoding one compressed frame, and noticing when it is damaged."""
+
+import io
+import os
+import struct
+from typing import Any
+
+import imagecodecs
+import numpy as np
+from numpy.typing import NDArray
+
+from mammoreader.imaging.mammogram import Unreadable
+
+DAMAGED = "its compressed pixels are damaged or cut short"
+
+_END_MARKER = b"\xff\xd9"
+_JPEG_2000_START = b"\xff\x4f\xff\x51"
+_JPEG_LS_FRAME = 0xF7
+_LOSSLESS_FRAME = 0xC3
+_FRAME_MARKERS = {*range(0xC0, 0xD0), _JPEG_LS_FRAME} - {0xC4, 0xC8, 0xCC}
+_HIGH_THROUGHPUT = 0x4000
+_RLE_BEST_RATIO = 64
+
+
+def decode_jpeg(stream: bytes, shape: tuple[int, int]) -> NDArray[Any]:
+    """Baseline, extended and lossless JPEG, and JPEG-LS."""
+    marker, precision, stream_shape = _jpeg_frame_header(stream)
+    _check_stream(stream, stream_shape, shape)
+    if marker == _JPEG_LS_FRAME:
+        return imagecodecs.jpegls_decode(stream)
+    if marker == _LOSSLESS_FRAME and 8 * len(stream) < shape[0] * shape[1]:
+        raise Unreadable(DAMAGED)  # Huffman coding spends at least a bit on each pixel.
+    pixels = imagecodecs.jpeg8_decode(stream)
+    # libjpeg does not fail on bad data. It pads with mid-grey, or runs out of the value range.
+    mid_grey = 1 << (precision - 1)
+    padded = (pixels[-1] == mid_grey).all() and (pixels.shape[1] > 8 and np.ptp(pixels) > 0)
+    if padded or int(pixels.max()) >> precision:
+        raise Unreadable(DAMAGED)
+    return pixels
+
+
+def decode_jpeg_2000(stream: bytes, shape: tuple[int, int]) -> NDArray[Any]:
+    """JPEG 2000, including its high-throughput form."""
+    stream, capabilities, _ = _checked_jpeg_2000(stream, shape)
+    if capabilities & _HIGH_THROUGHPUT:
+        return imagecodecs.htj2k_decode(stream, planar=False)
+    pixels = imagecodecs.jpeg2k_decode(stream, numthreads=os.cpu_count())
+    # Zeroed bytes are valid empty packets, so a wiped stream decodes without complaint.
+    flat = len(stream) > 400 + pixels.size // 500 and np.ptp(pixels) == 0
+    if flat or bytes(4096) in stream.rstrip(b"\0"):
+        raise Unreadable(DAMAGED)
+    return pixels
+
+
+def reduced_jpeg_2000(stream: bytes, shape: tuple[int, int]) -> NDArray[Any] | None:
+    """A half or quarter size picture, far sooner than the whole; None if the stream has none."""
+    from PIL.Jpeg2KImagePlugin import Jpeg2KImageFile
+
+    stream, capabilities, depth = _checked_jpeg_2000(stream, shape)
+    signed, precision = depth >> 7, (depth & 0x7F) + 1
+    if capabilities & _HIGH_THROUGHPUT or signed or precision > 16:
+        return None
+    try:
+        with Jpeg2KImageFile(io.BytesIO(stream)) as image:
+            # Pillow rounds the reduced size where the standard rounds up, and fails if they differ.
+            image.reduce = 1 if any(side % 4 == 1 for side in shape) else 2
+            image.load()
+            pixels = np.asarray(image)
+    except OSError:
+        return None
+    # Pillow moves the samples to the top of their container.
+    return pixels >> (8 * pixels.itemsize - precision)
+
+
+def decode_rle(stream: bytes, shape: tuple[int, int], samples: int, size: int) -> NDArray[Any]:
+    """PS3.5 annex G, for samples of `size` bytes."""
+    expected = shape[0] * shape[1] * samples * size
+    if expected > _RLE_BEST_RATIO * len(stream):
+        raise Unreadable(DAMAGED)
+    count, *offsets = struct.unpack_from("<16I", stream)
+    if count != samples * size:
+        raise Unreadable(DAMAGED)
+    ends = [*offsets[1:count], len(stream)]
+    pixels = np.empty((shape[0] * shape[1], samples, size), np.uint8)
+    for index, (start, end) in enumerate(zip(offsets, ends, strict=False)):
+        # A segment may carry a byte of padding, and so may decode to a little more than a plane.
+        plane = imagecodecs.packbits_decode(stream[start:end] + b"\0\0", out=len(pixels) + 256)
+        if len(plane) <= len(pixels):
+            raise Unreadable(DAMAGED)
+        sample, significance = divmod(index, size)
+        pixels[:, sample, size - 1 - significance] = np.frombuffer(plane, np.uint8, len(pixels))
+    return pixels.view(f"<u{size}").reshape(*shape, samples)
+
+
+def _jpeg_frame_header(stream: bytes) -> tuple[int, int, tuple[int, int]]:
+    position = 2
+    while stream[position] == 0xFF:
+        marker = stream[position + 1]
+        if marker in _FRAME_MARKERS:
+            precision, rows, columns = struct.unpack_from(">BHH", stream, position + 4)
+            return marker, precision, (rows, columns)
+        is_fill = marker == 0xFF
+        position += 1 if is_fill else 2 + struct.unpack_from(">H", stream, position + 2)[0]
+    raise Unreadable(DAMAGED)
+
+
+def _checked_jpeg_2000(stream: bytes, shape: tuple[int, int]) -> tuple[bytes, int, int]:
+    """The bare codestream, with the capabilities and sample depth from its SIZ segment."""
+    stream = stream[stream.index(_JPEG_2000_START) :]  # Some writers wrap it in a JP2 file.
+    capabilities, right, bottom, left, top = struct.unpack_from(">H4I", stream, 6)
+    components, depth = struct.unpack_from(">HB", stream, 40)
+    if components not in (1, 3):
+        raise Unreadable(DAMAGED)
+    _check_stream(stream, (bottom - top, right - left), shape)
+    return stream, capabilities, depth
+
+
+def _check_stream(stream: bytes, stream_shape: tuple[int, int], shape: tuple[int, int]) -> None:
+    if stream_shape != shape:
+        raise Unreadable(
+            f"its header says {shape[1]} x {shape[0]} pixels, but its compressed data holds "
+            f"{stream_shape[1]} x {stream_shape[0]}"
+        )
+    if _END_MARKER not in stream.rstrip(b"\0")[-16:]:
+        raise Unreadable(DAMAGED)

@@ -1,0 +1,168 @@
+"""What a DICOM header says about the breast, the view, the spacing and the purpose."""
+
+import math
+import re
+from collections.abc import MutableSequence
+from typing import Any
+
+from pydicom import uid
+from pydicom.dataset import Dataset
+
+from mammoreader.imaging.mammogram import FOR_PROCESSING
+from mammoreader.imaging.names import NameFacts, read_name
+
+# PS3.16 CID 4014, in SNOMED CT and in the older SNOMED RT codes.
+_VIEW_CODES = {
+    "CC": ("399162004", "R-10242"),
+    "MLO": ("399368009", "R-10226"),
+    "ML": ("399260004", "R-10224"),
+    "LM": ("399352003", "R-10228"),
+    "LMO": ("399099002", "R-10230"),
+    "FB": ("399196006", "R-10244"),
+    "SIO": ("399188001", "R-102D0"),
+    "ISO": ("441555000", "R-40AAA"),
+    "XCC": ("399265009", "R-102CF"),
+    "XCCL": ("399192008", "R-1024A", "Y-X1770"),
+    "XCCM": ("399101009", "R-1024B", "Y-X1771"),
+    "SPECIMEN": ("127457009", "G-8310"),
+}
+_VIEW_BY_CODE = {code: view for view, codes in _VIEW_CODES.items() for code in codes}
+_OTHER_POSITIONS = {"AP", "PA", "LL", "RL", "FLATFIELD"}
+_BREAST_MODALITIES = {"", "MG", "OT", "SC", "CR", "DX", "RG"}
+_RAW_CLASSES = {
+    uid.DigitalMammographyXRayImageStorageForProcessing,
+    uid.DigitalXRayImageStorageForProcessing,
+    uid.BreastProjectionXRayImageStorageForProcessing,
+}
+
+
+def text(dataset: Dataset, keyword: str) -> str:
+    return str(dataset.get(keyword) or "").strip()
+
+
+def several(dataset: Dataset, keyword: str) -> list[Any]:
+    """An attribute's values as a list, however many it has; empty if they cannot be parsed."""
+    try:
+        value = dataset.get(keyword)
+    except ValueError:
+        return []
+    if isinstance(value, MutableSequence):
+        return list(value)
+    return [] if value is None or value == "" else [value]
+
+
+def numbers(dataset: Dataset, keyword: str) -> list[float]:
+    try:
+        values = [float(value) for value in several(dataset, keyword)]
+    except (TypeError, ValueError):
+        return []
+    return values if all(map(math.isfinite, values)) else []
+
+
+def frame_macro(header: Dataset, frame: int, keyword: str) -> Dataset:
+    """A functional group of this frame, else the shared one, else the header (C.7.6.16)."""
+    own = (header.get("PerFrameFunctionalGroupsSequence") or [])[frame : frame + 1]
+    for groups in (*own, *(header.get("SharedFunctionalGroupsSequence") or [])):
+        if items := groups.get(keyword):
+            macro: Dataset = items[0]
+            return macro
+    return header
+
+
+def side_and_view(header: Dataset, file_stem: str) -> tuple[str | None, str | None]:
+    """From the attributes made for them, else from descriptions, else from the file's name."""
+    sides = [
+        text(header, "ImageLaterality"),
+        text(frame_macro(header, 0, "FrameAnatomySequence"), "FrameLaterality"),
+        text(header, "Laterality"),
+    ]
+    side = next((each.upper() for each in sides if each.upper() in ("L", "R")), None)
+    codes = [text(item, "CodeValue") for item in header.get("ViewCodeSequence") or []]
+    views = [*map(_VIEW_BY_CODE.get, codes), text(header, "ViewPosition").upper()]
+    view = next((each for each in views if each in _VIEW_CODES or each in _OTHER_POSITIONS), None)
+    if side and view:
+        return side, view
+    names = [text(header, key) for key in ("ViewPosition", "SeriesDescription", "ProtocolName")]
+    facts = [*map(read_name, names), cbis_facts(header), read_name(file_stem)]
+    side = side or next((each.laterality for each in facts if each.laterality), None)
+    # CBIS-DDSM writes the view where the orientation belongs.
+    facts.append(read_name(text(header, "PatientOrientation")))
+    return side, view or next((each.view for each in facts if each.view), None)
+
+
+def cbis_facts(header: Dataset) -> NameFacts:
+    """CBIS-DDSM gives each image a Patient ID of its own, made of patient, side and view."""
+    facts = read_name(text(header, "PatientID"))
+    return facts if facts.patient else NameFacts()
+
+
+def orientation(header: Dataset, frame: int) -> tuple[str, str] | None:
+    letters = [str(each).strip().upper() for each in several(header, "PatientOrientation")]
+    if len(letters) == 2 and all(re.fullmatch("[APLRHF]{1,3}", each) for each in letters):
+        return letters[0], letters[1]
+    plane = frame_macro(header, frame, "PlaneOrientationSequence")
+    cosines = numbers(plane, "ImageOrientationPatient")
+    if len(cosines) != 6:
+        return None
+    along, down = _direction(cosines[:3]), _direction(cosines[3:])
+    return (along, down) if along and down else None
+
+
+def spacing(header: Dataset, frame: int) -> tuple[tuple[float, float] | None, str | None]:
+    """Millimetres between rows and between columns, and the basis of that figure."""
+    pixel = _spacing(frame_macro(header, frame, "PixelMeasuresSequence"), "PixelSpacing")
+    properties = frame_macro(header, frame, "FramePixelDataPropertiesSequence")
+    imager = _spacing(properties, "ImagerPixelSpacing")
+    factor = next(iter(numbers(header, "EstimatedRadiographicMagnificationFactor")), 0.0)
+    # The IHE Mammography Image profile measures by the factor, even where Pixel Spacing is given.
+    by_factor = text(header, "Modality") == "MG" or pixel in (None, imager)
+    if imager and factor > 0 and by_factor:
+        basis = f"detector spacing divided by the magnification factor {factor:.4g}"
+        return (imager[0] / factor, imager[1] / factor), basis
+    if pixel and pixel != imager:
+        calibrated = imager or text(header, "PixelSpacingCalibrationType")
+        return pixel, "calibrated pixel spacing" if calibrated else "pixel spacing"
+    if imager:
+        return imager, "detector spacing, not corrected for magnification"
+    if scanned := _spacing(header, "NominalScannedPixelSpacing"):
+        return scanned, "film scanner spacing, not corrected for magnification"
+    return None, None
+
+
+def is_for_processing(header: Dataset) -> bool:
+    intent = text(header, "PresentationIntentType").upper()
+    return intent == "FOR PROCESSING" or header.get("SOPClassUID") in _RAW_CLASSES
+
+
+def why_unsuitable(header: Dataset, frames: int, view: str | None) -> str | None:
+    """Why this is not a 2D mammogram for presentation, if the header says so."""
+    image_type = {str(each).upper() for each in several(header, "ImageType")}
+    modality, part = text(header, "Modality").upper(), text(header, "BodyPartExamined").upper()
+    if is_for_processing(header):
+        return FOR_PROCESSING
+    if modality not in _BREAST_MODALITIES:
+        return "its modality is not mammography"
+    if modality != "MG" and part not in ("", "BREAST"):
+        return "it shows a body part other than the breast"
+    if modality in ("CR", "DX", "RG") and not part and view not in _VIEW_CODES:
+        return "it is a radiograph that names neither the breast nor a mammographic view"
+    volume = header.get("SOPClassUID") == uid.BreastTomosynthesisImageStorage
+    if frames > 1 or "TOMO_PROJ" in image_type or (volume and "GENERATED_2D" not in image_type):
+        return "it is one frame of a tomosynthesis or other multi-frame series"
+    if any(each.startswith(("STEREO", "PREFIRE", "POSTFIRE")) for each in image_type):
+        return "it is a biopsy view"
+    if image_type & {"RECOMBINED", "SUBTRACTION"}:
+        return "it is a recombined contrast image"
+    if view in ("SPECIMEN", "FLATFIELD"):
+        return "it shows a specimen or a test exposure"
+    return None
+
+
+def _spacing(dataset: Dataset, keyword: str) -> tuple[float, float] | None:
+    values = numbers(dataset, keyword)
+    return (values[0], values[-1]) if len(values) in (1, 2) and min(values) > 0 else None
+
+
+def _direction(cosines: list[float]) -> str:
+    axes = sorted(zip(cosines, ("RL", "AP", "FH"), strict=True), key=lambda axis: -abs(axis[0]))
+    return "".join(letters[cosine > 0] for cosine, letters in axes if abs(cosine) > 0.2)
