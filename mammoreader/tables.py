@@ -1,6 +1,6 @@
 """CSV and xlsx tables as people save them.
 
-Any separator, a byte-order mark, title rows, empty rows, stray spaces and any spelling of a header's
+Any separator, a byte-order mark, title rows, empty rows, stray spaces and headers in any
 letter case give the same `Table`. Every cell is text until a caller asks for numbers.
 """
 
@@ -8,8 +8,6 @@ import csv
 import io
 import math
 import re
-import warnings
-import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
@@ -23,7 +21,7 @@ Columns = Mapping[str, Sequence[str]] | Sequence[str]
 Grid = Sequence[Sequence[str]]
 
 MAX_BYTES = 300_000_000
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 _SEPARATORS = ",;\t|"
 _HEADER_SEARCH_ROWS = 50
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "."})
@@ -138,18 +136,18 @@ def read_text(path: Path) -> str:
 
 def read_sheets(path: Path) -> dict[str, Grid]:
     """Every sheet of a workbook, as text."""
-    from openpyxl import load_workbook
+    from python_calamine import CalamineError, load_workbook
 
     _check_file(path)
     try:
-        with warnings.catch_warnings(action="ignore"), path.open("rb") as stream:
-            sheets: dict[str, Grid] = {}
-            for sheet in load_workbook(stream, read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()
-                sheets[sheet.title] = [list(map(_cell_text, row)) for row in sheet.values]
-            return sheets
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
-        raise UserError(f"{path} is damaged or is not an Excel workbook.") from error
+        with path.open("rb") as stream, load_workbook(stream) as workbook:
+            sheets = map(workbook.get_sheet_by_name, workbook.sheet_names)
+            return {
+                sheet.name: [[*map(_cell_text, row)] for row in sheet.to_python(False)]
+                for sheet in sheets
+            }
+    except CalamineError as error:
+        raise UserError(f"{path} is damaged, has a password or is not a workbook.") from error
 
 
 def table_from_grid(
@@ -234,8 +232,6 @@ def _split(path: Path, text: str, separator: str, limit: int | None = None) -> G
 def _check_file(path: Path) -> None:
     if not path.is_file():
         raise UserError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
-    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
-        raise UserError(f"{path}: save this workbook as .xlsx or CSV first.")
     if path.stat().st_size > MAX_BYTES:
         raise UserError(f"{path} is larger than the {MAX_BYTES // 10**6} MB allowed for a table.")
 

@@ -1,1 +1,45 @@
-"""Reader-study statistics: arrays in, results out."""
+"""Multi-reader, multi-case statistics: arrays in, results out."""
+
+from mammoreader.stats.agreement import cohen_kappa, fleiss_kappa, icc
+from mammoreader.stats.binomial import (
+    Proportion,
+    binomial_test,
+    clopper_pearson,
+    proportion,
+    wilson,
+)
+from mammoreader.stats.inference import Estimate, Verdict, holm, judge
+from mammoreader.stats.marks import Mark, Marks
+from mammoreader.stats.orh import Mrmc, mrmc
+from mammoreader.stats.ratings import Ratings
+from mammoreader.stats.roc import auc, roc_curve
+from mammoreader.stats.sample_size import Goal, Variability, cases_needed, detectable_effect, power
+from mammoreader.stats.ustatistic import u_statistic
+
+__all__ = [
+    "Estimate",
+    "Goal",
+    "Mark",
+    "Marks",
+    "Mrmc",
+    "Proportion",
+    "Ratings",
+    "Variability",
+    "Verdict",
+    "auc",
+    "binomial_test",
+    "cases_needed",
+    "clopper_pearson",
+    "cohen_kappa",
+    "detectable_effect",
+    "fleiss_kappa",
+    "holm",
+    "icc",
+    "judge",
+    "mrmc",
+    "power",
+    "proportion",
+    "roc_curve",
+    "u_statistic",
+    "wilson",
+]

@@ -1,0 +1,141 @@
+"""Rated marks on lesions (the free-response paradigm), reduced to ratings whose AUC is wanted."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from mammoreader.errors import UserError
+from mammoreader.stats.ratings import (
+    BadRow,
+    Flags,
+    Floats,
+    Indices,
+    Ratings,
+    checked_shape,
+    encode,
+    natural_order,
+)
+
+
+class Mark(NamedTuple):
+    """`lesion` is None for a mark on no lesion."""
+
+    reader: str
+    modality: str
+    case: str
+    lesion: str | None
+    rating: float
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """Scored marks. Anything read but unmarked rates minus infinity.
+
+    `false_marks` holds each case's highest mark on no lesion. `lesion_ratings` is indexed
+    `[modality, reader, lesion]`, and a case's `lesion_weights` add up to 1.
+    """
+
+    marks: Sequence[Mark]
+    false_marks: Ratings
+    lesion_names: tuple[str, ...]
+    lesion_cases: Indices
+    lesion_weights: Floats
+    lesion_ratings: Floats
+
+    @classmethod
+    def from_marks(
+        cls,
+        lesions: Mapping[str, Mapping[str, float]],
+        marks: Iterable[Mark],
+        reads: Iterable[tuple[str, str, str]] | None = None,
+        patients: Mapping[str, str] | None = None,
+    ) -> Self:
+        """`lesions[case][lesion]` is a weight; weights of 0 are equal, and no lesion is negative.
+
+        `reads` lists the (reader, modality, case) that were read; by default all were.
+        """
+        marks = list(marks)
+        listed = None if reads is None else list(reads)
+        readers = encode(read[0] for read in listed or marks)[0]
+        modalities = encode(read[1] for read in listed or marks)[0]
+        if not readers:
+            raise UserError("There are no marks.")
+        cases = tuple(sorted(lesions, key=natural_order))
+        axes = [{name: at for at, name in enumerate(axis)} for axis in (modalities, readers, cases)]
+        shape = checked_shape(len(modalities), len(readers), len(cases))
+        highest = np.full(shape, -np.inf if listed is None else np.nan)
+        for reader, modality, case in listed or ():
+            highest[axes[0][modality], axes[1][reader], axes[2][case]] = -np.inf
+
+        keys = [(case, lesion) for case in cases for lesion in lesions[case]]
+        places = {key: place for place, key in enumerate(keys)}
+        lesion_cases = np.array([axes[2][case] for case, _ in keys], dtype=np.intp)
+        found = highest[:, :, lesion_cases]
+        for index, mark in enumerate(marks):
+            named = zip(axes, (mark.modality, mark.reader, mark.case), strict=True)
+            cell = tuple(axis.get(name, -1) for axis, name in named)
+            if -1 in cell:
+                raise BadRow(index, f"the truth does not list case {mark.case}, or this reading")
+            if mark.lesion is None:
+                highest[cell] = max(highest[cell], mark.rating)
+                continue
+            if (mark.case, mark.lesion) not in places:
+                raise BadRow(index, f"case {mark.case} has no lesion {mark.lesion}")
+            place = (*cell[:2], places[mark.case, mark.lesion])
+            if found[place] > -np.inf:
+                raise BadRow(index, f"lesion {mark.lesion} of case {mark.case} is rated twice")
+            found[place] = mark.rating
+
+        truth = np.array([bool(lesions[case]) for case in cases])
+        codes = None if patients is None else encode(patients[case] for case in cases)[1]
+        weights = [share for case in cases for share in _shares(case, lesions[case])]
+        return cls(
+            marks,
+            Ratings(modalities, readers, cases, truth, highest, codes),
+            tuple(lesion for _, lesion in keys),
+            lesion_cases,
+            np.array(weights),
+            found,
+        )
+
+    def wafroc(self) -> Ratings:
+        """Lesions against the highest marks on negative cases; their AUC is the wAFROC area."""
+        return self._lesions_against_negatives(self.lesion_weights)
+
+    def afroc(self) -> Ratings:
+        """As `wafroc`, with every lesion counting the same."""
+        return self._lesions_against_negatives(np.ones(len(self.lesion_cases)))
+
+    def highest_ratings(self) -> Ratings:
+        """Each case's highest mark, wherever it lies."""
+        values = self.false_marks.values.copy()
+        for lesion, case in enumerate(self.lesion_cases):
+            values[:, :, case] = np.maximum(values[:, :, case], self.lesion_ratings[:, :, lesion])
+        return self.false_marks.with_values(values)
+
+    def _lesions_against_negatives(self, weights: Floats) -> Ratings:
+        by_case = self.false_marks
+        negative: Flags = ~by_case.truth
+        owners = np.concatenate([np.flatnonzero(negative), self.lesion_cases])
+        return replace(
+            by_case,
+            cases=tuple(by_case.cases[owner] for owner in owners),
+            truth=by_case.truth[owners],
+            values=np.concatenate([by_case.values[:, :, negative], self.lesion_ratings], axis=2),
+            patients=by_case.units[owners],
+            weights=np.concatenate([np.ones(negative.sum()), weights]),
+        )
+
+
+def _shares(case: str, weights: Mapping[str, float]) -> list[float]:
+    total = sum(weights.values())
+    if not any(weights.values()):
+        return [1 / len(weights) for _ in weights]
+    if not 0.99 <= total <= 1.01 or min(weights.values()) < 0:
+        raise UserError(
+            f"The lesion weights of case {case} add up to {total:g}. They must add up to 1, or "
+            "all be 0 for equal weights."
+        )
+    return [weight / total for weight in weights.values()]

@@ -1,0 +1,264 @@
+"""The Obuchowski-Rockette analysis of a multi-reader study, with Hillis's degrees of freedom."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+from scipy import special
+
+from mammoreader.errors import UserError
+from mammoreader.stats.inference import ZERO_VARIANCE, Estimate, check_alpha, infer
+from mammoreader.stats.performance import Covariance, Metric, Performance, performance
+from mammoreader.stats.ratings import Flags, Floats, Ratings
+
+
+@dataclass(frozen=True)
+class Components:
+    """Mean squares and variance components, as estimated: they may be negative."""
+
+    ms_t: float
+    ms_r: float
+    ms_tr: float
+    var_r: float
+    var_tr: float
+    var_error: float
+    cov1: float
+    cov2: float
+    cov3: float
+
+    def floored(self, modalities: int) -> "Components":
+        """With cov2 - cov3 floored at 0 in the reader variances, as RJafroc reports them."""
+        lift = max(self.cov3 - self.cov2, 0)
+        return replace(self, var_tr=self.var_tr + lift, var_r=self.var_r - lift / modalities)
+
+
+@dataclass(frozen=True)
+class Omnibus:
+    """The test that all modalities are equal. With fixed readers it is a chi-square: no `ddf`."""
+
+    statistic: float
+    ndf: int
+    ddf: float | None
+    p: float
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first modality minus the second."""
+
+    first: str
+    second: str
+    result: Estimate
+
+
+@dataclass(frozen=True)
+class Mrmc:
+    """Reader-averaged results. `per_reader[modality][reader]` lacks readers with no estimate."""
+
+    metric: str
+    covariance: str
+    readers_random: bool
+    cases_random: bool
+    per_reader: Mapping[str, Mapping[str, Estimate]]
+    per_modality: Mapping[str, Estimate]
+    differences: Sequence[Difference]
+    test: Omnibus | None = None
+    components: Components | None = None
+    notes: Sequence[str] = ()
+
+    def difference(self, first: str, second: str) -> Estimate:
+        for pair in self.differences:
+            if (pair.first, pair.second) == (first, second):
+                return pair.result
+            if (pair.second, pair.first) == (first, second):
+                return pair.result.reversed()
+        raise UserError(
+            f"The modalities are {', '.join(self.per_modality)}: not {first}, {second}."
+        )
+
+
+def mrmc(
+    ratings: Ratings,
+    metric: Metric = "auc",
+    *,
+    covariance: Covariance = "jackknife",
+    readers_random: bool = True,
+    cases_random: bool = True,
+    alpha: float = 0.05,
+    null: float | None = None,
+) -> Mrmc:
+    """Estimate each modality's mean over readers, and compare the modalities.
+
+    Each modality is tested against `null`, if one is given. Metrics other than the AUC always use
+    the jackknife.
+    """
+    check_alpha(alpha)
+    if not readers_random and not cases_random:
+        raise UserError("With both readers and cases fixed there is nothing to generalise to.")
+    covariance = covariance if metric == "auc" else "jackknife"
+    figures = performance(ratings, metric, covariance)
+    present = ~np.isnan(figures.estimates)
+    notes = []
+    if readers_random and present.sum(axis=1).max() == 1:
+        readers_random, cases_random = False, True
+        notes.append(
+            "With one reader, the results hold for that reader alone: how readers differ cannot "
+            "be estimated."
+        )
+    model = _Model(figures, readers_random, cases_random, alpha)
+    # As in MRMCaov and RJafroc, the intervals of other metrics may pass 0 or 1.
+    bounded = metric in ("auc", "sensitivity", "specificity") and ratings.weights is None
+
+    per_reader, per_modality = {}, {}
+    for index, name in enumerate(ratings.modalities):
+        mean = model.mean(index, present[index], null)
+        per_modality[name] = mean.clipped() if bounded else mean
+        own = np.diag(figures.covariance[index, :, index])
+        per_reader[name] = {
+            reader: infer(figures.estimates[index, place], own[place], alpha=alpha, null=null)
+            for place, reader in enumerate(ratings.readers)
+            if present[index, place]
+        }
+
+    pairs = list(combinations(range(len(present)), 2))
+    anywhere = present.any(axis=0)
+    test = components = None
+    if pairs and anywhere.any() and present[:, anywhere].all():
+        results, test, components = model.crossed(list(range(len(present))), anywhere)
+    else:
+        results = [model.pair(*pair, present) for pair in pairs]
+        if pairs and anywhere.any():
+            notes.append(
+                "Not every reader has a result in every modality. A difference uses the readers "
+                "who have both or, if fewer than two do, compares the two groups of readers."
+            )
+    if components and ratings.weights is not None:
+        components = components.floored(len(present))
+    if anywhere.any() and not anywhere.all():
+        idle = [name for name, seen in zip(ratings.readers, anywhere, strict=True) if not seen]
+        notes.append(f"Left out for lack of reads of a class that is needed: {', '.join(idle)}.")
+    differences = [
+        Difference(ratings.modalities[first], ratings.modalities[second], result)
+        for (first, second), result in zip(pairs, results, strict=True)
+    ]
+    return Mrmc(
+        metric,
+        covariance,
+        readers_random,
+        cases_random,
+        per_reader,
+        per_modality,
+        differences,
+        test,
+        components,
+        notes,
+    )
+
+
+@dataclass(frozen=True)
+class _Model:
+    figures: Performance
+    readers_random: bool
+    cases_random: bool
+    alpha: float
+
+    def mean(self, modality: int, readers: Flags, null: float | None) -> Estimate:
+        """One modality's mean, from its own reads alone (Hillis, 2007)."""
+        estimates = self.figures.estimates[modality, readers]
+        count = len(estimates)
+        if count == 0:
+            return Estimate(None, note="No reader has reads of every class that this needs.")
+        block = self._block(modality, readers, modality, readers)
+        if not self.readers_random:
+            return infer(estimates.mean(), block.mean(), None, self.alpha, null)
+        if count == 1:
+            return Estimate(float(estimates[0]), note="Only one reader read this modality.")
+        between = estimates.var(ddof=1) / count
+        variance, df = self._hillis(between, _off_diagonal_mean(block), count - 1)
+        return infer(estimates.mean(), variance, df, self.alpha, null)
+
+    def crossed(
+        self, modalities: list[int], readers: Flags
+    ) -> tuple[list[Estimate], Omnibus | None, Components | None]:
+        """Compare modalities that the same readers read."""
+        estimates = self.figures.estimates[np.ix_(modalities, readers)]
+        covariance = self.figures.covariance[np.ix_(modalities, readers, modalities, readers)]
+        parts = _components(estimates, covariance)
+        count, ndf = estimates.shape[1], len(modalities) - 1
+        ddf = None
+        if self.readers_random:
+            shared = count * (parts.cov2 - parts.cov3)
+            error, ddf = self._hillis(parts.ms_tr, shared, ndf * (count - 1))
+        else:
+            error = parts.var_error - parts.cov1 + (count - 1) * (parts.cov2 - parts.cov3)
+        results = [
+            infer(first - second, 2 * error / count, ddf, self.alpha, 0.0)
+            for first, second in combinations(estimates.mean(axis=1), 2)
+        ]
+        test = None
+        if results[0].se is not None:
+            ratio, ddf = parts.ms_t / error, results[0].df
+            p = special.chdtrc(ndf, ndf * ratio) if ddf is None else special.fdtrc(ndf, ddf, ratio)
+            test = Omnibus(ratio if self.readers_random else ndf * ratio, ndf, ddf, float(p))
+        return results, test, parts if count > 1 and np.isfinite(parts.var_error) else None
+
+    def pair(self, first: int, second: int, present: Flags) -> Estimate:
+        """Compare two modalities when readers differ between them (Hillis, 2014)."""
+        both = present[first] & present[second]
+        if both.sum() > 1:
+            return self.crossed([first, second], both)[0][0]
+        groups = [self.figures.estimates[index, present[index]] for index in (first, second)]
+        if not all(map(len, groups)):
+            return Estimate(None, note="One of the modalities has no result.")
+        difference = groups[0].mean() - groups[1].mean()
+        own = [
+            self._block(index, present[index], index, present[index]) for index in (first, second)
+        ]
+        across = self._block(first, present[first], second, present[second]).mean()
+        if not self.readers_random:
+            variance = own[0].mean() + own[1].mean() - 2 * across
+            return infer(difference, variance, None, self.alpha, 0.0)
+        if min(map(len, groups)) == 1:
+            return Estimate(float(difference), note="Only one reader read one of the modalities.")
+        reader_df = len(groups[0]) + len(groups[1]) - 2
+        pooled = sum(group.var() * len(group) for group in groups) / reader_df
+        between = pooled * (1 / len(groups[0]) + 1 / len(groups[1]))
+        shared = sum(map(_off_diagonal_mean, own)) - 2 * across
+        return infer(difference, *self._hillis(between, shared, reader_df), self.alpha, 0.0)
+
+    def _hillis(self, readers: float, cases: float, reader_df: int) -> tuple[float, float | None]:
+        """Add the part due to shared cases, floored at 0, to the part seen between readers."""
+        total = readers + (float(np.maximum(cases, 0)) if self.cases_random else 0)
+        return total, reader_df * (total / readers) ** 2 if readers > ZERO_VARIANCE else None
+
+    def _block(self, first: int, rows: Flags, second: int, columns: Flags) -> Floats:
+        return self.figures.covariance[first, :, second][np.ix_(rows, columns)]
+
+
+def _components(estimates: Floats, covariance: Floats) -> Components:
+    modalities, readers = estimates.shape
+    by_modality = estimates.mean(axis=1, keepdims=True)
+    by_reader = estimates.mean(axis=0, keepdims=True)
+    residuals = estimates - by_modality - by_reader + estimates.mean()
+    # One reader has no between-reader terms; their sums are 0, and so are the means.
+    other_readers = max(readers - 1, 1)
+    ms_t = readers * by_modality.var(ddof=1)
+    ms_r = modalities * readers * by_reader.var() / other_readers
+    ms_tr = (residuals**2).sum() / ((modalities - 1) * other_readers)
+
+    same_cell = np.einsum("mrmr->", covariance)
+    same_reader = np.einsum("mrnr->", covariance) - same_cell
+    same_modality = np.einsum("mrms->", covariance) - same_cell
+    neither = covariance.sum() - same_cell - same_reader - same_modality
+    error = same_cell / estimates.size
+    cov1 = same_reader / (estimates.size * (modalities - 1))
+    cov2 = same_modality / (estimates.size * other_readers)
+    cov3 = neither / (estimates.size * (modalities - 1) * other_readers)
+    var_tr = ms_tr - error + cov1 + cov2 - cov3
+    var_r = (ms_r - ms_tr) / modalities - cov1 + cov3
+    return Components(*map(float, (ms_t, ms_r, ms_tr, var_r, var_tr, error, cov1, cov2, cov3)))
+
+
+def _off_diagonal_mean(block: Floats) -> float:
+    return float((block.sum() - np.trace(block)) / (block.size - len(block)))
