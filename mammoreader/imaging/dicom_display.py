@@ -118,7 +118,7 @@ def _table_items(dataset: Dataset, keyword: str) -> list[Dataset]:
 
 
 def _table(item: Dataset, name: str, signed_input: bool) -> Table:
-    """Writers mix up US and SS in the descriptor, so its meaning comes from the input (C.11.1.1)."""
+    """Writers mix up US and SS in the descriptor, so its sign follows the input (C.11.1.1)."""
     count, first, bits = _words(item, "LUTDescriptor").tolist()
     count = count or 65536
     if signed_input or item["LUTDescriptor"].VR == "SS":

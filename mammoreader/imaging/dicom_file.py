@@ -17,7 +17,7 @@ from pydicom.filereader import read_dataset, read_preamble
 from mammoreader.imaging import codestreams
 from mammoreader.imaging.mammogram import Unreadable, check_size
 
-# pydicom warns of each harmless departure from the standard, and quotes patient details in doing so.
+# pydicom warns of each harmless departure from the standard, quoting patient details as it does.
 warnings.filterwarnings("ignore", module="pydicom")
 
 _PIXEL_DATA = 0x7FE00010

@@ -24,7 +24,7 @@ class NameFacts:
 def read_name(name: str) -> NameFacts:
     """Read `P_00016_LEFT_CC`, `case7-RMLO` and the like. What is ambiguous stays unknown."""
     if film := _MIAS_FILM.fullmatch(name):
-        # MIAS films are MLO pairs: an odd number is the right breast, the next the same woman's left.
+        # MIAS films are MLO pairs: an odd number is a right breast, and the next is her left.
         number = int(film[1])
         patient = f"mias{(number + 1) // 2:03d}"
         return NameFacts("R" if number % 2 else "L", "MLO", patient, patient)

@@ -190,7 +190,7 @@ def _picture_source(path: Path, kind: str) -> ImageSource:
     if patient:
         exam_key = str(path.parent / patient)
     elif name.laterality and name.view:
-        # Files that differ only in side and view are one woman's. With no number, the folder is her.
+        # Names that differ only in side and view are one woman's; if unnumbered, in one folder.
         exam_key = str(path.parent / name.rest)
         patient = name.rest if re.search(r"\d", name.rest) else exam_key
     return ImageSource(

@@ -1,0 +1,187 @@
+"""Drawing findings over an image. The painter works in device pixels."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
+
+from mammoreader.gui.viewer.camera import Box, Placement, overlap
+from mammoreader.gui.viewer.pyramid import halvings, resample, stretch
+from mammoreader.imaging.findings import Finding, HeatMap, Mark, Mask, Outline
+
+_POINT_RADIUS = 9
+_SHADOW = QColor(0, 0, 0, 200)
+
+
+class Overlay:
+    """A set of findings, with masks and heat maps made ready for any zoom."""
+
+    def __init__(self, findings: Sequence[Finding], earlier: "Overlay | None" = None) -> None:
+        self.findings = tuple(findings)
+        kept = earlier._rasters if earlier else {}
+        self._rasters: dict[Mask | HeatMap, _Region | _Heat] = {
+            each: kept.get(each) or (_Region(each) if isinstance(each, Mask) else _Heat(each))
+            for each in findings
+            if isinstance(each, Mask | HeatMap)
+        }
+
+    def draw(self, painter: QPainter, placement: Placement, box: Box, ratio: float) -> None:
+        """Draw what falls in `box`. `ratio` is device pixels to a logical one."""
+        for finding in self.findings:
+            if isinstance(finding, Mark):
+                _draw_mark(painter, finding, placement, ratio)
+            elif isinstance(finding, Outline):
+                _draw_outline(painter, finding, placement, ratio)
+            else:
+                self._rasters[finding].draw(painter, placement, box, ratio)
+
+
+class _Region:
+    def __init__(self, mask: Mask) -> None:
+        self._mask = mask
+        inside = np.ascontiguousarray(mask.pixels, dtype=bool).view(np.uint8)
+        left, top, width, height = cv2.boundingRect(inside)
+        self._origin = left, top
+        self._corners = (left - 0.5, top - 0.5), (left + width - 0.5, top + height - 0.5)
+        crop = _binary(inside[top : top + height, left : left + width]) if width else None
+        # A margin lets a sliver be halved as often as the image, and so survive at every zoom.
+        self._levels = [] if crop is None else halvings(_at_least(crop, 256), then=_binary)
+
+    def draw(self, painter: QPainter, placement: Placement, box: Box, ratio: float) -> None:
+        if not self._levels:
+            return
+        line = max(round(1.2 * ratio), 1)
+        (x0, y0), (x1, y1) = (placement.to_viewport(*corner) for corner in self._corners)
+        reach = line + 3
+        left, right = int(min(x0, x1)) - reach, int(max(x0, x1)) + reach
+        top, bottom = int(min(y0, y1)) - reach, int(max(y0, y1)) + reach
+        part = overlap(box, (left, top, right, bottom))
+        if part is None:
+            return
+        depth = min(max(int(-math.log2(placement.scale)), 0), len(self._levels) - 1)
+        method = cv2.INTER_NEAREST if placement.scale >= 1 else cv2.INTER_LINEAR
+        step = 2**depth, 2**depth
+        level = self._levels[depth]
+        shown = _binary(
+            resample(level, self._origin, step, placement, part, method, cv2.BORDER_CONSTANT)
+        )
+        if not self._mask.filled:
+            grown = cv2.dilate(shown, np.ones((2 * line + 1, 2 * line + 1), np.uint8))
+            shown = cv2.subtract(grown, shown)
+        colours = np.zeros((256, 4), np.uint8)
+        colours[255] = QColor(self._mask.colour).getRgb()
+        _draw_coloured(painter, shown, colours, part, self._mask.opacity)
+        if self._mask.label:
+            draw_label(painter, QPointF(right, top), self._mask.label, self._mask.colour)
+
+
+class _Heat:
+    def __init__(self, heat_map: HeatMap) -> None:
+        self._opacity = heat_map.opacity
+        values = np.asarray(heat_map.values)
+        if values.dtype != np.uint8:
+            values = np.rint(np.nan_to_num(values).clip(0, 1) * 255.0).astype(np.uint8)
+        self._levels = halvings(np.ascontiguousarray(values))
+
+    def draw(self, painter: QPainter, placement: Placement, box: Box, ratio: float) -> None:
+        part = overlap(box, placement.box)
+        if part is None:
+            return
+        width, _ = placement.stored_size
+        fine_enough = (each for each in self._levels[::-1] if each.shape[1] >= 0.7 * width)
+        values = stretch(next(fine_enough, self._levels[0]), placement, part, cv2.INTER_LINEAR)
+        _draw_coloured(painter, values, _heat_colours(), part, self._opacity)
+
+
+def draw_label(painter: QPainter, baseline: QPointF, text: str, colour: str) -> None:
+    """Text that can be read on black and on white."""
+    painter.setPen(_SHADOW)
+    for nudge in ((1, 1), (-1, 1), (1, -1), (-1, -1)):
+        painter.drawText(baseline + QPointF(*nudge), text)
+    painter.setPen(QColor(colour))
+    painter.drawText(baseline, text)
+
+
+def _draw_mark(painter: QPainter, mark: Mark, placement: Placement, ratio: float) -> None:
+    centre = QPointF(*placement.to_viewport(mark.x, mark.y))
+    radius = max(mark.radius * placement.scale, 2) if mark.radius else _POINT_RADIUS * ratio
+    for pen in _pens(mark.colour, ratio):
+        painter.setPen(pen)
+        if mark.radius:
+            painter.drawEllipse(centre, radius, radius)
+            continue
+        # An open cross leaves the marked spot itself in view.
+        for direction in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
+            painter.drawLine(centre + direction * radius * 0.5, centre + direction * radius * 1.4)
+    if mark.label:
+        corner = centre + QPointF(1, -1) * (0.71 * radius + 4 * ratio)
+        draw_label(painter, corner, mark.label, mark.colour)
+
+
+def _draw_outline(painter: QPainter, outline: Outline, placement: Placement, ratio: float) -> None:
+    if not len(outline.points):
+        return
+    matrix = placement.matrix
+    points = np.asarray(outline.points, float) @ matrix[:2, :2].T + matrix[:2, 2]
+    polygon = QPolygonF([QPointF(x, y) for x, y in points.tolist()])
+    for pen in _pens(outline.colour, ratio):
+        painter.setPen(pen)
+        if outline.closed:
+            painter.drawPolygon(polygon)
+        else:
+            painter.drawPolyline(polygon)
+    if outline.label:
+        x, y = max(points.tolist())
+        width = painter.fontMetrics().horizontalAdvance(outline.label)
+        if x + 7 * ratio + width > painter.viewport().width() >= x:
+            x, y = painter.viewport().width() - width - 11 * ratio, points[:, 1].min() - 4 * ratio
+        draw_label(painter, QPointF(x + 7 * ratio, y - 4 * ratio), outline.label, outline.colour)
+
+
+def _pens(colour: str, ratio: float) -> tuple[QPen, QPen]:
+    """A dark line to go under a coloured one."""
+    solid, round_cap = Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap
+    return (
+        QPen(QColor(0, 0, 0, 110), 3.2 * ratio, solid, round_cap),
+        QPen(QColor(colour), 1.5 * ratio, solid, round_cap),
+    )
+
+
+def _draw_coloured(
+    painter: QPainter,
+    values: NDArray[np.uint8],
+    colours: NDArray[np.uint8],
+    box: Box,
+    opacity: float,
+) -> None:
+    """Blend in `values` through a table of 256 RGBA colours."""
+    alpha = colours[:, 3:] * (min(max(opacity, 0), 1) / 255)
+    red, green, blue = np.rint(colours[:, :3] * alpha).astype(np.uint32).T
+    packed = np.rint(alpha[:, 0] * 255).astype(np.uint32) << 24 | red << 16 | green << 8 | blue
+    pixels = cv2.LUT(values, packed.view(np.int32))
+    height, width = values.shape
+    image = QImage(pixels.data, width, height, QImage.Format.Format_ARGB32_Premultiplied)
+    painter.drawImage(box[0], box[1], image)
+
+
+@cache
+def _heat_colours() -> NDArray[np.uint8]:
+    """Inferno's brighter part, fading out towards zero so that quiet tissue stays grey."""
+    ramp = np.linspace(70, 255, 256).astype(np.uint8)
+    colours = cv2.applyColorMap(ramp[:, None], cv2.COLORMAP_INFERNO)[:, 0, ::-1]
+    return np.column_stack([colours, np.minimum(np.arange(256) * 2, 255)]).astype(np.uint8)
+
+
+def _binary(values: NDArray[Any]) -> NDArray[Any]:
+    return cv2.threshold(values, 0, 255, cv2.THRESH_BINARY)[1]
+
+
+def _at_least(values: NDArray[Any], side: int) -> NDArray[Any]:
+    rows, columns = values.shape
+    return np.pad(values, ((0, max(side - rows, 0)), (0, max(side - columns, 0))))

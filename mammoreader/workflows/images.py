@@ -1,0 +1,73 @@
+"""Looking at image files without a window."""
+
+from pathlib import Path
+from typing import Any
+
+from mammoreader.errors import UserError
+from mammoreader.imaging.display import Adjustment, display_bytes
+from mammoreader.imaging.file_kinds import ImageError
+from mammoreader.imaging.loading import load
+from mammoreader.imaging.mammogram import Mammogram
+from mammoreader.imaging.sources import ImageSource, Paths, find_images
+from mammoreader.imaging.transforms import describe_transform
+from mammoreader.outputs import new_file, refuse_existing
+from mammoreader.progress import Progress, silent, tracked
+
+
+def inspect_images(paths: Paths, *, progress: Progress = silent) -> list[dict[str, Any]]:
+    """Describe each image under these files and folders; one that fails has `file` and `error`."""
+    listing = find_images(paths, progress)
+    records = [{"file": str(path), "error": cause} for path, cause in listing.problems]
+    for source in tracked(listing.sources, "Reading images", progress):
+        try:
+            records.append(_record(source, load(source)))
+        except ImageError as error:
+            records.append({"file": str(error.path), "error": error.cause})
+    return sorted(records, key=lambda record: Path(record["file"]))
+
+
+def render_image(
+    image: str | Path,
+    out: str | Path,
+    *,
+    transform: str | None = None,
+    frame: int = 1,
+    force: bool = False,
+) -> Path:
+    """Write an 8-bit PNG at full size in stored orientation. Frames count from 1."""
+    import imagecodecs
+
+    out = Path(out)
+    if out.suffix.lower() != ".png":
+        raise UserError(f"{out}: the picture is written as PNG, so end its name in .png.")
+    refuse_existing(out, force)
+    mammogram = load(ImageSource(Path(image), frame=frame - 1))
+    names = [each.name.casefold() for each in mammogram.transforms]
+    if transform is not None and transform.casefold() not in names:
+        offered = ", ".join(each.name for each in mammogram.transforms)
+        raise UserError(f"{image} has no transform named {transform}. It offers: {offered}.")
+    adjustment = Adjustment(names.index(transform.casefold()) if transform else 0)
+    with new_file(out, force) as scratch:
+        scratch.write_bytes(imagecodecs.png_encode(display_bytes(mammogram, adjustment), level=1))
+    return out
+
+
+def _record(source: ImageSource, mammogram: Mammogram) -> dict[str, Any]:
+    transforms = [describe_transform(each) for each in mammogram.transforms]
+    for described in transforms:
+        if "entries" in described:
+            described["entries"] = len(described["entries"])
+    return {
+        "file": str(source.path),
+        "rows": mammogram.shape[0],
+        "columns": mammogram.shape[1],
+        "frames": source.frames,
+        "spacing_mm": list(mammogram.spacing_mm) if mammogram.spacing_mm else None,
+        "spacing_basis": mammogram.spacing_basis,
+        "laterality": mammogram.laterality,
+        "view": mammogram.view,
+        "inverted": mammogram.inverted,
+        "lossy": mammogram.lossy,
+        "unsuitable": mammogram.unsuitable,
+        "transforms": transforms,
+    }
