@@ -19,6 +19,7 @@ WORKING_SIZE = 256
 _SOLID_SHARE = 0.2  # of the way from air to typical tissue
 _SKIN_REACH = 20  # how far, in working pixels, faint skin may lie outside solid tissue
 _FAINTEST_SKIN = 0.014  # of the way from air to typical tissue
+_BRIGHTEST_AIR = 0.5  # of the tissue's level; anything brighter is fat, in a picture with no air
 _ENHANCED_DETAIL = 0.035  # local contrast, as a share of the tissue's level
 
 
@@ -43,7 +44,7 @@ def find_breast(display: Picture) -> Breast:
     small = cv2.GaussianBlur(shrink(display), (0, 0), 0.7)
     darkest, tissue = _air_and_tissue_levels(small)
     solid = _solid_tissue(small, darkest, tissue)
-    if not solid.any():
+    if not solid.any() or darkest > _BRIGHTEST_AIR * tissue:
         return Breast(np.ones(small.shape, bool), 0.0, "left")
     detail = np.abs(small - cv2.GaussianBlur(small, (0, 0), 3))
     if _level(detail, solid, 0.0) > _ENHANCED_DETAIL * tissue:

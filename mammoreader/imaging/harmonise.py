@@ -4,6 +4,7 @@ An image that has been through it comes through again all but unchanged: it is t
 resampled nor stretched, so a generator trained on this output gets no blur that real images lack.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -75,6 +76,13 @@ def harmonise(display: Picture, size: int, options: Harmonising = DEFAULT) -> Pi
 def native_size(display: Picture, options: Harmonising = DEFAULT) -> int:
     """The largest size at which `harmonise` does not enlarge this image."""
     return framing(display, options).largest_size
+
+
+def common_size(framings: Sequence[Framing]) -> int:
+    """The largest size that enlarges no image and lets both arms fill the frame alike."""
+    size = min(framed.largest_size for framed in framings)
+    loose = sum(framed.side < 0.94 * size for framed in framings)
+    return min(framed.side for framed in framings) if loose > len(framings) / 5 else size
 
 
 def framing(display: Picture, options: Harmonising = DEFAULT) -> Framing:
