@@ -1,10 +1,11 @@
 """What is known about labelled images before any of them is opened."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+from mammoreader.imaging.names import read_name
 
 CLASSES = ("normal", "benign", "malignant")
 """From least to most severe."""
@@ -20,12 +21,6 @@ _CLASS_SPELLINGS = {
     "cancer": "malignant",
     "cancers": "malignant",
 }
-_MIAS_NAME = re.compile(r"mdb(\d{3})", re.IGNORECASE)
-_PATIENT_IN_NAME = re.compile(
-    r"(?:^|_)(P_\d{5})_|^([ABCD]_\d{4})_|^(P\d+)_[LR]_"
-    r"|^(.+?)[-_. ](?:left|right|[LR])[-_. ]?(?:CC|MLO)",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -72,11 +67,8 @@ def class_name(text: str) -> str:
 
 def patient_in_name(path: Path) -> str | None:
     """The patient as public sets write it into file names, or as in `NAME_L_CC`."""
-    if film := _MIAS_NAME.match(path.stem):
-        # The two breasts of one woman have consecutive numbers.
-        return f"mias{(int(film[1]) + 1) // 2:03d}"
-    named = _PATIENT_IN_NAME.search(path.stem)
-    return next(filter(None, named.groups())) if named else None
+    facts = read_name(path.stem)
+    return facts.patient or (facts.rest if facts.laterality and facts.view else None) or None
 
 
 def merge_lesions(images: Sequence[LabelledImage]) -> tuple[list[LabelledImage], list[str]]:

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from mammoreader.errors import UserError
+from mammoreader.imaging.names import read_name
+from mammoreader.imaging.sources import find_images
 from mammoreader.tables import Table, read_table
 from mammoreader.workflows.label_records import (
     LabelledImage,
@@ -57,7 +59,8 @@ def read_labelled(paths: str | Path | Sequence[str | Path]) -> LabelledSet:
         if not found:
             cause = f" {troubles[0]}." if troubles else ""
             raise UserError(f"{path} holds no usable labelled image.{cause}")
-        source = path.name if path.is_dir() else path.parent.name
+        folder = path if path.is_dir() else path.parent
+        source = (folder.parent if folder.name.casefold() == "csv" else folder).name
         images += [replace(image, source=source) for image in found]
         problems += troubles
     images, conflicts = merge_lesions(images)
@@ -155,8 +158,6 @@ class _FileFinder:
 
 def _read_class_folders(folder: Path) -> Records:
     """`[SPLIT/]CLASS/[PATIENT/]image`. A DICOM file's own patient comes first."""
-    from mammoreader.imaging.sources import find_images
-
     listing = find_images([folder])
     images = []
     problems = [f"{path}: {cause}" for path, cause in listing.problems]
@@ -173,7 +174,7 @@ def _read_class_folders(folder: Path) -> Records:
             LabelledImage(
                 source.path,
                 class_name(parts[0]),
-                patient or (parts[1] if len(parts) > 1 else None),
+                patient or _patient_folder(parts[1:]),
                 view=source.view,
                 side=source.laterality,
                 split=split,
@@ -185,3 +186,9 @@ def _read_class_folders(folder: Path) -> Records:
             "labels.csv with the columns file, class and patient_id."
         )
     return images, problems
+
+
+def _patient_folder(folders: Sequence[str]) -> str | None:
+    """The first folder under the class that names more than a side or a view."""
+    names = (read_name(name).rest for name in folders if name.casefold() != "images")
+    return next(filter(None, names), None)
