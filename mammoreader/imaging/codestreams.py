@@ -69,7 +69,7 @@ def reduced_jpeg_2000(stream: bytes, shape: tuple[int, int]) -> NDArray[Any] | N
     except OSError:
         return None
     # Pillow moves the samples to the top of their container.
-    return pixels >> (8 * pixels.itemsize - precision)
+    return np.asarray(pixels >> (8 * pixels.itemsize - precision))
 
 
 def decode_rle(stream: bytes, shape: tuple[int, int], samples: int, size: int) -> NDArray[Any]:

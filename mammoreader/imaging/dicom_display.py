@@ -11,6 +11,7 @@ from mammoreader.imaging.dicom_facts import frame_macro, numbers, several, text
 from mammoreader.imaging.mammogram import Polygon, Unreadable
 from mammoreader.imaging.transforms import WINDOW_FUNCTIONS, Table, Transform, Window
 
+OVERLAY_GROUPS = range(0x6000, 0x6020, 2)
 _CIRCLE_CORNERS = 360
 
 
@@ -98,7 +99,7 @@ def shutters(header: Dataset, shape: tuple[int, int]) -> tuple[Polygon, ...]:
 def overlay_planes(header: Dataset, shape: tuple[int, int]) -> NDArray[np.bool_] | None:
     """The file's single-frame overlay planes as one mask. They may hold text about the patient."""
     mask = None
-    for group in range(0x6000, 0x6020, 2):
+    for group in OVERLAY_GROUPS:
         needed = [header.get((group, element)) for element in (0x0010, 0x0011, 0x0050, 0x3000)]
         if any(element is None or element.is_empty for element in needed):
             continue

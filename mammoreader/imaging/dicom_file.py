@@ -32,9 +32,10 @@ _LOSSY = {uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit, uid.JPEGLSNearLossless}
 class DicomFile:
     """Reading the header checks that the pixels are there and within the size limit."""
 
+    _pixel_length: int | None = None
+
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._pixel_length: int | None = None
         with path.open("rb") as file:
             read_preamble(file, force=True)
             meta = read_dataset(file, False, True, stop_when=lambda tag, *_: tag >> 16 != 2)
@@ -62,6 +63,10 @@ class DicomFile:
         maybe = self.syntax in (uid.JPEG2000, uid.HTJ2K) and stated != "00"
         return stated == "01" or self.syntax in _LOSSY or maybe
 
+    @property
+    def has_reduced_frames(self) -> bool:
+        return self.syntax in (uid.JPEG2000Lossless, uid.JPEG2000) and self._samples == 1
+
     def frame(self, index: int) -> NDArray[Any]:
         """Stored values: rows by columns, by samples if there are several."""
         if not 0 <= index < self.frames:
@@ -75,7 +80,7 @@ class DicomFile:
 
     def reduced_frame(self, index: int) -> NDArray[Any] | None:
         """A smaller picture, where the compression can give one much sooner than the whole."""
-        if self.syntax not in uid.JPEG2000TransferSyntaxes or self._samples > 1:
+        if not self.has_reduced_frames:
             return None
         pixels = codestreams.reduced_jpeg_2000(self._stream(index), self.shape)
         return None if pixels is None else self._stored_values(pixels)
@@ -175,6 +180,6 @@ class DicomFile:
             pixels = pixels >> low_bit
         spare = 8 * size - self.bits
         if self.signed:
-            signed = (pixels << spare).view(f"i{size}") >> spare
+            signed: NDArray[Any] = (pixels << spare).view(f"i{size}") >> spare
             return signed.astype(np.int16) if size == 1 else signed
         return pixels & ((1 << self.bits) - 1) if int(pixels.max()) >> self.bits else pixels

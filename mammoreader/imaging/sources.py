@@ -37,6 +37,9 @@ class ImageSource:
     date: str | None = None
     """The day of the exam, as YYYY-MM-DD."""
     for_processing: bool = False
+    has_preview: bool = False
+    """Whether `load_preview` is worth trying."""
+    has_overlay: bool = False
     instance_uid: str | None = None
     """Present for DICOM only, as are the two below."""
     series_uid: str | None = None
@@ -153,6 +156,7 @@ def _is_new(path: Path, seen: set[str]) -> bool:
 
 def _dicom_source(path: Path) -> ImageSource:
     from mammoreader.imaging import dicom_facts as facts
+    from mammoreader.imaging.dicom_display import OVERLAY_GROUPS
     from mammoreader.imaging.dicom_file import DicomFile
 
     file = DicomFile(path)
@@ -175,6 +179,8 @@ def _dicom_source(path: Path) -> ImageSource:
         view=view,
         date="-".join(day.groups()) if day else None,
         for_processing=facts.is_for_processing(header),
+        has_preview=file.has_reduced_frames,
+        has_overlay=any((group, 0x3000) in header for group in OVERLAY_GROUPS),
         instance_uid=facts.text(header, "SOPInstanceUID") or None,
         series_uid=facts.text(header, "SeriesInstanceUID") or None,
         study_uid=study_uid or None,

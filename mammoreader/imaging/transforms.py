@@ -65,7 +65,7 @@ class Table:
         return np.asarray(np.interp(values, inputs, self._array))
 
     def brightness(self, values: Values) -> Values:
-        return self.look_up(values) / (2**self.bits - 1)
+        return self.look_up(values) / ((1 << self.bits) - 1)
 
     @property
     def center(self) -> float:

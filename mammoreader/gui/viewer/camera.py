@@ -1,5 +1,6 @@
 """Where each stored pixel lands on the screen. Lengths here are device pixels."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -14,6 +15,8 @@ Size = tuple[int, int]
 Point = tuple[float, float]
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom; the last two lie just outside."""
+
+_TILE_STEP = 0.95
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,8 @@ class Placement:
         for axis, reverse in enumerate((self.pose.mirrored, self.pose.upended)):
             if reverse:
                 unit[axis] = unit[2] - unit[axis]
-        return np.array([[self.width, 0, self.left], [0, self.height, self.top], [0, 0, 1]]) @ unit
+        drawn = np.array([[self.width, 0, self.left], [0, self.height, self.top], [0, 0, 1]])
+        return np.asarray(drawn @ unit)
 
     def to_viewport(self, x: float, y: float) -> Point:
         across, down, _ = self.matrix @ (x, y, 1)
@@ -144,3 +148,22 @@ def place(
     if pose.wall == "right":
         across = round(across + width * camera.zoom) - drawn_width
     return Placement(mammogram.shape, pose, round(across), round(down), drawn_width, drawn_height)
+
+
+def tile_centres(
+    mammogram: Mammogram, pose: Pose, region: tuple[float, float, float, float], viewport: Size
+) -> list[Point]:
+    """Where to look to see all of a region at full resolution: from the chest wall, top down."""
+    full = place(mammogram, pose, 1, Camera(), viewport)
+    (x0, y0), (x1, y1) = full.to_viewport(*region[:2]), full.to_viewport(*region[2:])
+    near, far = sorted((x0, x1), reverse=pose.wall == "right")
+    columns = _stops(near, far, viewport[0])
+    rows = _stops(min(y0, y1), max(y0, y1), viewport[1])
+    return [full.to_stored(across, down) for across in columns for down in rows]
+
+
+def _stops(start: float, end: float, window: int) -> list[float]:
+    """The centres of overlapping windows that cover a span, the first flush with its start."""
+    half = math.copysign(window / 2, end - start)
+    count = 1 + max(math.ceil((abs(end - start) - window) / (_TILE_STEP * window)), 0)
+    return [float(stop) for stop in np.linspace(start + half, end - half, count)]

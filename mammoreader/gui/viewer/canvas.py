@@ -50,8 +50,10 @@ class Canvas(QWidget):
         """The views, this one among them, that are fitted at one scale."""
         self._layers: dict[str, Overlay] = {}
         self._findings_visible = True
-        self._captions: tuple[Sequence[str], ...] = ((), (), ())
+        self.captions: tuple[Sequence[str], ...] = ((), (), ())
+        """The lines at the top, the lines at the bottom, and the warnings."""
         self._message = ""
+        self._highlighted = False
         self._lens: QPointF | None = None
         self._sampled: tuple[object, Pixels] | None = None
         self._zooming = QTimer(self, singleShot=True, interval=_SETTLE_MS)
@@ -72,7 +74,7 @@ class Canvas(QWidget):
     def swap_image(self, prepared: Prepared) -> None:
         """Show other pixels, such as the next frame, through the same zoom, pan and window."""
         self.prepared = prepared
-        self._changed()
+        self._refit()
 
     def set_findings(self, findings: Sequence[Finding], layer: str = "") -> None:
         """Replace one layer's findings. All layers go when the image does."""
@@ -94,16 +96,21 @@ class Canvas(QWidget):
         self, top: Sequence[str] = (), bottom: Sequence[str] = (), warnings: Sequence[str] = ()
     ) -> None:
         """Lines of text for the corners away from the chest wall."""
-        if self._captions != (top, bottom, warnings):
-            self._captions = top, bottom, warnings
+        if self.captions != (top, bottom, warnings):
+            self.captions = top, bottom, warnings
+            self.update()
+
+    def set_highlighted(self, highlighted: bool) -> None:
+        """Underline the view that keys act on."""
+        if highlighted != self._highlighted:
+            self._highlighted = highlighted
             self.update()
 
     def set_pose(self, pose: Pose) -> None:
         if pose.wall != self.pose.wall:
             self.camera = self.camera.mirrored()
         self.pose = pose
-        for canvas in self.companions or (self,):
-            canvas._changed()
+        self._refit()
 
     def set_camera(self, camera: Camera) -> None:
         if camera.zoom != self.camera.zoom:
@@ -140,7 +147,9 @@ class Canvas(QWidget):
     def to_stored(self, position: QPointF) -> Point | None:
         """The stored pixel coordinates at a place in the widget; None if there is no image."""
         placement, ratio = self.placement(), self.devicePixelRatioF()
-        return placement and placement.to_stored(position.x() * ratio, position.y() * ratio)
+        return (
+            placement.to_stored(position.x() * ratio, position.y() * ratio) if placement else None
+        )
 
     def to_widget(self, x: float, y: float) -> QPointF:
         placement = self.placement()
@@ -158,10 +167,15 @@ class Canvas(QWidget):
         self.prepared, self._message = prepared, message
         self.pose = prepared.pose if prepared else Pose()
         self.camera, self.adjustment = Camera(), UNADJUSTED
-        self._layers, self._captions = {}, ((), (), ())
+        self._layers, self.captions = {}, ((), (), ())
         self._sampled = self._lens = None
         self._zooming.stop()
-        self._changed()
+        self._refit()
+
+    def _refit(self) -> None:
+        """This view's size counts towards its companions' scale."""
+        for canvas in self.companions or (self,):
+            canvas._changed()
 
     def _changed(self) -> None:
         self.update()
@@ -218,7 +232,9 @@ class Canvas(QWidget):
             painter.setPen(QColor(_TEXT))
             flags = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextWordWrap.value
             painter.drawText(self.rect().adjusted(24, 24, -24, -24), flags, self._message)
-        top, bottom, warnings = self._captions
+        if self._highlighted:
+            painter.fillRect(0, self.height() - 2, self.width(), 2, self.palette().highlight())
+        top, bottom, warnings = self.captions
         y = _MARGIN
         for number, line in enumerate(top):
             y += self._paint_line(painter, line, y, _TEXT, size=12 if number else 17)

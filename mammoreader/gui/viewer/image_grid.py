@@ -9,12 +9,11 @@ from PySide6.QtCore import QEvent, QRect, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from mammoreader.gui.viewer.camera import Camera, Size, fit_scales, place
+from mammoreader.gui.viewer.camera import Camera, Size, fit_scales, place, tile_centres
 from mammoreader.gui.viewer.image_view import ImageView, Prepared
 from mammoreader.imaging.hanging import Labelled, hanging_slots
 
 _GAP = 2
-_TILE_OVERLAP = 0.9
 _USUAL_ASPECT = 0.75
 
 
@@ -90,7 +89,7 @@ class ImageGrid(QWidget):
 
     def activate(self, index: int) -> None:
         if index != self._active:
-            self._active = index
+            self._active, self.tile = index, None
             self._arrange()
             self.active_changed.emit()
 
@@ -126,6 +125,14 @@ class ImageGrid(QWidget):
         if self.active:
             self.active.toggle_invert()
 
+    def flip(self) -> None:
+        if self.active:
+            self.active.set_pose(self.active.pose.flipped())
+
+    def turn(self) -> None:
+        if self.active:
+            self.active.set_pose(self.active.pose.turned())
+
     def reset_view(self) -> None:
         self.tile = None
         for view in self.views:
@@ -155,29 +162,20 @@ class ImageGrid(QWidget):
         return True
 
     def step_tile(self, step: int = 1) -> None:
-        """Step through the breasts at full resolution, from the chest wall down; then fit."""
-        spans = {view: _tissue_span(view) for view in self._visible() if view.prepared}
-        if not spans:
+        """Step through each view in turn, alone and at full resolution; after the last, fit."""
+        order = [slot for slot in self._slots if slot is not None and self.views[slot].prepared]
+        if self._active not in order:
             return
-        viewport = next(iter(spans)).viewport()
-        columns, rows = (
-            max(_parts(span[axis][1] - span[axis][0], viewport[axis]) for span in spans.values())
-            for axis in (0, 1)
-        )
-        index = self.tile[0] + step if self.tile else min(step, 0) % (columns * rows)
-        if not 0 <= index < columns * rows:
-            self.fit()
+        if self.tile and 0 <= self.tile[0] + step < self.tile[1]:
+            self._show_tile(self.tile[0] + step)
             return
-        self.tile = index, columns * rows
-        column, row = divmod(index, rows)
-        for view, (across, down) in spans.items():
-            from_right = view.pose.wall == "right"
-            x = _tile_centre(across[::-1] if from_right else across, viewport[0], column, columns)
-            y = _tile_centre(down, viewport[1], row, rows)
-            assert view.mammogram
-            full = place(view.mammogram, view.pose, 1, Camera(), viewport)
-            view.look_at(*full.to_stored(x, y), scale=1)
-        self.interacted.emit("zoom")
+        place_in_order = order.index(self._active) + (step if self.tile else 0)
+        self._solo = len(self.views) > 1 and 0 <= place_in_order < len(order)
+        self.activate(order[place_in_order % len(order)])
+        self._arrange()
+        self.fit()
+        if 0 <= place_in_order < len(order):
+            self._show_tile(0 if step > 0 else -1)
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.DevicePixelRatioChange):
@@ -188,6 +186,16 @@ class ImageGrid(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(event.rect(), Qt.GlobalColor.black)
+
+    def _show_tile(self, index: int) -> None:
+        view = self.views[self._active]
+        assert view.prepared
+        centres = tile_centres(
+            view.prepared.mammogram, view.pose, view.prepared.tissue_box(), view.viewport()
+        )
+        self.tile = index % len(centres), len(centres)
+        view.look_at(*centres[index], scale=1)
+        self.interacted.emit("zoom")
 
     def _visible(self) -> list[ImageView]:
         return [self.views[self._active]] if self._solo else self.views
@@ -247,23 +255,3 @@ def _cells(count: int, room: Size) -> tuple[int, Size]:
     choices = [max(count, 1), *range(2, count, 2)]
     best = max(choices, key=lambda each: min(cell(each)[0] / _USUAL_ASPECT, cell(each)[1]))
     return best, cell(best)
-
-
-def _tissue_span(view: ImageView) -> tuple[list[float], list[float]]:
-    """The tissue's horizontal and vertical extent, at full resolution, as it is shown."""
-    assert view.prepared
-    full = place(view.prepared.mammogram, view.pose, 1, Camera(), view.viewport())
-    left, top, right, bottom = view.prepared.tissue_box()
-    (x0, y0), (x1, y1) = full.to_viewport(left, top), full.to_viewport(right, bottom)
-    return sorted((x0, x1)), sorted((y0, y1))
-
-
-def _parts(length: float, window: int) -> int:
-    return 1 + max(math.ceil((length - window) / (_TILE_OVERLAP * window)), 0)
-
-
-def _tile_centre(span: Sequence[float], window: int, index: int, count: int) -> float:
-    start, end = span
-    half = math.copysign(window / 2, end - start)
-    travel = end - start - 2 * half if abs(end - start) > window else 0
-    return start + half + travel * index / max(count - 1, 1)

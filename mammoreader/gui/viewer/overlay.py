@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from mammoreader.gui.viewer.camera import Box, Placement, overlap
@@ -16,7 +16,7 @@ from mammoreader.gui.viewer.pyramid import halvings, resample, stretch
 from mammoreader.imaging.findings import Finding, HeatMap, Mark, Mask, Outline
 
 _POINT_RADIUS = 9
-_SHADOW = QColor(0, 0, 0, 200)
+_SHADOW = QColor(0, 0, 0, 170)
 
 
 class Overlay:
@@ -75,7 +75,8 @@ class _Region:
             grown = cv2.dilate(shown, np.ones((2 * line + 1, 2 * line + 1), np.uint8))
             shown = cv2.subtract(grown, shown)
         colours = np.zeros((256, 4), np.uint8)
-        colours[255] = QColor(self._mask.colour).getRgb()
+        colour = QColor(self._mask.colour)
+        colours[255] = colour.red(), colour.green(), colour.blue(), 255
         _draw_coloured(painter, shown, colours, part, self._mask.opacity)
         if self._mask.label:
             draw_label(painter, QPointF(right, top), self._mask.label, self._mask.colour)
@@ -101,9 +102,9 @@ class _Heat:
 
 def draw_label(painter: QPainter, baseline: QPointF, text: str, colour: str) -> None:
     """Text that can be read on black and on white."""
-    painter.setPen(_SHADOW)
-    for nudge in ((1, 1), (-1, 1), (1, -1), (-1, -1)):
-        painter.drawText(baseline + QPointF(*nudge), text)
+    metrics = painter.fontMetrics()
+    plate = QRectF(-3, -metrics.ascent(), metrics.horizontalAdvance(text) + 6, metrics.height())
+    painter.fillRect(plate.translated(baseline), _SHADOW)
     painter.setPen(QColor(colour))
     painter.drawText(baseline, text)
 

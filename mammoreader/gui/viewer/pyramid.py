@@ -1,5 +1,6 @@
 """Area-averaged copies of an image, from which any viewport is sampled at full depth."""
 
+import copy
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -39,6 +40,16 @@ class Prepared:
     @property
     def view(self) -> str | None:
         return self.mammogram.view
+
+    @property
+    def nbytes(self) -> int:
+        return 2 * self._levels[0].nbytes
+
+    def with_spacing(self, spacing_mm: float, basis: str) -> "Prepared":
+        twin = copy.copy(self)
+        spacing = spacing_mm, spacing_mm
+        twin.mammogram = replace(self.mammogram, spacing_mm=spacing, spacing_basis=basis)
+        return twin
 
     def reduced(self, size: Size) -> Pixels:
         """The whole image averaged down to this width and height. The last one is kept."""

@@ -1,0 +1,84 @@
+"""The user's own masks and heat maps, from picture files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QObject
+
+from mammoreader.gui.application import show_error
+from mammoreader.gui.jobs import Job
+from mammoreader.gui.viewer.stage import Shown, Stage
+from mammoreader.imaging.file_kinds import ImageError
+from mammoreader.imaging.findings import HeatMap, Mask, check_fit
+from mammoreader.imaging.loading import load
+
+_LAYER = "user"
+_COLOUR = "#7ee0a0"
+
+
+class UserOverlays(QObject):
+    """Keeps each overlay with its image as pages come and go."""
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        self._stage = stage
+        self.reset((), None)
+        stage.shown_changed.connect(self._draw_all)
+
+    def reset(self, opened: Sequence[Path], overlay: Path | None) -> None:
+        self._opened = opened
+        self._folder = overlay if overlay and overlay.is_dir() else None
+        self._files = {opened[0]: overlay} if overlay and not self._folder else {}
+
+    def add(self, shown: Shown, path: Path) -> None:
+        self._files[shown.source.path] = path
+        self._draw(shown, path, announce_failure=True)
+
+    def _draw_all(self) -> None:
+        for shown in self._stage.shown:
+            image = shown.source.path
+            if image in self._files:
+                self._draw(shown, self._files[image])
+            elif self._folder and (path := mirrored_overlay(image, self._opened, self._folder)):
+                self._draw(shown, path)
+            elif self._folder:
+                self._stage.set_findings(shown, [], _LAYER, "Overlay: no file for this image")
+
+    def _draw(self, shown: Shown, path: Path, announce_failure: bool = False) -> None:
+        def draw(overlay: Mask | HeatMap) -> None:
+            empty = isinstance(overlay, Mask) and not overlay.pixels.any()
+            self._stage.set_findings(shown, [overlay], _LAYER, "Overlay: empty" if empty else "")
+
+        def refuse(error: Exception) -> None:
+            cause = error.cause if isinstance(error, ImageError) else error
+            self._stage.set_findings(shown, [], _LAYER, f"Overlay refused: {cause}")
+            if announce_failure:
+                show_error(self._stage, error)
+
+        job = Job(lambda _: read_overlay(path, shown.mammogram.shape), self)
+        job.succeeded.connect(draw)
+        job.failed.connect(refuse)
+        for ending in (job.succeeded, job.failed):
+            ending.connect(job.deleteLater)
+        job.start()
+
+
+def read_overlay(path: Path, image_shape: tuple[int, int]) -> Mask | HeatMap:
+    """A picture of zero and one other value is a mask; any other is a heat map."""
+    pixels = load(path).pixels
+    highest = int(pixels.max())
+    overlay: Mask | HeatMap = Mask(pixels, colour=_COLOUR)
+    if np.count_nonzero(pixels) != np.count_nonzero(pixels == highest) and highest:
+        overlay = HeatMap(pixels / np.float32(np.iinfo(pixels.dtype).max))
+    check_fit(overlay, image_shape)
+    return overlay
+
+
+def mirrored_overlay(image: Path, opened: Sequence[Path], folder: Path) -> Path | None:
+    """The image's `<stem>.png`, placed under `folder` as the image is under what was opened."""
+    roots = [path if path.is_dir() else path.parent for path in opened]
+    root = next((root for root in roots if image.is_relative_to(root)), image.parent)
+    place = folder / image.relative_to(root)
+    names = (place.with_name(f"{place.name}.png"), place.with_suffix(".png"))
+    return next((name for name in names if name.is_file()), None)
