@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 
 from mammoreader.errors import UserError
@@ -73,6 +73,12 @@ class Table:
         for cells in zip(*self.columns.values(), strict=True):
             yield dict(zip(self.columns, cells, strict=True))
 
+    def with_any_of(self, names: Sequence[str]) -> "Table":
+        """Without the rows that are empty in all of these columns."""
+        keep = list(map(any, zip(*map(self.texts, names), strict=True)))
+        columns = {name: list(compress(cells, keep)) for name, cells in self.columns.items()}
+        return Table(self.source, columns, list(compress(self.row_numbers, keep)), self.separator)
+
     def error(self, index: int, problem: str) -> UserError:
         """An error that names the file and the row as a spreadsheet numbers it."""
         return UserError(f"{self.source}, row {self.row_numbers[index]}: {problem}.")
@@ -102,26 +108,34 @@ def read_table(path: str | Path, required: Columns = (), optional: Columns = ())
     """
     path = Path(path)
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        sheets = read_sheets(path)
-        fitting = [
-            name for name, grid in sheets.items() if not _header(grid, required, optional)[1]
-        ]
-        if required and len(fitting) > 1:
-            raise UserError(
-                f"{path}: the sheets {', '.join(fitting)} each hold such a table. "
-                "Put the rows on one sheet."
-            )
-        return table_from_grid(str(path), sheets[(fitting or list(sheets))[0]], required, optional)
+        return table_from_sheets(path, read_sheets(path), required, optional)
+    return table_from_text(str(path), read_text(path), required, optional)
 
-    text = read_text(path)
 
+def table_from_sheets(
+    path: Path, sheets: Mapping[str, Grid], required: Columns = (), optional: Columns = ()
+) -> Table:
+    filled = [name for name, grid in sheets.items() if grid]
+    fitting = [name for name in filled if not _header(sheets[name], required, optional)[1]]
+    if required and len(fitting) > 1:
+        raise UserError(
+            f"{path}: the sheets {', '.join(fitting)} each hold such a table. "
+            "Put the rows on one sheet."
+        )
+    grid = sheets[(fitting or filled)[0]] if filled else []
+    return table_from_grid(str(path), grid, required, optional)
+
+
+def table_from_text(
+    source: str, text: str, required: Columns = (), optional: Columns = ()
+) -> Table:
     def misfit(separator: str) -> tuple[int, int]:
-        top = _split(path, text[:200_000], separator, _HEADER_SEARCH_ROWS)
+        top = _split(source, text[:200_000].lstrip(), separator, _HEADER_SEARCH_ROWS)
         index, missing = _header(top, required, optional)
         return len(missing), -len(top[index]) if top else 0
 
     separator = min(_SEPARATORS, key=misfit)
-    return table_from_grid(str(path), _split(path, text, separator), required, optional, separator)
+    return table_from_grid(source, _split(source, text, separator), required, optional, separator)
 
 
 def read_text(path: Path) -> str:
@@ -195,7 +209,8 @@ def _header(grid: Grid, required: Columns, optional: Columns) -> tuple[int, list
     """The index of the likeliest header row, and the required columns it lacks."""
     needed, wanted = _aliases(required), _aliases(optional)
     candidates = []
-    for index, row in enumerate(grid[:_HEADER_SEARCH_ROWS]):
+    filled = ((index, row) for index, row in enumerate(grid) if any(row))
+    for index, row in islice(filled, _HEADER_SEARCH_ROWS):
         keys = set(map(header_key, row)) - {""}
         missing = [name for name, others in needed.items() if keys.isdisjoint(others)]
         known = sum(not keys.isdisjoint(others) for others in wanted.values())
@@ -221,12 +236,12 @@ def _column_names(
     return dict(sorted(names.items()))
 
 
-def _split(path: Path, text: str, separator: str, limit: int | None = None) -> Grid:
+def _split(source: str, text: str, separator: str, limit: int | None = None) -> Grid:
     rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
         return list(islice(rows, limit))
     except csv.Error as error:
-        raise UserError(f"{path}, row {rows.line_num}: {error}. Is a quote left open?") from error
+        raise UserError(f"{source}, row {rows.line_num}: {error}. Is a quote left open?") from error
 
 
 def _check_file(path: Path) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mammoreader.outputs import new_file
+from mammoreader.report.fonts import BASE_FAMILY, fallback_fonts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,22 +39,26 @@ _DRAWING = threading.RLock()
 
 
 @contextmanager
-def figure_style() -> Iterator[None]:
+def figure_style(text: str = "") -> Iterator[None]:
     from cycler import cycler
     from matplotlib import rc_context
 
-    settings = {**_SETTINGS, "axes.prop_cycle": cycler(color=COLOURS)}
+    families = dict.fromkeys([BASE_FAMILY, *(name for name, _ in fallback_fonts(text).values())])
+    settings = {**_SETTINGS, "axes.prop_cycle": cycler(color=COLOURS), "font.family": [*families]}
     with _DRAWING, rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
 
 
 @contextmanager
-def styled_figure(width: float = 6.5, height: float = 3.5) -> Iterator["Figure"]:
-    """A new figure, sized in inches. Draw on it inside the block."""
+def styled_figure(width: float = 6.5, height: float = 3.5, text: str = "") -> Iterator["Figure"]:
+    """A new figure, sized in inches. Draw on it inside the block.
+
+    `text` holds any names it will show, so that fonts for their script can be found.
+    """
     from matplotlib.figure import Figure
 
-    with figure_style():
+    with figure_style(text):
         yield Figure(figsize=(width, height))
 
 

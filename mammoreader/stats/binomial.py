@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from mammoreader.stats.inference import Estimate, quantile
+from mammoreader.stats.ratings import Flags, Floats, Indices
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,21 @@ def proportion(
     )
 
 
+def clustered_proportion(
+    outcomes: Flags, patients: Indices | None, alpha: float = 0.05, null: float | None = None
+) -> Proportion:
+    """A proportion of outcomes, its interval widened as far as a patient's outcomes go together."""
+    hits, count, effect = int(outcomes.sum()), len(outcomes), 1.0
+    if patients is not None and count:
+        sizes = np.bincount(patients)
+        if 0 < hits < count:
+            residuals = np.bincount(patients, outcomes - hits / count)
+            effect = float(residuals @ residuals) / (hits * (1 - hits / count))
+        else:
+            effect = float(sizes @ sizes) / count
+    return proportion(hits, count, alpha, null, max(effect, 1.0))
+
+
 def clopper_pearson(successes: float, trials: float, alpha: float = 0.05) -> tuple[float, float]:
     failures = trials - successes
     low = special.betaincinv(successes, failures + 1, alpha / 2) if successes > 0 else 0
@@ -59,13 +75,24 @@ def wilson(successes: int, trials: int, alpha: float = 0.05) -> tuple[float, flo
 
 
 def binomial_test(successes: int, trials: int, null: float = 0.5) -> float:
-    """The chance of an outcome no likelier than the one seen."""
     counts = np.arange(trials + 1)
-    log_chances = (
-        special.xlogy(counts, null)
-        + special.xlog1py(trials - counts, -null)
-        - special.betaln(counts + 1, trials - counts + 1)
-        - math.log(trials + 1)
-    )
-    as_unlikely = log_chances <= log_chances[successes] + 1e-7
-    return 1.0 if as_unlikely.all() else min(float(np.exp(log_chances[as_unlikely]).sum()), 1.0)
+    log_weights = special.xlogy(counts, null) + special.xlog1py(trials - counts, -null)
+    return _two_sided(_log_choose(trials, counts) + log_weights, successes)
+
+
+def fisher_test(top_left: int, top_right: int, bottom_left: int, bottom_right: int) -> float:
+    """Fisher's exact test of a two-by-two table."""
+    top, bottom, left = top_left + top_right, bottom_left + bottom_right, top_left + bottom_left
+    counts = np.arange(max(0, left - bottom), min(top, left) + 1)
+    log_weights = _log_choose(top, counts) + _log_choose(bottom, left - counts)
+    return _two_sided(log_weights, top_left - int(counts[0]))
+
+
+def _log_choose(total: int, counts: Indices) -> Floats:
+    return np.asarray(-special.betaln(counts + 1, total - counts + 1) - math.log(total + 1))
+
+
+def _two_sided(log_weights: Floats, seen: int) -> float:
+    """The chance of an outcome no likelier than the one seen."""
+    weights = np.exp(log_weights - log_weights.max())
+    return float(weights[log_weights <= log_weights[seen] + 1e-7].sum() / weights.sum())

@@ -66,6 +66,7 @@ class Verdict:
     level: float | None = None
     ci_lower: float | None = None
     ci_upper: float | None = None
+    statistic: float | None = None
 
 
 def infer(
@@ -107,24 +108,27 @@ def judge(
     Alpha is two-sided, so superiority and non-inferiority rest on the lower end of the 1 - alpha
     interval. Equivalence is two one-sided tests at alpha, which is the 1 - 2 alpha interval.
     """
-    if hypothesis in ("non-inferiority", "equivalence") and not (margin and 0 < margin < 1):
-        raise UserError(f"A test of {hypothesis} needs a margin between 0 and 1, such as 0.05.")
+    if hypothesis in ("non-inferiority", "equivalence") and not (margin and 0 < margin < math.inf):
+        raise UserError(f"A test of {hypothesis} needs a positive margin, such as 0.05.")
     if result.estimate is None or result.se is None:
         return Verdict(hypothesis, null, margin, shown=False)
     offset, se, df = result.estimate - null, result.se, result.df
     level = 1 - alpha
     if hypothesis == "equivalence":
-        p = upper_tail(((margin or 0) - abs(offset)) / se, df)
+        statistic = ((margin or 0) - abs(offset)) / se
+        p = upper_tail(statistic, df)
         shown, level = p < alpha, 1 - 2 * alpha
     elif hypothesis == "non-inferiority":
-        p = upper_tail((offset + (margin or 0)) / se, df)
+        statistic = (offset + (margin or 0)) / se
+        p = upper_tail(statistic, df)
         shown = p < alpha / 2
     else:
-        p = 2 * upper_tail(abs(offset) / se, df)
+        statistic = offset / se
+        p = 2 * upper_tail(abs(statistic), df)
         shown = p < alpha and (hypothesis == "difference" or offset > 0)
     reach = quantile((1 + level) / 2, df) * se
     low, high = result.estimate - reach, result.estimate + reach
-    return Verdict(hypothesis, null, margin, shown, p, level, low, high)
+    return Verdict(hypothesis, null, margin, shown, p, level, low, high, statistic)
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

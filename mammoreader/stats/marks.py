@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -50,16 +51,20 @@ class Marks:
         lesions: Mapping[str, Mapping[str, float]],
         marks: Iterable[Mark],
         reads: Iterable[tuple[str, str, str]] | None = None,
+        *,
         patients: Mapping[str, str] | None = None,
+        readers: Sequence[str] = (),
+        modalities: Sequence[str] = (),
     ) -> Self:
         """`lesions[case][lesion]` is a weight; weights of 0 are equal, and no lesion is negative.
 
-        `reads` lists the (reader, modality, case) that were read; by default all were.
+        `reads` lists the (reader, modality, case) that were read; by default all were. Give
+        `readers` and `modalities` to set their order, or to name one without marks.
         """
         marks = list(marks)
         listed = None if reads is None else list(reads)
-        readers = encode(read[0] for read in listed or marks)[0]
-        modalities = encode(read[1] for read in listed or marks)[0]
+        readers = tuple(readers) or encode(read[0] for read in listed or marks)[0]
+        modalities = tuple(modalities) or encode(read[1] for read in listed or marks)[0]
         if not readers:
             raise UserError("There are no marks.")
         cases = tuple(sorted(lesions, key=natural_order))
@@ -99,6 +104,30 @@ class Marks:
             np.array(weights),
             found,
         )
+
+    def of_readers(self, keep: Flags) -> Self:
+        by_case = self.false_marks.of_readers(keep)
+        kept = set(by_case.readers)
+        marks = [mark for mark in self.marks if mark.reader in kept]
+        found = self.lesion_ratings[:, keep]
+        return replace(self, marks=marks, false_marks=by_case, lesion_ratings=found)
+
+    def of_cases(self, keep: Flags) -> Self:
+        by_case, lesions = self.false_marks.of_cases(keep), keep[self.lesion_cases]
+        kept = set(by_case.cases)
+        return type(self)(
+            [mark for mark in self.marks if mark.case in kept],
+            by_case,
+            tuple(compress(self.lesion_names, lesions)),
+            (np.cumsum(keep) - 1)[self.lesion_cases[lesions]],
+            self.lesion_weights[lesions],
+            self.lesion_ratings[:, :, lesions],
+        )
+
+    def with_reader_names(self, names: Mapping[str, str]) -> Self:
+        readers = tuple(names[reader] for reader in self.false_marks.readers)
+        marks = [mark._replace(reader=names[mark.reader]) for mark in self.marks]
+        return replace(self, marks=marks, false_marks=replace(self.false_marks, readers=readers))
 
     def wafroc(self) -> Ratings:
         """Lesions against the highest marks on negative cases; their AUC is the wAFROC area."""

@@ -1,7 +1,7 @@
 """The ratings of a reader study, as arrays."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -112,9 +112,30 @@ class Ratings:
             weights=None if self.weights is None else self.weights[keep],
         )
 
+    def of_readers(self, keep: Flags) -> Self:
+        readers = tuple(reader for reader, kept in zip(self.readers, keep, strict=True) if kept)
+        return replace(self, readers=readers, values=self.values[:, keep])
+
+    def finite(self) -> Self:
+        """With "unmarked" (minus infinity) as a number below every rating."""
+        lowest = self.values[np.isfinite(self.values)].min(initial=0) - 1
+        return self.with_values(np.where(np.isneginf(self.values), lowest, self.values))
+
+    def entries(self) -> Iterator[tuple[str, str, str, float]]:
+        """Each read as (modality, reader, case, rating)."""
+        read = self.read
+        places = np.argwhere(read).tolist()
+        for (modality, reader, case), value in zip(places, self.values[read].tolist(), strict=True):
+            yield self.modalities[modality], self.readers[reader], self.cases[case], whole(value)
+
     def of_modalities(self, names: Sequence[str]) -> Self:
         order = [self.modalities.index(name) for name in names]
         return replace(self, modalities=tuple(names), values=self.values[order])
+
+
+def whole(value: float) -> float:
+    """3 in place of 3.0, for files."""
+    return int(value) if float(value).is_integer() else value
 
 
 def encode(labels: Iterable[object]) -> tuple[tuple[str, ...], Indices]:

@@ -30,9 +30,12 @@ class Variability:
     cases: int
 
     @classmethod
-    def from_pilot(cls, ratings: Ratings, metric: Metric = "auc") -> Self:
-        """From a pilot's jackknife components; negative estimates count as 0."""
-        count = len(ratings.cases)
+    def from_pilot(cls, ratings: Ratings, metric: Metric = "auc", cases: int | None = None) -> Self:
+        """From a pilot's jackknife components; negative estimates count as 0.
+
+        Give `cases` where the ratings' columns are lesions, not cases.
+        """
+        count = cases or len(ratings.cases)
         if len(ratings.modalities) > 1:
             parts = mrmc(ratings, metric).components
             if parts is not None:
@@ -54,9 +57,7 @@ class Variability:
         )
 
     @classmethod
-    def against_chance(
-        cls, metric: Metric = "accuracy", reader_sd: float = 0.05, correlation: float = 0.2
-    ) -> Self:
+    def against_chance(cls, metric: Metric, reader_sd: float, correlation: float) -> Self:
         """For accuracy or AUC near 0.5 on balanced classes, where their variance is largest.
 
         `correlation` is between two readers' errors on the same cases.
@@ -68,12 +69,12 @@ class Variability:
     @classmethod
     def between_modalities(
         cls,
-        metric: Metric = "auc",
-        level: float = 0.85,
-        prevalence: float = 0.5,
-        reader_sd: float = 0.02,
-        correlation: float = 0.2,
-        pairing: float = 0.45,
+        metric: Metric,
+        level: float,
+        prevalence: float,
+        reader_sd: float,
+        correlation: float,
+        pairing: float,
     ) -> Self:
         """For a difference between two modalities whose metric is near `level`.
 

@@ -26,8 +26,10 @@ class _Moments:
     df: Floats
 
 
-def u_statistic(ratings: Ratings, *, alpha: float = 0.05, likelihood: bool = False) -> Mrmc:
-    """Reader-averaged AUCs, each tested against 0.5, and their differences.
+def u_statistic(
+    ratings: Ratings, *, alpha: float = 0.05, null: float | None = 0.5, likelihood: bool = False
+) -> Mrmc:
+    """Reader-averaged AUCs, each tested against `null`, and their differences.
 
     Readers are weighted by their numbers of case pairs. `likelihood` gives the biased
     maximum-likelihood variance in place of the unbiased one.
@@ -42,7 +44,7 @@ def u_statistic(ratings: Ratings, *, alpha: float = 0.05, likelihood: bool = Fal
     areas, covariance = unbiased_covariance(sums, counts)
     shape = ratings.values.shape[:2]
     if (~np.isnan(areas)).reshape(shape).sum(axis=1).max() < 2:
-        return mrmc(ratings, covariance="unbiased", alpha=alpha, null=0.5)
+        return mrmc(ratings, covariance="unbiased", alpha=alpha, null=null)
 
     def moments(first: int, second: int) -> _Moments:
         blocks = (part.reshape(4, *shape, *shape)[:, first, :, second] for part in (sums, counts))
@@ -52,7 +54,7 @@ def u_statistic(ratings: Ratings, *, alpha: float = 0.05, likelihood: bool = Fal
     own = [moments(index, index) for index in range(shape[0])]
     means = [math.sqrt(part.product) for part in own]
     per_modality = {
-        name: _infer(mean, part.covariance, part.main_effects, part.df, alpha, 0.5)
+        name: _infer(mean, part.covariance, part.main_effects, part.df, alpha, null)
         for name, mean, part in zip(ratings.modalities, means, own, strict=True)
     }
     differences = []
@@ -74,7 +76,7 @@ def u_statistic(ratings: Ratings, *, alpha: float = 0.05, likelihood: bool = Fal
     )
     per_reader = {
         name: {
-            reader: infer(area, variance, alpha=alpha, null=0.5)
+            reader: infer(area, variance, alpha=alpha, null=null)
             for reader, area, variance in zip(ratings.readers, row, variances, strict=True)
             if not np.isnan(area)
         }
@@ -108,7 +110,7 @@ def _moments(sums: Floats, counts: Floats, *, likelihood: bool) -> _Moments:
 
 
 def _infer(
-    estimate: float, variance: float, effects: Floats, df: Floats, alpha: float, null: float
+    estimate: float, variance: float, effects: Floats, df: Floats, alpha: float, null: float | None
 ) -> Estimate:
     if math.isnan(estimate):
         return Estimate(None, note=ONE_CLASS)

@@ -1,0 +1,92 @@
+"""The options that `analyze`, `report`, `export` and `power` share."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from mammoreader.cli.terminal import add_unblind
+
+HYPOTHESES = ("difference", "superiority", "non-inferiority", "equivalence")
+_PLAN = (
+    "measure",
+    "hypothesis",
+    "compare",
+    "margin",
+    "null",
+    "alpha",
+    "method",
+    "fixed",
+    "threshold",
+)
+
+
+def add_source(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "source",
+        type=Path,
+        metavar="STUDY_OR_TABLE",
+        help="a study; a CSV or xlsx table with the columns reader, modality, case, truth and "
+        "rating; an .imrmc file; or an RJafroc workbook",
+    )
+    add_unblind(parser)
+    add_positive(parser)
+    parser.add_argument(
+        "--lesions", type=Path, metavar="TABLE", help="for a table of marks: case, lesion, weight"
+    )
+
+
+def add_positive(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--positive",
+        type=words,
+        action="extend",
+        default=[],
+        metavar="WORD",
+        help="the truth that means positive, where a table's truth is not 0 and 1",
+    )
+
+
+def add_names(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--names", action="store_true", help="use readers' names, not pseudonyms")
+
+
+def add_plan(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group(
+        "what to test", "A study follows its protocol; for a study these add a post hoc analysis."
+    )
+    group.add_argument(
+        "--measure",
+        help="auc (the default), accuracy, balanced_accuracy, sensitivity, specificity, wafroc, "
+        "afroc, mean or agreement",
+    )
+    group.add_argument("--hypothesis", choices=HYPOTHESES, help="default: a two-sided difference")
+    group.add_argument("--compare", type=words, metavar="NEW,REFERENCE", help="two modalities")
+    group.add_argument("--margin", type=float, help="for non-inferiority or equivalence, as 0.05")
+    group.add_argument("--null", type=float, help="the value to test a single modality against")
+    group.add_argument("--alpha", type=float, help="two-sided level (default 0.05)")
+    group.add_argument(
+        "--method",
+        "--covariance",
+        type=str.lower,
+        choices=("jackknife", "delong", "unbiased", "u-statistic"),
+        help="the AUC's covariance (default jackknife); u-statistic is iMRMC's analysis",
+    )
+    group.add_argument("--fixed", choices=("readers", "cases"), help="default: both are random")
+    group.add_argument("--threshold", type=float, help="the lowest rating that counts as positive")
+    group.add_argument(
+        "--by",
+        type=words,
+        action="extend",
+        default=[],
+        metavar="COLUMN",
+        help="a table's subgroups",
+    )
+
+
+def analysis_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    names = (*_PLAN, "unblind", "positive", "lesions", "by")
+    return {name: getattr(arguments, name) for name in names}
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(word.strip() for word in text.split(",") if word.strip())

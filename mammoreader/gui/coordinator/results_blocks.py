@@ -1,0 +1,136 @@
+"""One section of the results document as widgets: paragraphs, tables and figures."""
+
+import csv
+import io
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication, QImage, QPixmap, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QLabel,
+    QScrollArea,
+    QTableWidget,
+    QTableWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from mammoreader.gui.application import show_error
+from mammoreader.gui.jobs import Job
+from mammoreader.gui.widgets import button, label
+from mammoreader.progress import Progress
+from mammoreader.report.document import Paragraph, Picture, Section, Table
+from mammoreader.report.style import figure_bytes
+from mammoreader.tables_out import csv_cell
+
+_FIGURE_DPI = 115
+_WIDEST_COLUMN = 440
+_ROW_HEIGHT = 27
+
+
+class SectionView(QScrollArea):
+    """Built when first shown, so that a large study's results open at once."""
+
+    def __init__(self, section: Section) -> None:
+        super().__init__()
+        self.section = section
+        self.setWidgetResizable(True)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if self.widget() is not None:
+            return
+        page = QWidget()
+        layout = QVBoxLayout(page)
+        layout.setContentsMargins(12, 0, 12, 12)
+        for block in self.section.blocks:
+            if isinstance(block, Paragraph):
+                layout.addWidget(_text(block.text, "alert" if block.role == "note" else ""))
+            elif isinstance(block, Picture):
+                layout.addWidget(FigureView(block, self.devicePixelRatioF()))
+                layout.addWidget(_text(block.caption, "muted"))
+            else:
+                _add_table(layout, block)
+            layout.addSpacing(14)
+        layout.addStretch()
+        self.setWidget(page)
+
+
+class FigureView(QLabel):
+    def __init__(self, picture: Picture, pixel_ratio: float) -> None:
+        super().__init__("Drawing…")
+
+        def draw(progress: Progress) -> QImage:
+            image = QImage.fromData(figure_bytes(picture.draw(), "png", _FIGURE_DPI * pixel_ratio))
+            image.setDevicePixelRatio(pixel_ratio)
+            return image
+
+        job = Job(draw, self)
+        job.succeeded.connect(lambda image: self.setPixmap(QPixmap.fromImage(image)))
+        job.failed.connect(lambda error: show_error(self, error))
+        job.start()
+
+
+class TableView(QTableWidget):
+    """As tall as its rows, so that the page scrolls and the table does not."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(len(table.rows), len(table.header))
+        self.setHorizontalHeaderLabels(list(table.header))
+        for row, cells in enumerate(table.rows):
+            for column, cell in enumerate(cells):
+                self.setItem(row, column, QTableWidgetItem(cell))
+        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.setFrameShape(QTableWidget.Shape.NoFrame)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setTabKeyNavigation(False)
+        self.setShowGrid(False)
+        self.setAlternatingRowColors(True)
+        self.setStyleSheet("QTableView::item { padding: 0 5px; }")
+        columns, rows = self.horizontalHeader(), self.verticalHeader()
+        columns.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        columns.setMaximumSectionSize(_WIDEST_COLUMN)
+        columns.setHighlightSections(False)
+        rows.hide()
+        rows.setMinimumSectionSize(_ROW_HEIGHT)
+        self.ensurePolished()
+        self.resizeColumnsToContents()
+        self.resizeRowsToContents()
+        self._natural_width = columns.length()
+        columns.setStretchLastSection(True)
+        self._fit_height()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_height()
+
+    def _fit_height(self) -> None:
+        scrolls = self._natural_width > self.width()
+        bar = self.horizontalScrollBar().sizeHint().height() if scrolls else 0
+        header = self.horizontalHeader().sizeHint().height()
+        self.setFixedHeight(header + self.verticalHeader().length() + bar)
+
+
+def copy_table(table: Table) -> None:
+    """As tab-separated text, which pastes into a spreadsheet or a word processor."""
+    text = io.StringIO()
+    csv.writer(text, "excel-tab").writerows(
+        map(csv_cell, row) for row in (table.header, *table.rows)
+    )
+    QGuiApplication.clipboard().setText(text.getvalue())
+
+
+def _add_table(layout: QVBoxLayout, table: Table) -> None:
+    heading = QHBoxLayout()
+    heading.addWidget(label(table.caption), 1)
+    heading.addWidget(button("Copy", lambda: copy_table(table), "quiet"))
+    layout.addLayout(heading)
+    layout.addWidget(TableView(table))
+    if table.note:
+        layout.addWidget(_text(table.note, "muted"))
+
+
+def _text(text: str, role: str) -> QLabel:
+    widget = label(text, role)
+    widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return widget

@@ -1,0 +1,183 @@
+"""A study's results in the window, with export and the report one click away."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QFileDialog,
+    QHBoxLayout,
+    QListWidget,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from mammoreader.errors import UserError
+from mammoreader.gui.application import show_error
+from mammoreader.gui.coordinator.results_blocks import SectionView
+from mammoreader.gui.jobs import Job, run_with_progress
+from mammoreader.gui.widgets import button, label
+from mammoreader.progress import Progress
+from mammoreader.report.analysis.results import Analysis
+from mammoreader.report.document import Document, Section
+from mammoreader.study.results import StudyResults
+from mammoreader.workflows.analysis import analyze, check_output
+from mammoreader.workflows.export import SUFFIXES, export
+from mammoreader.workflows.report import report_document, save_figures, write_document
+
+_EXPORTS = {
+    "CSV, one row a read (*.csv)": "csv",
+    "Excel workbook with a data dictionary (*.xlsx)": "xlsx",
+    "JSON (*.json)": "json",
+    "iMRMC (*.imrmc)": "imrmc",
+    "RJafroc ROC workbook (*.xlsx)": "rjafroc",
+    "RJafroc FROC workbook (*.xlsx)": "rjafroc-froc",
+}
+_REPORTS = {"PDF (*.pdf)": ".pdf", "Web page (*.html)": ".html"}
+# The page opens on the findings; the report keeps a paper's order.
+_AFTER_FINDINGS = ("Methods", "Cases and readers", "Audit and deviations", "Provenance")
+
+
+class ResultsPage(QWidget):
+    """Shows results that are already past the unblinding step."""
+
+    ready = Signal()
+    saved = Signal(object)
+
+    def __init__(self, path: Path, results: StudyResults, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._path, self._results = Path(path), results
+        self.analysis: Analysis | None = None
+        self.conclusion = label("Analysing…", "heading")
+        self.status = label("", "muted")
+        self.names = QCheckBox("Readers’ names in saved files")
+        self.names.setToolTip("Otherwise readers are called R1, R2 and so on")
+        self.contents = QListWidget()
+        self.contents.setFixedWidth(180)
+        self.contents.setStyleSheet(
+            "QListWidget { border: none; background: transparent; outline: none; }"
+            "QListWidget::item { padding: 6px 8px; border-radius: 5px; }"
+            "QListWidget::item:selected { background: #2b6485; color: #f2f5f8; }"
+        )
+        self.sections = QStackedWidget()
+        self.contents.currentRowChanged.connect(self.sections.setCurrentIndex)
+
+        body = QHBoxLayout()
+        body.addWidget(self.contents)
+        body.addWidget(self.sections, 1)
+        actions = QHBoxLayout()
+        actions.addWidget(self.status, 1)
+        actions.addWidget(self.names)
+        actions.addWidget(button("Export reads…", self._choose_export))
+        actions.addWidget(button("Save figures…", self._choose_figures))
+        actions.addWidget(button("Report…", self._choose_report, "primary"))
+        layout = QVBoxLayout(self)
+        layout.setSpacing(14)
+        layout.addWidget(self.conclusion)
+        layout.addLayout(body, 1)
+        layout.addLayout(actions)
+
+        job = Job(lambda progress: self._analysed(pseudonyms=False), self)
+        job.succeeded.connect(self._show)
+        job.failed.connect(self._show_failure)
+        job.start()
+
+    def save_export(self, out: Path, kind: str | None = None, force: bool = False) -> None:
+        names = self.names.isChecked()
+
+        def work(progress: Progress) -> str:
+            check_output(self._path, out, force)
+            done = export(self._results, out, format=kind, names=names, force=force)
+            key = [f"{old} is {new}" for old, new in done.key.items()]
+            shown = f"In the file, {', '.join(key)}." if 0 < len(key) <= 8 else ""
+            return " ".join([f"Saved {done.reads:,} reads as {out.name}.", shown, *done.notes])
+
+        self._save("Exporting", out, work)
+
+    def save_report(self, out: Path, force: bool = False) -> None:
+        pseudonyms = not self.names.isChecked()
+
+        def work(progress: Progress) -> str:
+            check_output(self._path, out, force)
+            write_document(self._analysed(pseudonyms)[1], out, force, progress)
+            return f"Saved the report as {out.name}."
+
+        self._save("Writing the report", out, work)
+
+    def save_figures(self, folder: Path) -> None:
+        pseudonyms = not self.names.isChecked()
+
+        def work(progress: Progress) -> str:
+            document = self._analysed(pseudonyms)[1]
+            if any(any(folder.glob(f"{picture.name}.*")) for picture in document.pictures()):
+                raise UserError(f"{folder} already holds such figures. Choose another folder.")
+            files = save_figures(document, folder, progress=progress)
+            return f"Saved {len(files) // 2} figures, each as SVG and PNG, in {folder.name}."
+
+        self._save("Saving figures", folder, work)
+
+    def _analysed(self, pseudonyms: bool) -> tuple[Analysis, Document]:
+        analysis = analyze(self._results, pseudonyms=pseudonyms)
+        return analysis, report_document(analysis, self._path)
+
+    def _show(self, outcome: tuple[Analysis, Document]) -> None:
+        self.analysis, document = outcome
+        self.conclusion.setText(self.analysis.conclusion)
+        self.status.setText(document.subtitle)
+        for section in _in_window_order(document):
+            self.contents.addItem(section.title)
+            self.sections.addWidget(SectionView(section))
+        self.contents.setCurrentRow(0)
+        self.ready.emit()
+
+    def _show_failure(self, error: Exception) -> None:
+        if isinstance(error, UserError):
+            self.conclusion.setText(f"There is no result. {error}")
+        else:
+            self.conclusion.setText("The analysis failed. The reads can still be exported.")
+            show_error(self, error)
+
+    def _save(self, title: str, target: Path, work: Callable[[Progress], str]) -> None:
+        def done(message: str) -> None:
+            self.status.setText(message)
+            self.saved.emit(target)
+
+        run_with_progress(self, title, work, done)
+
+    def _choose_export(self) -> None:
+        suffixes = {name: SUFFIXES[kind] for name, kind in _EXPORTS.items()}
+        if choice := self._choose_file("Export reads", "reads", suffixes):
+            out, chosen, confirmed = choice
+            fits = out.suffix.lower() == suffixes[chosen]
+            self.save_export(out, _EXPORTS[chosen] if fits else None, confirmed)
+
+    def _choose_report(self) -> None:
+        if choice := self._choose_file("Save the report", "report", _REPORTS):
+            self.save_report(choice[0], choice[2])
+
+    def _choose_figures(self) -> None:
+        folder = QFileDialog.getExistingDirectory(self, "Save figures in", str(self._path.parent))
+        if folder:
+            self.save_figures(Path(folder))
+
+    def _choose_file(
+        self, title: str, what: str, suffixes: dict[str, str]
+    ) -> tuple[Path, str, bool] | None:
+        """The file, the chosen filter, and whether the dialog asked about replacing that file."""
+        start = self._path.with_name(f"{self._path.stem}-{what}")
+        name, chosen = QFileDialog.getSaveFileName(self, title, str(start), ";;".join(suffixes))
+        if not name:
+            return None
+        if Path(name).suffix.lower() in suffixes.values():
+            return Path(name), chosen, True
+        return Path(name + suffixes[chosen]), chosen, False
+
+
+def _in_window_order(document: Document) -> list[Section]:
+    opening, *sections = document.sections
+    sections.sort(key=lambda section: section.title in _AFTER_FINDINGS)
+    first = replace(sections[0], blocks=[*opening.blocks[1:], *sections[0].blocks])
+    return [first, *sections[1:]]

@@ -1,0 +1,1 @@
+"""From reads to findings: the primary endpoint, and everything reported beside it."""

@@ -1,0 +1,150 @@
+"""The result of a test in one plain sentence, which claims no more than the test shows."""
+
+from mammoreader.report.analysis.data import ReaderData
+from mammoreader.report.analysis.findings import Finding
+from mammoreader.report.analysis.measures import CHANCE
+from mammoreader.report.analysis.plan import Plan
+from mammoreader.report.analysis.results import Analysis
+from mammoreader.report.phrases import (
+    MEASURE_NAMES,
+    PERCENTAGES,
+    amount,
+    capital,
+    counted,
+    gap,
+    level,
+    listed,
+    p_clause,
+    span,
+)
+from mammoreader.stats.inference import Verdict
+from mammoreader.stats.orh import Mrmc
+
+
+def conclusion(analysis: Analysis) -> str:
+    if analysis.primary is None:
+        waiting = analysis.unfinished and analysis.data.left_out
+        cause = "no reader has finished" if waiting else "no case has been rated"
+        sentence = f"there is no result yet, because {cause}."
+    else:
+        result = analysis.measures[analysis.plan.measure]
+        sentence = statement(analysis.primary, analysis.plan, analysis.data.analysed(), result)
+        if analysis.unfinished:
+            waiting_for = counted(len(analysis.unfinished), "reader")
+            sentence = f"interim, with {waiting_for} unfinished: {sentence}"
+    if analysis.practice:
+        sentence = f"practice only, with phantoms in place of real mammograms: {sentence}"
+    return capital(sentence)
+
+
+def statement(finding: Finding, plan: Plan, data: ReaderData, result: Mrmc) -> str:
+    """A sentence that starts in lower case."""
+    subject = _subject(finding, data, result)
+    verdict = finding.verdict
+    if len(finding.modalities) > 2:
+        if verdict is None or verdict.p is None:
+            return f"{subject} could not be compared between the modalities."
+        claim = "differed" if verdict.shown else "was not shown to differ"
+        among = listed(finding.modalities)
+        return f"{subject} {claim} among modalities {among} ({p_clause(verdict.p, plan.alpha)})."
+    estimate = finding.result
+    reason = (estimate.note or "").removesuffix(".")
+    reason = reason[:1].lower() + reason[1:]
+    if estimate.estimate is None:
+        return f"{subject} cannot be estimated: {reason}."
+    if len(finding.modalities) == 2:
+        return _comparison(subject, finding, plan, result, reason)
+    value = amount(finding.measure, estimate.estimate)
+    if estimate.se is None:
+        return f"{subject} was {value}, with no interval or test: {reason}."
+    if verdict is None:
+        ends = span(finding.measure, estimate.ci_lower, estimate.ci_upper)
+        return f"{subject} was {value} ({level(1 - plan.alpha)} CI {ends})."
+    evidence = _evidence(finding.measure, verdict, plan.alpha, difference=False)
+    return f"{subject} was {value} ({evidence}), {_against_null(finding, verdict, data)}."
+
+
+def resolution(data: ReaderData) -> str:
+    size = data.study.build.get("image_size") if data.study else None
+    return f"{size} × {size} pixels" if size else ""
+
+
+def _subject(finding: Finding, data: ReaderData, result: Mrmc) -> str:
+    name = MEASURE_NAMES[finding.measure]
+    if finding.measure == "mean" and data.study and data.study.protocol.endpoint.rating:
+        protocol = data.study.protocol
+        name = f"rating for “{protocol.question(protocol.endpoint.rating).text}”"
+    count = int(data.ratings.read.any(axis=(0, 2)).sum())
+    if finding.measure == "agreement":
+        subject = f"agreement between the {counted(count, 'reader')} (weighted kappa)"
+    elif count == 1:
+        subject = f"the one reader’s {'mean ' if finding.measure == 'mean' else ''}{name}"
+    else:
+        subject = f"{'the' if result.readers_random else 'these'} {count} readers’ mean {name}"
+    if finding.measure not in ("agreement", "mean"):
+        subject += {
+            "real-or-synthetic": " in telling synthetic from real images",
+            "forced-choice": " in picking the synthetic image of a pair",
+        }.get(data.design, "")
+    shown_at = resolution(data)
+    return f"at {shown_at}, {subject}" if shown_at else subject
+
+
+def _against_null(finding: Finding, verdict: Verdict, data: ReaderData) -> str:
+    measure = finding.measure
+    chance = verdict.null == CHANCE.get(measure)
+    null = "chance" if chance else amount(measure, verdict.null)
+    margin = gap(measure, verdict.margin or 0)
+    if verdict.hypothesis == "equivalence":
+        return f"which {'is' if verdict.shown else 'was not shown to be'} within {margin} of {null}"
+    if verdict.hypothesis == "non-inferiority":
+        claim = "is" if verdict.shown else "was not shown to be"
+        return f"which {claim} no more than {margin} below {null}"
+    above = (finding.result.estimate or 0) > verdict.null
+    if verdict.shown:
+        return f"which is {'above' if above else 'below'} {null}"
+    claim = "be above" if verdict.hypothesis == "superiority" else "differ from"
+    text = f"which was not shown to {claim} {null}"
+    if chance and data.design in ("real-or-synthetic", "forced-choice"):
+        highest = amount(measure, verdict.ci_upper)
+        text += (
+            f"; that is no proof that the images look alike, as up to {highest} remains possible"
+        )
+    return text
+
+
+def _comparison(subject: str, finding: Finding, plan: Plan, result: Mrmc, reason: str) -> str:
+    measure, verdict = finding.measure, finding.verdict
+    new, reference = (
+        f"modality {name}" if name.isdigit() else f"“{name}”" for name in finding.modalities
+    )
+    values = " against ".join(
+        amount(measure, result.per_modality[name].estimate) for name in finding.modalities
+    )
+    if verdict is None or verdict.p is None:
+        return f"{subject} with {new} and {reference} was {values}, with no test: {reason}."
+    margin = gap(measure, verdict.margin or 0)
+    direction = "higher" if (finding.result.estimate or 0) > 0 else "lower"
+    shown, not_shown = {
+        "difference": (f"was {direction} than", "was not shown to differ from that"),
+        "superiority": ("was higher than", "was not shown to be higher than"),
+        "non-inferiority": ("was non-inferior to that", "was not shown to be non-inferior to that"),
+        "equivalence": ("was equivalent to that", "was not shown to be equivalent to that"),
+    }[verdict.hypothesis]
+    uses_margin = verdict.hypothesis in ("non-inferiority", "equivalence")
+    within = f", at a margin of {margin}" if uses_margin else ""
+    difference = amount(measure, finding.result.estimate, True)
+    difference += " points" if measure in PERCENTAGES else ""
+    return (
+        f"{subject} with {new} {shown if verdict.shown else not_shown} with {reference}{within}: "
+        f"{values} (difference {difference}; {_evidence(measure, verdict, plan.alpha, True)})."
+    )
+
+
+def _evidence(measure: str, verdict: Verdict, alpha: float, difference: bool) -> str:
+    ends = span(measure, verdict.ci_lower, verdict.ci_upper, difference)
+    if verdict.hypothesis == "non-inferiority":
+        test = f"one-sided {p_clause(verdict.p, alpha / 2)}"
+    else:
+        test = p_clause(verdict.p, alpha)
+    return f"{level(verdict.level or 1 - alpha)} CI {ends}; {test}"

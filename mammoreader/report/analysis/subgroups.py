@@ -1,0 +1,86 @@
+"""The primary measure within each kind of case. These results are exploratory."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mammoreader.report.analysis.data import ReaderData
+from mammoreader.report.analysis.measures import estimate_measure
+from mammoreader.report.analysis.plan import Plan
+from mammoreader.stats.inference import Estimate
+from mammoreader.stats.ratings import Flags, natural_order
+
+MAX_LEVELS = 12
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    """`detected` is the sensitivity: in a real-or-synthetic study, the share of fakes spotted."""
+
+    covariate: str
+    level: str
+    positive: int
+    negative: int
+    measure: str
+    per_modality: Mapping[str, Estimate]
+    difference: Estimate | None
+    detected: Estimate | None
+
+
+def subgroups(data: ReaderData, plan: Plan) -> list[Subgroup]:
+    arms = data.design == "real-or-synthetic"
+    measure = "balanced_accuracy" if arms and plan.measure == "accuracy" else plan.measure
+    plan = replace(plan, method="jackknife")
+    truth, found = data.ratings.truth, []
+    for covariate, texts in data.covariates.items():
+        levels = _levels(texts)
+        if not 1 < len(levels) <= MAX_LEVELS and not (covariate == "generator" and levels):
+            continue
+        # A covariate of one class alone, such as the generator, is set against the whole other one.
+        described = np.array([bool(text) for text in texts])
+        others = np.zeros(len(truth), dtype=bool)
+        if data.design in ("diagnostic", "real-or-synthetic") and np.ptp(truth[described] * 1) == 0:
+            others = data.truth_known & (truth != truth[described][0])
+        for level, members in levels.items():
+            part = data.of_cases(members | others)
+            result = estimate_measure(part, measure, plan)
+            detected = None
+            if arms and part.decisions is not None:
+                (detected, *_) = estimate_measure(part, "sensitivity", plan).per_modality.values()
+            known = part.ratings.truth[part.truth_known]
+            found.append(
+                Subgroup(
+                    covariate,
+                    level,
+                    int(known.sum()),
+                    len(part.ratings.cases) - int(known.sum()),
+                    measure,
+                    result.per_modality,
+                    result.difference(*plan.compare) if plan.compare else None,
+                    detected,
+                )
+            )
+    return found
+
+
+def _levels(texts: Sequence[str]) -> dict[str, Flags]:
+    """The cases at each level. A number with many values, such as age, is split at its median."""
+    names = sorted(set(texts) - {""}, key=natural_order)
+    if len(names) <= 6 or not all(name.replace(".", "", 1).isdecimal() for name in names):
+        column = np.array(texts)
+        return {name: column == name for name in names[: MAX_LEVELS + 1]}
+    numbers = np.array([float(text or "nan") for text in texts])
+    median = np.nanmedian(numbers)
+    halves = {f"under {median:g}": numbers < median, f"{median:g} and over": numbers >= median}
+    return {name: members for name, members in halves.items() if members.any()}
+
+
+def case_characteristics(data: ReaderData) -> list[tuple[str, str, int, int]]:
+    """For each level of each covariate, its numbers of negative and positive cases."""
+    truth, rows = data.ratings.truth, []
+    for covariate, texts in data.covariates.items():
+        levels = _levels(texts)
+        for level, members in levels.items() if len(levels) <= MAX_LEVELS else ():
+            rows.append((covariate, level, int(sum(members & ~truth)), int(sum(members & truth))))
+    return rows

@@ -1,0 +1,192 @@
+"""The tables of agreement, subgroups, the model, changed answers, time and the questions."""
+
+from mammoreader.report.analysis.results import Analysis
+from mammoreader.report.content.labels import interval_label, measure_label, modality_cell
+from mammoreader.report.content.result_tables import explanations
+from mammoreader.report.document import Block, table
+from mammoreader.report.phrases import amount, capital, p_value, with_interval
+
+MAX_COMMENTS = 200
+
+
+def agreement_tables(analysis: Analysis) -> list[Block]:
+    rows, shown = [], []
+    for found in analysis.agreement:
+        kappa = "κ" if found.weights == "none" else "weighted κ"
+        entries = [
+            ("All", f"Fleiss’ {kappa}", "", found.fleiss_kappa),
+            ("All", "ICC(2,1)", "", found.icc),
+        ]
+        # Pairs are listed for the decisions, or for the ratings where there are no decisions.
+        listed = found.on == "decision" or analysis.data.decisions is None
+        for pair in found.cohen_kappa if listed and len(found.cohen_kappa) <= 15 else ():
+            same = amount("accuracy", pair.same)
+            entries.append((" and ".join(pair.readers), f"Cohen’s {kappa}", same, pair.kappa))
+        for readers, name, same, result in entries:
+            if result is not None:
+                where = [modality_cell(analysis, found.modality), capital(found.on), readers]
+                rows.append([*where, name, with_interval("agreement", result, True), same])
+                shown.append((name if readers == "All" else readers, result))
+    header = ["Modality", "On", "Readers", "Statistic", "Estimate", "Same answer"]
+    caption = f"Agreement between readers, with {interval_label(analysis)}"
+    blocks = table(caption, header, rows, " ".join(explanations(shown)))
+
+    rows, shown = [], []
+    for repeats in analysis.repeats:
+        for pair in repeats.cohen_kappa:
+            value = with_interval("agreement", pair.kappa, True)
+            same = amount("accuracy", pair.same)
+            rows.append([pair.readers[0], capital(repeats.on), str(pair.cases), same, value])
+            shown.append((pair.readers[0], pair.kappa))
+    note = " ".join(["Kappa on ratings has quadratic weights.", *explanations(shown)])
+    header = ["Reader", "On", "Repeats", "Same answer", "Cohen’s κ"]
+    return [*blocks, *table("Each reader’s agreement on hidden repeats", header, rows, note)]
+
+
+def subgroup_table(analysis: Analysis) -> list[Block]:
+    if not analysis.subgroups:
+        return []
+    data, compare = analysis.data, analysis.plan.compare
+    measure, modalities = analysis.subgroups[0].measure, data.ratings.modalities
+    by_class = data.design in ("diagnostic", "real-or-synthetic") and data.truth_known.all()
+    rows, shown = [], []
+    for group in analysis.subgroups:
+        name = f"{capital(group.covariate)}: {group.level}"
+        cases = (
+            f"{group.positive} + {group.negative}"
+            if by_class
+            else str(group.positive + group.negative)
+        )
+        rows.append(
+            [
+                name,
+                cases,
+                *(with_interval(measure, result) for result in group.per_modality.values()),
+                with_interval(measure, group.difference, True) if group.difference else "",
+                with_interval("sensitivity", group.detected) if group.detected else "",
+            ]
+        )
+        shown += [(name, result) for result in group.per_modality.values()]
+    negative, positive = data.class_names
+    label = measure_label(analysis, measure)
+    header = ["Subgroup", f"{capital(positive)} + {negative}" if by_class else "Cases"]
+    header += modalities if len(modalities) > 1 else [label]
+    header += [" − ".join(compare or ()), "Synthetic spotted"]
+    note = [
+        "Exploratory: these intervals are not corrected for their number.",
+        *explanations(shown),
+    ]
+    return table(
+        f"{label} by subgroup, with {interval_label(analysis)}", header, rows, " ".join(note)
+    )
+
+
+def model_tables(analysis: Analysis) -> list[Block]:
+    several = len(analysis.data.model_scores) > 1
+    rows = [
+        [
+            found.model if several else "",
+            modality_cell(analysis, found.modality),
+            str(found.cases),
+            with_interval("auc", found.model_auc),
+            with_interval("auc", found.readers_auc),
+            with_interval("auc", found.difference, True),
+            p_value(found.difference.p),
+        ]
+        for found in analysis.models
+    ]
+    header = ["Model", "Modality", "Cases", "Model’s AUC", "Readers’ AUC", "Model − readers", "p"]
+    note = "Exploratory: p is not corrected for multiplicity."
+    blocks = table("The model alone against the readers", header, rows, note)
+    if not analysis.changes or not analysis.plan.compare:
+        return blocks
+
+    kinds = list(dict.fromkeys(change.on for change in analysis.changes))
+    by_reader: dict[str, dict[str, tuple[int, int, int]]] = {}
+    for change in analysis.changes:
+        by_reader.setdefault(change.reader, {})[change.on] = (
+            change.compared,
+            change.better,
+            change.worse,
+        )
+    counts = {
+        reader: [max(found[0] for found in by_kind.values())]
+        + [count for kind in kinds for count in by_kind.get(kind, (0, 0, 0))[1:]]
+        for reader, by_kind in by_reader.items()
+    }
+    rows = [[reader, *map(str, row)] for reader, row in counts.items()]
+    rows.append(["All", *(str(sum(column)) for column in zip(*counts.values(), strict=True))])
+    header = ["Reader", "Cases"]
+    header += [f"{capital(kind)}s {way}" for kind in kinds for way in ("better", "worse")]
+    new, reference = analysis.plan.compare
+    note = "Better means towards the truth."
+    return [*blocks, *table(f"Answers that changed from {reference} to {new}", header, rows, note)]
+
+
+def time_table(analysis: Analysis) -> list[Block]:
+    rows = [
+        [
+            result.reader,
+            modality_cell(analysis, result.modality),
+            f"{result.seconds.median:.1f}",
+            f"{result.seconds.lower:.1f} to {result.seconds.upper:.1f}",
+        ]
+        for result in analysis.per_reader
+        if result.seconds
+    ]
+    return table("Seconds a case", ["Reader", "Modality", "Median", "Interquartile range"], rows)
+
+
+def misjudged_table(analysis: Analysis) -> list[Block]:
+    data = analysis.data
+    arms = data.design != "diagnostic"
+    places = {case: place for place, case in enumerate(data.ratings.cases)}
+    covariates = list(data.covariates)[:4]
+    rows = [
+        [
+            found.case,
+            "" if arms else data.class_names[found.truth],
+            f"{found.wrong} of {found.reads}",
+            *(data.covariates[name][places[found.case]] for name in covariates),
+        ]
+        for found in analysis.most_misjudged
+    ]
+    caption = (
+        "The synthetic images that fooled most readers"
+        if arms
+        else "The cases most often misjudged"
+    )
+    header = ["Case", "Truth", "Taken for real" if arms else "Wrong", *map(capital, covariates)]
+    return table(caption, header, rows)
+
+
+def question_tables(analysis: Analysis) -> list[Block]:
+    modalities = analysis.data.ratings.modalities
+    rows = []
+    for question in dict.fromkeys(tally.question for tally in analysis.tallies):
+        tallies = [tally for tally in analysis.tallies if tally.question == question]
+        for index, label in enumerate(tallies[0].counts):
+            shares = (
+                f"{tally.counts[label]} ({tally.counts[label] / max(tally.answered, 1):.0%})"
+                for tally in tallies
+            )
+            rows.append(["" if index else tallies[0].text, label, *shares])
+    header = ["Question", "Answer", *(modalities if len(modalities) > 1 else ["Reads"])]
+    blocks = table("How the questions were answered", header, rows)
+
+    study = analysis.data.study
+    if study is None or study.protocol.design != "panel-review":
+        return blocks
+    typed = [question.id for question in study.protocol.questions if question.kind == "text"]
+    comments = [
+        [str(read.case), read.reader, read.answers[question]]
+        for read in sorted(study.reads, key=lambda read: read.case)
+        for question in typed
+        if read.answers.get(question)
+    ]
+    more = len(comments) > MAX_COMMENTS
+    note = f"The first {MAX_COMMENTS} of {len(comments)}; an export has all." if more else ""
+    return [
+        *blocks,
+        *table("Comments", ["Case", "Reader", "Comment"], comments[:MAX_COMMENTS], note),
+    ]

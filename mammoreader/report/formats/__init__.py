@@ -1,0 +1,1 @@
+"""Tables of reads, in the formats of spreadsheets, iMRMC and RJafroc."""

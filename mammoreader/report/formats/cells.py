@@ -1,0 +1,94 @@
+"""What the cells of a table of reads mean, in every format."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from mammoreader.errors import UserError
+from mammoreader.report.phrases import listed
+from mammoreader.stats.ratings import BadRow
+from mammoreader.tables import Table
+
+ALIASES = {
+    "reader": ("reader id", "observer", "rater", "radiologist"),
+    "modality": ("modality id", "treatment", "treatment id", "test", "condition"),
+    "case": ("case id", "case number"),
+    "truth": ("ground truth", "truth label", "reference standard", "label"),
+    "rating": ("score", "fp rating", "tp rating", "nl rating", "ll rating"),
+    "answer": ("decision",),
+    "patient": ("patient id",),
+    "lesion": ("lesion id",),
+    "seconds": ("reading time",),
+    "model_score": (),
+}
+
+_TRAILING_ZEROS = re.compile(r"(?<=\d)[.,]0+$")
+
+
+def labels(table: Table, name: str) -> list[str]:
+    """Identifiers, each spelt as on its first row whatever its letter case elsewhere."""
+    cells = table.filled(name)
+    first: dict[str, str] = {}
+    spelling = {cell: first.setdefault(_key(cell), cell) for cell in dict.fromkeys(cells)}
+    return [spelling[cell] for cell in cells]
+
+
+def lesion_label(cell: str) -> str | None:
+    return None if _key(cell) in ("", "0") else _key(cell)
+
+
+def truth_flags(table: Table, positive: Sequence[str]) -> tuple[list[bool], list[str]]:
+    """Each row's truth, and a note of how words were read. Words are never guessed."""
+    cells = table.filled("truth")
+    words = {cell: _key(cell) for cell in dict.fromkeys(cells)}
+    present = sorted(set(words.values()))
+    shown = ", ".join(present[:8]) + (", ..." if len(present) > 8 else "")
+    wanted = {_key(word) for word in positive} or {"1"}
+    if not positive and not set(present) <= {"0", "1"}:
+        odd = next(cell for cell, word in words.items() if word not in ("0", "1"))
+        raise table.error(
+            cells.index(odd),
+            f"truth is {odd!r}, not 0 or 1. Say with --positive which of its values ({shown}) "
+            "mean positive",
+        )
+    if positive and (absent := wanted - set(present)):
+        raise UserError(f"{table.source}: no truth is {min(absent)!r}. Its values are: {shown}.")
+    notes = []
+    if positive:
+        negative = [word for word in present if word not in wanted]
+        notes.append(
+            f"Truth: positive is {listed(sorted(wanted))}; "
+            f"negative is {listed(negative[:8]) or 'absent'}."
+        )
+    return [words[cell] in wanted for cell in cells], notes
+
+
+@contextmanager
+def rows_named(table: Table, hint: str = "", rows: Sequence[int] | None = None) -> Iterator[None]:
+    """Add the file and row to an error from the statistics, which got the table's `rows`."""
+    try:
+        yield
+    except BadRow as error:
+        index = error.index if rows is None else rows[error.index]
+        raise table.error(index, error.problem + hint) from None
+    except UserError as error:
+        if str(error).startswith(table.source):
+            raise
+        raise UserError(f"{table.source}: {error}") from None
+
+
+def padded_numbers(names: Sequence[str]) -> dict[str, str]:
+    """Numbers of equal width, which sort as text in the order given."""
+    width = len(str(len(names)))
+    return {name: f"{number:0{width}}" for number, name in enumerate(names, 1)}
+
+
+def case_numbers(cases: Sequence[str]) -> dict[str, int]:
+    """The cases' own numbers if all have one, else their places in order."""
+    if all(re.fullmatch(r"0|[1-9][0-9]{0,8}", case) for case in cases):
+        return {case: int(case) for case in cases}
+    return {case: number for number, case in enumerate(cases, 1)}
+
+
+def _key(cell: str) -> str:
+    return _TRAILING_ZEROS.sub("", " ".join(cell.casefold().split()))

@@ -1,0 +1,92 @@
+"""Analysing a study, or a table of reads collected elsewhere."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mammoreader.errors import UserError
+from mammoreader.outputs import refuse_existing
+from mammoreader.report.analysis.data import ReaderData
+from mammoreader.report.analysis.plan import Plan
+from mammoreader.report.analysis.pseudonyms import under_pseudonyms
+from mammoreader.report.analysis.results import Analysis
+from mammoreader.report.analysis.run import run_analysis
+from mammoreader.report.formats.any_table import read_any_table
+
+if TYPE_CHECKING:
+    from mammoreader.study.results import StudyResults
+
+
+def analyze(
+    source: "str | Path | StudyResults",
+    *,
+    unblind: bool = False,
+    pseudonyms: bool = False,
+    positive: str | Sequence[str] = (),
+    by: str | Sequence[str] = (),
+    lesions: str | Path | None = None,
+    **plan: Any,
+) -> Analysis:
+    """Analyse a study by its protocol, or a table by `plan`, whose keys are `Plan`'s fields.
+
+    For a study, `plan` adds a post hoc analysis and leaves the conclusion as it is. For a table,
+    `positive` names the truth words that mean positive, `by` the columns to make subgroups of,
+    and `lesions` the table of lesions that a table of marks refers to.
+    """
+    data = load_reads(source, unblind=unblind, positive=positive, by=by, lesions=lesions)
+    data = under_pseudonyms(data) if pseudonyms else data
+    asked = {key: value for key, value in plan.items() if value is not None}
+    if data.study is None:
+        return run_analysis(data, Plan(**{"measure": "wafroc" if data.marks else "auc", **asked}))
+
+    from mammoreader.report.analysis.study_data import study_plan
+
+    planned = study_plan(data.study.protocol)
+    if asked.get("measure", planned.measure) != planned.measure:
+        asked = {"null": None, "hypothesis": "difference", "margin": None, **asked}
+    later = replace(planned, **asked)
+    return run_analysis(data, planned, None if later == planned else later)
+
+
+def load_reads(
+    source: "str | Path | StudyResults",
+    *,
+    unblind: bool = False,
+    positive: str | Sequence[str] = (),
+    by: str | Sequence[str] = (),
+    lesions: str | Path | None = None,
+) -> ReaderData:
+    if isinstance(source, str | Path) and not _is_database(Path(source)):
+        return read_any_table(
+            Path(source), _words(positive), _words(by), Path(lesions) if lesions else None
+        )
+    if positive or by or lesions:
+        raise UserError("--positive, --by and --lesions are for tables. A study has its own truth.")
+
+    from mammoreader.report.analysis.study_data import study_data
+
+    if isinstance(source, str | Path):
+        from mammoreader.workflows.study_results import study_results
+
+        source = study_results(source, unblind=unblind)
+    return study_data(source)
+
+
+def _is_database(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return stream.read(15) == b"SQLite format 3"
+
+
+def _words(words: str | Sequence[str]) -> Sequence[str]:
+    return [words] if isinstance(words, str) else words
+
+
+def check_output(source: "str | Path | StudyResults", out: Path, force: bool) -> None:
+    """Fail before a study is unblinded for nothing, or the input is written over."""
+    refuse_existing(out, force)
+    named = isinstance(source, str | Path) and Path(source).resolve()
+    if named == out.resolve():
+        raise UserError(f"{out} is the file being read. Choose another name.")

@@ -1,0 +1,91 @@
+"""Simulated results of every template, without building a study file."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mammoreader.study.protocol_file import make_protocol
+from mammoreader.study.results import CaseFacts, Read, ReaderStatus, ScoredMark, StudyResults
+
+READERS = ("Anna Müller", "Boris", "Chen")
+SOURCES = {"real-or-synthetic": "real", "forced-choice": "real", "panel-review": "real"}
+
+
+def simulated_study(template, readers=READERS, cases=80, skill=0.8, seed=1, **settings):
+    rng = np.random.default_rng(seed)
+    source = {SOURCES.get(template, "source"): "images"}
+    protocol = make_protocol(
+        {"template": template, "readers": list(readers), "seed": seed, "cases": source, **settings}
+    )
+    facts = [_case(protocol, template, number, rng) for number in range(1, cases + 1)]
+    reads = []
+    for case in facts:
+        look = rng.normal(0, 0.6) + skill * ((case.truth or 0) - 0.5)
+        for reader in readers:
+            for gain, modality in enumerate(protocol.modalities):
+                seen = look + rng.normal(0, 0.7) + 0.5 * gain * ((case.truth or 0) - 0.5)
+                reads.append(_read(protocol, reader, modality.name, case, seen, rng))
+    total = cases * len(protocol.modalities)
+    statuses = tuple(ReaderStatus(name, total, total, 9.0 * total) for name in readers)
+    build = {"image_size": 256, "generators": ["dcgan"]} if protocol.has_arms else {}
+    return StudyResults(protocol, tuple(facts), statuses, tuple(reads), build=build)
+
+
+def stopped_early(study, reader, done):
+    own = [read for read in study.reads if read.reader == reader]
+    others = [read for read in study.reads if read.reader != reader]
+    statuses = [replace(each, done=done) if each.name == reader else each for each in study.readers]
+    return replace(study, reads=(*others, *own[:done]), readers=tuple(statuses))
+
+
+def answered(study, answers):
+    """The study with each read's answers replaced by `answers(read, truth)`."""
+    truth = {case.number: case.truth for case in study.cases}
+    reads = []
+    for read in study.reads:
+        given = {**read.answers, **answers(read, truth[read.case])}
+        scores = {
+            "rating": study.protocol.rating(given),
+            "decision": study.protocol.decision(given),
+        }
+        reads.append(replace(read, answers=given, **scores))
+    return replace(study, reads=tuple(reads))
+
+
+def _case(protocol, template, number, rng):
+    truth = {"panel-review": 1, "bac-grading": None}.get(template, number % 2)
+    if protocol.has_arms:
+        covariates = {"class": str(rng.choice(["normal", "benign", "malignant"]))}
+        covariates |= {"generator": "dcgan"} if truth or template != "real-or-synthetic" else {}
+        return CaseFacts(number, truth, number, covariates)
+    covariates = {"age": str(rng.integers(45, 75)), "density": str(rng.choice(list("ABC")))}
+    shown = [modality.name for modality in protocol.modalities if modality.findings != "none"]
+    scores = {name: float(rng.normal(1.5 * (truth or 0))) for name in shown}
+    return CaseFacts(number, truth, (number + 1) // 2, covariates, truth or 0, scores)
+
+
+def _read(protocol, reader, modality, case, seen, rng):
+    share = 1 / (1 + np.exp(-2 * seen))
+    answers, marks = {}, ()
+    for question in protocol.questions:
+        level = 2 * abs(share - 0.5) if question.id == "confidence" else share
+        if question.options:
+            answers[question.id] = question.labels[int(level * len(question.labels))]
+        elif question.kind == "number":
+            answers[question.id] = round(100 * share)
+        elif question.kind == "marks" and share > 0.4:
+            marks = (ScoredMark(int(case.lesions and rng.random() < 0.8), round(100 * share)),)
+    rating, decision = protocol.rating(answers), protocol.decision(answers)
+    seconds = float(rng.lognormal(2, 0.4))
+    return Read(
+        reader,
+        modality,
+        case.number,
+        0,
+        case.number,
+        answers,
+        rating,
+        decision,
+        marks,
+        seconds=seconds,
+    )
