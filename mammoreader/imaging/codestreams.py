@@ -42,12 +42,12 @@ def decode_jpeg(stream: bytes, shape: tuple[int, int]) -> NDArray[Any]:
 def decode_jpeg_2000(stream: bytes, shape: tuple[int, int]) -> NDArray[Any]:
     """JPEG 2000, including its high-throughput form."""
     stream, capabilities, _ = _checked_jpeg_2000(stream, shape)
-    if capabilities & _HIGH_THROUGHPUT:
-        return imagecodecs.htj2k_decode(stream, planar=False)
+    # OpenJPEG reads both forms. `htj2k_decode` swallows its errors and returns what it has.
     pixels = imagecodecs.jpeg2k_decode(stream, numthreads=os.cpu_count())
     # Zeroed bytes are valid empty packets, so a wiped stream decodes without complaint.
     flat = len(stream) > 400 + pixels.size // 500 and np.ptp(pixels) == 0
-    if flat or bytes(4096) in stream.rstrip(b"\0"):
+    wiped = not capabilities & _HIGH_THROUGHPUT and bytes(4096) in stream.rstrip(b"\0")
+    if flat or wiped:
         raise Unreadable(DAMAGED)
     return pixels
 

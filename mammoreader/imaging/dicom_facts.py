@@ -8,7 +8,7 @@ from typing import Any
 from pydicom import uid
 from pydicom.dataset import Dataset
 
-from mammoreader.imaging.mammogram import FOR_PROCESSING
+from mammoreader.imaging.mammogram import is_plausible_spacing
 from mammoreader.imaging.names import NameFacts, read_name
 
 # PS3.16 CID 4014, in SNOMED CT and in the older SNOMED RT codes.
@@ -116,7 +116,7 @@ def spacing(header: Dataset, frame: int) -> tuple[tuple[float, float] | None, st
     factor = next(iter(numbers(header, "EstimatedRadiographicMagnificationFactor")), 0.0)
     # The IHE Mammography Image profile measures by the factor, even where Pixel Spacing is given.
     by_factor = text(header, "Modality") == "MG" or pixel in (None, imager)
-    if imager and factor > 0 and by_factor:
+    if imager and 0.1 < factor < 100 and by_factor:
         basis = f"detector spacing divided by the magnification factor {factor:.4g}"
         return (imager[0] / factor, imager[1] / factor), basis
     if pixel and pixel != imager:
@@ -139,7 +139,7 @@ def why_unsuitable(header: Dataset, frames: int, view: str | None) -> str | None
     image_type = {str(each).upper() for each in several(header, "ImageType")}
     modality, part = text(header, "Modality").upper(), text(header, "BodyPartExamined").upper()
     if is_for_processing(header):
-        return FOR_PROCESSING
+        return "it is a For Processing image, which is not meant to be read"
     if modality not in _BREAST_MODALITIES:
         return "its modality is not mammography"
     if modality != "MG" and part not in ("", "BREAST"):
@@ -160,7 +160,8 @@ def why_unsuitable(header: Dataset, frames: int, view: str | None) -> str | None
 
 def _spacing(dataset: Dataset, keyword: str) -> tuple[float, float] | None:
     values = numbers(dataset, keyword)
-    return (values[0], values[-1]) if len(values) in (1, 2) and min(values) > 0 else None
+    usable = len(values) in (1, 2) and is_plausible_spacing(values)
+    return (values[0], values[-1]) if usable else None
 
 
 def _direction(cosines: list[float]) -> str:

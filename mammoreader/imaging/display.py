@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from mammoreader.imaging.mammogram import Mammogram, Pixels
 from mammoreader.imaging.transforms import Transform, Window
 
-_OUTLIER_PERCENT = 0.1
+_OUTLIER_SHARE = 0.001
+_LABEL_SHARE = 0.05
 _HEADROOM = 0.15
 _SAMPLE_SIDE = 400
 
@@ -107,7 +108,8 @@ def with_automatic_window(mammogram: Mammogram) -> Mammogram:
     inner = sample[(sample > sample.min()) & (sample < sample.max())]
     if not inner.size or inner.min() == inner.max():
         inner = sample
-    dark, bright = np.percentile(inner, [_OUTLIER_PERCENT, 100 - _OUTLIER_PERCENT])
+    ordered = np.sort(inner).astype(np.float64)
+    dark, bright = -_robust_top(-ordered[::-1]), _robust_top(ordered)
     lowest, highest = float(mammogram.pixels.min()), float(mammogram.pixels.max())
     margin = _HEADROOM * (bright - dark) or highest - lowest
     if lowest == highest:
@@ -121,6 +123,15 @@ def coarse_sample(pixels: Pixels) -> Pixels:
     """Evenly spread pixels, for statistics and never for display."""
     row_step, column_step = (max(1, side // _SAMPLE_SIDE) for side in pixels.shape[:2])
     return pixels[::row_step, ::column_step]
+
+
+def _robust_top(ordered: NDArray[np.float64]) -> float:
+    """A high percentile, ignoring a small cluster that lies further off than the rest is wide."""
+    start = int(len(ordered) * (1 - _LABEL_SHARE))
+    tail = ordered[start:]
+    leaps = np.flatnonzero(np.diff(tail) > tail[:-1] - ordered[0])
+    kept = ordered[: start + leaps[0] + 1] if leaps.size and tail[0] > ordered[0] else ordered
+    return float(kept[round((len(kept) - 1) * (1 - _OUTLIER_SHARE))])
 
 
 def _every_value(dtype: np.dtype[Any]) -> Pixels:

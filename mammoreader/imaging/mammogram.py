@@ -1,5 +1,6 @@
 """The one picture type."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -25,7 +26,6 @@ Polygon = tuple[tuple[float, float], ...]
 PIXEL_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16), np.dtype(np.int16))
 MAX_PIXELS = 150_000_000
 MAX_SIDE = 32_000  # OpenCV's resampling stops at 32,767.
-FOR_PROCESSING = "it is a For Processing image, which is not meant to be read"
 
 
 class Unreadable(Exception):
@@ -40,6 +40,10 @@ def check_size(rows: int, columns: int) -> None:
             f"it claims {columns} x {rows} pixels, above the limit of "
             f"{MAX_PIXELS // 10**6} megapixels a frame and {MAX_SIDE:,} pixels a side"
         )
+
+
+def is_plausible_spacing(spacing_mm: Sequence[float]) -> bool:
+    return all(1e-4 <= each <= 1e3 for each in spacing_mm)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +79,10 @@ class Mammogram:
             raise ValueError("pixels must be a 2D array of uint8, uint16 or int16")
         if not self.transforms:
             raise ValueError("a mammogram needs at least one display transform")
+        if self.spacing_mm and not is_plausible_spacing(self.spacing_mm):
+            raise ValueError("the spacing is out of range")
+        if self.orientation and not all(self.orientation):
+            raise ValueError("an orientation needs two directions")
         pixels = np.ascontiguousarray(self.pixels).view()
         pixels.flags.writeable = False
         object.__setattr__(self, "pixels", pixels)

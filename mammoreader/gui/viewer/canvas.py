@@ -52,7 +52,7 @@ class Canvas(QWidget):
         self._findings_visible = True
         self.captions: tuple[Sequence[str], ...] = ((), (), ())
         """The lines at the top, the lines at the bottom, and the warnings."""
-        self._message = ""
+        self.message = ""
         self._highlighted = False
         self._lens: QPointF | None = None
         self._sampled: tuple[object, Pixels] | None = None
@@ -164,7 +164,7 @@ class Canvas(QWidget):
             self._paint_text(painter)
 
     def _start(self, prepared: Prepared | None, message: str = "") -> None:
-        self.prepared, self._message = prepared, message
+        self.prepared, self.message = prepared, message
         self.pose = prepared.pose if prepared else Pose()
         self.camera, self.adjustment = Camera(), UNADJUSTED
         self._layers, self.captions = {}, ((), (), ())
@@ -228,10 +228,10 @@ class Canvas(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
     def _paint_text(self, painter: QPainter) -> None:
-        if self._message:
+        if self.message:
             painter.setPen(QColor(_TEXT))
             flags = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextWordWrap.value
-            painter.drawText(self.rect().adjusted(24, 24, -24, -24), flags, self._message)
+            painter.drawText(self.rect().adjusted(24, 24, -24, -24), flags, self.message)
         if self._highlighted:
             painter.fillRect(0, self.height() - 2, self.width(), 2, self.palette().highlight())
         top, bottom, warnings = self.captions

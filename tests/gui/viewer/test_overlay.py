@@ -1,0 +1,82 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from mammoreader.errors import UserError
+from mammoreader.gui.viewer.image_view import ImageView, prepare
+from mammoreader.imaging.findings import HeatMap, Mark, Mask, Outline
+from mammoreader.imaging.hanging import Pose
+from mammoreader.imaging.mammogram import Mammogram
+from tests.gui.viewer.screen import centre_of, colours, greys
+
+SHAPE = (901, 703)
+SPOT = np.zeros(SHAPE, bool)
+SPOT[200:216, 500:516] = True
+CORNERS = ((495, 195), (520, 195), (520, 220), (495, 220))
+FINDINGS = {
+    "filled mask": Mask(SPOT, colour="#ff0000", filled=True),
+    "outlined mask": Mask(SPOT, colour="#ff0000"),
+    "heat map": HeatMap(SPOT * np.float32(0.5), opacity=1),
+    "outline": Outline(CORNERS, colour="#ff0000"),
+    "circle": Mark(507.5, 207.5, 14, colour="#ff0000"),
+    "point": Mark(507.5, 207.5, colour="#ff0000"),
+}
+
+
+@pytest.fixture
+def view(qtbot):
+    view = ImageView()
+    qtbot.addWidget(view)
+    view.resize(320, 240)
+    view.show_image(prepare(Mammogram.from_display(SPOT * np.uint8(200))))
+    return view
+
+
+def tint(view):
+    return np.ptp(colours(view), axis=2)
+
+
+@pytest.mark.parametrize("kind", FINDINGS)
+def test_findings_stay_on_their_pixels_under_every_flip_and_zoom(view, kind):
+    view.set_findings([FINDINGS[kind]])
+    for flips in itertools.product([False, True], repeat=3):
+        view.set_pose(Pose(*flips))
+        for scale in (0.3, 0.7, 1, 5.5):
+            view.look_at(500, 212, scale)
+            view.set_findings_visible(False)
+            spot = centre_of(greys(view))
+            view.set_findings_visible(True)
+            assert centre_of(tint(view)) == pytest.approx(spot, abs=1), (flips, scale)
+
+
+def test_an_outline_hides_none_of_its_region(view):
+    view.look_at(507, 207, 1)
+    inside = greys(view) > 0
+    view.set_findings([FINDINGS["outlined mask"]])
+    assert tint(view).any() and not tint(view)[inside].any()
+
+
+def test_a_one_pixel_mask_shows_when_fitted(view):
+    for offset in range(8):
+        speck = np.zeros(SHAPE, np.uint8)
+        speck[[10, 400 + offset], [10, 300 + offset]] = 1
+        view.set_findings([Mask(speck, filled=True)])
+        assert tint(view)[50:].any()
+
+
+def test_layers_are_replaced_one_by_one_and_go_with_the_image(view):
+    view.set_findings([FINDINGS["point"]], "first")
+    view.set_findings([Mask(np.zeros(SHAPE, bool))], "second")
+    assert tint(view).any()
+    view.show_image(view.prepared)
+    assert not tint(view).any()
+
+
+def test_a_mask_of_another_size_is_refused_with_both_sizes(view):
+    with pytest.raises(UserError, match=r"901 x 703 pixels.*703 x 901"):
+        view.set_findings([Mask(SPOT.T)])
+    with pytest.raises(UserError, match="heat map is 7 x 9"):
+        view.set_findings([HeatMap(np.ones((9, 7)))])
+    view.set_findings([HeatMap(np.ones((9, 7)), image_shape=SHAPE)])
+    assert tint(view).any()
