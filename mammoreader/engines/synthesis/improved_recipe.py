@@ -10,12 +10,12 @@ from torch.nn import functional
 
 from mammoreader.engines.synthesis.networks import (
     DRAFT_SIZE,
-    LATENT_SIZE,
     MARGIN,
     Discriminator,
     Generator,
     to_image,
 )
+from mammoreader.engines.synthesis.settings import IMPROVED, LATENT_SIZE
 from mammoreader.engines.training import (
     Part,
     Step,
@@ -25,7 +25,7 @@ from mammoreader.engines.training import (
     set_learning_rate,
 )
 
-BATCH = 16
+BATCH = IMPROVED.batch
 CROP = 64
 LEARNING_RATE = 0.004
 DECAY_SHARE = 0.3
@@ -50,7 +50,9 @@ class ImprovedRecipe:
         labels: npt.NDArray[np.float32],
         chances: npt.NDArray[np.float64],
         symmetric: npt.NDArray[np.bool_],
+        rate: float = LEARNING_RATE,
     ) -> None:
+        self.rate = rate
         self.images, self.labels, self.chances, self.symmetric = images, labels, chances, symmetric
         self.device = best_device()
         self.generator = Generator(labels.shape[1], images.shape[-1]).to(self.device)
@@ -71,8 +73,13 @@ class ImprovedRecipe:
             "critic_optimiser": self.critic_optimiser,
         }
 
+    @property
+    def keepsakes(self) -> dict[str, torch.nn.Module]:
+        """What the model folder stores. The discriminators are there for fine-tuning."""
+        return {"weights": self.average, "discriminators": self.critics}
+
     def step(self, step: Step) -> dict[str, float]:
-        rate = LEARNING_RATE * min(1, (step.index + 1) / 50, (1.02 - step.fraction) / DECAY_SHARE)
+        rate = self.rate * min(1, (step.index + 1) / 50, (1.02 - step.fraction) / DECAY_SHARE)
         set_learning_rate(self.generator_optimiser, rate)
         set_learning_rate(self.critic_optimiser, rate)
         real, labels = self._draw_real(step.rng)

@@ -19,8 +19,8 @@ from mammoreader.engines.synthesis.layers import (
     GeneratorLayer,
     activate,
 )
+from mammoreader.engines.synthesis.settings import LATENT_SIZE
 
-LATENT_SIZE = 64
 CODE_SIZE = 128
 DRAFT_SIZE = 64
 MARGIN = 2
@@ -104,6 +104,26 @@ class Generator(nn.Module):
     def forward(self, latents: Tensor, labels: Tensor, noise: Noise) -> Tensor:
         code = self.encode(latents, labels)
         return self.detail(*self.draft(code, noise), code, noise)
+
+
+class FromRandomness(nn.Module):
+    """A generator fed by one row of normal numbers a sample: its latent vector, then its noise."""
+
+    def __init__(self, generator: nn.Module, latent_size: int) -> None:
+        super().__init__()
+        self.generator = generator
+        self.latent_size = latent_size
+
+    def forward(self, randomness: Tensor, labels: Tensor) -> Tensor:
+        used = self.latent_size
+
+        def noise(side: int) -> Tensor:
+            nonlocal used
+            start, used = used, used + int(side) ** 2
+            return randomness[:, start:used].unflatten(1, (1, int(side), int(side)))
+
+        pictures: Tensor = self.generator(randomness[:, : self.latent_size], labels, noise)
+        return pictures
 
 
 class Discriminator(nn.Module):

@@ -1,0 +1,214 @@
+"""`mammoreader synth train`, `sample` and `assess`."""
+
+import argparse
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from mammoreader.cli.terminal import (
+    Commands,
+    add_command,
+    add_force,
+    add_group,
+    add_json,
+    print_json,
+    print_table,
+    progress_bar,
+    warn,
+)
+
+
+def register(commands: Commands) -> None:
+    group = add_group(commands, "synth", "train, sample and assess a generator of mammograms")
+    _register_train(group)
+    _register_sample(group)
+    _register_assess(group)
+
+
+def _register_train(group: Commands) -> None:
+    summary = "train a generator; repeat the command to go on with a stopped run"
+    parser = add_command(group, "train", summary, run_train)
+    add = parser.add_argument
+    add("data", metavar="DATA", type=Path, nargs="*", help="a folder of images or a label table")
+    for kind in ("film", "digital"):
+        known = f"sets known to be {kind}"
+        add(f"--{kind}", metavar="DATA", nargs="+", action="extend", default=[], help=known)
+    add("--out", metavar="MODEL", type=Path, required=True, help="the model folder to write")
+    add("--recipe", default="improved", choices=("improved", "paper"), help="(improved)")
+    add(
+        "--fine-tune",
+        metavar="MODEL",
+        nargs="?",
+        const=True,
+        default=False,
+        help="start from this model, or with no name from the shipped one",
+    )
+    add("--size", metavar="N", type=int, help="256 or 512 pixels a side (256; the paper's is 64)")
+    add("--steps", metavar="N", type=int, help="batches to train on (20000; fine-tuning 3000)")
+    add("--epochs", metavar="N", type=int, help="the length in epochs instead (the paper's is 100)")
+    add("--minutes", metavar="N", type=float, help="finish within this much training time")
+    add("--loss", choices=("cross-entropy", "wasserstein"), help="paper recipe (cross-entropy)")
+    add("--denoise", choices=("median", "wavelet", "none"), help="paper recipe (median)")
+    _add_shared(parser)
+
+
+def _register_sample(group: Commands) -> None:
+    parser = add_command(group, "sample", "write synthetic mammograms as PNGs", run_sample)
+    add = parser.add_argument
+    add("out", metavar="OUTDIR", type=Path, help="the folder to write")
+    add("--count", metavar="N", type=int, default=40, help="how many (40)")
+    add("--seed", metavar="N", type=int, default=0, help="the same seed gives the same images (0)")
+    add("--model", metavar="MODEL", type=Path, help="a model folder (the shipped one)")
+    add("--class", dest="label", metavar="NAME", help="normal, benign or malignant (a mix)")
+    add("--view", metavar="NAME", help="CC or MLO (a mix)")
+    add("--technology", metavar="NAME", help="film or digital (a mix)")
+    add("--source", metavar="NAME", help="the look of one training set on the card (a mix)")
+    add_force(parser)
+
+
+def _register_assess(group: Commands) -> None:
+    summary = "measure any generator's images against real ones"
+    parser = add_command(group, "assess", summary, run_assess)
+    add = parser.add_argument
+    add("--real", metavar="DIR", type=Path, required=True, help="real images, best held out")
+    add("--synthetic", metavar="DIR", type=Path, required=True, help="the generator's images")
+    add("--training", metavar="DIR", type=Path, help="its training images, for the copy check")
+    add("--out", metavar="DIR", type=Path, help="a folder for the figures and tables")
+    add("--size", metavar="N", type=int, help="compare at this size (256, or the smaller set's)")
+    add(
+        "--reference",
+        choices=("class-mean", "running-mean"),
+        default="class-mean",
+        help="what similarity is measured to; running-mean is the paper's Algorithm 1 (class-mean)",
+    )
+    _add_shared(parser)
+
+
+def _add_shared(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--patches", action="store_true", help="the images are lesion patches")
+    parser.add_argument("--seed", metavar="N", type=int, default=0, help="the random seed (0)")
+    add_json(parser)
+    add_force(parser)
+
+
+def run_train(arguments: argparse.Namespace) -> None:
+    from mammoreader.workflows.synthesis_training import TrainingSettings, train_generator
+
+    chosen = {field.name: getattr(arguments, field.name) for field in fields(TrainingSettings)}
+    with progress_bar() as progress:
+        trained = train_generator(
+            arguments.out,
+            arguments.data,
+            film=arguments.film,
+            digital=arguments.digital,
+            fine_tune=arguments.fine_tune,
+            settings=TrainingSettings(**chosen),
+            force=arguments.force,
+            progress=progress,
+        )
+    for note in trained.notes:
+        warn(note)
+    if arguments.json:
+        print_json(trained.card)
+        return
+    print(f"Trained {trained.path} for {trained.card['steps']} steps.")
+    print(f"Sample sheets and loss curves are in {trained.path / 'training'}.")
+    for result in trained.card["results"].values():
+        if isinstance(result, dict):
+            print()
+            _print_measures(result, "training images")
+            _print_copying(result["copying"])
+
+
+def run_sample(arguments: argparse.Namespace) -> None:
+    from mammoreader.workflows.synthesis_sampling import sample_images
+
+    with progress_bar() as progress:
+        files = sample_images(
+            arguments.out,
+            arguments.count,
+            arguments.seed,
+            model=arguments.model,
+            label=arguments.label,
+            view=arguments.view,
+            technology=arguments.technology,
+            source=arguments.source,
+            force=arguments.force,
+            progress=progress,
+        )
+    print(f"Wrote {len(files)} synthetic images and labels.csv to {arguments.out}.")
+
+
+def run_assess(arguments: argparse.Namespace) -> None:
+    from mammoreader.workflows.synthesis_assessment import assess_generator
+
+    with progress_bar() as progress:
+        result = assess_generator(
+            arguments.real,
+            arguments.synthetic,
+            training=arguments.training,
+            out=arguments.out,
+            size=arguments.size,
+            reference=arguments.reference,
+            patches=arguments.patches,
+            seed=arguments.seed,
+            force=arguments.force,
+            progress=progress,
+        )
+    if arguments.json:
+        print_json(result)
+        return
+    _print_measures(result, "real halves")
+    print()
+    counts = ("real", "synthetic", "similarity_outliers", "distance_outliers", "kept")
+    print_table(
+        ["class", "mean similarity", *(name.replace("_", " ") for name in counts)],
+        [
+            [row["class"], f"{row['mean_similarity']:.3f}", *(row[name] for name in counts)]
+            for row in result["classes"]
+        ],
+    )
+    print()
+    if result["copying"]:
+        _print_copying(result["copying"])
+    for note in result["notes"]:
+        print(note)
+    print(f"Figures are in {arguments.out}." if arguments.out else "For figures, add --out DIR.")
+
+
+def _print_measures(result: dict[str, Any], floor_name: str) -> None:
+    print(
+        f"{result['compared_images']} synthetic against {result['real_images']} real images at "
+        f"{result['size']}x{result['size']}. Features: {result['features']}."
+    )
+    columns = {"synthetic": result, f"floor ({floor_name})": result["floor"]}
+    columns = {name: values for name, values in columns.items() if values}
+    rows = [
+        ["KID (95% interval)"]
+        + ["{value:.4f} ({low:.4f} to {high:.4f})".format(**c["kid"]) for c in columns.values()],
+        ["FID"] + [f"{column['fid']:.2f}" for column in columns.values()],
+    ]
+    for name in ("precision", "recall", "density", "coverage"):
+        rows.append([name] + [f"{column[name]:.2f}" for column in columns.values()])
+    print_table(["measure", *columns], rows)
+    if test := result["two_sample_test"]:
+        print(
+            f"A classifier tells them apart with balanced accuracy {test['balanced_accuracy']:.2f} "
+            f"and AUC {test['auc']:.2f} (p = {test['p']:.2g}; 0.5 is chance)."
+        )
+
+
+def _print_copying(copying: dict[str, Any]) -> None:
+    print(
+        f"Near copies of the {copying['training_images']} training images: {copying['near_copies']}."
+    )
+    for pair in copying.get("pairs", []):
+        print(f"  {pair['sample']} copies {pair['training_image']}")
+    if held_out := copying["held_out"]:
+        verdict = "NEARER" if held_out["samples_are_nearer"] else "no nearer"
+        print(
+            f"Samples are {verdict} to training images than held-out real images are (median "
+            f"{copying['sample_distance']:.2f} against {held_out['distance']:.2f})."
+        )
+    else:
+        print("Too few real images are of other patients to say if samples lie unusually near.")

@@ -1,0 +1,75 @@
+"""The recipes, and what a user may choose about a training run."""
+
+import math
+from dataclasses import dataclass
+
+from mammoreader.errors import UserError
+
+LATENT_SIZE = 64
+PAPER_LATENT_SIZE = 100
+PAPER_EPOCHS = 100
+IMPROVED_STEPS = 20_000
+FINE_TUNING_STEPS = 3_000
+LOSSES = ("cross-entropy", "wasserstein")
+DENOISERS = ("median", "wavelet", "none")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    sizes: tuple[int, ...]
+    batch: int
+    latent_size: int
+
+    def steps_an_epoch(self, image_count: int) -> int:
+        return math.ceil(image_count / self.batch)
+
+
+IMPROVED = Recipe("improved", (256, 512), 16, LATENT_SIZE)
+PAPER = Recipe("paper", (64,), 64, PAPER_LATENT_SIZE)
+RECIPES = {recipe.name: recipe for recipe in (IMPROVED, PAPER)}
+
+
+@dataclass(frozen=True)
+class TrainingSettings:
+    """None takes the recipe's own value. `loss` and `denoise` belong to the paper's recipe."""
+
+    recipe: str = "improved"
+    size: int | None = None
+    steps: int | None = None
+    epochs: int | None = None
+    minutes: float | None = None
+    loss: str | None = None
+    denoise: str | None = None
+    patches: bool = False
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        _require_among("recipe", self.recipe, tuple(RECIPES))
+        _require_among(f"{self.recipe} recipe's size", self.size, RECIPES[self.recipe].sizes)
+        _require_among("loss", self.loss, LOSSES)
+        _require_among("denoiser", self.denoise, DENOISERS)
+        if self.recipe != PAPER.name and (self.loss or self.denoise):
+            raise UserError("A loss or a denoiser can be chosen only with --recipe paper.")
+        if self.steps is not None and self.epochs is not None:
+            raise UserError("Give the length in steps or in epochs, not both.")
+        for name in ("steps", "epochs", "minutes"):
+            length = getattr(self, name)
+            if length is not None and not length > 0:
+                raise UserError(f"The number of {name} must be above zero, not {length}.")
+        require_seed(self.seed)
+
+    def step_count(self, image_count: int, fine_tuning: bool) -> int:
+        epochs = self.epochs or (PAPER_EPOCHS if self.recipe == PAPER.name else 0)
+        by_epochs = epochs * RECIPES[self.recipe].steps_an_epoch(image_count)
+        return self.steps or by_epochs or (FINE_TUNING_STEPS if fine_tuning else IMPROVED_STEPS)
+
+
+def require_seed(seed: int) -> None:
+    if not 0 <= seed < 2**64:
+        raise UserError(f"The seed must be a whole number from 0 to 2^64 - 1, not {seed}.")
+
+
+def _require_among(name: str, value: object, choices: tuple[object, ...]) -> None:
+    if value is not None and value not in choices:
+        raise UserError(f"The {name} must be {' or '.join(map(str, choices))}, not {value}.")

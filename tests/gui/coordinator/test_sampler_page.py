@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+from mammoreader.gui.coordinator.sampler_page import SamplerPage
+from tests.workflows.synthesis_sets import phantoms, pixels_of, rows_of, write_images
+
+PATIENCE = 60_000
+
+
+@pytest.fixture
+def page(qtbot):
+    page = SamplerPage()
+    qtbot.addWidget(page)
+    with qtbot.waitSignal(page.gallery_shown, timeout=PATIENCE):
+        page.count.setValue(4)
+    return page
+
+
+def choose(qtbot, page, name, value):
+    box = page.filters[name]
+    box.setCurrentIndex(box.findData(value))
+    with qtbot.waitSignal(page.gallery_shown, timeout=PATIENCE):
+        box.activated.emit(box.currentIndex())
+
+
+def test_the_saved_set_is_the_gallery_and_can_start_a_study(qtbot, page, tmp_path):
+    choose(qtbot, page, "label", "normal")
+    choose(qtbot, page, "view", "MLO")
+    assert page.filters["technology"].findData("digital") == -1
+    assert page.tiles.count() == 4
+    with qtbot.waitSignal(page.study_requested, timeout=PATIENCE) as request:
+        page.save_set(tmp_path / "set", then_study=True)
+    assert request.args == [tmp_path / "set", None]
+    for row, item in zip(rows_of(tmp_path / "set"), page.items, strict=True):
+        assert (row["class"], row["view"]) == ("normal", "MLO")
+        assert np.array_equal(pixels_of(tmp_path / "set" / row["file"]), item.sample.image)
+
+
+def test_a_real_folder_gives_each_sample_its_neighbour_and_exposes_a_copy(qtbot, page, tmp_path):
+    folder = write_images(tmp_path / "real", [*phantoms(0, 2), page.items[1].sample.image])
+    with qtbot.waitSignal(page.gallery_shown, timeout=PATIENCE):
+        page.compare_with(folder)
+    assert [item.neighbour.copied for item in page.items] == [False, True, False, False]
+    page.tiles.setCurrentRow(1)
+    assert "002.png" in page.details.neighbour_text.text()
+    assert page.tiles.item(1).text() == "near copy"

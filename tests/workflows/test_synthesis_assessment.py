@@ -1,0 +1,63 @@
+import json
+
+import cv2
+import pytest
+
+from mammoreader.workflows.synthesis_assessment import NOT_CHECKED, assess_generator
+from tests.workflows.synthesis_sets import phantoms, write_images, write_labelled
+
+
+@pytest.fixture(scope="module")
+def sets(tmp_path_factory):
+    folder, images = tmp_path_factory.mktemp("sets"), phantoms(1, 40)
+    copies = [cv2.GaussianBlur(image, (0, 0), 0.6)[:, ::-1] for image in images[:12]]
+    write_labelled(folder / "real", images[:28], held_out=14)
+    write_images(folder / "fresh", images[28:])
+    write_images(folder / "copies", copies)
+    write_images(folder / "blurred", [cv2.GaussianBlur(image, (0, 0), 5) for image in images[28:]])
+    write_images(folder / "few", images[:3])
+    return folder
+
+
+def test_a_copying_generator_is_caught_and_an_honest_one_is_not(sets, tmp_path):
+    real = sets / "real"
+    caught = assess_generator(real, sets / "copies", training=real, out=tmp_path, size=64)
+    pairs = caught["copying"]["pairs"]
+    assert [pair["sample"][-7:] for pair in pairs] == [
+        pair["training_image"][-7:] for pair in pairs
+    ]
+    assert caught["copying"]["near_copies"] == len(pairs) == 12
+    assert caught["copying"]["held_out"]["images"] == 14
+    assert caught["copying"]["held_out"]["samples_are_nearer"]
+    assert json.loads((tmp_path / "assessment.json").read_text()) == caught
+    assert {file.stem for file in tmp_path.glob("*.png")} == {
+        "similarity",
+        "clusters",
+        "features",
+        "examples",
+        "copying",
+    }
+    assert len((tmp_path / "samples.csv").read_text().splitlines()) == 13
+
+    honest = assess_generator(real, sets / "fresh", training=real, size=64)
+    assert honest["copying"]["near_copies"] == 0
+    assert not honest["copying"]["held_out"]["samples_are_nearer"]
+    assert honest["kid"]["low"] < 0 < honest["kid"]["high"]
+
+
+def test_blurred_images_score_badly_and_copying_is_said_to_be_unchecked(sets, run_cli):
+    words = ("synth", "assess", "--real", sets / "real", "--synthetic", sets / "blurred")
+    status, printed, _ = run_cli(*words, "--json")
+    result = json.loads(printed)
+    assert status == 0
+    assert result["kid"]["low"] > result["floor"]["kid"]["high"]
+    assert result["two_sample_test"]["auc"] > 0.95
+    assert "ResNet-18" in result["features"]
+    assert (result["copying"], result["notes"]) == (None, [NOT_CHECKED])
+
+
+def test_too_few_images_are_refused_by_name(sets, run_cli):
+    status, _, error = run_cli(
+        "synth", "assess", "--real", sets / "few", "--synthetic", sets / "fresh"
+    )
+    assert (status, "few has 3 usable images" in error) == (1, True)
