@@ -1,5 +1,6 @@
 """Starting Qt, with the dark theme and the handler for unexpected errors."""
 
+import os
 import sys
 import traceback
 from collections.abc import Callable
@@ -44,8 +45,16 @@ def themed_application() -> QApplication:
     return application
 
 
+def require_screen() -> None:
+    """Qt would abort the process with a page of plugin errors."""
+    settings = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(os.environ.get, settings)):
+        raise UserError("This needs a window, and there is no screen here (DISPLAY is not set).")
+
+
 def run_window(make_window: Callable[[], QWidget]) -> int:
     """Show one window and run until the last window closes."""
+    require_screen()
     application = themed_application()
     window = make_window()
     sys.excepthook = _report_uncaught

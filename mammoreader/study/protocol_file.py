@@ -32,6 +32,11 @@ def template_path(name: str) -> Path:
     return resource_path("protocols", f"{name}.toml")
 
 
+def write_template(name: str, path: Path, force: bool = False) -> None:
+    with new_file(path, force) as scratch:
+        scratch.write_bytes(template_path(name).read_bytes())
+
+
 def load_protocol(path: str | Path) -> Protocol:
     """Read a protocol file. Paths in it are relative to the file."""
     path = Path(path)

@@ -1,0 +1,134 @@
+"""`mammoreader study`: building a study and checking it."""
+
+import argparse
+import getpass
+from dataclasses import asdict
+from pathlib import Path
+
+from mammoreader.cli import study_exchange
+from mammoreader.cli.study_output import add_study_command, print_created, print_status
+from mammoreader.cli.terminal import (
+    Commands,
+    add_command,
+    add_force,
+    add_group,
+    add_json,
+    print_json,
+    progress_bar,
+    warn,
+)
+
+
+def register(commands: Commands) -> None:
+    group = add_group(commands, "study", "build a study, follow it, and exchange packets")
+
+    create = add_study_command(
+        group, "create", "build the 80-image study, or any protocol", _create
+    )
+    create.add_argument("--real", metavar="DIR", help="real mammograms: a folder or a label table")
+    create.add_argument(
+        "--synthetic",
+        metavar="DIR",
+        help="synthetic images, or a generator (default: the shipped one)",
+    )
+    create.add_argument("--readers", metavar="A,B,C", help="the readers' names")
+    create.add_argument("--protocol", type=Path, metavar="FILE.toml", help="any other design")
+    create.add_argument("--count", type=int, metavar="N", help="images in each arm (default: 40)")
+    create.add_argument("--seed", type=int, metavar="N", help="fixes the images and every order")
+    create.add_argument(
+        "--passphrase", action="store_true", help="ask for a passphrase that guards early results"
+    )
+    add_force(create)
+    add_json(create)
+
+    template = add_command(group, "template", "write a protocol file to edit", _template)
+    template.add_argument("name", help="such as real-or-synthetic or diagnostic")
+    template.add_argument("out", type=Path, metavar="OUT.toml", help="the file to write")
+    add_force(template)
+
+    audit = add_study_command(
+        group, "audit", "show whether the two arms are fairly matched", _audit
+    )
+    audit.add_argument(
+        "--accept", metavar="REASON", help="open in spite of the cues, on the record"
+    )
+    add_json(audit)
+    add_json(add_study_command(group, "status", "show each reader's progress", _status))
+    add_json(add_study_command(group, "verify", "check the images and the record", _verify))
+    study_exchange.register(group)
+
+
+def _create(arguments: argparse.Namespace) -> None:
+    from mammoreader.workflows.study_creation import create_study
+
+    passphrase = getpass.getpass("Coordinator's passphrase: ") if arguments.passphrase else None
+    options = ("real", "synthetic", "readers", "count", "seed", "force")
+    with progress_bar() as progress:
+        created = create_study(
+            arguments.study,
+            arguments.protocol,
+            **{name: getattr(arguments, name) for name in options},
+            passphrase=passphrase,
+            progress=progress,
+        )
+    if arguments.json:
+        print_json({**asdict(created), "path": str(created.path), "linkage": str(created.linkage)})
+    else:
+        print_created(created)
+
+
+def _template(arguments: argparse.Namespace) -> None:
+    from mammoreader.study.protocol_file import write_template
+
+    write_template(arguments.name, arguments.out, arguments.force)
+    print(
+        f"Wrote {arguments.out}. Fill in its readers and cases, then use `study create --protocol`."
+    )
+
+
+def _audit(arguments: argparse.Namespace) -> None:
+    from mammoreader.study.audit.summary import summary_text, without_pictures
+    from mammoreader.workflows.study_audit import accept_audit, study_audit
+
+    if arguments.accept is not None:
+        accept_audit(arguments.study, arguments.accept)
+    audit = study_audit(arguments.study, name_files=True)
+    if arguments.json:
+        print_json(without_pictures(audit) if audit else {"blocked": False, "cues": []})
+    elif audit is None:
+        print("This study has no hidden real and synthetic arms, so there is nothing to audit.")
+    else:
+        print(summary_text(audit))
+        if audit["blocked"]:
+            print("\nThe study cannot open. Rebuild it with the remedy, or add --accept REASON.")
+        elif any(cue["blocks"] for cue in audit["cues"]):
+            print("\nThe coordinator has accepted these cues, and the report says so.")
+
+
+def _status(arguments: argparse.Namespace) -> None:
+    from mammoreader.workflows.study_management import study_status
+
+    status = study_status(arguments.study)
+    if arguments.json:
+        readers = [{**asdict(reader), "finished": reader.finished} for reader in status.readers]
+        print_json({**asdict(status), "readers": readers})
+    else:
+        print_status(status)
+
+
+def _verify(arguments: argparse.Namespace) -> int:
+    from mammoreader.workflows.study_management import verify_study
+
+    with progress_bar() as progress:
+        result = verify_study(arguments.study, progress)
+    if arguments.json:
+        print_json({"whole": not result.faults, **asdict(result)})
+        return int(bool(result.faults))
+    for fault in result.faults:
+        warn(f"{arguments.study}: {fault}")
+    if not result.faults:
+        counts = f"{result.images} images, {result.answers} answers, {result.sittings} sittings"
+        print(f"{arguments.study} is whole: {counts}.")
+    for note in result.notes:
+        print(f"Note: {note}.")
+    return int(bool(result.faults))

@@ -1,0 +1,82 @@
+"""The `study` commands that follow a study once it is built: packets, merging and amendments."""
+
+import argparse
+from dataclasses import asdict
+from pathlib import Path
+
+from mammoreader.cli.study_output import add_study_command
+from mammoreader.cli.terminal import Commands, add_force, add_json, print_json, progress_bar, warn
+
+
+def register(group: Commands) -> None:
+    packet = add_study_command(
+        group, "packet", "write the file that a remote reader opens", _packet
+    )
+    packet.add_argument("out", type=Path, metavar="OUT", help="the packet, such as ana.mrpacket")
+    packet.add_argument("--reader", required=True, metavar="NAME", help="whose packet it is")
+    add_force(packet)
+
+    answers = add_study_command(
+        group, "answers", "write a reader's answers, to send back", _answers
+    )
+    answers.add_argument("out", type=Path, metavar="OUT", help="such as ana.mranswers")
+    answers.add_argument("--reader", metavar="NAME", help="needed only if the file has several")
+    add_force(answers)
+
+    merge = add_study_command(group, "merge", "bring in answers files or whole packets", _merge)
+    merge.add_argument("files", nargs="+", type=Path, metavar="FILE", help="files, or their folder")
+    add_json(merge)
+
+    amend = add_study_command(group, "amend", "change a built study, on the record", _amend)
+    change = amend.add_mutually_exclusive_group(required=True)
+    change.add_argument("--add-reader", metavar="NAME", help="give a new reader a schedule")
+    change.add_argument("--withdraw-reader", metavar="NAME", help="leave a reader out")
+    change.add_argument("--withdraw-case", type=int, metavar="NUMBER", help="leave a case out")
+    amend.add_argument("--reason", required=True, help="why; it appears in the report")
+
+
+def _packet(arguments: argparse.Namespace) -> None:
+    from mammoreader.workflows.study_management import write_packet
+
+    with progress_bar() as progress:
+        files = write_packet(
+            arguments.study, arguments.out, arguments.reader, arguments.force, progress
+        )
+    together = " They must stay in one folder." if len(files) > 1 else ""
+    print(f"Send {' and '.join(map(str, files))} to {arguments.reader}.{together}")
+
+
+def _answers(arguments: argparse.Namespace) -> None:
+    from mammoreader.workflows.study_management import write_answers
+
+    count = write_answers(arguments.study, arguments.out, arguments.reader, arguments.force)
+    print(f"Wrote {count} answers to {arguments.out}.")
+
+
+def _merge(arguments: argparse.Namespace) -> int:
+    from mammoreader.workflows.study_management import merge_answers
+
+    with progress_bar() as progress:
+        outcomes = merge_answers(arguments.study, arguments.files, progress)
+    if arguments.json:
+        print_json([{**asdict(outcome), "path": str(outcome.path)} for outcome in outcomes])
+    for outcome in outcomes:
+        if outcome.refusal:
+            warn(f"mammoreader: not merged: {outcome.refusal}")
+        elif not arguments.json:
+            readers = ", ".join(outcome.readers) or "no reader yet"
+            counts = f"{outcome.new_answers} new answers, {outcome.known_answers} already there"
+            print(f"{outcome.path} ({readers}): {counts}.")
+    return int(any(outcome.refusal for outcome in outcomes))
+
+
+def _amend(arguments: argparse.Namespace) -> None:
+    from mammoreader.workflows.study_management import add_reader, withdraw_case, withdraw_reader
+
+    if arguments.add_reader is not None:
+        add_reader(arguments.study, arguments.add_reader, arguments.reason)
+    elif arguments.withdraw_reader is not None:
+        withdraw_reader(arguments.study, arguments.withdraw_reader, arguments.reason)
+    else:
+        withdraw_case(arguments.study, arguments.withdraw_case, arguments.reason)
+    print("Amended, and logged.")

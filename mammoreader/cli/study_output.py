@@ -1,0 +1,58 @@
+"""What the study commands share: the STUDY argument, and how a study is described."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mammoreader.cli.terminal import Commands, Run, add_command, print_table, warn
+
+if TYPE_CHECKING:
+    from mammoreader.workflows.study_creation import CreatedStudy
+    from mammoreader.workflows.study_management import StudyStatus
+
+
+def add_study_command(
+    group: Commands, name: str, summary: str, run: Run
+) -> argparse.ArgumentParser:
+    parser = add_command(group, name, summary, run)
+    parser.add_argument("study", type=Path, metavar="STUDY", help="the study file")
+    return parser
+
+
+def print_created(created: "CreatedStudy") -> None:
+    for line in created.left_out:
+        warn(f"Left out {line}")
+    readers = ", ".join(created.readers)
+    print(f"Created {created.path}: {created.cases} cases for {readers}.")
+    if size := created.build.get("image_size"):
+        shrunk = created.build["real_shrunk_by"]
+        print(f"Both arms are {size} x {size} pixels; real images were shrunk {shrunk:.1f} times.")
+    if seen := created.build.get("seen_in_training"):
+        print(f"The generator was trained on {seen} of the real images. The study records which.")
+    print(f"{created.linkage} links cases to their source files. Keep it on site.")
+    if created.blocked_by:
+        warn(
+            f"The study cannot open yet: the fairness audit found {', '.join(created.blocked_by).lower()}. "
+            f"See `mammoreader study audit {created.path}`."
+        )
+
+
+def print_status(status: "StudyStatus") -> None:
+    withdrawn = f", {status.withdrawn_cases} withdrawn" if status.withdrawn_cases else ""
+    print(
+        f"{status.title}{' (practice)' if status.practice else ''}: {status.cases} cases{withdrawn}"
+    )
+    if status.blocked_by:
+        print(f"Shut by the fairness audit: {', '.join(status.blocked_by).lower()}")
+    rows = [
+        (
+            reader.name,
+            f"{reader.done} of {reader.total}",
+            "withdrawn" if reader.withdrawn else "finished" if reader.finished else "unfinished",
+            f"{reader.seconds / 60:.1f}",
+            reader.display_check,
+            reader.last_answer_at[:16].replace("T", " "),
+        )
+        for reader in status.readers
+    ]
+    print_table(("reader", "done", "state", "minutes", "display check", "last answer (UTC)"), rows)

@@ -1,0 +1,165 @@
+"""The home page."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QGridLayout,
+    QHBoxLayout,
+    QListWidget,
+    QListWidgetItem,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from mammoreader.errors import UserError
+from mammoreader.gui.application import show_error
+from mammoreader.gui.jobs import run_with_progress
+from mammoreader.gui.recent import recent_files
+from mammoreader.gui.widgets import button, label
+from mammoreader.gui.windows import open_results, open_window, window_for
+from mammoreader.progress import Progress
+
+_STUDIES = "Studies and packets (*.mrstudy *.mrpacket *.sqlite *.db);;All files (*)"
+
+
+class HomeWindow(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWindowTitle("mammoreader")
+        self.setAcceptDrops(True)
+        self.tiles: dict[str, QPushButton] = {}
+        self.recent = QListWidget()
+        self.recent.setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.recent.setSpacing(2)
+        self.recent.itemActivated.connect(lambda item: self.open_file(_path_of(item)))
+        self._recent_heading = label("Recent", "heading")
+
+        # The reader's bundle has no torch, and so cannot build a study from the generator.
+        has_models = find_spec("torch") is not None
+        tiles = [
+            ("New study", "Build a blinded study from your images", self._new_study, has_models),
+            ("Continue reading", "Open a study or a packet and read on", self._read, True),
+            ("Results", "Progress, statistics, exports and the report", self._results, has_models),
+            ("Open images", "View mammograms, with the models' findings", self._view, True),
+            ("Try the demo", "Practise the 80-image study on phantoms", self._demo, has_models),
+            ("Synthetic images", "Sample the generator and save a set", self._sampler, has_models),
+        ]
+        grid = QGridLayout()
+        grid.setSpacing(12)
+        for index, (title, text, action, _) in enumerate(tile for tile in tiles if tile[3]):
+            grid.addWidget(self._tile(title, text, action), *divmod(index, 2))
+        card = QWidget()
+        card.setMaximumWidth(820)
+        column = QVBoxLayout(card)
+        column.setSpacing(12)
+        column.addStretch()
+        column.addWidget(label("mammoreader", "title"))
+        column.addWidget(label("Design, run and analyse blinded mammography reader studies."))
+        column.addSpacing(8)
+        column.addLayout(grid)
+        column.addWidget(self._recent_heading)
+        column.addWidget(self.recent, 2)
+        column.addStretch()
+        column.addWidget(
+            label("Research software, not a medical device. It works offline.", "muted")
+        )
+        QHBoxLayout(self).addWidget(card)
+        self._list_recent()
+        self.resize(900, 660)
+
+    def open_file(self, path: Path) -> None:
+        self._guarded(lambda: open_window(window_for(path)))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self._list_recent()
+        super().changeEvent(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.open_file(Path(event.mimeData().urls()[0].toLocalFile()))
+
+    def _tile(self, title: str, text: str, action: Callable[[], object]) -> QPushButton:
+        tile = self.tiles[title] = button("", partial(self._guarded, action))
+        tile.setAccessibleName(title)
+        tile.setAutoDefault(True)
+        tile.setMinimumHeight(78)
+        column = QVBoxLayout(tile)
+        column.setContentsMargins(16, 12, 16, 12)
+        for words in (label(title, "heading"), label(text, "muted")):
+            words.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+            column.addWidget(words)
+        return tile
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for path in recent_files():
+            item = QListWidgetItem(f"{path.name}    in {path.parent}", self.recent)
+            item.setData(Qt.ItemDataRole.UserRole, str(path))
+        for widget in (self._recent_heading, self.recent):
+            widget.setVisible(self.recent.count() > 0)
+
+    def _guarded(self, action: Callable[[], object]) -> None:
+        try:
+            action()
+        except (UserError, OSError) as error:
+            show_error(self, error)
+
+    def _choose_study(self, title: str) -> Path | None:
+        """The recent file that is selected, or else one from a dialog."""
+        if selected := self.recent.selectedItems():
+            return _path_of(selected[0])
+        start = next(map(str, recent_files()), "")
+        chosen, _ = QFileDialog.getOpenFileName(self, title, start, _STUDIES)
+        return Path(chosen) if chosen else None
+
+    def _new_study(self) -> None:
+        from mammoreader.gui.coordinator.wizard import NewStudyWizard
+
+        open_window(NewStudyWizard()).created.connect(self.open_file)
+
+    def _read(self) -> None:
+        from mammoreader.gui.reading.window import ReadingWindow
+
+        if path := self._choose_study("Continue reading"):
+            open_window(ReadingWindow(path))
+
+    def _results(self) -> None:
+        if path := self._choose_study("Results"):
+            open_results(path)
+
+    def _view(self) -> None:
+        from mammoreader.gui.viewer.window import ViewerWindow
+
+        open_window(ViewerWindow())
+
+    def _demo(self) -> None:
+        from mammoreader.gui.reading.window import ReadingWindow
+
+        def build(progress: Progress) -> Path:
+            from mammoreader.workflows.demo import create_demo
+
+            return create_demo(progress=progress).path
+
+        run_with_progress(
+            self, "Building the demo", build, lambda path: open_window(ReadingWindow(path))
+        )
+
+    def _sampler(self) -> None:
+        from mammoreader.gui.coordinator.sampler_page import SamplerPage
+
+        open_window(SamplerPage())
+
+
+def _path_of(item: QListWidgetItem) -> Path:
+    return Path(item.data(Qt.ItemDataRole.UserRole))

@@ -1,0 +1,44 @@
+"""Opening top-level windows, and the right one for a file."""
+
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+Window = TypeVar("Window", bound=QWidget)
+
+_open_windows: dict[int, QWidget] = {}
+
+
+def open_window(window: Window) -> Window:
+    """Show a window that has no parent, and keep it alive until it is closed."""
+    key = id(window)
+    _open_windows[key] = window
+    window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    window.destroyed.connect(lambda: _open_windows.pop(key, None))
+    window.show()
+    return window
+
+
+def window_for(path: Path) -> QWidget:
+    """A packet opens for reading, a study for its coordinator, and anything else in the viewer."""
+    from mammoreader.study.study_file import is_study_file, open_study_file
+
+    if not is_study_file(path):
+        from mammoreader.gui.viewer.window import ViewerWindow
+
+        return ViewerWindow([path])
+    if open_study_file(path, "study", "packet").kind == "packet":
+        from mammoreader.gui.reading.window import ReadingWindow
+
+        return ReadingWindow(path)
+    from mammoreader.gui.coordinator.window import CoordinatorWindow
+
+    return CoordinatorWindow(path)
+
+
+def open_results(path: Path) -> None:
+    from mammoreader.gui.coordinator.window import CoordinatorWindow
+
+    open_window(CoordinatorWindow(path)).show_results()

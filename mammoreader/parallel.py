@@ -1,0 +1,32 @@
+"""Running image work on all cores, in order, with only a few results in memory."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+from mammoreader.progress import Progress, silent, tracked
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_THREADS = 8  # each may hold a full-size exam
+
+
+def in_parallel(
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    stage: str = "",
+    progress: Progress = silent,
+) -> Iterator[Result]:
+    """Like `map`, on threads: decoders, OpenCV and NumPy all release the interpreter's lock."""
+    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    waiting = iter(items)
+    with ThreadPoolExecutor(threads) as pool:
+        running: deque[Future[Result]] = deque()
+        for _ in tracked(items, stage, progress):
+            ahead = islice(waiting, threads + 1 - len(running))
+            running.extend(pool.submit(work, item) for item in ahead)
+            yield running.popleft().result()

@@ -1,0 +1,58 @@
+"""The step between a coordinator and the truth while any reader is unfinished."""
+
+import hashlib
+import secrets
+import unicodedata
+
+from mammoreader.errors import UserError
+from mammoreader.study.events import log
+from mammoreader.study.status import has_opened, reader_statuses
+from mammoreader.study.study_file import StudyFile
+
+
+class Blinded(UserError):
+    """Truth or results were asked for too early, or with the wrong passphrase."""
+
+
+def passphrase_record(passphrase: str) -> dict[str, str]:
+    salt = secrets.token_hex(16)
+    return {"salt": salt, "scrypt": _stretched(passphrase, salt)}
+
+
+def unfinished_readers(study: StudyFile) -> list[str]:
+    statuses = reader_statuses(study)
+    return [reader.name for reader in statuses if not (reader.finished or reader.withdrawn)]
+
+
+def require_unblinded(
+    study: StudyFile, what: str, unblind: bool = False, passphrase: str | None = None
+) -> None:
+    """Pass if everyone has finished. Otherwise it takes `unblind` or the passphrase, and is logged."""
+    unfinished = unfinished_readers(study)
+    if not unfinished:
+        return
+    if passphrase is not None:
+        record = study.secret("passphrase")
+        if not record or _stretched(passphrase, record["salt"]) != record["scrypt"]:
+            raise Blinded("That is not the coordinator's passphrase.")
+    elif not unblind:
+        names = ", ".join(unfinished[:5]) + (" and others" if len(unfinished) > 5 else "")
+        raise Blinded(
+            f"{study.path} is still blinded; unfinished readers: {names}. "
+            f"To see the {what} now, add --unblind. That is logged and appears in the report."
+        )
+    reading_begun = has_opened(study)
+    with study.writing() as connection:
+        log(
+            connection,
+            study,
+            "unblinded",
+            what=what,
+            unfinished_readers=len(unfinished),
+            reading_begun=reading_begun,
+        )
+
+
+def _stretched(passphrase: str, salt: str) -> str:
+    typed = unicodedata.normalize("NFKC", passphrase).encode()
+    return hashlib.scrypt(typed, salt=bytes.fromhex(salt), n=2**14, r=8, p=1).hex()

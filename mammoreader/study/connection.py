@@ -1,0 +1,62 @@
+"""Connections to our SQLite files: short-lived, durable, and failing in plain words."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+from mammoreader.errors import UserError
+
+LOCK_WAIT_SECONDS = 30
+MAX_VALUE_BYTES = 500_000_000
+
+_CAUSES = {
+    sqlite3.SQLITE_FULL: "cannot be written: the disk is full. Free some space and try again",
+    sqlite3.SQLITE_READONLY: "is read-only. Save a copy in a folder you can write to, and open that",
+    sqlite3.SQLITE_BUSY: "is locked by another program. Close that program and try again",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check that it and its drive are still there",
+    sqlite3.SQLITE_IOERR: "cannot be read or written. Check that its drive is there and not full",
+    sqlite3.SQLITE_NOTADB: "is not a mammoreader study, packet or answers file",
+}
+
+
+@contextmanager
+def connect(path: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
+    """Open the file for one piece of work.
+
+    Nothing stays open in between, so a file that was copied, replaced or unplugged is noticed, and
+    nobody is kept waiting for a lock.
+    """
+    address = f"file://{_uri_path(path)}?mode={'rwc' if create else 'rw'}"
+    try:
+        with closing(
+            sqlite3.connect(address, LOCK_WAIT_SECONDS, uri=True, isolation_level=None)
+        ) as connection:
+            connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
+            for setting in ("trusted_schema = OFF", "foreign_keys = ON", "secure_delete = ON"):
+                connection.execute(f"PRAGMA {setting}")
+            # EXTRA also syncs the folder once the rollback journal is gone, which is the commit.
+            connection.execute("PRAGMA synchronous = EXTRA")
+            connection.execute("PRAGMA fullfsync = ON")
+            yield connection
+    except sqlite3.ProgrammingError:
+        raise
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        cause = _CAUSES.get(code, f"is damaged ({error}). Use another copy")
+        raise UserError(f"{path} {cause}.") from error
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
+    # IMMEDIATE queues behind another writer, where a deferred transaction would fail at once.
+    connection.execute("BEGIN IMMEDIATE")
+    with connection:
+        yield connection
+
+
+def _uri_path(path: Path) -> str:
+    # Path.as_uri() puts a network share's server in the host part, which SQLite refuses.
+    place = quote(path.absolute().as_posix(), safe="/:", errors="surrogateescape")
+    return place if place.startswith("/") else f"/{place}"

@@ -1,0 +1,82 @@
+"""Cases on their way into a study. Names and paths stop here, or go to the linkage file."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from mammoreader.imaging.findings import Finding
+from mammoreader.imaging.mammogram import Mammogram, Pixels
+
+
+@dataclass(frozen=True)
+class DraftImage:
+    """`modality` limits the image to one modality. `name` and `origin` are for the linkage file.
+
+    `facts` are kept among the study's secrets, so that the audit can be run again.
+    """
+
+    mammogram: Mammogram
+    caption: str = ""
+    modality: str | None = None
+    name: str = ""
+    origin: str = ""
+    facts: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Lesion:
+    """Where a mark is a hit in one image: a circle at (x, y), or a mask whose corner is there."""
+
+    number: int
+    slot: int
+    x: float
+    y: float
+    radius: float | None = None
+    mask: Pixels | None = None
+
+
+@dataclass(frozen=True)
+class Aid:
+    """What a model shows the reader in one modality: a line of text, a finding, or both."""
+
+    modality: str
+    note: str = ""
+    slot: int | None = None
+    finding: Finding | None = None
+
+
+@dataclass(frozen=True)
+class CaseContent:
+    images: Sequence[DraftImage]
+    lesions: Sequence[Lesion] = ()
+    aids: Sequence[Aid] = ()
+    model_scores: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class DraftCase:
+    """`content` is called once, when the case is written, so only a few are ever in memory.
+
+    `key` identifies the case from one build to the next; with the seed, it fixes the case's number.
+    """
+
+    key: str
+    content: Callable[[], CaseContent]
+    truth: int | None
+    patient: str | None = None
+    name: str = ""
+    covariates: Mapping[str, str] = field(default_factory=dict)
+    warm_up: bool = False
+    feedback: str = ""
+    seen_in_training: bool = False
+    pixel_count: int = 0
+
+
+@dataclass(frozen=True)
+class DraftStudy:
+    """`build` records how the cases were made. `left_out` names files, so it is never stored."""
+
+    cases: Sequence[DraftCase]
+    build: Mapping[str, Any]
+    audit: Mapping[str, Any] | None = None
+    left_out: Sequence[str] = ()

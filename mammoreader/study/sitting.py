@@ -1,0 +1,221 @@
+"""One reader's sitting: what comes next, and recording it durably. It needs no window."""
+
+import json
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from mammoreader.errors import UserError
+from mammoreader.locations import user_data_folder
+from mammoreader.study import events, safe_copy
+from mammoreader.study.audit_gate import require_fair
+from mammoreader.study.events import Event
+from mammoreader.study.pictures import CaseImage, case_images, case_note
+from mammoreader.study.questions import asked, first_unsettled
+from mammoreader.study.responses import Response, Standing, standing_answers
+from mammoreader.study.schedule import Presentation, draw
+from mammoreader.study.study_file import StudyFile
+
+_SCHEDULE = """
+SELECT * FROM presentations
+WHERE reader = ? AND case_id NOT IN (SELECT case_id FROM withdrawn_cases) ORDER BY position
+"""
+
+
+@dataclass(frozen=True)
+class Showing:
+    """All that the reading window is given of a case."""
+
+    images: tuple[CaseImage, ...]
+    note: str = ""
+
+
+class Sitting:
+    """Opens a reader's schedule in a study or a packet, and holds it against a second window."""
+
+    def __init__(self, study: StudyFile, reader: str) -> None:
+        self.study = study
+        self.script = study.script
+        self.reader = study.reader_named(reader)
+        require_fair(study)
+        if study.rows("SELECT 1 FROM withdrawn_readers WHERE reader = ?", self.reader):
+            raise UserError(f"{self.reader} has been withdrawn from {study.path}.")
+        self._writing = threading.Lock()
+        self._chain: list[Event] = []
+        self._window_lock = _lock_reader(study, self.reader)
+        try:
+            self.restored = safe_copy.restore(study)
+            self.schedule = list(map(Presentation._make, study.rows(_SCHEDULE, self.reader)))
+            self._earlier = events.read_events(study, "reader = ?", self.reader)
+            self._standing = standing_answers(self._earlier)
+        except BaseException:
+            self.close()
+            raise
+        self._uncopied = list(self._earlier)
+        self._index = {presentation.id: index for index, presentation in enumerate(self.schedule)}
+        self._cursor = 0
+
+    def __enter__(self) -> "Sitting":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._writing:
+            self._window_lock.release()
+
+    def pending(self) -> Presentation | None:
+        """The first presentation without an answer; None when the reader has finished."""
+        while self._cursor < len(self.schedule):
+            if self.schedule[self._cursor].id not in self._standing:
+                return self.schedule[self._cursor]
+            self._cursor += 1
+        return None
+
+    def place(self, presentation: Presentation | None) -> int:
+        """How many presentations come before this one. None is the end."""
+        return self._index[presentation.id] if presentation else len(self.schedule)
+
+    def after(self, presentation: Presentation) -> Presentation | None:
+        following = self.place(presentation) + 1
+        return self.schedule[following] if following < len(self.schedule) else None
+
+    def before(self, presentation: Presentation | None) -> Presentation | None:
+        """The presentation that going back reopens, if the protocol allows it."""
+        earlier = reversed(self.schedule[: self.place(presentation)])
+        return next(filter(self.may_correct, earlier), None)
+
+    def may_correct(self, presentation: Presentation) -> bool:
+        rule, pending = self.script.reading.go_back, self.pending()
+        following = self.after(presentation)
+        if rule == "no" or presentation.feedback or presentation.id not in self._standing:
+            return False
+        if following and following.stage:
+            return False  # an unaided answer is locked once the model's findings may have shown
+        if pending is None and not any(event.kind == "answer" for event in self._chain):
+            return False  # they finished in an earlier sitting, and may have seen the results
+        if pending and pending.period != presentation.period:
+            return False  # a finished session of a crossover stays as it was read
+        return rule == "any" or following == pending
+
+    def washout_until(self, presentation: Presentation) -> datetime | None:
+        """When this presentation's session may begin, if that is still to come."""
+        days, place = self.script.reading.washout_days, self.place(presentation)
+        if not (days and place) or self.schedule[place - 1].period == presentation.period:
+            return None
+        read = [
+            self._standing[each.id] for each in self.schedule[:place] if each.id in self._standing
+        ]
+        last = max(datetime.fromisoformat(standing.event.at) for standing in read)
+        due = last + timedelta(days=days)
+        return due if events.now() < due else None
+
+    def standing(self, presentation: Presentation) -> Standing | None:
+        return self._standing.get(presentation.id)
+
+    def starting_point(self, presentation: Presentation) -> Response | None:
+        """What the form starts from: the answer being corrected, or that of the stage before."""
+        standing = self.standing(presentation)
+        if standing is None and presentation.stage:
+            standing = self.standing(self.schedule[self.place(presentation) - 1])
+        return standing.response if standing else None
+
+    def latest(self, kind: str, presentation: Presentation | None = None) -> dict[str, Any] | None:
+        """The detail of this reader's last event of a kind, in this sitting or an earlier one."""
+        wanted = (kind, presentation.id if presentation else None)
+        for event in reversed([*self._earlier, *self._chain]):
+            if (event.kind, event.presentation_id) == wanted:
+                return dict(json.loads(event.detail))
+        return None
+
+    def show(self, presentation: Presentation) -> Showing:
+        """Safe to call from any thread."""
+        case = (self.study, presentation.case_id, presentation.modality)
+        return Showing(tuple(case_images(*case)), case_note(*case))
+
+    def record(self, presentation: Presentation, response: Response) -> None:
+        """When this returns, the answer is on disk. When it raises, nothing was recorded."""
+        if presentation != self.pending() and not self.may_correct(presentation):
+            raise UserError("That case cannot be answered now.")
+        if due := self.washout_until(presentation):
+            raise UserError(f"The next session opens on {due.astimezone():%d %B %Y at %H:%M}.")
+        earlier = self.standing(presentation)
+        response = msgspec.structs.replace(
+            response,
+            answers=self._settled_answers(response),
+            version=earlier.response.version + 1 if earlier else 1,
+            replaces=earlier.event.hash if earlier else None,
+        )
+        upcoming = self.after(presentation) or presentation
+        # Reading back also notices what this reader has answered on another machine meanwhile.
+        touched = self._append("answer", msgspec.to_builtins(response), presentation, upcoming)
+        self._standing.update(standing_answers(touched))
+
+    def note(self, kind: str, presentation: Presentation | None = None, **detail: Any) -> None:
+        """Record something other than an answer: the screen, the reader's experience, a pause."""
+        self._append(kind, detail, presentation, None)
+
+    def _settled_answers(self, response: Response) -> dict[str, Any]:
+        questions = self.script.questions
+        if response.cannot_assess:
+            questions = tuple(question for question in questions if question.kind == "text")
+        elif unsettled := first_unsettled(questions, response.answers):
+            raise UserError(f"The question {unsettled.text!r} needs a valid answer.")
+        return {
+            question.id: value
+            for question in asked(questions, response.answers)
+            if (value := response.answers.get(question.id)) not in (None, "", [])
+            and question.accepts(value)
+        }
+
+    def _append(
+        self,
+        kind: str,
+        detail: Mapping[str, Any],
+        presentation: Presentation | None,
+        upcoming: Presentation | None,
+    ) -> list[Event]:
+        """Commit one event; gives the events now stored for the two presentations."""
+        ids = [each.id if each else None for each in (presentation, upcoming)]
+        with self._writing:
+            previous = self._chain[-1] if self._chain else None
+            event = events.next_event(self.study.id, previous, self.reader, kind, detail, ids[0])
+            with self.study.writing() as connection:
+                present = "SELECT 1 FROM events WHERE sitting = ? AND sequence = ?"
+                if not (previous and connection.execute(present, previous[:2]).fetchone()):
+                    # The file may have been saved over since it was opened.
+                    events.append(connection, [*self._earlier, *self._chain])
+                if not events.append(connection, [event]):
+                    # An earlier attempt reached the disk although it reported failure.
+                    event = events.next_event(
+                        self.study.id, None, self.reader, kind, detail, ids[0]
+                    )
+                    events.append(connection, [event])
+                query = "SELECT * FROM events WHERE presentation_id IN (?, ?)"
+                touched = list(map(Event._make, connection.execute(query, ids)))
+            self._chain.append(event)
+            self._uncopied.append(event)
+            # The answer is safe in the study; a failed second copy is retried with the next one.
+            with suppress(UserError, OSError):
+                safe_copy.keep(self.study, self._uncopied)
+                self._uncopied.clear()
+        return touched
+
+
+def _lock_reader(study: StudyFile, reader: str) -> FileLock:
+    name = draw(study.id, reader).hex()[:24]
+    lock = FileLock(user_data_folder() / "locks" / f"{name}.lock", thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise UserError(
+            f"{reader} is already reading this study in another window. Go on there, or close it."
+        ) from None
+    return lock

@@ -1,0 +1,74 @@
+"""Checking that a file is whole. docs/study-file.md says what this does and does not prove."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from mammoreader.errors import UserError
+from mammoreader.progress import Progress, silent, tracked
+from mammoreader.study.connection import connect
+from mammoreader.study.creation import fingerprint
+from mammoreader.study.events import Event, chain_faults, read_events
+from mammoreader.study.pictures import pixel_hash, stored_pixels
+from mammoreader.study.responses import standing_answers
+from mammoreader.study.status import coordinator_log
+from mammoreader.study.study_file import StudyFile
+
+
+@dataclass(frozen=True)
+class Verification:
+    """`faults` mean damage or editing. `notes` are oddities that lose nothing."""
+
+    images: int
+    sittings: int
+    answers: int
+    faults: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def verify(study: StudyFile, progress: Progress = silent) -> Verification:
+    """No step holds the file for longer than one image or table, so readers can go on meanwhile."""
+    events = read_events(study)
+    faults = [*_structure_faults(study), *chain_faults(study.id, events)]
+    notes = [] if faults else _oddities(events)
+    images = study.rows("SELECT DISTINCT image_id, sha256 FROM case_images")
+    if study.kind not in ("study", "packet"):
+        images = []
+    for image_id, sha256 in tracked(images, "Checking images", progress):
+        try:
+            if pixel_hash(stored_pixels(study, image_id)) != sha256:
+                faults.append(f"image {image_id} has been changed")
+        except UserError as error:
+            faults.append(str(error))
+    return Verification(
+        images=len(images),
+        sittings=len({event.sitting for event in events if event.reader}),
+        answers=sum(event.kind == "answer" for event in events),
+        faults=tuple(dict.fromkeys(faults)),
+        notes=tuple(notes),
+    )
+
+
+def _structure_faults(study: StudyFile) -> list[str]:
+    faults = []
+    for table in ("events", "presentations", "case_images"):
+        if study.rows(f"PRAGMA integrity_check({table})") != [("ok",)]:
+            faults.append(f"the {table} table is damaged")
+    if study.kind != "answers" and study.rows("PRAGMA foreign_key_check"):
+        faults.append("a row refers to a reader, case or presentation that is gone")
+    if study.kind in ("study", "backup"):
+        created = [entry for entry in coordinator_log(study) if entry.kind == "created"]
+        with connect(study.path) as connection:
+            if not created or created[0].detail["fingerprint"] != fingerprint(connection):
+                faults.append("the protocol or the truth has been changed since the study was made")
+    return faults
+
+
+def _oddities(events: list[Event]) -> list[str]:
+    notes = [
+        f"{later.reader}'s clock was set back at {earlier.at}; reading times do not depend on it"
+        for earlier, later in pairwise(sorted(events, key=lambda event: event[:2]))
+        if earlier.sitting == later.sitting and later.at < earlier.at
+    ]
+    if conflicts := sum(standing.conflicting for standing in standing_answers(events).values()):
+        notes.append(f"{conflicts} cases were answered in two copies; the earlier answer counts")
+    return notes

@@ -1,0 +1,140 @@
+"""Choosing one arm's images from its candidates, at random but fixed by the seed."""
+
+import hashlib
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import cv2
+
+from mammoreader.errors import UserError
+from mammoreader.imaging.breast import Picture
+from mammoreader.imaging.display import display_values
+from mammoreader.imaging.file_kinds import ImageError
+from mammoreader.imaging.loading import load
+from mammoreader.parallel import in_parallel
+from mammoreader.progress import Progress
+from mammoreader.workflows.arm_sources import Candidate
+
+WORKING_SIDE = 1024
+_BATCH = 16
+_PIXELS_ALWAYS_CHECKED = 150_000_000  # so a small folder's bad files are all named
+
+SeenTest = Callable[[Sequence[Picture]], Sequence[bool]]
+
+
+@dataclass(frozen=True)
+class ArmImage:
+    """An image of either arm. `preview` is its display, at most `WORKING_SIDE` pixels a side."""
+
+    key: str
+    preview: Picture
+    side: int
+    arm: str = "real"
+    path: Path | None = None
+    patient: str | None = None
+    view: str | None = None
+    label: str | None = None
+    seen_in_training: bool = False
+
+    def display(self, size: int) -> Picture:
+        """Display values with detail to spare for an output of this size."""
+        if self.path is None or max(self.preview.shape) >= min(self.side, 3 * size):
+            return self.preview
+        return display_values(load(self.path))
+
+
+@dataclass
+class Selector:
+    """Draws the arms of one study. It remembers the pixels it has met, to name duplicates."""
+
+    progress: Progress
+    left_out: list[str] = field(default_factory=list)
+    _first_with: dict[bytes, Path] = field(default_factory=dict)
+
+    def choose(
+        self, candidates: Sequence[Candidate], count: int, arm: str, seen_test: SeenTest | None
+    ) -> list[ArmImage]:
+        """The first `count` usable candidates, one a patient, those unseen in training first.
+
+        Gives fewer if there are not enough.
+        """
+        chosen: list[ArmImage] = []
+        reserve: list[ArmImage] = []
+        patients: set[str | None] = set()
+        waiting, checked = list(reversed(candidates)), 0
+        while waiting and (len(chosen) < count or checked < _PIXELS_ALWAYS_CHECKED):
+            self.progress(f"Choosing {arm} images", min(len(chosen), count), count)
+            batch = [waiting.pop() for _ in range(min(_BATCH, len(waiting)))]
+            if checked >= _PIXELS_ALWAYS_CHECKED:
+                batch = [each for each in batch if not (each.patient and each.patient in patients)]
+            checked += sum(candidate.side**2 for candidate in batch)
+            fresh = []
+            for image in self._usable(batch, arm):
+                if len(chosen) < count and not (image.patient and image.patient in patients):
+                    patients.add(image.patient)
+                    fresh.append(image)
+            previews = [image.preview for image in fresh]
+            verdicts = seen_test(previews) if seen_test and fresh else [False] * len(fresh)
+            for image, seen in zip(fresh, verdicts, strict=True):
+                if not seen:
+                    chosen.append(image)
+                elif len(reserve) < count:
+                    reserve.append(replace(image, seen_in_training=True))
+        return (chosen + reserve)[:count]
+
+    def without_thumbnails(self, candidates: list[Candidate], other_side: float) -> list[Candidate]:
+        """Nothing is enlarged, so one stray thumbnail would shrink the whole study."""
+        least = min(typical_side(candidates), other_side) / 2
+        self.left_out += [
+            f"{each.path}: at {each.side} pixels it is under half the size of the others"
+            for each in candidates
+            if each.side < least
+        ]
+        return [each for each in candidates if each.side >= least]
+
+    def too_few(self, place: Path, arm: str, found: int, count: int, why: str = "") -> UserError:
+        lines = [
+            f"{place} gives {found} usable {arm} images{why}, and the study needs {count}. "
+            "Add images, or ask for fewer with --count."
+        ]
+        lines += [f"  left out: {line}" for line in self.left_out[:20]]
+        if len(self.left_out) > 20:
+            lines.append(f"  and {len(self.left_out) - 20} more")
+        return UserError("\n".join(lines))
+
+    def _usable(self, batch: Sequence[Candidate], arm: str) -> list[ArmImage]:
+        images = []
+        for candidate, opened in zip(batch, in_parallel(_open, batch), strict=True):
+            if isinstance(opened, str):
+                self.left_out.append(f"{candidate.path}: {opened}")
+            elif first := self._first_with.get(opened[1]):
+                self.left_out.append(f"{candidate.path}: it is a duplicate of {first}")
+            else:
+                self._first_with[opened[1]] = candidate.path
+                facts = (candidate.path, candidate.patient, candidate.view, candidate.label)
+                images.append(ArmImage(candidate.key, opened[0], candidate.side, arm, *facts))
+        return images
+
+
+def typical_side(candidates: Sequence[Candidate]) -> float:
+    return statistics.median([candidate.side for candidate in candidates] or [0])
+
+
+def _open(candidate: Candidate) -> tuple[Picture, bytes] | str:
+    """A preview and a digest of the pixels, or why the image cannot be used."""
+    try:
+        mammogram = load(candidate.path)
+    except ImageError as error:
+        return error.cause
+    if mammogram.unsuitable:
+        return mammogram.unsuitable
+    display = display_values(mammogram)
+    scale = WORKING_SIDE / max(display.shape)
+    if scale < 1:
+        size = [max(1, round(side * scale)) for side in display.shape[::-1]]
+        display = cv2.resize(display, size, interpolation=cv2.INTER_AREA).astype("float32")
+    if display.max() - display.min() < 0.01:
+        return "it is blank"
+    return display, hashlib.sha256(mammogram.pixels.data).digest()

@@ -1,0 +1,205 @@
+"""Drawing the real and the synthetic arm of a study, matched to each other."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from mammoreader.errors import UserError
+from mammoreader.imaging.breast import Picture
+from mammoreader.imaging.phantom import phantom
+from mammoreader.progress import Progress, tracked
+from mammoreader.study.protocol import Protocol
+from mammoreader.study.schedule import draw
+from mammoreader.workflows.arm_selection import ArmImage, Selector, typical_side
+from mammoreader.workflows.arm_sources import CLASSES, Candidate, list_candidates
+
+SHIPPED_GENERATOR = "DCGAN"
+_PHANTOM_SIDE = 384
+
+Stratum = tuple[str | None, ...]
+
+
+@dataclass(frozen=True)
+class Arms:
+    """Each list ends with the images that are for warm-up cases."""
+
+    real: list[ArmImage]
+    synthetic: list[ArmImage]
+    images_found: int
+    samples_dropped: int
+    left_out: list[str]
+
+
+def arm_counts(protocol: Protocol) -> tuple[int, int]:
+    """How many real and synthetic images the study needs, with those for warming up."""
+    warm_up = protocol.reading.warm_up
+    real, synthetic = {
+        "forced-choice": (warm_up, warm_up),
+        "panel-review": (0, warm_up),
+    }.get(protocol.design, (warm_up // 2, warm_up - warm_up // 2))
+    return protocol.cases.real_count + real, protocol.cases.synthetic_count + synthetic
+
+
+def draw_arms(protocol: Protocol, progress: Progress) -> Arms:
+    selector = Selector(progress)
+    generators = protocol.cases.synthetic or {SHIPPED_GENERATOR: ""}
+    if "real" in generators:
+        raise UserError("cases.synthetic: a generator cannot be named 'real'.")
+    models = {
+        name: place or None
+        for name, place in generators.items()
+        if not place or Path(place, "card.json").is_file()
+    }
+    folders = {
+        name: _listed(Path(place), protocol, selector)
+        for name, place in generators.items()
+        if name not in models
+    }
+    real_count, synthetic_count = arm_counts(protocol)
+    if protocol.practice and not protocol.cases.real:
+        real, found = _phantoms(protocol, real_count, progress), real_count
+    else:
+        real, found = _real_arm(protocol, real_count, folders, list(models.values()), selector)
+
+    drawn, dropped = [], 0
+    for index, name in enumerate(generators):
+        # Sample k is matched to real image k, and the generators take turns.
+        turns = range(index, synthetic_count, len(generators))
+        partners = [real[turn % len(real)] for turn in turns]
+        if name in models:
+            images, copies = _sampled(protocol, name, models[name], partners, progress)
+            dropped += copies
+        else:
+            images = _from_folder(protocol, name, folders[name], partners, real, selector)
+        drawn += zip(turns, images, strict=True)
+    synthetic = [image for _, image in sorted(drawn, key=lambda entry: entry[0])]
+    return Arms(real, synthetic, found, dropped, selector.left_out)
+
+
+def _listed(place: Path, protocol: Protocol, selector: Selector) -> list[Candidate]:
+    candidates, problems = list_candidates(place, selector.progress)
+    selector.left_out += problems
+    return sorted(candidates, key=lambda candidate: draw(protocol.seed, candidate.key))
+
+
+def _stratum(protocol: Protocol, image: Candidate | ArmImage) -> Stratum:
+    return tuple(image.view if key == "view" else image.label for key in protocol.cases.match)
+
+
+def _real_arm(
+    protocol: Protocol,
+    count: int,
+    folders: dict[str, list[Candidate]],
+    models: Sequence[str | None],
+    selector: Selector,
+) -> tuple[list[ArmImage], int]:
+    if not protocol.cases.real:
+        raise UserError("Name the folder of real mammograms: --real DIR, or cases.real.")
+    place = Path(protocol.cases.real)
+    listed = _listed(place, protocol, selector)
+    samples = [candidate for folder in folders.values() for candidate in folder]
+    candidates = selector.without_thumbnails(listed, typical_side(samples) or math.inf)
+    on_offer = {_stratum(protocol, sample) for sample in samples}
+    sources = {_stem(sample.made_from) for sample in samples if sample.made_from}
+    candidates.sort(
+        key=lambda each: (_stratum(protocol, each) not in on_offer, _stem(each.key) in sources)
+    )
+
+    def seen_test(previews: Sequence[Picture]) -> list[bool]:
+        from mammoreader.workflows.synthesis import seen_in_training
+
+        verdicts = [seen_in_training(previews, model) for model in models]
+        return [any(verdict) for verdict in zip(*verdicts, strict=True)]
+
+    real = selector.choose(candidates, count, "real", seen_test if models else None)
+    if len(real) < count:
+        patients = [candidate.patient for candidate in candidates if candidate.patient]
+        why = " (one a patient)" if len(set(patients)) < len(patients) else ""
+        raise selector.too_few(place, "real", len(real), count, why)
+    return real, len(listed)
+
+
+def _phantoms(protocol: Protocol, count: int, progress: Progress) -> list[ArmImage]:
+    rng = np.random.default_rng(protocol.seed)
+    return [
+        ArmImage(f"phantom {index}", phantom(rng, _PHANTOM_SIDE), _PHANTOM_SIDE)
+        for index in tracked(range(count), "Drawing phantoms", progress)
+    ]
+
+
+def _sampled(
+    protocol: Protocol, name: str, model: str | None, partners: list[ArmImage], progress: Progress
+) -> tuple[list[ArmImage], int]:
+    from mammoreader.workflows.synthesis import synthesise_arm
+
+    match = protocol.cases.match
+    views = [partner.view for partner in partners]
+    classes = [partner.label for partner in partners] if "class" in match else None
+    if classes and not set(classes) <= set(CLASSES):
+        raise UserError(
+            f"cases.match: to match by class, every real image needs one of {', '.join(CLASSES)}, "
+            "from a label table or the name of its folder."
+        )
+    seed = int.from_bytes(draw(protocol.seed, name)[:7])
+    previews = [partner.preview for partner in partners]
+    arm = synthesise_arm(previews, views, len(partners), seed, model, classes, progress)
+    images = [
+        ArmImage(
+            key=f"{name} sample {sample.index} of seed {sample.seed}",
+            preview=sample.image / np.float32(255),
+            side=len(sample.image),
+            arm=name,
+            view=sample.condition.view,
+            label=sample.condition.label,
+        )
+        for sample in arm.samples
+    ]
+    return images, arm.dropped
+
+
+def _from_folder(
+    protocol: Protocol,
+    name: str,
+    listed: list[Candidate],
+    partners: list[ArmImage],
+    real: list[ArmImage],
+    selector: Selector,
+) -> list[ArmImage]:
+    candidates = selector.without_thumbnails(listed, min(image.side for image in real))
+    in_study = {_stem(image.key) for image in real}
+    apart = [
+        each for each in candidates if not (each.made_from and _stem(each.made_from) in in_study)
+    ]
+    wanted = Counter(_stratum(protocol, partner) for partner in partners)
+    matching, others = [], []
+    for candidate in apart:
+        wanted[_stratum(protocol, candidate)] -= 1
+        (matching if wanted[_stratum(protocol, candidate)] >= 0 else others).append(candidate)
+    # Samples have no patients, whatever their names suggest.
+    ordered = [replace(candidate, patient=None) for candidate in matching + others]
+    images = selector.choose(ordered, len(partners), name, None)
+    if len(images) < len(partners):
+        why = " that were not made from the real arm" if len(apart) < len(candidates) else ""
+        place = Path(protocol.cases.synthetic[name])
+        raise selector.too_few(place, "synthetic", len(images), len(partners), why)
+    return _paired(protocol, images, partners)
+
+
+def _paired(protocol: Protocol, images: list[ArmImage], partners: list[ArmImage]) -> list[ArmImage]:
+    """Order the images so that each shares its partner's view and class, as far as possible."""
+    by_stratum: dict[Stratum, list[ArmImage]] = {}
+    for image in images:
+        by_stratum.setdefault(_stratum(protocol, image), []).append(image)
+    alike = [by_stratum.get(_stratum(protocol, partner)) for partner in partners]
+    matched = [stratum.pop() if stratum else None for stratum in alike]
+    spare = [image for stratum in by_stratum.values() for image in stratum]
+    return [image or spare.pop() for image in matched]
+
+
+def _stem(name: str) -> str:
+    file = name.replace("\\", "/").rpartition("/")[2].casefold()
+    return file.rpartition(".")[0] or file

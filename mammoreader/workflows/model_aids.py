@@ -1,0 +1,71 @@
+"""Model findings, fixed into a study when it is built so that every reader sees the same."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from mammoreader.errors import UserError
+from mammoreader.imaging.findings import Mask, check_fit
+from mammoreader.imaging.loading import load
+from mammoreader.imaging.mammogram import Mammogram, Pixels
+from mammoreader.study.drafts import Aid
+from mammoreader.study.protocol import Modality, Protocol
+from mammoreader.workflows.case_rows import CaseRow
+
+Shown = Sequence[tuple[int, CaseRow, Mammogram]]
+AidMaker = Callable[[Shown], tuple[list[Aid], float | None]]
+"""From a case's (slot, row, image) entries to its aids and the model's score for the case."""
+
+
+def aid_makers(protocol: Protocol, rows: Sequence[CaseRow]) -> dict[str, AidMaker]:
+    makers = {"table": _from_table, "classifier": _from_classifier}
+    aided = [modality for modality in protocol.modalities if modality.findings != "none"]
+    if any(modality.findings == "table" for modality in aided) and not any(
+        row.findings or row.score is not None for row in rows
+    ):
+        raise UserError(f"{protocol.cases.source} needs a findings or a score column, with values.")
+    return {modality.name: partial(makers[modality.findings], modality) for modality in aided}
+
+
+def read_mask(path: Path, mammogram: Mammogram, where: str) -> Pixels:
+    pixels = load(path).pixels
+    # Half of the highest value, so that a mask saved as JPEG keeps its shape.
+    mask = Mask(pixels > pixels.max() / 2 if pixels.max() > 127 else pixels > 0)
+    try:
+        check_fit(mask, mammogram.shape)
+    except UserError as error:
+        raise UserError(f"{where}: {error}") from None
+    return mask.pixels
+
+
+def _from_table(modality: Modality, shown: Shown) -> tuple[list[Aid], float | None]:
+    aids = [
+        Aid(modality.name, slot=slot, finding=Mask(read_mask(row.findings, mammogram, row.where)))
+        for slot, row, mammogram in shown
+        if row.findings
+    ]
+    score = max((row.score for _, row, _ in shown if row.score is not None), default=None)
+    note = "" if aids else "The model marks nothing."
+    if score is not None:
+        note = f"Model score: {score:g}"
+    return [*aids, Aid(modality.name, note)], score
+
+
+def _from_classifier(modality: Modality, shown: Shown) -> tuple[list[Aid], float | None]:
+    from mammoreader.workflows.classify import classify_image
+
+    opinions = {
+        slot: classify_image(mammogram, modality.model or None) for slot, _, mammogram in shown
+    }
+    aids = [
+        Aid(modality.name, slot=slot, finding=finding)
+        for slot, opinion in opinions.items()
+        if opinion.score is not None
+        for finding in opinion.steps.findings
+    ]
+    score = max((each.score for each in opinions.values() if each.score is not None), default=None)
+    if score is None:
+        note = f"The model gives no score: {next(iter(opinions.values())).reason}"
+    else:
+        note = f"Model's suspicion of malignancy: {100 * score:.0f} of 100"
+    return [*aids, Aid(modality.name, note)], score

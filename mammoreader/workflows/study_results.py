@@ -1,0 +1,61 @@
+"""Whatever shows a study's truth, behind the unblinding step."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from mammoreader.study.blinding import require_unblinded, unfinished_readers
+from mammoreader.study.results import StudyResults
+from mammoreader.study.safe_copy import restore
+from mammoreader.study.scoring import collect_results
+from mammoreader.study.study_file import StudyFile, open_study_file
+
+
+def open_study(path: str | Path) -> StudyFile:
+    """Open a coordinator's study, with any answers that an older copy had displaced put back."""
+    study = open_study_file(path, "study", "backup")
+    restore(study)
+    return study
+
+
+def is_blinded(path: str | Path) -> bool:
+    return bool(unfinished_readers(open_study(path)))
+
+
+def has_passphrase(path: str | Path) -> bool:
+    return open_study(path).secret("passphrase") is not None
+
+
+def unblind_study(
+    path: str | Path, what: str, *, unblind: bool = False, passphrase: str | None = None
+) -> None:
+    """Pass the unblinding step for something the caller is about to show, or raise `Blinded`."""
+    require_unblinded(open_study(path), what, unblind, passphrase)
+
+
+def study_results(
+    path: str | Path, *, unblind: bool = False, passphrase: str | None = None
+) -> StudyResults:
+    """Every analysed read beside its truth. While a reader is unfinished this raises `Blinded`,
+    unless `unblind` or the passphrase is given, which is logged."""
+    study = open_study(path)
+    require_unblinded(study, "results", unblind, passphrase)
+    return collect_results(study)
+
+
+def case_pictures(path: str | Path, numbers: Iterable[int]) -> dict[int, list[Any]]:
+    """The 8-bit pictures of some cases. Pictures alone tell no more than a reader sees."""
+    from mammoreader.imaging.display import display_bytes
+    from mammoreader.study.amendments import case_numbered
+    from mammoreader.study.pictures import case_images
+
+    study = open_study(path)
+    if study.kind == "backup":
+        return {}
+    return {
+        number: [
+            display_bytes(image.mammogram)
+            for image in case_images(study, case_numbered(study, number))
+        ]
+        for number in numbers
+    }
