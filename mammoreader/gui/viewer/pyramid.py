@@ -76,7 +76,8 @@ class Prepared:
         if ratio > 1 and not draft:
             return stretch(self.reduced(size), placement, box, cv2.INTER_NEAREST)
         depth = min(max(round(math.log2(ratio)), 0), len(self._levels) - 1)
-        level, step = self._levels[depth], (2**depth, 2**depth)
+        level, (rows, columns) = self._levels[depth], self._levels[0].shape
+        step = 2**depth * placement.shape[1] / columns, 2**depth * placement.shape[0] / rows
         return resample(level, (0, 0), step, placement, box, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
 
     def tissue_box(self) -> tuple[float, float, float, float]:
