@@ -8,6 +8,7 @@ from mammoreader.errors import UserError
 from mammoreader.imaging.names import read_name
 from mammoreader.imaging.sources import find_images
 from mammoreader.tables import Table, read_table
+from mammoreader.workflows.file_finder import FileFinder
 from mammoreader.workflows.label_records import (
     LabelledImage,
     LabelledSet,
@@ -20,6 +21,7 @@ from mammoreader.workflows.public_labels import CBIS_TABLES, read_cbis, read_mia
 
 __all__ = ["LabelledImage", "LabelledSet", "read_labelled"]
 
+_FileFinder = FileFinder
 _REQUIRED = {
     "file": ["file name", "image", "path", "image path", "file path", "image file"],
     "class": ["label", "pathology", "diagnosis", "truth"],
@@ -93,7 +95,7 @@ def _read_one(path: Path) -> Records:
 
 def _read_label_table(path: Path) -> Records:
     table = read_table(path, _REQUIRED, _OPTIONAL)
-    finder = _FileFinder(path.parent)
+    finder = FileFinder(path.parent)
     images, problems = [], []
     for index, cells in enumerate(table.records()):
         row = {name: cell for name, cell in cells.items() if cell.casefold() not in _NO_VALUE}
@@ -132,28 +134,6 @@ def _with_mias_circles(images: list[LabelledImage], folder: Path) -> list[Labell
         return images
     circles = {image.path: image.circles for image in merge_lesions(read_mias(info)[0])[0]}
     return [replace(image, circles=circles.get(image.path, ())) for image in images]
-
-
-class _FileFinder:
-    """Finds a table's files whatever their letter case or slashes, or by a unique name alone."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._by_name: dict[str, set[Path]] | None = None
-
-    def find(self, text: str) -> Path | None:
-        text = text.replace("\\", "/")
-        if text and (self._folder / text).is_file():
-            return self._folder / text
-        if self._by_name is None:
-            self._by_name = {}
-            for path in filter(Path.is_file, self._folder.rglob("*")):
-                relative = path.relative_to(self._folder)
-                in_masks = "mask" in relative.parent.as_posix().casefold()
-                for name in (relative.as_posix(), *(() if in_masks else (path.name, path.stem))):
-                    self._by_name.setdefault(name.casefold(), set()).add(path)
-        matches = self._by_name.get(text.casefold().removeprefix("./"), set())
-        return next(iter(matches)) if len(matches) == 1 else None
 
 
 def _read_class_folders(folder: Path) -> Records:

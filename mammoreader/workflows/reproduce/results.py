@@ -50,7 +50,7 @@ class RunLog:
             earlier = {}
         if earlier.get("settings") != self._log["settings"]:
             raise UserError(
-                f"{out} holds another experiment. Choose another folder, or replace it with --force."
+                f"{out} holds another experiment. Choose another folder, or use --force."
             )
         self._log = earlier
 

@@ -1,0 +1,184 @@
+"""`classify`: score mammograms, train a classifier, or measure one."""
+
+import argparse
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mammoreader.cli.terminal import (
+    Commands,
+    add_command,
+    add_force,
+    add_group,
+    add_json,
+    print_json,
+    print_table,
+    progress_bar,
+    warn,
+)
+
+if TYPE_CHECKING:
+    from mammoreader.workflows.classify_training import TrainingData
+
+_MODEL = "a model folder, or malignancy (default), cheat-sheet, double-distilled, shallow-dcnn, sae"
+_METHOD = "lesion-attention (default), cheat-sheet, double-distilled, shallow-dcnn, alexnet or sae"
+_DATA = "a folder by class, a label table, mini-MIAS or CBIS-DDSM"
+_PROBLEMS_SHOWN = 20
+
+
+def register(commands: Commands) -> None:
+    group = add_group(commands, "classify", "score mammograms, or train a classifier")
+
+    run = add_command(group, "run", "score every image, or say why not", _run)
+    run.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="images or folders")
+    run.add_argument("--out", type=Path, metavar="FILE.csv", help="the table (default: print it)")
+    run.add_argument("--model", help=_MODEL)
+    run.add_argument(
+        "--unproven", action="store_true", help="score with a model not shown to beat chance"
+    )
+    add_force(run)
+    add_json(run)
+
+    train = add_command(group, "train", "train a classifier on labelled images", _train)
+    train.add_argument("data", nargs="+", type=Path, metavar="DATA", help=_DATA)
+    train.add_argument("--out", type=Path, required=True, metavar="DIR", help="the model folder")
+    train.add_argument("--method", default="lesion-attention", help=_METHOD)
+    train.add_argument("--target", help="the class to detect, or abnormal for all but normal")
+    train.add_argument("--epochs", type=int, help="passes over the data (default: by method)")
+    train.add_argument("--seed", type=int, default=0, help="seeds the split and the training")
+    train.add_argument(
+        "--weights", type=Path, metavar="FILE", help="pretrained AlexNet or DINOv2-small weights"
+    )
+    train.add_argument(
+        "--no-test", action="store_true", help="keep the test patients unscored, while choosing"
+    )
+    add_force(train)
+    add_json(train)
+
+    check = add_command(group, "check", "summarise labelled images and their problems", _check)
+    check.add_argument("data", nargs="+", type=Path, metavar="DATA", help=_DATA)
+    check.add_argument("--target", default="malignant", help="the class to detect")
+
+    evaluate = add_command(group, "evaluate", "measure a model on labelled images", _evaluate)
+    evaluate.add_argument("data", nargs="+", type=Path, metavar="DATA", help=_DATA)
+    evaluate.add_argument("--model", help=_MODEL)
+    evaluate.add_argument(
+        "--record", action="store_true", help="put the results on the model's card as its test"
+    )
+    add_json(evaluate)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from mammoreader.workflows.classify import classify_images
+
+    with progress_bar() as progress:
+        rows = classify_images(
+            arguments.paths,
+            arguments.out,
+            model=arguments.model,
+            unproven=arguments.unproven,
+            force=arguments.force,
+            progress=progress,
+        )
+    if arguments.json:
+        print_json([asdict(row) for row in rows])
+    elif arguments.out:
+        scored = sum(row.score is not None for row in rows)
+        print(f"Scored {scored} of {len(rows)} images. The table is {arguments.out}.")
+        _warn_of([f"{row.file}: no score: {row.reason}" for row in rows if row.score is None])
+    else:
+        cells = [(row.file, _number(row.score), row.reason or "") for row in rows]
+        print_table(("file", "score", "reason"), cells)
+    return int(any(row.failed for row in rows))
+
+
+def _train(arguments: argparse.Namespace) -> None:
+    from mammoreader.workflows.classify_training import train_classifier
+
+    with progress_bar() as progress:
+        classifier = train_classifier(
+            arguments.data,
+            arguments.out,
+            arguments.method,
+            target=arguments.target,
+            seed=arguments.seed,
+            epochs=arguments.epochs,
+            weights=arguments.weights,
+            test=not arguments.no_test,
+            force=arguments.force,
+            before_training=(lambda data: _warn_of(data.problems))
+            if arguments.json
+            else _summarise,
+            progress=progress,
+        )
+    card = classifier.folder.card
+    if arguments.json:
+        print_json(card)
+        return
+    for split in ("validation", "test"):
+        if split in card["results"]:
+            print(f"\nOn {split} patients")
+            _print_results(card["results"][split])
+    print(f"\nThe model is in {arguments.out}.")
+    if arguments.method == "alexnet" and not arguments.weights:
+        print("It was trained from scratch; --weights starts it from ImageNet weights.")
+    if classifier.doubt:
+        print(f"It gives no scores unless asked with --unproven, because {classifier.doubt}.")
+
+
+def _check(arguments: argparse.Namespace) -> None:
+    from mammoreader.workflows.classify_training import check_training_data
+
+    with progress_bar() as progress:
+        data = check_training_data(arguments.data, arguments.target, progress=progress)
+    _summarise(data, most_problems=len(data.problems))
+
+
+def _evaluate(arguments: argparse.Namespace) -> None:
+    from mammoreader.workflows.classify_training import evaluate_classifier
+
+    with progress_bar() as progress:
+        results, notes = evaluate_classifier(
+            arguments.data, arguments.model, record=arguments.record, progress=progress
+        )
+    _warn_of(notes)
+    (print_json if arguments.json else _print_results)(results)
+
+
+def _summarise(data: "TrainingData", most_problems: int = _PROBLEMS_SHOWN) -> None:
+    print_table(("source", "class", "images", "patients"), data.classes)
+    print(f"\nPositive: {', '.join(data.positive)}")
+    rows = [
+        (name, len(part), sum(c.positive for c in part), len({c.patient for c in part}))
+        for name, part in vars(data.splits).items()
+    ]
+    print_table(("split", "images", "positive", "patients"), rows)
+    print(end="", flush=True)
+    _warn_of(data.problems, most_problems)
+
+
+def _print_results(results: Sequence[Mapping[str, Any]]) -> None:
+    measures = ("accuracy", "majority", "sensitivity", "specificity")
+    rows = [
+        (
+            *(result[name] for name in ("source", "images", "patients")),
+            _number(result["auc"]),
+            "–".join(map(_number, result["auc_interval"] or ())),
+            *(_number(result[name]) for name in measures),
+            _number((result["heat_map"] or {}).get("hit_rate")),
+        )
+        for result in results
+    ]
+    print_table(("source", "images", "patients", "AUC", "95% CI", *measures, "hit rate"), rows)
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else f"{value:.3f}"
+
+
+def _warn_of(problems: Sequence[str], most: int = _PROBLEMS_SHOWN) -> None:
+    for problem in problems[:most]:
+        warn(problem)
+    if len(problems) > most:
+        warn(f"... and {len(problems) - most} more")

@@ -1,0 +1,1 @@
+"""Classifiers of whole mammograms: three published methods and a better one."""

@@ -1,0 +1,109 @@
+"""Measuring a classifier on cases it has not learnt from, and calibrating its score."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mammoreader import stats
+from mammoreader.engines.classify.cases import Case, truth_of
+
+Result = Mapping[str, Any]
+Numbers = NDArray[Any]
+_LEAST_PATIENTS = 5  # of each class: 5 ranked above 5 by luck is a 1 in 252 chance
+_BINS = 5
+
+
+def rates(truth: Numbers, scores: Numbers, threshold: float = 0.0) -> dict[str, float]:
+    """Accuracy, sensitivity, specificity, precision, AUC and the majority's share; NaN if none."""
+    called = scores > threshold
+
+    def share(hits: Numbers) -> float:
+        return float(hits.mean()) if hits.size else float("nan")
+
+    area = stats.auc(truth, scores).estimate
+    return {
+        "accuracy": share(called == truth),
+        "sensitivity": share(called[truth]),
+        "specificity": share(~called[~truth]),
+        "precision": share(truth[called]),
+        "auc": float("nan") if area is None else area,
+        "majority": max(share(truth), share(~truth)),
+    }
+
+
+def measure_source(cases: Sequence[Case], scores: Numbers, hits: Sequence[bool | None]) -> Result:
+    """`scores` are in 0..1. A hit is None where there is no heat map or no mask."""
+    truth = truth_of(cases)
+    patients = np.array([case.patient for case in cases])
+    area = stats.auc(truth, scores, patients=patients)
+    judged = [hit for hit in hits if hit is not None]
+    shares = [
+        float((case.lesion > 127)[case.view.inside].mean())
+        for case, hit in zip(cases, hits, strict=True)
+        if hit is not None and case.lesion is not None
+    ]
+    bins = np.minimum(scores * _BINS, _BINS - 1).astype(int)
+    return {
+        "source": cases[0].source,
+        "images": len(cases),
+        "positive_images": int(truth.sum()),
+        "patients": len(set(patients)),
+        "patients_in_rarer_class": min(len(set(patients[truth])), len(set(patients[~truth]))),
+        **{name: None if np.isnan(x) else x for name, x in rates(truth, scores, 0.5).items()},
+        "auc_interval": None if area.ci_lower is None else [area.ci_lower, area.ci_upper],
+        "brier": float(((scores - truth) ** 2).mean()),
+        "calibration_error": float(np.abs(np.bincount(bins, scores - truth)).sum() / len(cases)),
+        "heat_map": {
+            "masks": len(judged),
+            "hit_rate": sum(judged) / len(judged),
+            "interval": list(stats.wilson(sum(judged), len(judged))),
+            "chance": float(np.mean(shares)),
+        }
+        if judged
+        else None,
+    }
+
+
+def main_result(results: Sequence[Result]) -> Result | None:
+    """The largest source with both classes. Pooling sources would reward telling them apart."""
+    with_auc = [result for result in results if result["auc"] is not None]
+    return max(with_auc, key=lambda result: result["patients"], default=None)
+
+
+def doubt(results: Sequence[Result]) -> str | None:
+    """Why these test results do not show that a model beats chance, if they do not."""
+    result = main_result(results)
+    if result is None:
+        return "the model has not been measured on test patients of both classes"
+    if result["patients_in_rarer_class"] < _LEAST_PATIENTS:
+        return "the model was measured on too few patients to tell it from chance"
+    if (result["auc_interval"] or [result["auc"]])[0] <= 0.5:
+        return f"the model has not been shown to beat chance: {auc_text(result)}"
+    return None
+
+
+def auc_text(result: Result) -> str:
+    if result["auc"] is None:
+        return "no AUC, with one class only"
+    interval = result["auc_interval"]
+    limits = f" (95% CI {interval[0]:.2f}–{interval[1]:.2f})" if interval else ""
+    return f"AUC {result['auc']:.2f}{limits}"
+
+
+def calibrate(logits: Numbers, truth: Numbers, weights: Numbers) -> tuple[float, float]:
+    """Platt's slope and intercept. The slope stays positive, so the ranking never changes."""
+    from scipy.optimize import minimize
+
+    # Platt's softened targets keep a small, cleanly separated set from giving certainty.
+    half = weights.sum() / 2
+    targets = np.where(truth, half + 1, 1) / (half + 2)
+    centre, spread = float(logits.mean()), float(logits.std()) + 1e-6
+
+    def loss(line: Numbers) -> float:
+        fitted = line[0] * (logits.astype(float) - centre) / spread + line[1]
+        return float(weights @ (np.logaddexp(0, fitted) - targets * fitted))
+
+    slope, intercept = minimize(loss, [1.0, 0.0], bounds=[(0.05, None), (None, None)]).x
+    return float(slope / spread), float(intercept - slope * centre / spread)

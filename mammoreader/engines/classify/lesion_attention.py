@@ -1,0 +1,64 @@
+"""The shipped method: find where a lesion would be, and judge the breast mainly by that place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mammoreader.engines.classify.breast_view import BreastView, fitted, resized
+from mammoreader.engines.classify.cases import Case
+from mammoreader.engines.classify.method import Options, Settings, Steps, as_input
+from mammoreader.engines.runtime import Floats
+from mammoreader.imaging.breast import Picture
+from mammoreader.progress import Progress
+
+if TYPE_CHECKING:
+    from torch import nn
+
+CANVAS = (392, 224)
+_DETAIL = (256, 256)
+
+
+@dataclass(frozen=True)
+class LesionAttention:
+    title: str = "Lesion attention"
+    target: str = "malignant"
+
+    def fit(
+        self,
+        training: Sequence[Case],
+        validation: Sequence[Case],
+        options: Options,
+        progress: Progress,
+    ) -> tuple[Settings, "nn.Module"]:
+        from mammoreader.engines.classify.lesion_training import fit_lesion_network
+
+        return {}, fit_lesion_network(training, options, progress)
+
+    def build(self, settings: Settings) -> "nn.Module":
+        from mammoreader.engines.classify.lesion_network import LesionNetwork
+
+        return LesionNetwork()
+
+    def inputs(self, view: BreastView, settings: Settings) -> Floats:
+        return as_input(canvas_of(view.pixels))
+
+    def steps(self, view: BreastView, settings: Settings, outputs: Sequence[Floats]) -> Steps:
+        rows, columns = fitted(view.pixels.shape, CANVAS)
+        # Enlarging the logarithm, which is smooth, places the peak between the network's cells.
+        logarithm = resized(resized(outputs[1], CANVAS)[:rows, :columns], view.pixels.shape)
+        logarithm = np.where(view.inside, logarithm, -np.inf)
+        row, column = np.unravel_index(logarithm.argmax(), logarithm.shape)
+        heat = np.exp(logarithm - logarithm.max()).astype(np.float32)
+        return Steps([view.heat_map(heat, "heat map")], peak=(int(row), int(column)))
+
+
+def canvas_of(pixels: Picture) -> Picture:
+    """Most training films hold 256 rows, so a sharper image is first brought down to that."""
+    rows, columns = fitted(pixels.shape, CANVAS)
+    if max(pixels.shape) > max(_DETAIL):
+        pixels = resized(pixels, fitted(pixels.shape, _DETAIL))
+    canvas = np.zeros(CANVAS, pixels.dtype)
+    canvas[:rows, :columns] = resized(pixels, (rows, columns))
+    return canvas

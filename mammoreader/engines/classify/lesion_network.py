@@ -1,0 +1,94 @@
+"""Two branches that each map where a lesion is, and how malignant it and the breast look."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mammoreader.engines.backbone import ResNet18
+from mammoreader.engines.classify import transformer
+
+_MAP = (56, 32)
+_RESNET_INPUT = (384, 224)  # a whole number of its 16-pixel cells
+_AIR = 0.02
+
+
+class Head(nn.Module):
+    """Three maps: where the lesion is, its log-odds if it is here, and the tissue's log-odds."""
+
+    def __init__(self, channels: int, width: int = 96) -> None:
+        super().__init__()
+        self.where = nn.Sequential(
+            *(nn.Conv2d(channels, width, 1, bias=False), nn.BatchNorm2d(width), nn.ReLU()),
+            *(nn.Conv2d(width, width, 3, padding=1, bias=False), nn.BatchNorm2d(width), nn.ReLU()),
+            nn.Conv2d(width, 1, 3, padding=1),
+        )
+        self.what = nn.Conv2d(channels, 2, 1)
+        nn.init.zeros_(self.what.weight)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.cat([self.where(features), self.what(features)], 1)
+
+
+class TunedBranch(nn.Module):
+    """ResNet-18 to its third stage; the second and third learn."""
+
+    def __init__(self, backbone: ResNet18) -> None:
+        super().__init__()
+        backbone.layer4 = nn.Sequential()
+        self.backbone = backbone
+        self.head = Head(128 + 256)
+
+    def forward(self, images: Tensor) -> Tensor:
+        backbone = self.backbone
+        with torch.no_grad():
+            images = functional.interpolate(images, _RESNET_INPUT, mode="bilinear")
+            early = backbone.layer1(backbone.stem(images))
+        middle = backbone.layer2(early)
+        features = torch.cat([functional.avg_pool2d(middle, 2), backbone.layer3(middle)], 1)
+        return self.head(functional.dropout(features, 0.1, self.training))  # type: ignore[no-any-return]
+
+
+class LesionNetwork(nn.Module):
+    """Gives the log-odds, and the logarithm of the attention on a 56 x 32 grid."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tuned = TunedBranch(ResNet18())
+        self.transformer = transformer.Transformer()
+        self.frozen_head = nn.Sequential(
+            nn.BatchNorm2d(transformer.CHANNELS, affine=False), Head(transformer.CHANNELS)
+        )
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        branches = (self.tuned(images), self.frozen_head(self.transformer(images)))
+        first, second = (functional.interpolate(maps, _MAP, mode="bilinear") for maps in branches)
+        maps = (first + second) / 2
+        attention = log_attention(maps)
+        tissue = functional.avg_pool2d(tissue_of(images), images.shape[2] // _MAP[0])
+        return pooled(maps, attention.exp(), tissue), attention[:, 0]
+
+
+def tissue_of(images: Tensor) -> Tensor:
+    return (images > _AIR).float()
+
+
+def log_attention(maps: Tensor) -> Tensor:
+    return maps[:, :1].flatten(2).log_softmax(2).view_as(maps[:, :1])
+
+
+def pooled(maps: Tensor, place: Tensor, tissue: Tensor) -> Tensor:
+    """The log-odds of a lesion at `place`, whose weights sum to one, plus the breast's mean."""
+    cells = (1, 2, 3)
+    context = (maps[:, 2:] * tissue).sum(cells) / (tissue.sum(cells) + 1e-3)
+    return (maps[:, 1:2] * place).sum(cells) + context
+
+
+class PooledStages(nn.Module):
+    """The mean of each of the backbone's maps, from fine texture to whole shapes."""
+
+    def __init__(self, backbone: ResNet18) -> None:
+        super().__init__()
+        self.backbone = backbone
+
+    def forward(self, images: Tensor) -> Tensor:
+        return torch.cat([maps.mean((2, 3)) for maps in self.backbone.stages(images)], 1)

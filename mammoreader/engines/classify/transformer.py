@@ -1,0 +1,97 @@
+"""The first six blocks of DINOv2-small (Oquab et al., 2023), for grey images of one size.
+
+They are never trained here. Later blocks know more of everyday objects and less of masses.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mammoreader.engines.classify.lesion_attention import CANVAS
+from mammoreader.engines.classify.paper_networks import read_weights
+from mammoreader.errors import UserError
+
+WIDTH, _HEADS, _PATCH, _BLOCKS = 384, 6, 14, 6
+_TAPPED = (3, 5)
+GRID = (CANVAS[0] // _PATCH, CANVAS[1] // _PATCH)
+CHANNELS = WIDTH * len(_TAPPED)
+
+
+class _Block(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.norm1, self.norm2 = nn.LayerNorm(WIDTH, 1e-6), nn.LayerNorm(WIDTH, 1e-6)
+        self.qkv, self.mix = nn.Linear(WIDTH, 3 * WIDTH), nn.Linear(WIDTH, WIDTH)
+        self.fc1, self.fc2 = nn.Linear(WIDTH, 4 * WIDTH), nn.Linear(4 * WIDTH, WIDTH)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        heads = self.qkv(self.norm1(tokens)).unflatten(2, (3, _HEADS, WIDTH // _HEADS))
+        attended = functional.scaled_dot_product_attention(*heads.permute(2, 0, 3, 1, 4))
+        tokens = tokens + self.mix(attended.transpose(1, 2).flatten(2))
+        return tokens + self.fc2(functional.gelu(self.fc1(self.norm2(tokens))))  # type: ignore[no-any-return]
+
+
+class Transformer(nn.Module):
+    """Gives a map of `CHANNELS` features on `GRID`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.patches = nn.Conv2d(1, WIDTH, _PATCH, _PATCH)
+        self.positions = nn.Parameter(torch.zeros(1 + GRID[0] * GRID[1], WIDTH))
+        self.blocks = nn.ModuleList(_Block() for _ in range(_BLOCKS))
+        self.requires_grad_(False)
+
+    def forward(self, images: Tensor) -> Tensor:
+        patches = self.patches((images - 0.45) / 0.225).flatten(2).transpose(1, 2)
+        tokens = functional.pad(patches, (0, 0, 1, 0)) + self.positions
+        tapped = []
+        for index, block in enumerate(self.blocks):
+            tokens = block(tokens)
+            if index in _TAPPED:
+                tapped.append(functional.layer_norm(tokens[:, 1:], (WIDTH,)))
+        return torch.cat(tapped, 2).unflatten(1, GRID).permute(0, 3, 1, 2)  # type: ignore[no-any-return]
+
+
+def from_published(path: Path) -> Transformer:
+    """From `model.safetensors` of facebook/dinov2-small."""
+    transformer = Transformer()
+    try:
+        transformer.load_state_dict(_renamed(read_weights(path)))
+    except (KeyError, RuntimeError) as error:
+        raise UserError(f"{path} does not hold the weights of facebook/dinov2-small.") from error
+    return transformer
+
+
+def _renamed(published: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    positions = published["embeddings.position_embeddings"][0]
+    side = round(np.sqrt(len(positions) - 1))
+    square = positions[1:].T.reshape(1, WIDTH, side, side)
+    grid = functional.interpolate(square, GRID, mode="bicubic")[0].flatten(1).T
+    projection = "embeddings.patch_embeddings.projection"
+    state = {
+        "positions": torch.cat([published["embeddings.cls_token"][0] + positions[:1], grid]),
+        "patches.weight": published[f"{projection}.weight"].sum(1, keepdim=True),
+        "patches.bias": published[f"{projection}.bias"],
+    }
+    for index in range(_BLOCKS):
+        prefix = f"encoder.layer.{index}."
+        block = {key.removeprefix(prefix): w for key, w in published.items() if prefix in key}
+        for kind, shape in (("weight", (-1, 1)), ("bias", (-1,))):
+            scale1, scale2 = (block[f"layer_scale{n}.lambda1"].view(shape) for n in (1, 2))
+            qkv = [
+                block[f"attention.attention.{part}.{kind}"] for part in ("query", "key", "value")
+            ]
+            layers = {
+                "norm1": block[f"norm1.{kind}"],
+                "norm2": block[f"norm2.{kind}"],
+                "qkv": torch.cat(qkv),
+                "mix": block[f"attention.output.dense.{kind}"] * scale1,
+                "fc1": block[f"mlp.fc1.{kind}"],
+                "fc2": block[f"mlp.fc2.{kind}"] * scale2,
+            }
+            state |= {f"blocks.{index}.{name}.{kind}": w for name, w in layers.items()}
+    return state

@@ -1,0 +1,114 @@
+"""Scoring mammograms with a shipped or user-trained classifier."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from mammoreader.engines.classify.classifier import Classifier, Opinion
+from mammoreader.engines.model_folder import CARD
+from mammoreader.errors import UserError
+from mammoreader.imaging.loading import load
+from mammoreader.imaging.mammogram import Mammogram
+from mammoreader.imaging.sources import ImageSource, Paths, find_images
+from mammoreader.locations import shipped_model
+from mammoreader.outputs import new_file, refuse_existing
+from mammoreader.progress import Progress, silent
+from mammoreader.tables_out import write_csv
+from mammoreader.workflows.cohort import Record, run_cohort
+
+SHIPPED = ("malignancy", "cheat-sheet", "double-distilled", "shallow-dcnn", "sae")
+_COLUMNS = ("file", "score", "reason", "model", "target", "laterality", "view")
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One image's row. `failed` means that the file could not be read."""
+
+    file: str
+    score: float | None
+    reason: str | None
+    laterality: str | None = None
+    view: str | None = None
+    failed: bool = False
+
+
+def open_classifier(model: str | Path | None = None, threads: int = 0) -> Classifier:
+    """A shipped model by name, or a model folder. It is loaded once, unless it changes."""
+    if model is None or (isinstance(model, str) and model in SHIPPED and not Path(model).exists()):
+        model = shipped_model(model or SHIPPED[0])
+    card = Path(model).resolve() / CARD
+    if not card.is_file():
+        raise UserError(
+            f"{model} is neither a model folder nor a shipped model ({', '.join(SHIPPED)})."
+        )
+    return _loaded(card.parent, card.stat().st_mtime_ns, threads)
+
+
+@lru_cache(maxsize=6)
+def _loaded(folder: Path, version: int, threads: int) -> Classifier:
+    return Classifier(folder, threads)
+
+
+def classify_image(
+    image: Mammogram | str | Path, model: str | Path | None = None, *, unproven: bool = False
+) -> Opinion:
+    """The score and the steps behind it, or the reason that there is no score."""
+    mammogram = image if isinstance(image, Mammogram) else load(image)
+    return open_classifier(model).examine(mammogram, unproven)
+
+
+def classify_images(
+    paths: Paths,
+    out: str | Path | None = None,
+    *,
+    model: str | Path | None = None,
+    unproven: bool = False,
+    force: bool = False,
+    progress: Progress = silent,
+) -> list[Scored]:
+    """Score every image under `paths`, and write the table `out` if it is named.
+
+    A file that cannot be read gets a row with the cause. An interrupted run goes on where it was.
+    """
+    classifier = open_classifier(model, threads=1)
+    out = Path(out) if out else None
+    if out:
+        if out.is_dir() or out.suffix.lower() != ".csv":
+            raise UserError(f"{out}: the output must be a .csv file.")
+        refuse_existing(out, force)
+    listing = find_images(paths, progress)
+    if not listing.sources:
+        causes = [f" {path}: {cause}" for path, cause in listing.problems[:1]]
+        raise UserError(f"No images were found.{''.join(causes)}")
+
+    def score(source: ImageSource) -> Record:
+        opinion = classifier.examine(load(source), unproven, explain=False)
+        return {"score": opinion.score, "reason": opinion.reason}
+
+    journal = out.with_name(f".{out.name}.progress") if out else None
+    outcomes = run_cohort(
+        listing.sources,
+        score,
+        journal=journal,
+        settings=f"{classifier.folder.card['files']} {classifier.doubt} {unproven}",
+        force=force,
+        stage="Scoring",
+        progress=progress,
+    )
+    rows = [
+        Scored(
+            str(outcome.source.path),
+            **(outcome.record or {"score": None, "reason": outcome.failure, "failed": True}),
+            laterality=outcome.source.laterality,
+            view=outcome.source.view,
+        )
+        for outcome in outcomes
+    ]
+    rows += [Scored(str(path), None, cause, failed=True) for path, cause in listing.problems]
+    if out and journal:
+        about = (classifier.name, classifier.target)
+        with new_file(out, force) as scratch:
+            cells = ((r.file, r.score, r.reason, *about, r.laterality, r.view) for r in rows)
+            write_csv(scratch, _COLUMNS, cells)
+        journal.unlink()
+    return rows

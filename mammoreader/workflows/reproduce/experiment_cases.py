@@ -1,0 +1,58 @@
+"""The labelled breasts that a classifier experiment runs on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mammoreader.engines.classify.cases import Case
+from mammoreader.errors import UserError
+from mammoreader.progress import Progress
+from mammoreader.workflows.classify_cases import open_cases, positive_classes
+from mammoreader.workflows.labelled_images import LabelledImage, read_labelled
+from mammoreader.workflows.reproduce.papers import data_set
+from mammoreader.workflows.reproduce.results import RunLog, mean_with_interval
+
+PAPERS_WAY, BY_PATIENT = "paper's protocol", "by patient"
+PROTOCOLS = (PAPERS_WAY, BY_PATIENT)
+_LEAST_PATIENTS = 8
+Run = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    cases: list[Case]
+    log: RunLog
+    description: str
+
+
+def list_images(data: Path, usual: str) -> Sequence[LabelledImage]:
+    return read_labelled(data_set(data, usual)).images
+
+
+def open_experiment(
+    images: Sequence[LabelledImage],
+    target: str,
+    out: Path,
+    settings: Mapping[str, Any],
+    force: bool,
+    progress: Progress,
+) -> Experiment:
+    source = images[0].source
+    log = RunLog(out, {**settings, "data": source, "images": len(images)}, force)
+    cases, problems = open_cases(images, positive_classes(images, target), progress)
+    positive = sum(case.positive for case in cases)
+    if min(len({c.patient for c in cases if c.positive == k}) for k in (0, 1)) < _LEAST_PATIENTS:
+        raise UserError(f"{source} needs {_LEAST_PATIENTS} patients or more of each class.")
+    description = (
+        f"{source}: {len(cases)} images of {len({case.patient for case in cases})} patients, "
+        f"{positive} of them {target}."
+    )
+    if problems:
+        description += f" {len(problems)} images had problems, which `classify check` lists."
+    return Experiment(cases, log, description)
+
+
+def summary(runs: Sequence[Run], *measures: str) -> list[str]:
+    """Each measure in per cent, as the mean over runs with its interval."""
+    return [mean_with_interval([run[measure] for run in runs]) for measure in measures]
