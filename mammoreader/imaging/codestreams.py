@@ -2,7 +2,10 @@
 
 import io
 import os
+import re
 import struct
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import imagecodecs
@@ -14,6 +17,8 @@ from mammoreader.imaging.mammogram import Unreadable
 DAMAGED = "its compressed pixels are damaged or cut short"
 
 _END_MARKER = b"\xff\xd9"
+_SCAN_MARKER = b"\xff\xda"
+_ANY_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
 _JPEG_2000_START = b"\xff\x4f\xff\x51"
 _JPEG_LS_FRAME = 0xF7
 _LOSSLESS_FRAME = 0xC3
@@ -22,7 +27,7 @@ _HIGH_THROUGHPUT = 0x4000
 _RLE_BEST_RATIO = 64
 
 
-def decode_jpeg(stream: bytes, shape: tuple[int, int]) -> NDArray[Any]:
+def decode_jpeg(stream: bytes, shape: tuple[int, int], is_rgb: bool) -> NDArray[Any]:
     """Baseline, extended and lossless JPEG, and JPEG-LS."""
     marker, precision, stream_shape = _jpeg_frame_header(stream)
     _check_stream(stream, stream_shape, shape)
@@ -30,11 +35,14 @@ def decode_jpeg(stream: bytes, shape: tuple[int, int]) -> NDArray[Any]:
         return imagecodecs.jpegls_decode(stream)
     if marker == _LOSSLESS_FRAME and 8 * len(stream) < shape[0] * shape[1]:
         raise Unreadable(DAMAGED)  # Huffman coding spends at least a bit on each pixel.
-    pixels = imagecodecs.jpeg8_decode(stream)
+    # With no marker of its own to say otherwise, libjpeg takes three channels for YCbCr.
+    unmarked = is_rgb and not re.search(rb"JFIF|Adobe", stream[:64])
+    space = "RGB" if unmarked else None
+    decode = partial(imagecodecs.jpeg8_decode, colorspace=space, outcolorspace=space)
+    pixels = decode(stream)
     # libjpeg does not fail on bad data. It pads with mid-grey, or runs out of the value range.
-    mid_grey = 1 << (precision - 1)
-    padded = (pixels[-1] == mid_grey).all() and (pixels.shape[1] > 8 and np.ptp(pixels) > 0)
-    if padded or int(pixels.max()) >> precision:
+    maybe_padded = np.all(pixels[-1, -1] == 1 << (precision - 1))
+    if int(pixels.max()) >> precision or (maybe_padded and _ran_dry(stream, pixels, decode)):
         raise Unreadable(DAMAGED)
     return pixels
 
@@ -90,6 +98,15 @@ def decode_rle(stream: bytes, shape: tuple[int, int], samples: int, size: int) -
         sample, significance = divmod(index, size)
         pixels[:, sample, size - 1 - significance] = np.frombuffer(plane, np.uint8, len(pixels))
     return pixels.view(f"<u{size}").reshape(*shape, samples)
+
+
+def _ran_dry(stream: bytes, pixels: NDArray[Any], decode: Callable[[bytes], Any]) -> bool:
+    """Whether the decoder met a stray marker, or would have read on had there been more data."""
+    end = stream.rindex(_END_MARKER)
+    if _ANY_MARKER.search(stream, stream.rindex(_SCAN_MARKER) + 2, end):
+        return True
+    longer = stream[:end] + bytes(range(255)) + _END_MARKER
+    return not np.array_equal(decode(longer), pixels)
 
 
 def _jpeg_frame_header(stream: bytes) -> tuple[int, int, tuple[int, int]]:

@@ -33,6 +33,7 @@ class DicomFile:
     """Reading the header checks that the pixels are there and within the size limit."""
 
     _pixel_length: int | None = None
+    _in_words = False
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -89,7 +90,7 @@ class DicomFile:
         if tag in _FLOAT_PIXEL_DATA:
             raise Unreadable("its pixels are floating-point numbers, which no mammogram has")
         if tag == _PIXEL_DATA:
-            self._pixel_length = length
+            self._pixel_length, self._in_words = length, vr == "OW"
         return tag == _PIXEL_DATA
 
     def _body(self, file: BinaryIO, limit: int) -> BinaryIO:
@@ -114,11 +115,15 @@ class DicomFile:
             raise Unreadable(
                 f"pixels of {self._samples} x {self._allocated} bits are not supported"
             )
+        if self._allocated == 8 and self._in_words and not self._little:
+            raise Unreadable("its 8-bit pixels are packed in big-endian words, a retired encoding")
         if self._pixel_length == _UNDEFINED_LENGTH:
             if self.syntax not in {*_JPEG, *uid.JPEG2000TransferSyntaxes, uid.RLELossless}:
                 raise Unreadable(f"its compression, {self.syntax.name}, is not supported")
             held, claimed = self._path.stat().st_size - self._pixel_start, 8 * self.frames
         else:
+            if str(self.header.get("PhotometricInterpretation")).endswith("_422"):
+                raise Unreadable("it is in subsampled colour, which no mammogram is")
             held, claimed = self._pixel_length or 0, self._frame_bytes * self.frames
             if self.syntax != uid.DeflatedExplicitVRLittleEndian:
                 held = min(held, self._path.stat().st_size - self._pixel_start)
@@ -156,7 +161,8 @@ class DicomFile:
 
     def _decode(self, stream: bytes) -> NDArray[Any]:
         if self.syntax in _JPEG:
-            return codestreams.decode_jpeg(stream, self.shape)
+            is_rgb = self.header.get("PhotometricInterpretation") == "RGB"
+            return codestreams.decode_jpeg(stream, self.shape, is_rgb)
         if self.syntax == uid.RLELossless:
             return codestreams.decode_rle(stream, self.shape, self._samples, self._allocated // 8)
         return codestreams.decode_jpeg_2000(stream, self.shape)

@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 
 import numpy as np
 
+from mammoreader.imaging.breast import find_breast
 from mammoreader.imaging.display import brightness, coarse_sample
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.sources import Exam, ImageSource
@@ -15,7 +16,7 @@ Side = Literal["left", "right"]
 
 _VIEW_ORDER = {"CC": 0, "MLO": 1}
 _VIEWS_A_PAGE = 4
-_CLEARLY_BRIGHTER = 1.5
+_TAPER = 1.15
 
 
 class Labelled(Protocol):
@@ -59,7 +60,7 @@ def standard_pose(mammogram: Mammogram) -> Pose:
     wall: Side = "right" if is_right else "left"
     along, down = mammogram.orientation or ("", "")
     if not along:
-        stored_wall = _brighter_edge(mammogram)
+        stored_wall = _stored_wall(mammogram)
         return Pose(mirrored=stored_wall != wall, wall=wall) if stored_wall else Pose()
     transposed = down[0] in "AP"
     if transposed:
@@ -108,15 +109,13 @@ def exam_pages(exam: Exam) -> list[tuple[ImageSource, ...]]:
     return pages
 
 
-def _brighter_edge(mammogram: Mammogram) -> Side | None:
-    """The half that holds the breast. Rows near the top and bottom hold labels, so they are out."""
-    sample = coarse_sample(mammogram.pixels)
-    margin = len(sample) // 4
-    profile = brightness(mammogram, sample[margin : len(sample) - margin]).mean(axis=0)
-    half = len(profile) // 2
-    if not half:
-        return None
-    left, right = np.mean(profile[:half]), np.mean(profile[-half:])
-    if left > _CLEARLY_BRIGHTER * right:
+def _stored_wall(mammogram: Mammogram) -> Side | None:
+    """The side where the tissue is cut off, if the outline also narrows away from it."""
+    coarse = brightness(mammogram, coarse_sample(mammogram.pixels)).astype(np.float32)
+    breast = find_breast(coarse)
+    heights = np.trim_zeros(breast.mask.sum(axis=0))
+    quarter = len(heights) // 4 + 1
+    left, right = heights[:quarter].sum(), heights[-quarter:].sum()
+    if breast.chest_wall == "left" and left > _TAPER * right:
         return "left"
-    return "right" if right > _CLEARLY_BRIGHTER * left else None
+    return "right" if breast.chest_wall == "right" and right > _TAPER * left else None

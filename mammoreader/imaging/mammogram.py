@@ -14,6 +14,7 @@ from mammoreader.imaging.transforms import (
     Values,
     Window,
     describe_transform,
+    impersonal_name,
     restore_table,
     restore_transform,
 )
@@ -108,7 +109,10 @@ class Mammogram:
         """Everything but the pixels, ready for JSON. Study files store this: keep its keys."""
         described = {field.name: getattr(self, field.name) for field in fields(self)}
         del described["pixels"]
-        described["transforms"] = [describe_transform(each) for each in self.transforms]
+        described["transforms"] = [
+            describe_transform(transform) | {"name": impersonal_name(transform, number)}
+            for number, transform in enumerate(self.transforms, start=1)
+        ]
         if self.modality_table:
             described["modality_table"] = describe_transform(self.modality_table)
         return described

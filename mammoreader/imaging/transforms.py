@@ -1,6 +1,7 @@
 """Windows and look-up tables, as DICOM PS3.3 C.11 defines them."""
 
 import math
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -11,6 +12,11 @@ from numpy.typing import NDArray
 Values = NDArray[np.float64]
 WindowFunction = Literal["LINEAR", "LINEAR_EXACT", "SIGMOID"]
 WINDOW_FUNCTIONS: tuple[WindowFunction, ...] = ("LINEAR", "LINEAR_EXACT", "SIGMOID")
+_PRESET_WORDS = {
+    *("normal", "standard", "default", "current", "custom", "automatic", "full", "range"),
+    *("hard", "harder", "soft", "softer", "smooth", "contrast", "low", "medium", "high"),
+    *("linear", "sigmoid", "lut", "window", "table", "preset", *map(str, range(20))),
+}
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,13 @@ class Table:
 
 
 Transform = Window | Table
+
+
+def impersonal_name(transform: Transform, number: int) -> str:
+    """A name from a file is free text, so it is kept only if made of the trade's own words."""
+    words = set(re.findall(r"\w+", transform.name.lower()))
+    plain = len(transform.name) <= 32 and words <= _PRESET_WORDS
+    return transform.name if plain else f"Preset {number}"
 
 
 def describe_transform(transform: Transform) -> dict[str, Any]:

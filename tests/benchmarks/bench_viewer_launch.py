@@ -3,7 +3,9 @@
 Each program starts in a new process and is timed until it has painted the image once. napari
 needs OpenGL and an environment of its own, with PySide6 and pydicom:
 
-    xvfb-run -s "-screen 0 1920x1080x24" python -m tests.benchmarks.bench_viewer_launch NAPARI_PYTHON
+    python -m tests.benchmarks.bench_viewer_launch NAPARI_PYTHON
+
+Without a screen, put `xvfb-run -s "-screen 0 1920x1080x24"` in front.
 """
 
 import subprocess

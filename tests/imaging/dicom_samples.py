@@ -73,6 +73,7 @@ def dicom(pixels, syntax=uid.ExplicitVRLittleEndian, bits=None, **attributes):
     else:
         order = ">" if syntax == uid.ExplicitVRBigEndian else "<"
         dataset.PixelData = pixels.astype(pixels.dtype.newbyteorder(order)).tobytes()
+    dataset["PixelData"].VR = "OB" if pixels.itemsize == 1 or syntax.is_compressed else "OW"
     dataset.update(item(**attributes))
     return dataset
 

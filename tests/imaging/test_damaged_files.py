@@ -18,7 +18,10 @@ from tests.imaging.dicom_samples import dicom, save, texture, write_dicom
 from tests.imaging.test_formats import COMPRESSED, NATIVE
 
 pytestmark = pytest.mark.filterwarnings(
-    "ignore:::pydicom.valuerep", "ignore:::pydicom.filereader", "ignore:::PIL.Image"
+    "ignore:::pydicom.valuerep",
+    "ignore:::pydicom.filereader",
+    "ignore:::pydicom.charset",
+    "ignore:::PIL.Image",
 )
 LOSSY = [uid.JPEGExtended12Bit]
 by_name = {"ids": lambda value: getattr(value, "keyword", None)}
@@ -61,10 +64,20 @@ def test_a_lossless_stream_wiped_inside_is_reported(tmp_path, syntax):
         load(with_stream(tmp_path / "a.dcm", syntax, wipe))
 
 
+@pytest.mark.parametrize("syntax", [uid.JPEGLosslessSV1, *LOSSY], **by_name)
+def test_a_stray_marker_in_a_jpeg_stream_is_reported(tmp_path, syntax):
+    def spoil(stream):
+        return stream[:9000] + b"\xff\xd9" + stream[9002:]
+
+    with pytest.raises(ImageError, match="damaged"):
+        load(with_stream(tmp_path / "a.dcm", syntax, spoil))
+
+
 @pytest.mark.parametrize("value", [0, 2048, 4095])
 @pytest.mark.parametrize("syntax", COMPRESSED + LOSSY, **by_name)
 def test_large_flat_areas_are_not_mistaken_for_damage(tmp_path, syntax, value):
     pixels = np.full((700, 600), value, np.uint16)
+    pixels[:8, :8] = 1000
     assert np.array_equal(load(write_dicom(tmp_path / "a.dcm", pixels, syntax)).pixels, pixels)
 
 

@@ -215,7 +215,9 @@ def test_a_description_restores_the_same_picture_and_names_nobody(opened):
         PatientID="DOE123",
         ViewPosition="DOE",
         ModalityLUTSequence=[table_item(np.arange(4096) // 2, bits=16)],
-        VOILUTSequence=[table_item(np.arange(2048), bits=11)],
+        VOILUTSequence=[
+            table_item(np.arange(2048), bits=11, name=name) for name in ("Doe", "SOFT")
+        ],
         PhotometricInterpretation="MONOCHROME1",
         ImagerPixelSpacing=[0.1, 0.1],
         PatientOrientation="A\\R",
@@ -223,6 +225,7 @@ def test_a_description_restores_the_same_picture_and_names_nobody(opened):
     text = json.dumps(image.describe())
     restored = Mammogram.restore(image.pixels, json.loads(text))
     assert "doe" not in text.lower()
+    assert [each.name for each in restored.transforms] == ["Preset 1", "SOFT"]
     assert restored.describe() == image.describe()
     assert np.array_equal(display_bytes(restored), display_bytes(image))
 

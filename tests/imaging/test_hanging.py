@@ -47,10 +47,21 @@ def test_every_stored_orientation_is_hung_the_standard_way(
 
 
 def test_without_an_orientation_the_pixels_show_where_the_chest_wall_is():
-    image = Mammogram.from_display(breast(wall="left"))
+    image = Mammogram.from_display(breast(wall="left", level=40_000))
     assert standard_pose(replace(image, laterality="L")) == Pose(wall="left")
     assert standard_pose(replace(image, laterality="R")) == Pose(mirrored=True, wall="right")
     assert standard_pose(image) == Pose()
+
+
+def test_neither_padding_nor_a_picture_without_a_breast_causes_a_flip():
+    padded = np.pad(breast(level=40_000)[:, :190], ((0, 0), (200, 10)))
+    for pixels, side, wall in (
+        (padded, "L", "left"),
+        (padded * 0 + 30_000, "R", None),
+        (padded * 0, "R", None),
+    ):
+        image = replace(Mammogram.from_display(pixels), laterality=side)
+        assert standard_pose(image) == Pose(wall=wall)
 
 
 def test_turning_is_clockwise_from_any_pose():

@@ -12,6 +12,8 @@ def caption(view: ImageView, source: ImageSource, notes: Sequence[str], measurin
         return
     mammogram = view.prepared.mammogram
     top = [source.view_label or "Side and view unknown"]
+    if view.pose == view.prepared.pose and not view.pose.is_as_stored:
+        top.append("Reoriented for hanging")
     if source.frames > 1:
         top.append(f"Frame {source.frame + 1} of {source.frames}")
     warnings = {

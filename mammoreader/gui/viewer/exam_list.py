@@ -57,6 +57,7 @@ class ExamList(QWidget):
         self.rows.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.rows.setItemDelegate(_RowPainter(self, loader))
         self.rows.currentRowChanged.connect(self._announce)
+        self.rows.verticalScrollBar().valueChanged.connect(loader.skip_waiting_thumbnails)
         loader.thumbnail_arrived.connect(self.rows.viewport().update)
         self.count = label(role="muted")
         layout = QVBoxLayout(self)

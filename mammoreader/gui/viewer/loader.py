@@ -21,7 +21,6 @@ from mammoreader.imaging.sources import ImageSource
 THUMBNAIL_SIZE = (112, 136)
 _CACHE_BYTES = 450_000_000
 _CACHED_THUMBNAILS = 800
-_WAITING_THUMBNAILS = 60
 _THREADS = 2
 _WORTH_A_PREVIEW = 2_000_000
 
@@ -71,12 +70,16 @@ class Loader(QObject):
         self._advance()
 
     def thumbnail(self, source: ImageSource) -> QImage | None:
-        """The thumbnail, or None while it is being made. The latest asked for come first."""
+        """The thumbnail, or None while it is being made."""
         task: Task = "thumbnail", source
         if source not in self._thumbnails and task not in self._small:
-            self._small = [*self._small[-_WAITING_THUMBNAILS:], task]
+            self._small.append(task)
             self._advance()
         return self._thumbnails.get(source)
+
+    def skip_waiting_thumbnails(self) -> None:
+        """For when the list has scrolled. The rows now in sight will ask again."""
+        self._small = []
 
     def forget(self) -> None:
         """Drop all that is kept or under way."""

@@ -37,6 +37,7 @@ _PANELS = {
     "Classifier": ("classifier_panel", "ClassifierPanel"),
     "Histogram": ("histogram_panel", "HistogramPanel"),
 }
+_PANEL_WIDTH = 340
 _WELCOME = "Drop mammograms or a folder here, or press Ctrl+O.\nPress ? for the shortcuts."
 _STYLE = """
 QToolBar { border: none; padding: 3px; spacing: 2px; }
@@ -160,6 +161,7 @@ class ViewerWindow(QMainWindow):
             for other in self.panels.values():
                 self.tabifyDockWidget(other.parentWidget(), dock)
             self.panels[name] = panel
+            self.resizeDocks([dock], [_PANEL_WIDTH], Qt.Orientation.Horizontal)
         dock = self.panels[name].parentWidget()
         dock.show()
         dock.raise_()
