@@ -8,10 +8,12 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
 from itertools import compress, islice
+from operator import itemgetter
 from pathlib import Path
 
 from mammoreader.errors import UserError
@@ -26,6 +28,7 @@ _SEPARATORS = ",;\t|"
 _HEADER_SEARCH_ROWS = 50
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "."})
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_THREE_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED_BY_COMMAS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _GROUPED_BY_POINTS = re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?")
 
@@ -85,18 +88,20 @@ class Table:
 
     def _comma_is_decimal(self, name: str, spellings: Sequence[str]) -> bool:
         with_comma = [cell for cell in spellings if "," in cell]
-        if not with_comma:
-            return False
-        if any(not _GROUPED_BY_COMMAS.fullmatch(cell) for cell in with_comma):
-            return True
+        with_both = next((cell for cell in with_comma if "." in cell), None)
+        if with_both or not with_comma:
+            return bool(with_both and with_both.rindex(",") > with_both.rindex("."))
+        unclear = [cell for cell in spellings if _THREE_DECIMALS.fullmatch(cell)]
         if any("." in cell for cell in spellings):
-            return False
-        if self.separator == ";":
-            return True
+            settled = not unclear
+        else:
+            settled = self.separator == ";" or len(unclear) < len(with_comma)
+        if settled:
+            return not any(_GROUPED_BY_COMMAS.fullmatch(c) and c.count(",") > 1 for c in with_comma)
         raise self.error(
-            self.texts(name).index(with_comma[0]),
-            f"the comma in {name} {with_comma[0]!r} could mark decimals or thousands. "
-            "Save the numbers with a decimal point and no thousands separator",
+            self.texts(name).index(unclear[0]),
+            f"{name} is {unclear[0]!r}, which could mark decimals or thousands. Save the numbers "
+            "with a decimal point and no thousands separator",
         )
 
 
@@ -135,7 +140,11 @@ def table_from_text(
         return len(missing), -len(top[index]) if top else 0
 
     separator = min(_SEPARATORS, key=misfit)
-    return table_from_grid(source, _split(source, text, separator), required, optional, separator)
+    # A quote left open would swallow every later row, and with them this last, empty one.
+    *grid, last = _split(source, f"{text}\n\n", separator)
+    if last:
+        raise UserError(f"{source}, row {len(grid) + 1}: a quote is opened and never closed.")
+    return table_from_grid(source, grid, required, optional, separator)
 
 
 def read_text(path: Path) -> str:
@@ -155,7 +164,10 @@ def read_sheets(path: Path) -> dict[str, Grid]:
     _check_file(path)
     try:
         with path.open("rb") as stream, load_workbook(stream) as workbook:
-            sheets = map(workbook.get_sheet_by_name, workbook.sheet_names)
+            sheets = (
+                workbook.get_sheet_by_name(name, load_merged_cells=False)
+                for name in workbook.sheet_names
+            )
             return {
                 sheet.name: [[*map(_cell_text, row)] for row in sheet.to_python(False)]
                 for sheet in sheets
@@ -176,10 +188,10 @@ def table_from_grid(
             f"{source} has no column named {' or '.join(missing)}. "
             f"Its columns are: {', '.join(filter(None, header))[:300]}."
         )
-    width = len(header)
+    width, heading = len(header), grid[start]
     rows, numbers = [], []
     for number, row in enumerate(islice(grid, start + 1, None), start + 2):
-        if row == grid[start] or not "".join(row).strip():
+        if row == heading or not "".join(row).strip():
             continue
         if len(row) != width:
             if separator and "".join(row[width:]).strip():
@@ -191,7 +203,9 @@ def table_from_grid(
         rows.append(row)
         numbers.append(number)
     names = _column_names(source, header, {**_aliases(optional), **_aliases(required)})
-    columns = {name: [row[index].strip() for row in rows] for index, name in names.items()}
+    columns = {
+        name: [*map(str.strip, map(itemgetter(index), rows))] for index, name in names.items()
+    }
     return Table(source, columns, numbers, separator)
 
 
@@ -239,7 +253,8 @@ def _column_names(
 def _split(source: str, text: str, separator: str, limit: int | None = None) -> Grid:
     rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
-        return list(islice(rows, limit))
+        # Tuples of text drop out of garbage collection, which halves the time for a large file.
+        return list(map(tuple, islice(rows, limit)))
     except csv.Error as error:
         raise UserError(f"{source}, row {rows.line_num}: {error}. Is a quote left open?") from error
 
@@ -263,10 +278,12 @@ def _number(cell: str, comma_is_decimal: bool) -> float | None:
     if comma_is_decimal or not _PLAIN_NUMBER.fullmatch(cell):
         if cell.casefold() in _MISSING:
             return math.nan
-        cell = "".join(cell.replace("−", "-").replace("'", "").split())
-        if not comma_is_decimal:
+        cell = "".join(
+            unicodedata.normalize("NFKC", cell).replace("−", "-").replace("'", "").split()
+        )
+        if not comma_is_decimal and _GROUPED_BY_COMMAS.fullmatch(cell):
             cell = cell.replace(",", "")
-        elif _GROUPED_BY_POINTS.fullmatch(cell):
+        elif comma_is_decimal and _GROUPED_BY_POINTS.fullmatch(cell):
             cell = cell.replace(".", "")
         cell = cell.replace(",", ".")
         if not _PLAIN_NUMBER.fullmatch(cell):

@@ -20,7 +20,7 @@ def fallback_fonts(text: str) -> dict[str, tuple[str, Path]]:
     from matplotlib.font_manager import fontManager
 
     lacking = {ord(letter) for letter in set(text) if letter.isprintable()} - _coverage(base_font())
-    found = {}
+    found: dict[str, tuple[str, Path]] = {}
     plain_first = sorted(
         fontManager.ttflist,
         key=lambda font: (

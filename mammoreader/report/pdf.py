@@ -117,13 +117,16 @@ class _Layout:
 
     def _widths(self, block: Table) -> list[float]:
         """Columns as wide as their cells; if the page is too narrow, the widest give way."""
-        needs = []
+        needs, gutter = [], 2 * _CELL_PADDING + 1
         for header, *cells in zip(block.header, *block.rows, strict=True):
             words = (self._type.width(word, _CELL_SIZE, bold=True) for word in header.split())
             lines = (self._type.width(cell, _CELL_SIZE) for cell in set(cells))
-            needs.append(max(*words, *lines, 0) + 2 * _CELL_PADDING + 1)
-        if sum(needs) <= _WIDTH:
-            return [need + (_WIDTH - sum(needs)) / len(needs) for need in needs]
+            needs.append(max(*words, *lines, 0) + gutter)
+        headers = (self._type.width(header, _CELL_SIZE, bold=True) for header in block.header)
+        roomy = [max(need, header + gutter) for need, header in zip(needs, headers, strict=True)]
+        for widths in (roomy, needs):
+            if sum(widths) <= _WIDTH:
+                return [width + (_WIDTH - sum(widths)) / len(widths) for width in widths]
         room, cap = _WIDTH, _WIDTH
         for place, need in enumerate(sorted(needs)):
             cap = room / (len(needs) - place)

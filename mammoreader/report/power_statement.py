@@ -1,7 +1,7 @@
 """What a study of a given size can and cannot show, in plain words."""
 
 from mammoreader.report.phrases import MEASURE_NAMES, amount, counted, gap
-from mammoreader.stats.inference import quantile
+from mammoreader.stats.inference import Hypothesis, quantile
 from mammoreader.stats.sample_size import (
     Goal,
     Variability,
@@ -35,7 +35,9 @@ def power_statement(
     else:
         found = f"a difference in {name} if the true one is {gap(measure, smallest)}"
         margin = goal.margin or 0.05
-    hypothesis = "non-inferiority" if goal.hypothesis == "non-inferiority" else "equivalence"
+    hypothesis: Hypothesis = (
+        "non-inferiority" if goal.hypothesis == "non-inferiority" else "equivalence"
+    )
     no_effect = Goal(0, hypothesis, margin, goal.alpha, goal.readers_random, goal.cases_random)
     chance = power(variability, readers, cases, no_effect)
     claim = "equivalence to chance" if against_chance else hypothesis

@@ -1,6 +1,7 @@
 """The one look of every figure, and saving a figure as SVG or 300 dpi PNG."""
 
 import io
+import logging
 import threading
 import warnings
 from collections.abc import Iterator
@@ -28,6 +29,8 @@ _SETTINGS: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "figure.constrained_layout.use": True,
+    "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.07,
     "legend.frameon": False,
     "lines.linewidth": 1.5,
     "svg.hashsalt": "mammoreader",
@@ -36,6 +39,8 @@ _SETTINGS: dict[Any, Any] = {
 }
 # Matplotlib's settings are global, and the window draws figures on worker threads.
 _DRAWING = threading.RLock()
+# A fallback font often has no bold, and matplotlib would say so for every label.
+logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 
 @contextmanager

@@ -42,14 +42,14 @@ def cohen_kappa(
     credit = _credit(levels, weights)
     row_shares = np.bincount(rows, minlength=len(levels)) / count
     column_shares = np.bincount(columns, minlength=len(levels)) / count
-    chance = row_shares @ credit @ column_shares
+    chance = float(row_shares @ credit @ column_shares)
     kappa = (credit[rows, columns].mean() - chance) / (1 - chance)
 
     margins = (credit @ column_shares)[:, None] + row_shares @ credit
     influence = (credit - margins * (1 - kappa))[rows, columns] / (1 - chance)
     units = np.arange(count) if patients is None else patients[both]
     variance = (np.bincount(units, influence - influence.mean()) ** 2).sum() / count**2
-    null_spread = row_shares @ (credit - margins) ** 2 @ column_shares - chance**2
+    null_spread = float(row_shares @ (credit - margins) ** 2 @ column_shares) - chance**2
     if null_spread <= 1e-12:
         return Estimate(0.0, note="One reader always gave the same answer, so kappa is 0.")
     result = infer(kappa, variance, alpha=alpha, null=0.0).clipped(-1, 1)
@@ -70,7 +70,7 @@ def fleiss_kappa(
     if isinstance(fit, Estimate):
         return fit
     kappa, deviations, shares = fit
-    result = infer(kappa, deviations @ deviations, alpha=alpha, null=0.0).clipped(-1, 1)
+    result = infer(kappa, float(deviations @ deviations), alpha=alpha, null=0.0).clipped(-1, 1)
     raters = (~np.isnan(values)).sum(axis=0)
     raters = raters[raters > 1]
     if np.ptp(raters) or patients is not None or weights != "none":
@@ -96,7 +96,7 @@ def fleiss_difference(
     if isinstance(other, Estimate):
         return other
     deviations = one[1] - other[1]
-    return infer(one[0] - other[0], deviations @ deviations, alpha=alpha, null=0.0)
+    return infer(one[0] - other[0], float(deviations @ deviations), alpha=alpha, null=0.0)
 
 
 def _fleiss(

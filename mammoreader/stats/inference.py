@@ -13,7 +13,7 @@ Hypothesis = Literal["difference", "superiority", "non-inferiority", "equivalenc
 
 # Rounding leaves about 1e-17 of a variance that is exactly zero.
 ZERO_VARIANCE = 1e-15
-NO_VARIATION = "The results do not vary, so their uncertainty cannot be estimated."
+NO_VARIATION = "The results do not vary enough for their uncertainty to be estimated."
 NEGATIVE_VARIANCE = (
     "The variance estimate is negative, as an unbiased estimate can be in a small study, so it "
     "gives no interval or test."

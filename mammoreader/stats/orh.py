@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 from scipy import special
@@ -54,7 +54,10 @@ class Difference:
 
 @dataclass(frozen=True)
 class Mrmc:
-    """Reader-averaged results. `per_reader[modality][reader]` lacks readers with no estimate."""
+    """Reader-averaged results. `per_reader[modality][reader]` lacks readers with no estimate.
+
+    Where readers and cases are both random, `fixed_readers` holds the same for these readers only.
+    """
 
     metric: str
     covariance: str
@@ -66,6 +69,26 @@ class Mrmc:
     test: Omnibus | None = None
     components: Components | None = None
     notes: Sequence[str] = ()
+    fixed_readers: "Mrmc | None" = None
+
+    def of(self, modalities: Sequence[str]) -> Estimate:
+        """One modality's mean, or the difference between two."""
+        return self.difference(*modalities) if modalities[1:] else self.per_modality[modalities[0]]
+
+    def case_floor(self, modalities: Sequence[str]) -> Estimate | None:
+        """The fixed-reader result, if its interval is the wider one.
+
+        A few readers can score alike by luck. The random-reader interval then shrinks below what
+        the sampling of cases alone allows, although more uncertainty cannot mean less.
+        """
+        if self.fixed_readers is None:
+            return None
+        own, fixed = self.of(modalities), self.fixed_readers.of(modalities)
+        if fixed.ci_lower is None or fixed.ci_upper is None:
+            return None
+        if own.ci_lower is None or own.ci_upper is None:
+            return fixed if own.variance == 0 else None
+        return fixed if fixed.ci_upper - fixed.ci_lower > own.ci_upper - own.ci_lower else None
 
     def difference(self, first: str, second: str) -> Estimate:
         for pair in self.differences:
@@ -99,61 +122,74 @@ def mrmc(
     covariance = covariance if metric == "auc" else "jackknife"
     figures = performance(ratings, metric, covariance)
     present = ~np.isnan(figures.estimates)
-    notes = []
-    if readers_random and present.sum(axis=1).max() == 1:
-        readers_random, cases_random = False, True
+    one_reader = present.sum(axis=1).max(initial=0) == 1
+    model = _Model(figures, readers_random and not one_reader, cases_random or one_reader, alpha)
+    per_reader = {
+        modality: {
+            reader: infer(
+                figures.estimates[row, column],
+                figures.covariance[row, column, row, column],
+                alpha=alpha,
+                null=null,
+            )
+            for column, reader in enumerate(ratings.readers)
+            if present[row, column]
+        }
+        for row, modality in enumerate(ratings.modalities)
+    }
+    fixed = None
+    if model.readers_random and model.cases_random:
+        fixed = _fit(replace(model, readers_random=False), ratings, metric, covariance, null)
+    return replace(
+        _fit(model, ratings, metric, covariance, null),
+        per_reader=per_reader,
+        fixed_readers=fixed and replace(fixed, components=None),
+        notes=_notes(present, ratings.readers),
+    )
+
+
+def _fit(
+    model: "_Model", ratings: Ratings, metric: Metric, covariance: Covariance, null: float | None
+) -> Mrmc:
+    present, names = ~np.isnan(model.figures.estimates), ratings.modalities
+    means = [model.mean(index, readers, null) for index, readers in enumerate(present)]
+    # As in MRMCaov and RJafroc, the intervals of other metrics may pass 0 or 1.
+    if metric in ("auc", "sensitivity", "specificity") and ratings.weights is None:
+        means = [mean.clipped() for mean in means]
+    pairs = list(combinations(range(len(names)), 2))
+    anywhere = np.asarray(present.any(axis=0))
+    test = components = None
+    if pairs and anywhere.any() and present[:, anywhere].all():
+        results, test, components = model.crossed(list(range(len(names))), anywhere)
+    else:
+        results = [model.pair(*pair, present) for pair in pairs]
+    if components and ratings.weights is not None:
+        components = components.floored(len(names))
+    differences = [
+        Difference(names[first], names[second], result)
+        for (first, second), result in zip(pairs, results, strict=True)
+    ]
+    per_modality = dict(zip(names, means, strict=True))
+    random = (model.readers_random, model.cases_random)
+    return Mrmc(metric, covariance, *random, {}, per_modality, differences, test, components)
+
+
+def _notes(present: Flags, readers: Sequence[str]) -> list[str]:
+    anywhere, notes = np.asarray(present.any(axis=0)), []
+    if present.sum(axis=1).max(initial=0) == 1:
         notes.append(
             "With one reader, the results hold for that reader alone: how readers differ cannot "
             "be estimated."
         )
-    model = _Model(figures, readers_random, cases_random, alpha)
-    # As in MRMCaov and RJafroc, the intervals of other metrics may pass 0 or 1.
-    bounded = metric in ("auc", "sensitivity", "specificity") and ratings.weights is None
-
-    per_reader, per_modality = {}, {}
-    for index, name in enumerate(ratings.modalities):
-        mean = model.mean(index, present[index], null)
-        per_modality[name] = mean.clipped() if bounded else mean
-        own = np.diag(figures.covariance[index, :, index])
-        per_reader[name] = {
-            reader: infer(figures.estimates[index, place], own[place], alpha=alpha, null=null)
-            for place, reader in enumerate(ratings.readers)
-            if present[index, place]
-        }
-
-    pairs = list(combinations(range(len(present)), 2))
-    anywhere = present.any(axis=0)
-    test = components = None
-    if pairs and anywhere.any() and present[:, anywhere].all():
-        results, test, components = model.crossed(list(range(len(present))), anywhere)
-    else:
-        results = [model.pair(*pair, present) for pair in pairs]
-        if pairs and anywhere.any():
-            notes.append(
-                "Not every reader has a result in every modality. A difference uses the readers "
-                "who have both or, if fewer than two do, compares the two groups of readers."
-            )
-    if components and ratings.weights is not None:
-        components = components.floored(len(present))
+    if not present[:, anywhere].all():
+        notes.append(
+            "Not every reader has a result in every modality. A difference uses the readers who "
+            "have both or, if fewer than two do, compares the two groups of readers."
+        )
     if anywhere.any() and not anywhere.all():
-        idle = [name for name, seen in zip(ratings.readers, anywhere, strict=True) if not seen]
-        notes.append(f"Left out for lack of reads of a class that is needed: {', '.join(idle)}.")
-    differences = [
-        Difference(ratings.modalities[first], ratings.modalities[second], result)
-        for (first, second), result in zip(pairs, results, strict=True)
-    ]
-    return Mrmc(
-        metric,
-        covariance,
-        readers_random,
-        cases_random,
-        per_reader,
-        per_modality,
-        differences,
-        test,
-        components,
-        notes,
-    )
+        idle = ", ".join(compress(readers, ~anywhere))
+        notes.append(f"Left out for lack of reads of a class that is needed: {idle}.")
+    return notes
 
 
 @dataclass(frozen=True)
@@ -182,8 +218,9 @@ class _Model:
         self, modalities: list[int], readers: Flags
     ) -> tuple[list[Estimate], Omnibus | None, Components | None]:
         """Compare modalities that the same readers read."""
-        estimates = self.figures.estimates[np.ix_(modalities, readers)]
-        covariance = self.figures.covariance[np.ix_(modalities, readers, modalities, readers)]
+        axes = (np.array(modalities), np.flatnonzero(readers))
+        estimates = self.figures.estimates[np.ix_(*axes)]
+        covariance = self.figures.covariance[np.ix_(*axes, *axes)]
         parts = _components(estimates, covariance)
         count, ndf = estimates.shape[1], len(modalities) - 1
         ddf = None

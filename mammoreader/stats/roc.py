@@ -45,7 +45,7 @@ def auc(
     if patients is not None:
         units = np.unique(np.asarray(patients), return_inverse=True)[1]
     area, deviations = delong_deviations(ratings, positive, units, int(units.max()) + 1)
-    result = infer(area, deviations @ deviations, alpha=alpha, null=0.5).clipped()
+    result = infer(area, float(deviations @ deviations), alpha=alpha, null=0.5).clipped()
     if result.variance is None or result.variance > ZERO_VARIANCE:
         return result
     if np.ptp(ratings) == 0:

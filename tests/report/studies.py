@@ -3,9 +3,15 @@
 from dataclasses import replace
 
 import numpy as np
+from PIL import Image
 
 from mammoreader.study.protocol_file import make_protocol
+from mammoreader.study.responses import Response
 from mammoreader.study.results import CaseFacts, Read, ReaderStatus, ScoredMark, StudyResults
+from mammoreader.study.sitting import Sitting
+from mammoreader.study.study_file import open_study_file
+from mammoreader.workflows.study_audit import accept_audit
+from mammoreader.workflows.study_creation import create_study
 
 READERS = ("Anna Müller", "Boris", "Chen")
 SOURCES = {"real-or-synthetic": "real", "forced-choice": "real", "panel-review": "real"}
@@ -89,3 +95,31 @@ def _read(protocol, reader, modality, case, seen, rng):
         marks,
         seconds=seconds,
     )
+
+
+def read_study_file(folder, template="real-or-synthetic", unfinished=None):
+    """A small study built from image files, and answered at random."""
+    rng = np.random.default_rng(0)
+    rows, columns = np.mgrid[-1:1:64j, 0:1:64j]
+    for arm in ("secret-real", "secret-fake"):
+        (folder / arm).mkdir()
+        for number in range(6):
+            breast = (np.hypot(rows, columns) < 0.95) * rng.uniform(150, 200, rows.shape)
+            if arm == "secret-fake":
+                breast *= 0.7
+            Image.fromarray(breast.astype(np.uint8)).save(folder / arm / f"{number}.png")
+    path = folder / "trial.mrstudy"
+    arms = {"real": folder / "secret-real", "synthetic": folder / "secret-fake", "count": 6}
+    settings = {"template": template, "harmonise": {"levels": False}}
+    if create_study(path, settings, readers=READERS, seed=1, **arms).blocked_by:
+        accept_audit(path, "a trial")
+    study = open_study_file(path)
+    questions = [question for question in study.protocol().questions if question.options]
+    for reader in READERS:
+        with Sitting(study, reader) as sitting:
+            while shown := sitting.pending():
+                answers = {question.id: str(rng.choice(question.labels)) for question in questions}
+                sitting.record(shown, Response(answers=answers, seconds=float(rng.uniform(2, 9))))
+                if reader == unfinished:
+                    break
+    return path

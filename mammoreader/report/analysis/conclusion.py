@@ -46,7 +46,8 @@ def statement(finding: Finding, plan: Plan, data: ReaderData, result: Mrmc) -> s
             return f"{subject} could not be compared between the modalities."
         claim = "differed" if verdict.shown else "was not shown to differ"
         among = listed(finding.modalities)
-        return f"{subject} {claim} among modalities {among} ({p_clause(verdict.p, plan.alpha)})."
+        evidence = p_clause(verdict.p, plan.alpha) + _floor(finding, plan)
+        return f"{subject} {claim} among modalities {among} ({evidence})."
     estimate = finding.result
     reason = (estimate.note or "").removesuffix(".")
     reason = reason[:1].lower() + reason[1:]
@@ -56,11 +57,11 @@ def statement(finding: Finding, plan: Plan, data: ReaderData, result: Mrmc) -> s
         return _comparison(subject, finding, plan, result, reason)
     value = amount(finding.measure, estimate.estimate)
     if estimate.se is None:
-        return f"{subject} was {value}, with no interval or test: {reason}."
+        return f"{subject} was {value}, with no interval or test: {reason}{_floor(finding, plan)}."
     if verdict is None:
         ends = span(finding.measure, estimate.ci_lower, estimate.ci_upper)
         return f"{subject} was {value} ({level(1 - plan.alpha)} CI {ends})."
-    evidence = _evidence(finding.measure, verdict, plan.alpha, difference=False)
+    evidence = _evidence(finding, verdict, plan)
     return f"{subject} was {value} ({evidence}), {_against_null(finding, verdict, data)}."
 
 
@@ -106,7 +107,7 @@ def _against_null(finding: Finding, verdict: Verdict, data: ReaderData) -> str:
     claim = "be above" if verdict.hypothesis == "superiority" else "differ from"
     text = f"which was not shown to {claim} {null}"
     if chance and data.design in ("real-or-synthetic", "forced-choice"):
-        highest = amount(measure, verdict.ci_upper)
+        highest = amount(measure, (finding.case_floor or verdict).ci_upper)
         text += (
             f"; that is no proof that the images look alike, as up to {highest} remains possible"
         )
@@ -122,6 +123,7 @@ def _comparison(subject: str, finding: Finding, plan: Plan, result: Mrmc, reason
         amount(measure, result.per_modality[name].estimate) for name in finding.modalities
     )
     if verdict is None or verdict.p is None:
+        reason += _floor(finding, plan)
         return f"{subject} with {new} and {reference} was {values}, with no test: {reason}."
     margin = gap(measure, verdict.margin or 0)
     direction = "higher" if (finding.result.estimate or 0) > 0 else "lower"
@@ -137,14 +139,28 @@ def _comparison(subject: str, finding: Finding, plan: Plan, result: Mrmc, reason
     difference += " points" if measure in PERCENTAGES else ""
     return (
         f"{subject} with {new} {shown if verdict.shown else not_shown} with {reference}{within}: "
-        f"{values} (difference {difference}; {_evidence(measure, verdict, plan.alpha, True)})."
+        f"{values} (difference {difference}; {_evidence(finding, verdict, plan)})."
     )
 
 
-def _evidence(measure: str, verdict: Verdict, alpha: float, difference: bool) -> str:
-    ends = span(measure, verdict.ci_lower, verdict.ci_upper, difference)
+def _evidence(finding: Finding, verdict: Verdict, plan: Plan) -> str:
     if verdict.hypothesis == "non-inferiority":
-        test = f"one-sided {p_clause(verdict.p, alpha / 2)}"
+        test = f"one-sided {p_clause(verdict.p, plan.alpha / 2)}"
     else:
-        test = p_clause(verdict.p, alpha)
-    return f"{level(verdict.level or 1 - alpha)} CI {ends}; {test}"
+        test = p_clause(verdict.p, plan.alpha)
+    interval = f"{level(verdict.level or 1 - plan.alpha)} CI {_ends(finding, verdict)}"
+    return f"{interval}; {test}{_floor(finding, plan)}"
+
+
+def _floor(finding: Finding, plan: Plan) -> str:
+    floor = finding.case_floor
+    if floor is None:
+        return ""
+    if floor.ci_lower is None:
+        return f"; but {p_clause(floor.p, plan.alpha)} from the sampling of cases alone"
+    but = "but " if finding.overruled else ""
+    return f"; {but}the sampling of cases alone allows {_ends(finding, floor)}"
+
+
+def _ends(finding: Finding, verdict: Verdict) -> str:
+    return span(finding.measure, verdict.ci_lower, verdict.ci_upper, len(finding.modalities) == 2)

@@ -13,7 +13,8 @@ from mammoreader.stats.orh import Mrmc, Omnibus
 class Finding:
     """A modality against a null value, two modalities (first minus second), or all of them.
 
-    `verdict` is None where there is no value to test against.
+    `verdict` is None where there is no value to test against. `case_floor` is the same test with
+    readers fixed, where that is the stricter one; `overruled` says that it alone failed.
     """
 
     measure: str
@@ -22,29 +23,42 @@ class Finding:
     verdict: Verdict | None
     omnibus: Omnibus | None = None
     p_holm: float | None = None
+    case_floor: Verdict | None = None
+    overruled: bool = False
 
 
 def planned_finding(plan: Plan, result: Mrmc) -> Finding:
-    names = tuple(result.per_modality)
-    if plan.compare:
-        difference = result.difference(*plan.compare)
-        verdict = judge(difference, plan.hypothesis, 0.0, plan.margin, plan.alpha)
-        return Finding(plan.measure, plan.compare, difference, verdict)
+    names = plan.compare or tuple(result.per_modality)
+    null = 0.0 if len(names) > 1 else null_value(plan)
     if len(names) > 2:
-        if result.test:
-            p = result.test.p
-        else:
-            adjusted = holm([pair.result.p for pair in result.differences])
-            p = min((value for value in adjusted if value is not None), default=None)
-        verdict = Verdict("difference", 0.0, None, p is not None and p < plan.alpha, p)
-        return Finding(plan.measure, names, Estimate(None), verdict, result.test)
-    mean = result.per_modality[names[0]]
-    null = null_value(plan)
+        own = _all_equal(result, plan.alpha)
+        finding = Finding(plan.measure, names, Estimate(None), own, result.test)
+        fixed = result.fixed_readers and _all_equal(result.fixed_readers, plan.alpha)
+        return _held_to(finding, fixed if fixed and own.shown and not fixed.shown else None)
     if null is None:
-        return Finding(plan.measure, names, mean, None)
-    return Finding(
-        plan.measure, names, mean, judge(mean, plan.hypothesis, null, plan.margin, plan.alpha)
-    )
+        return Finding(plan.measure, names, result.of(names), None)
+
+    def verdict(estimate: Estimate) -> Verdict:
+        return judge(estimate, plan.hypothesis, null, plan.margin, plan.alpha)
+
+    finding = Finding(plan.measure, names, result.of(names), verdict(result.of(names)))
+    floor = result.case_floor(names)
+    return _held_to(finding, verdict(floor) if floor else None)
+
+
+def _all_equal(result: Mrmc, alpha: float) -> Verdict:
+    adjusted = holm([pair.result.p for pair in result.differences])
+    p = result.test.p if result.test else min((p for p in adjusted if p is not None), default=None)
+    return Verdict("difference", 0.0, None, p is not None and p < alpha, p)
+
+
+def _held_to(finding: Finding, floor: Verdict | None) -> Finding:
+    """What is not shown even for these readers is not claimed for readers in general."""
+    if floor is None or finding.verdict is None:
+        return finding
+    verdict = replace(finding.verdict, shown=finding.verdict.shown and floor.shown)
+    overruled = verdict != finding.verdict
+    return replace(finding, verdict=verdict, case_floor=floor, overruled=overruled)
 
 
 def null_value(plan: Plan) -> float | None:

@@ -49,7 +49,7 @@ def study_data(study: StudyResults) -> ReaderData:
         decisions=filled([read.decision for read in reads]) if has_decision else None,
         seconds=filled([read.seconds for read in reads]),
         marks=_marks(protocol, cases, reads, empty),
-        covariates={name: [case.covariates.get(name, "") for case in cases] for name in covariates},
+        covariates={name: [_covariate(case, name) for case in cases] for name in covariates},
         model_scores={
             name: np.array([case.model_scores.get(name, np.nan) for case in cases])
             for name in models
@@ -82,6 +82,11 @@ def rating_of(read: Read, protocol: Protocol) -> float | None:
         return read.rating
     floors = [question.minimum - 1 for question in protocol.questions if question.kind == "marks"]
     return max((mark.rating for mark in read.marks), default=floors[0] if floors else None)
+
+
+def _covariate(case: CaseFacts, name: str) -> str:
+    text = case.covariates.get(name, "")
+    return "" if (name, text) == ("generator", "real") else text
 
 
 def _places(names: Sequence[object], wanted: Sequence[object]) -> list[int]:

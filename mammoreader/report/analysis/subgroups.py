@@ -9,6 +9,7 @@ from mammoreader.report.analysis.data import ReaderData
 from mammoreader.report.analysis.measures import estimate_measure
 from mammoreader.report.analysis.plan import Plan
 from mammoreader.stats.inference import Estimate
+from mammoreader.stats.orh import Mrmc
 from mammoreader.stats.ratings import Flags, natural_order
 
 MAX_LEVELS = 12
@@ -32,7 +33,7 @@ def subgroups(data: ReaderData, plan: Plan) -> list[Subgroup]:
     arms = data.design == "real-or-synthetic"
     measure = "balanced_accuracy" if arms and plan.measure == "accuracy" else plan.measure
     plan = replace(plan, method="jackknife")
-    truth, found = data.ratings.truth, []
+    truth, modalities, found = data.ratings.truth, data.ratings.modalities, []
     for covariate, texts in data.covariates.items():
         levels = _levels(texts)
         if not 1 < len(levels) <= MAX_LEVELS and not (covariate == "generator" and levels):
@@ -46,8 +47,8 @@ def subgroups(data: ReaderData, plan: Plan) -> list[Subgroup]:
             part = data.of_cases(members | others)
             result = estimate_measure(part, measure, plan)
             detected = None
-            if arms and part.decisions is not None:
-                (detected, *_) = estimate_measure(part, "sensitivity", plan).per_modality.values()
+            if arms and part.decisions is not None and truth[members].any():
+                detected = _wider(estimate_measure(part, "sensitivity", plan), modalities[:1])
             known = part.ratings.truth[part.truth_known]
             found.append(
                 Subgroup(
@@ -56,12 +57,16 @@ def subgroups(data: ReaderData, plan: Plan) -> list[Subgroup]:
                     int(known.sum()),
                     len(part.ratings.cases) - int(known.sum()),
                     measure,
-                    result.per_modality,
-                    result.difference(*plan.compare) if plan.compare else None,
+                    {name: _wider(result, [name]) for name in modalities},
+                    _wider(result, plan.compare) if plan.compare else None,
                     detected,
                 )
             )
     return found
+
+
+def _wider(result: Mrmc, modalities: Sequence[str]) -> Estimate:
+    return result.case_floor(modalities) or result.of(modalities)
 
 
 def _levels(texts: Sequence[str]) -> dict[str, Flags]:

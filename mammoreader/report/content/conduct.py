@@ -26,7 +26,7 @@ def flow(analysis: Analysis) -> list[Block]:
     first = [read for read in study.reads if not read.repeat]
     unrated = sum(r.rating is None and r.decision is None and not r.cannot_assess for r in first)
     left_out = set(analysis.data.left_out)
-    steps = {
+    steps: dict[str, dict[str, int | None]] = {
         "Images": {
             "Found": study.build.get("images_found"),
             "Unusable": study.build.get("images_unusable"),

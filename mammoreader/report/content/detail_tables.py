@@ -73,7 +73,8 @@ def subgroup_table(analysis: Analysis) -> list[Block]:
     header += modalities if len(modalities) > 1 else [label]
     header += [" − ".join(compare or ()), "Synthetic spotted"]
     note = [
-        "Exploratory: these intervals are not corrected for their number.",
+        "Exploratory, and not corrected for multiplicity. Each interval is the wider of those with "
+        "random and with fixed readers.",
         *explanations(shown),
     ]
     return table(
@@ -166,10 +167,7 @@ def question_tables(analysis: Analysis) -> list[Block]:
     for question in dict.fromkeys(tally.question for tally in analysis.tallies):
         tallies = [tally for tally in analysis.tallies if tally.question == question]
         for index, label in enumerate(tallies[0].counts):
-            shares = (
-                f"{tally.counts[label]} ({tally.counts[label] / max(tally.answered, 1):.0%})"
-                for tally in tallies
-            )
+            shares = (_count_and_share(tally.counts[label], tally.answered) for tally in tallies)
             rows.append(["" if index else tallies[0].text, label, *shares])
     header = ["Question", "Answer", *(modalities if len(modalities) > 1 else ["Reads"])]
     blocks = table("How the questions were answered", header, rows)
@@ -190,3 +188,7 @@ def question_tables(analysis: Analysis) -> list[Block]:
         *blocks,
         *table("Comments", ["Case", "Reader", "Comment"], comments[:MAX_COMMENTS], note),
     ]
+
+
+def _count_and_share(count: int, total: int) -> str:
+    return f"{count} ({amount('accuracy', count / total)})" if total else "0"

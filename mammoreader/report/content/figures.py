@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -62,8 +63,9 @@ def curves(analysis: Analysis, measure: str) -> "Figure":
     ratings, _ = measured(analysis.data.analysed(), measure)
     result, grid = analysis.measures[measure], np.linspace(0, 2, 401)
     named = len(ratings.modalities) == 1 and len(ratings.readers) <= len(COLOURS)
-    with _figure(analysis, 3.6) as figure:
-        axes = figure.subplots()
+    with _figure(analysis, 3.5) as figure:
+        axes, key = figure.subplots(1, 2, width_ratios=(1.1, 1))
+        key.set_axis_off()
         if measure == "auc":
             axes.plot((0, 1), (0, 1), color=GREY, linewidth=0.7, linestyle=":")
         for index, modality in enumerate(ratings.modalities):
@@ -98,7 +100,8 @@ def curves(analysis: Analysis, measure: str) -> "Figure":
         axes.set(xlim=(-0.01, 1), ylim=(0, 1.01), aspect="equal", xlabel="1 − specificity")
         axes.set_ylabel("Sensitivity" if measure == "auc" else "Weighted share of lesions marked")
         title = measure_label(analysis, measure)
-        axes.legend(title=title, loc="lower left", bbox_to_anchor=(1.03, 0), alignment="left")
+        entries = axes.get_legend_handles_labels()
+        key.legend(*entries, title=title, loc="lower left", alignment="left").set_in_layout(False)
     return figure
 
 
@@ -110,15 +113,18 @@ def confusion_matrices(analysis: Analysis) -> "Figure":
         if result.confusion and result.analysed and not several and analysis.counts.readers < 8
     ]
     panels += [
-        (f"All readers, {name}" if several else "All readers", counts)
-        for name, counts in analysis.confusion.items()
+        (name if several else "All readers", counts) for name, counts in analysis.confusion.items()
     ]
-    columns = min(len(panels), 4)
+    columns = 4
     lines = math.ceil(len(panels) / columns)
     names = [capital(name) for name in reversed(analysis.data.class_names)]
-    with _figure(analysis, (1.85 if columns == 4 else 2.2) * lines) as figure:
+    with _figure(analysis, 1.95 * lines) as figure:
+        grid = figure.subplots(lines, columns, squeeze=False)
+        for axes in grid.flat:
+            axes.set_axis_off()
         for index, (title, found) in enumerate(panels):
-            axes = figure.add_subplot(lines, columns, index + 1)
+            axes = grid.flat[index]
+            axes.set_axis_on()
             counts = np.reshape(list(vars(found).values()), (2, 2))
             shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
             axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white")
@@ -133,7 +139,7 @@ def confusion_matrices(analysis: Analysis) -> "Figure":
                     va="center",
                     color=colour,
                 )
-            axes.set(title=_short(title, 28), xlabel="Answer", aspect="equal", ylim=(2, 0))
+            axes.set(title=_short(title), xlabel="Answer", ylim=(2, 0))
             axes.set_xticks((0.5, 1.5), names, fontsize=7.5)
             first = index % columns == 0
             axes.set_yticks(
@@ -242,7 +248,7 @@ def fooled(analysis: Analysis, images: Mapping[str, Any]) -> "Figure":
     return figure
 
 
-def _figure(analysis: Analysis, height: float) -> Any:
+def _figure(analysis: Analysis, height: float) -> AbstractContextManager["Figure"]:
     ratings = analysis.data.ratings
     return styled_figure(_WIDTH, height, "".join((*ratings.readers, *ratings.modalities)))
 

@@ -65,9 +65,12 @@ def _design(analysis: Analysis, study: "StudyResults") -> list[str]:
     if protocol.practice:
         sentences.append("This was practice: procedural phantoms stood in for real mammograms.")
     if protocol.has_arms:
-        if generators := build.get("generators"):
+        if generators := [
+            f"“{name}”" for name in build.get("generators", ()) if name != "synthetic"
+        ]:
+            plural = "s" if len(generators) > 1 else ""
             sentences.append(
-                f"Synthetic images came from {listed([str(name) for name in generators])}."
+                f"Synthetic images came from the generator{plural} {listed(generators)}."
             )
         if dropped := build.get("synthetic_dropped"):
             sentences.append(f"{counted(dropped, 'sample')} had been filtered out beforehand.")
@@ -181,6 +184,8 @@ def _statistics(analysis: Analysis) -> list[str]:
         named = ", named in the protocol," if analysis.data.study else ""
         sentences.append(f"The primary endpoint{named} was the {name}{_test(analysis)}.")
         sentences.append(_variance(analysis))
+        if analysis.measures[plan.measure].fixed_readers and finding.verdict:
+            sentences.append("A result was claimed only if it also held with readers fixed.")
     if analysis.counts.patients < analysis.counts.cases:
         sentences.append("Cases of one patient were resampled together.")
     if "wafroc" in analysis.measures:

@@ -1,6 +1,6 @@
 """The sections of the results, in order."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -85,7 +85,7 @@ def _pictures(analysis: Analysis, images: Mapping[str, Any]) -> dict[str, list[B
         if analysis.confusion
         else "Each reader’s rating of each case, in order of the mean rating."
     )
-    candidates = {
+    candidates: dict[str, tuple[bool, str, Callable[..., Any]]] = {
         "forest": (
             read,
             f"The primary measure for each reader and overall, with {interval_label(analysis)}.",

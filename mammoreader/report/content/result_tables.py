@@ -24,8 +24,10 @@ def overall_table(analysis: Analysis) -> list[Block]:
     modalities, compare = analysis.data.ratings.modalities, analysis.plan.compare
     header = ["Measure", *(modalities if len(modalities) > 1 else ["Estimate"])]
     header += [" − ".join(compare)] if compare else []
-    rows, shown = [], []
+    rows, shown, floors = [], [], []
     for measure, result in analysis.measures.items():
+        if measure == "afroc" and analysis.plan.measure != measure:
+            continue
         label = measure_label(analysis, measure)
         row = [f"{label} (primary)" if measure == analysis.plan.measure else label]
         row += [with_interval(measure, mean) for mean in result.per_modality.values()]
@@ -34,8 +36,18 @@ def overall_table(analysis: Analysis) -> list[Block]:
             row.append(with_interval(measure, result.difference(*compare), difference=True))
             shown.append((label, result.difference(*compare)))
         rows.append(row)
+        for names in (*([name] for name in modalities), *([compare] if compare else [])):
+            if floor := result.case_floor(names):
+                where = f", {' − '.join(names)}" if len(modalities) > 1 else ""
+                ends = span(measure, floor.ci_lower, floor.ci_upper, len(names) == 2)
+                floors.append(f"{label}{where}: {ends}")
     points = compare and any(measure in PERCENTAGES for measure in analysis.measures)
     note = ["Differences between percentages are in points."] if points else []
+    if floors:
+        note.append(
+            "Where readers happened to score alike, the sampling of cases alone (readers fixed) "
+            f"gives a wider interval, which is the safer one. {'; '.join(floors)}."
+        )
     caption = f"Mean over readers, with {interval_label(analysis)}"
     return table(caption, header, rows, " ".join([*note, *explanations(shown)]))
 
@@ -138,7 +150,7 @@ def components_table(analysis: Analysis) -> list[Block]:
             ),
         ]
         for measure, result in analysis.measures.items()
-        if (parts := result.components) and measure not in ("seconds", "positive_rate")
+        if (parts := result.components) and measure not in ("seconds", "positive_rate", "afroc")
     ]
     header = ["Measure", "Reader", "Modality × reader", "Error", "Cov1", "Cov2", "Cov3"]
     note = "As estimated. A negative estimate stands for a component near 0."

@@ -1,6 +1,7 @@
 """What the cells of a table of reads mean, in every format."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -22,7 +23,8 @@ ALIASES = {
     "model_score": (),
 }
 
-_TRAILING_ZEROS = re.compile(r"(?<=\d)[.,]0+$")
+# 3.0 is case 3, and a full stop after a name makes no new name.
+_IDLE_ENDING = re.compile(r"(?<=\d)[.,]0+$|(?<=.)\.$")
 
 
 def labels(table: Table, name: str) -> list[str]:
@@ -91,4 +93,5 @@ def case_numbers(cases: Sequence[str]) -> dict[str, int]:
 
 
 def _key(cell: str) -> str:
-    return _TRAILING_ZEROS.sub("", " ".join(cell.casefold().split()))
+    words = unicodedata.normalize("NFKC", cell).casefold().split()
+    return _IDLE_ENDING.sub("", "".join(filter(str.isprintable, " ".join(words))))

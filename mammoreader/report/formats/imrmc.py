@@ -68,8 +68,8 @@ def write_imrmc(path: Path, ratings: Ratings, for_rjafroc: bool = False) -> dict
 
     iMRMC's R package reads truth lines that start `truth`; RJafroc needs `-1` and numbers.
     """
-    ratings = ratings.of_cases(ratings.read.any(axis=(0, 1)))
-    ratings = ratings.of_readers(ratings.read.any(axis=(0, 2)))
+    ratings = ratings.of_cases(np.asarray(ratings.read.any(axis=(0, 1))))
+    ratings = ratings.of_readers(np.asarray(ratings.read.any(axis=(0, 2))))
     rename = padded_numbers if for_rjafroc else _identifiers
     readers, modalities = rename(ratings.readers), rename(ratings.modalities)
     cases = case_numbers(ratings.cases) if for_rjafroc else _identifiers(ratings.cases)

@@ -1,5 +1,6 @@
 """A long table: one row a read, or one row a mark."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +21,8 @@ from mammoreader.report.phrases import counted
 from mammoreader.stats.marks import Mark, Marks
 from mammoreader.stats.ratings import Ratings, encode, per_case
 from mammoreader.tables import Table, header_key, read_table
+
+_ROWS_TO_SUSPECT_A_TYPO = 15
 
 REQUIRED = {name: ALIASES[name] for name in ("reader", "case", "rating")}
 OPTIONAL = {name: others for name, others in ALIASES.items() if name not in REQUIRED}
@@ -134,7 +137,14 @@ def _read_marks(table: Table, lesions: Path, title: str) -> ReaderData:
 
 
 def _modalities(table: Table) -> Sequence[str]:
-    return labels(table, "modality") if "modality" in table else ["1"] * len(table)
+    if "modality" not in table:
+        return ["1"] * len(table)
+    names = labels(table, "modality")
+    rarest, count = Counter(names).most_common()[-1] if names else ("", 0)
+    if count == 1 and len(names) >= _ROWS_TO_SUSPECT_A_TYPO:
+        # A misspelling would make a modality of its own, and change what is compared.
+        raise table.error(names.index(rarest), f"no other row has the modality {rarest!r}")
+    return names
 
 
 def _column(table: Table, wanted: str) -> str:
