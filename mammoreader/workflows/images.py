@@ -7,22 +7,18 @@ from mammoreader.errors import UserError
 from mammoreader.imaging.display import Adjustment, display_bytes
 from mammoreader.imaging.file_kinds import ImageError
 from mammoreader.imaging.loading import load
-from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.sources import ImageSource, Paths, find_images
 from mammoreader.imaging.transforms import describe_transform
 from mammoreader.outputs import new_file, refuse_existing
-from mammoreader.progress import Progress, silent, tracked
+from mammoreader.parallel import in_parallel
+from mammoreader.progress import Progress, silent
 
 
 def inspect_images(paths: Paths, *, progress: Progress = silent) -> list[dict[str, Any]]:
     """Describe each image under these files and folders; one that fails has `file` and `error`."""
     listing = find_images(paths, progress)
     records = [{"file": str(path), "error": cause} for path, cause in listing.problems]
-    for source in tracked(listing.sources, "Reading images", progress):
-        try:
-            records.append(_record(source, load(source)))
-        except ImageError as error:
-            records.append({"file": str(error.path), "error": error.cause})
+    records += in_parallel(_record, listing.sources, "Reading images", progress)
     return sorted(records, key=lambda record: Path(record["file"]))
 
 
@@ -52,7 +48,11 @@ def render_image(
     return out
 
 
-def _record(source: ImageSource, mammogram: Mammogram) -> dict[str, Any]:
+def _record(source: ImageSource) -> dict[str, Any]:
+    try:
+        mammogram = load(source)
+    except ImageError as error:
+        return {"file": str(error.path), "error": error.cause}
     transforms = [describe_transform(each) for each in mammogram.transforms]
     for described in transforms:
         if "entries" in described:

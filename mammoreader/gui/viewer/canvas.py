@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from PySide6.QtCore import QPointF, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPaintEvent, QPolygonF
@@ -54,6 +55,7 @@ class Canvas(QWidget):
         """The lines at the top, the lines at the bottom, and the warnings."""
         self.message = ""
         self._highlighted = False
+        self._pinned_scale: float | None = None
         self._lens: QPointF | None = None
         self._sampled: tuple[object, Pixels] | None = None
         self._zooming = QTimer(self, singleShot=True, interval=_SETTLE_MS)
@@ -114,8 +116,15 @@ class Canvas(QWidget):
 
     def set_camera(self, camera: Camera) -> None:
         if camera.zoom != self.camera.zoom:
+            self._pinned_scale = None
             self._zooming.start()
         self.camera = camera
+        self._changed()
+
+    def jump(self, camera: Camera, pinned_scale: float | None = None) -> None:
+        """Go to a camera at full quality. A pinned scale, such as 1:1, outlasts resizing."""
+        self.camera, self._pinned_scale = camera, pinned_scale
+        self._zooming.stop()
         self._changed()
 
     def settle(self) -> None:
@@ -168,7 +177,7 @@ class Canvas(QWidget):
         self.pose = prepared.pose if prepared else Pose()
         self.camera, self.adjustment = Camera(), UNADJUSTED
         self._layers, self.captions = {}, ((), (), ())
-        self._sampled = self._lens = None
+        self._sampled = self._lens = self._pinned_scale = None
         self._zooming.stop()
         self._refit()
 
@@ -178,6 +187,8 @@ class Canvas(QWidget):
             canvas._changed()
 
     def _changed(self) -> None:
+        if self._pinned_scale:
+            self.camera = replace(self.camera, zoom=self._pinned_scale / self.fit_scale())
         self.update()
         self.changed.emit()
 

@@ -194,7 +194,7 @@ class ImageGrid(QWidget):
             view.prepared.mammogram, view.pose, view.prepared.tissue_box(), view.viewport()
         )
         self.tile = index % len(centres), len(centres)
-        view.look_at(*centres[index], scale=1)
+        view.look_at(*centres[self.tile[0]], scale=1)
         self.interacted.emit("zoom")
 
     def _visible(self) -> list[ImageView]:

@@ -53,13 +53,13 @@ class ImageView(Canvas):
         self._last = QPointF()
         self._dragging = False
         self._wheel_rest = 0
-        self._painted_viewport = self.viewport()
+        self._known_viewport = self.viewport()
 
     def prefetch(self, prepared: Prepared) -> None:
         """Reduce a coming image to this view's size. Safe to call off the GUI thread."""
-        (scale,) = fit_scales([(prepared.mammogram, prepared.pose)], self._painted_viewport)
+        (scale,) = fit_scales([(prepared.mammogram, prepared.pose)], self._known_viewport)
         prepared.reduce_for(
-            place(prepared.mammogram, prepared.pose, scale, Camera(), self._painted_viewport)
+            place(prepared.mammogram, prepared.pose, scale, Camera(), self._known_viewport)
         )
 
     def set_tool(self, tool: PointerTool | None) -> None:
@@ -84,8 +84,7 @@ class ImageView(Canvas):
         self.fit()
 
     def fit(self) -> None:
-        self.set_camera(Camera())
-        self.settle()
+        self.jump(Camera())
 
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
         """Zoom, holding still a place in the widget (by default its centre)."""
@@ -127,14 +126,9 @@ class ImageView(Canvas):
         here = place(self.mammogram, self.pose, scale, Camera(), viewport)
         across, down = here.to_viewport(x, y)
         left, top, width, height = self._fitted_box()
-        self.set_camera(
-            Camera(
-                scale / fit,
-                left + width * (across - here.left) / here.width,
-                top + height * (down - here.top) / here.height,
-            )
-        )
-        self.settle()
+        x = left + width * (across - here.left) / here.width
+        y = top + height * (down - here.top) / here.height
+        self.jump(Camera(scale / fit, x, y), scale)
 
     def set_scale(self, scale: float) -> None:
         """Show `scale` device pixels to an image pixel; 1 is full resolution."""
@@ -143,8 +137,7 @@ class ImageView(Canvas):
             left, _, width, _ = self._fitted_box()
             x = {"left": 0.0, "right": 1.0, None: left + width / 2}[self.pose.wall]
             camera = replace(camera, x=x)
-        self.set_camera(replace(camera, zoom=scale / self.fit_scale()).tidied(self.pose.wall))
-        self.settle()
+        self.jump(replace(camera, zoom=scale / self.fit_scale()).tidied(self.pose.wall), scale)
 
     def true_scale(self) -> float | None:
         """The scale at which a millimetre is one, if the monitor reports its size truly."""
@@ -166,8 +159,8 @@ class ImageView(Canvas):
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.DevicePixelRatioChange):
-            self._painted_viewport = self.viewport()
-            self.changed.emit()
+            self._known_viewport = self.viewport()
+            self._changed()
         elif event.type() == QEvent.Type.Leave and self._magnifying:
             self.set_lens(None)
         elif (

@@ -13,6 +13,7 @@ from mammoreader.imaging.file_kinds import ImageError
 from mammoreader.imaging.findings import HeatMap, Mask, check_fit
 from mammoreader.imaging.loading import load
 
+_MOST_LABELS = 15
 _LAYER = "user"
 _COLOUR = "#7ee0a0"
 
@@ -65,11 +66,11 @@ class UserOverlays(QObject):
 
 
 def read_overlay(path: Path, image_shape: tuple[int, int]) -> Mask | HeatMap:
-    """A picture of zero and one other value is a mask; any other is a heat map."""
+    """Zero and one other value, or small label numbers, are a mask; all else is a heat map."""
     pixels = load(path).pixels
     highest = int(pixels.max())
     overlay: Mask | HeatMap = Mask(pixels, colour=_COLOUR)
-    if np.count_nonzero(pixels) != np.count_nonzero(pixels == highest) and highest:
+    if highest > _MOST_LABELS and np.count_nonzero(pixels) != np.count_nonzero(pixels == highest):
         overlay = HeatMap(pixels / np.float32(np.iinfo(pixels.dtype).max))
     check_fit(overlay, image_shape)
     return overlay

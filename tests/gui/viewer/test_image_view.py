@@ -132,6 +132,18 @@ def test_each_image_starts_from_the_same_view_and_clear_is_black(shown):
     assert not greys(view).any()
 
 
+def test_one_to_one_outlasts_resizing_until_the_next_zoom(shown):
+    view = shown(twelve_bit(texture(900, 700)))
+    view.set_scale(1)
+    view.pan_by(5, 5)
+    view.resize(500, 450)
+    assert view.placement().scale == 1
+    view.zoom_by(2)
+    assert view.placement().scale == 2
+    view.fit()
+    assert view.placement().height == 450
+
+
 def test_zoom_to_centres_the_box(shown):
     pixels = np.zeros((2000, 1500), np.uint16)
     pixels[300:340, 1200:1260] = 4095

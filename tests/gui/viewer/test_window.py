@@ -10,8 +10,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QInputDialog, QLabel
 
 from mammoreader.gui.viewer import loader
+from mammoreader.gui.viewer.user_overlays import read_overlay
 from mammoreader.gui.viewer.window import ViewerWindow
-from mammoreader.imaging.findings import Mark
+from mammoreader.imaging.findings import HeatMap, Mark, Mask
 from tests.gui.viewer.screen import LEFT, PLAIN, colours, drag, greys, wheel
 from tests.imaging.dicom_samples import breast, texture, write_dicom, write_exam
 
@@ -200,6 +201,15 @@ def test_a_folder_of_masks_is_matched_and_a_wrong_size_refused(opened, qtbot, tm
     drawn = colours(views["0"])
     press(window, "O")
     assert np.ptp(drawn, axis=2).max() > 80 > np.ptp(colours(views["0"]), axis=2).max()
+
+
+@pytest.mark.parametrize(
+    ("values", "kind"),
+    [([0, 255], Mask), ([0, 1, 2], Mask), ([0, 0], Mask), ([0, 90, 200], HeatMap)],
+)
+def test_an_overlay_file_is_a_mask_or_a_heat_map_by_its_values(tmp_path, values, kind):
+    Image.fromarray(np.uint8([values])).save(tmp_path / "a.png")
+    assert isinstance(read_overlay(tmp_path / "a.png", (1, len(values))), kind)
 
 
 def test_the_saved_view_is_what_the_screen_shows(opened, tmp_path):
