@@ -31,8 +31,9 @@ def print_created(created: "CreatedStudy") -> None:
         print(f"The generator was trained on {seen} of the real images. The study records which.")
     print(f"{created.linkage} links cases to their source files. Keep it on site.")
     if created.blocked_by:
+        cues = ", ".join(created.blocked_by).lower()
         warn(
-            f"The study cannot open yet: the fairness audit found {', '.join(created.blocked_by).lower()}. "
+            f"The study cannot open yet: the fairness audit found {cues}. "
             f"See `mammoreader study audit {created.path}`."
         )
 

@@ -123,10 +123,10 @@ class HomeWindow(QWidget):
         chosen, _ = QFileDialog.getOpenFileName(self, title, start, _STUDIES)
         return Path(chosen) if chosen else None
 
-    def _new_study(self) -> None:
+    def _new_study(self, synthetic: Path | None = None, real: Path | None = None) -> None:
         from mammoreader.gui.coordinator.wizard import NewStudyWizard
 
-        open_window(NewStudyWizard()).created.connect(self.open_file)
+        open_window(NewStudyWizard(real=real, synthetic=synthetic)).created.connect(self.open_file)
 
     def _read(self) -> None:
         from mammoreader.gui.reading.window import ReadingWindow
@@ -158,7 +158,7 @@ class HomeWindow(QWidget):
     def _sampler(self) -> None:
         from mammoreader.gui.coordinator.sampler_page import SamplerPage
 
-        open_window(SamplerPage())
+        open_window(SamplerPage()).study_requested.connect(self._new_study)
 
 
 def _path_of(item: QListWidgetItem) -> Path:

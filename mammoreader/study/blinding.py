@@ -27,7 +27,7 @@ def unfinished_readers(study: StudyFile) -> list[str]:
 def require_unblinded(
     study: StudyFile, what: str, unblind: bool = False, passphrase: str | None = None
 ) -> None:
-    """Pass if everyone has finished. Otherwise it takes `unblind` or the passphrase, and is logged."""
+    """Pass if everyone has finished. Otherwise take `unblind` or the passphrase, and log it."""
     unfinished = unfinished_readers(study)
     if not unfinished:
         return

@@ -13,7 +13,7 @@ MAX_VALUE_BYTES = 500_000_000
 
 _CAUSES = {
     sqlite3.SQLITE_FULL: "cannot be written: the disk is full. Free some space and try again",
-    sqlite3.SQLITE_READONLY: "is read-only. Save a copy in a folder you can write to, and open that",
+    sqlite3.SQLITE_READONLY: "is read-only. Copy it to a folder you can write to, and open that",
     sqlite3.SQLITE_BUSY: "is locked by another program. Close that program and try again",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check that it and its drive are still there",
     sqlite3.SQLITE_IOERR: "cannot be read or written. Check that its drive is there and not full",
@@ -34,7 +34,7 @@ def connect(path: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
             sqlite3.connect(address, LOCK_WAIT_SECONDS, uri=True, isolation_level=None)
         ) as connection:
             connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
-            for setting in ("trusted_schema = OFF", "foreign_keys = ON", "secure_delete = ON"):
+            for setting in ("foreign_keys = ON", "secure_delete = ON"):
                 connection.execute(f"PRAGMA {setting}")
             # EXTRA also syncs the folder once the rollback journal is gone, which is the commit.
             connection.execute("PRAGMA synchronous = EXTRA")

@@ -1,4 +1,4 @@
-"""The linkage file: which source each stored image came from. It holds names, so it stays on site."""
+"""The linkage file: where each stored image came from. It holds names, so it stays on site."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -98,7 +98,7 @@ def open_study_file(path: str | Path, *kinds: Kind) -> StudyFile:
                 f"{path} was made by a newer release of mammoreader (format {version}). "
                 "Update mammoreader to open it. The file has not been changed."
             )
-        if version < schema.format_version():
+        if 0 < version < schema.format_version():
             back_up(path)
             schema.migrate(connection)
         study = _read_header(path, connection)

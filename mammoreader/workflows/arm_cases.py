@@ -2,10 +2,8 @@
 
 import statistics
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from typing import Any
-
-import msgspec
 
 from mammoreader.errors import UserError
 from mammoreader.imaging.harmonise import Framing, Harmonising, framing, render
@@ -18,7 +16,7 @@ from mammoreader.study.drafts import CaseContent, DraftCase, DraftImage, DraftSt
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.schedule import draw
 from mammoreader.workflows.arm_selection import ArmImage
-from mammoreader.workflows.arms import draw_arms
+from mammoreader.workflows.arms import draw_arms, harmonising_options
 
 
 @dataclass(frozen=True)
@@ -35,15 +33,6 @@ class _Harmonised:
         return DraftImage(
             Mammogram.from_display(image.shown), caption, None, image.name, origin, facts
         )
-
-
-def harmonising_options(protocol: Protocol) -> Harmonising:
-    if unknown := protocol.harmonise.keys() - {field.name for field in fields(Harmonising)}:
-        raise UserError(f"harmonise: unknown key `{min(unknown)}`.")
-    try:
-        return msgspec.convert(protocol.harmonise, Harmonising)
-    except (msgspec.ValidationError, UserError) as error:
-        raise UserError(f"harmonise: {str(error).replace('$.', '')}") from None
 
 
 def draft_arm_study(protocol: Protocol, progress: Progress) -> DraftStudy:

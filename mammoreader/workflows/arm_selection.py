@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from mammoreader.errors import UserError
 from mammoreader.imaging.breast import Picture
@@ -21,7 +22,7 @@ WORKING_SIDE = 1024
 _BATCH = 16
 _PIXELS_ALWAYS_CHECKED = 150_000_000  # so a small folder's bad files are all named
 
-SeenTest = Callable[[Sequence[Picture]], Sequence[bool]]
+_NO_PIXELS = np.zeros((0, 0), np.float32)
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,23 @@ class ArmImage:
     view: str | None = None
     label: str | None = None
     seen_in_training: bool = False
+    marks: frozenset[str] = frozenset()
+    """What the audit would find on it after harmonising: text, borders or markers."""
+
+    @property
+    def drawbacks(self) -> tuple[bool, bool, bool]:
+        """The gravest first."""
+        return bool(self.marks - {"markers"}), self.seen_in_training, bool(self.marks)
 
     def display(self, size: int) -> Picture:
         """Display values with detail to spare for an output of this size."""
         if self.path is None or max(self.preview.shape) >= min(self.side, 3 * size):
             return self.preview
         return display_values(load(self.path))
+
+
+Judge = Callable[[ArmImage], ArmImage]
+"""Gives the image back with its drawbacks filled in."""
 
 
 @dataclass
@@ -54,35 +66,43 @@ class Selector:
     _first_with: dict[bytes, Path] = field(default_factory=dict)
 
     def choose(
-        self, candidates: Sequence[Candidate], count: int, arm: str, seen_test: SeenTest | None
+        self, candidates: Sequence[Candidate], count: int, arm: str, judge: Judge = lambda x: x
     ) -> list[ArmImage]:
-        """The first `count` usable candidates, one a patient, those unseen in training first.
+        """The first `count` usable candidates, one a patient; those with drawbacks come last.
 
         Gives fewer if there are not enough.
         """
-        chosen: list[ArmImage] = []
-        reserve: list[ArmImage] = []
-        patients: set[str | None] = set()
-        waiting, checked = list(reversed(candidates)), 0
-        while waiting and (len(chosen) < count or checked < _PIXELS_ALWAYS_CHECKED):
-            self.progress(f"Choosing {arm} images", min(len(chosen), count), count)
+        best: dict[str, ArmImage] = {}
+        marked: list[ArmImage] = []
+        waiting, checked, flawless = list(reversed(candidates)), 0, 0
+
+        def may_improve(image: Candidate | ArmImage) -> bool:
+            known = best.get(image.patient or image.key)
+            return flawless < count and (known is None or bool(known.marks))
+
+        while waiting and (flawless < count or checked < _PIXELS_ALWAYS_CHECKED):
+            self.progress(f"Choosing {arm} images", min(flawless, count), count)
             batch = [waiting.pop() for _ in range(min(_BATCH, len(waiting)))]
             if checked >= _PIXELS_ALWAYS_CHECKED:
-                batch = [each for each in batch if not (each.patient and each.patient in patients)]
+                batch = list(filter(may_improve, batch))
             checked += sum(candidate.side**2 for candidate in batch)
-            fresh = []
-            for image in self._usable(batch, arm):
-                if len(chosen) < count and not (image.patient and image.patient in patients):
-                    patients.add(image.patient)
-                    fresh.append(image)
-            previews = [image.preview for image in fresh]
-            verdicts = seen_test(previews) if seen_test and fresh else [False] * len(fresh)
-            for image, seen in zip(fresh, verdicts, strict=True):
-                if not seen:
-                    chosen.append(image)
-                elif len(reserve) < count:
-                    reserve.append(replace(image, seen_in_training=True))
-        return (chosen + reserve)[:count]
+            for image in in_parallel(judge, list(filter(may_improve, self._usable(batch, arm)))):
+                known = best.get(image.patient or image.key)
+                marked += [image] if image.marks else []
+                if known is None or image.drawbacks < known.drawbacks:
+                    best[image.patient or image.key] = image
+            ranked = sorted(best.items(), key=lambda entry: entry[1].drawbacks)
+            flawless = sum(not any(image.drawbacks) for _, image in ranked)
+            # The rest can no longer be chosen: remember their patients, but not their pixels.
+            best.update({key: replace(image, preview=_NO_PIXELS) for key, image in ranked[count:]})
+        chosen = sorted(best.values(), key=lambda image: image.drawbacks)[:count]
+        kept = {image.key for image in chosen}
+        self.left_out += [
+            f"{image.path}: {' and '.join(sorted(image.marks))} would give it away"
+            for image in marked
+            if image.key not in kept
+        ]
+        return chosen
 
     def without_thumbnails(self, candidates: list[Candidate], other_side: float) -> list[Candidate]:
         """Nothing is enlarged, so one stray thumbnail would shrink the whole study."""

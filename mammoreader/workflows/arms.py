@@ -3,15 +3,19 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from mammoreader.errors import UserError
-from mammoreader.imaging.breast import Picture
+from mammoreader.imaging.breast import find_breast
+from mammoreader.imaging.harmonise import Harmonising, harmonise
 from mammoreader.imaging.phantom import phantom
 from mammoreader.progress import Progress, tracked
+from mammoreader.study.audit.marks import find_marks
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.schedule import draw
 from mammoreader.workflows.arm_selection import ArmImage, Selector, typical_side
@@ -19,6 +23,7 @@ from mammoreader.workflows.arm_sources import CLASSES, Candidate, list_candidate
 
 SHIPPED_GENERATOR = "DCGAN"
 _PHANTOM_SIDE = 384
+_JUDGING_SIDE = 256
 
 Stratum = tuple[str | None, ...]
 
@@ -32,6 +37,15 @@ class Arms:
     images_found: int
     samples_dropped: int
     left_out: list[str]
+
+
+def harmonising_options(protocol: Protocol) -> Harmonising:
+    if unknown := protocol.harmonise.keys() - {field.name for field in fields(Harmonising)}:
+        raise UserError(f"harmonise: unknown key `{min(unknown)}`.")
+    try:
+        return msgspec.convert(protocol.harmonise, Harmonising)
+    except (msgspec.ValidationError, UserError) as error:
+        raise UserError(f"harmonise: {str(error).replace('$.', '')}") from None
 
 
 def arm_counts(protocol: Protocol) -> tuple[int, int]:
@@ -109,18 +123,25 @@ def _real_arm(
         key=lambda each: (_stratum(protocol, each) not in on_offer, _stem(each.key) in sources)
     )
 
-    def seen_test(previews: Sequence[Picture]) -> list[bool]:
-        from mammoreader.workflows.synthesis import seen_in_training
-
-        verdicts = [seen_in_training(previews, model) for model in models]
-        return [any(verdict) for verdict in zip(*verdicts, strict=True)]
-
-    real = selector.choose(candidates, count, "real", seen_test if models else None)
+    real = selector.choose(candidates, count, "real", partial(_judged, protocol, models))
     if len(real) < count:
         patients = [candidate.patient for candidate in candidates if candidate.patient]
         why = " (one a patient)" if len(set(patients)) < len(patients) else ""
         raise selector.too_few(place, "real", len(real), count, why)
     return real, len(listed)
+
+
+def _judged(protocol: Protocol, models: Sequence[str | None], image: ArmImage) -> ArmImage:
+    from mammoreader.workflows.synthesis import seen_in_training
+
+    options = harmonising_options(protocol)
+    seen = any(seen_in_training([image.preview], model)[0] for model in models)
+    marks: set[str] = set()
+    if options.remove_labels and not options.patches:
+        shown = harmonise(image.preview, _JUDGING_SIDE, replace(options, bit_depth=8))
+        display = shown / np.float32(255)
+        marks = find_marks(display, find_breast(display))
+    return replace(image, seen_in_training=seen, marks=frozenset(marks))
 
 
 def _phantoms(protocol: Protocol, count: int, progress: Progress) -> list[ArmImage]:
@@ -181,7 +202,7 @@ def _from_folder(
         (matching if wanted[_stratum(protocol, candidate)] >= 0 else others).append(candidate)
     # Samples have no patients, whatever their names suggest.
     ordered = [replace(candidate, patient=None) for candidate in matching + others]
-    images = selector.choose(ordered, len(partners), name, None)
+    images = selector.choose(ordered, len(partners), name)
     if len(images) < len(partners):
         why = " that were not made from the real arm" if len(apart) < len(candidates) else ""
         place = Path(protocol.cases.synthetic[name])

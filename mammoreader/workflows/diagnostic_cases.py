@@ -21,7 +21,7 @@ def draft_diagnostic_study(protocol: Protocol, progress: Progress) -> DraftStudy
         groups[_case_name(row, protocol)].append(row)
     if not 0 < len(groups) <= MAX_CASES:
         raise UserError(
-            f"{protocol.cases.source} gives {len(groups):,} cases. A study needs 1 to {MAX_CASES:,}."
+            f"{protocol.cases.source} gives {len(groups):,} cases; a study has 1 to {MAX_CASES:,}."
         )
     makers = aid_makers(protocol, rows)
     cases = []

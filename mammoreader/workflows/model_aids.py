@@ -18,7 +18,7 @@ AidMaker = Callable[[Shown], tuple[list[Aid], float | None]]
 
 
 def aid_makers(protocol: Protocol, rows: Sequence[CaseRow]) -> dict[str, AidMaker]:
-    makers = {"table": _from_table, "classifier": _from_classifier}
+    makers = {"table": _from_table, "classifier": _from_classifier, "bac": _from_bac}
     aided = [modality for modality in protocol.modalities if modality.findings != "none"]
     if any(modality.findings == "table" for modality in aided) and not any(
         row.findings or row.score is not None for row in rows
@@ -69,3 +69,21 @@ def _from_classifier(modality: Modality, shown: Shown) -> tuple[list[Aid], float
     else:
         note = f"Model's suspicion of malignancy: {100 * score:.0f} of 100"
     return [*aids, Aid(modality.name, note)], score
+
+
+def _from_bac(modality: Modality, shown: Shown) -> tuple[list[Aid], float | None]:
+    """The overlay alone: a suggested grade would be copied, and the study would measure that."""
+    from mammoreader.workflows.bac import Declined, find_bac
+
+    aids, grades = [], []
+    for slot, row, mammogram in shown:
+        try:
+            found = find_bac(mammogram, model=modality.model or None)
+        except Declined as declined:
+            hint = "" if mammogram.spacing_mm else " The case table can have a spacing column (mm)."
+            raise UserError(f"{row.where}: no overlay, as {declined.reason}.{hint}") from None
+        grades.append(found.burden.grade)
+        if found.burden.present:
+            aids.append(Aid(modality.name, slot=slot, finding=Mask(found.mask)))
+    note = "The model's findings are outlined." if aids else "The model marks nothing."
+    return [*aids, Aid(modality.name, note)], float(max(grades))

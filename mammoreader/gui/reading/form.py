@@ -12,7 +12,7 @@ from mammoreader.study.responses import Response
 
 
 class AnswerForm(QWidget):
-    """One question is active. A key goes to it, or else to the nearest question that has the key."""
+    """One question is active. A key goes to it, or else to the nearest one that has the key."""
 
     edited = Signal()
     moved_to = Signal(object)
@@ -69,7 +69,8 @@ class AnswerForm(QWidget):
         self._activate(self.fields[question.id], typing=True)
         if question.kind in ("number", "marks"):
             each = "each mark needs " if question.kind == "marks" else ""
-            return f"{question.text}: {each}a number from {question.minimum:g} to {question.maximum:g}."
+            span = f"{question.minimum:g} to {question.maximum:g}"
+            return f"{question.text}: {each}a number from {span}."
         return f"Still to answer: {question.text}"
 
     def press(self, key: str) -> bool:

@@ -83,7 +83,7 @@ class CaseRunner(QObject):
         self._drafts.pop(presentation.id, None)
 
     def note_time(self, presentation: Presentation | None) -> None:
-        """Store the time spent on an unanswered case, so that closing does not restart its clock."""
+        """Store the time spent on an unanswered case, so that closing keeps its clock."""
         if (
             presentation
             and presentation.id in self._seconds

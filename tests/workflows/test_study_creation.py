@@ -1,0 +1,305 @@
+import csv
+import json
+import re
+import shutil
+import zipfile
+
+import cv2
+import numpy as np
+import pydicom
+import pytest
+from pypdf import PdfReader
+
+from mammoreader.errors import UserError
+from mammoreader.imaging.loading import load
+from mammoreader.study.responses import Response
+from mammoreader.study.sitting import Sitting
+from mammoreader.study.study_file import open_study_file
+from mammoreader.workflows.study_creation import create_study
+from mammoreader.workflows.study_management import case_numbers, images_of_case, write_packet
+from mammoreader.workflows.study_results import study_results
+from tests.study.building import read
+from tests.workflows.study_inputs import SIDE, case_table, folder_of, picture, save
+
+
+@pytest.fixture
+def arms(tmp_path):
+    real, synthetic = folder_of(tmp_path / "r", range(6)), folder_of(tmp_path / "s", range(6, 12))
+    return {"real": real, "synthetic": synthetic, "readers": "a,b", "count": 6}
+
+
+def sources(created):
+    with created.linkage.open() as stream:
+        return {
+            row["source_file"].rpartition("/")[2]: int(row["case"])
+            for row in csv.DictReader(stream)
+        }
+
+
+def shown(created):
+    return [
+        image.mammogram
+        for number in case_numbers(created.path)
+        for image in images_of_case(created.path, number)
+    ]
+
+
+def diagnostic(path, **cases):
+    protocol = {"template": "diagnostic", "cases": {"positive": "malignant", **cases}}
+    return create_study(path, protocol, readers="a", seed=1)
+
+
+def test_the_seed_fixes_the_images_and_each_order(arms, tmp_path):
+    def orders(name, seed):
+        study = open_study_file(
+            create_study(tmp_path / name, **{**arms, "count": 4}, seed=seed).path
+        )
+        return study.rows(
+            "SELECT sha256 FROM presentations JOIN case_images USING (case_id) ORDER BY reader, position"
+        )
+
+    assert orders("one", 1) == orders("two", 1) != orders("three", 2)
+
+
+def test_the_size_is_the_smaller_arms_and_nothing_is_enlarged(arms, tmp_path):
+    for index in range(6):
+        save(arms["real"] / f"film{index}.png", cv2.resize(picture(index), None, fx=3, fy=3))
+    created = create_study(tmp_path / "study", **arms)
+    (shape,) = {mammogram.shape for mammogram in shown(created)}
+    assert 0.7 * SIDE < shape[0] == shape[1] <= SIDE and created.build["real_shrunk_by"] > 2.5
+    with pytest.raises(UserError, match="never enlarged"):
+        create_study(
+            tmp_path / "large",
+            {"template": "real-or-synthetic", "harmonise": {"size": 400}},
+            **arms,
+        )
+
+
+def test_lesion_patches_keep_their_pixels(tmp_path):
+    patches = [picture(index)[70:118, 10:58] for index in range(8)]
+    for index, patch in enumerate(patches):
+        save(tmp_path / "rs"[index // 4] / f"{index}.png", patch)
+    protocol = {"template": "real-or-synthetic", "harmonise": {"patches": True, "levels": False}}
+    created = create_study(
+        tmp_path / "study",
+        protocol,
+        real=tmp_path / "r",
+        synthetic=tmp_path / "s",
+        readers="a",
+        count=4,
+    )
+    assert {each.pixels.tobytes() for each in shown(created)} == {
+        patch.tobytes() for patch in patches
+    }
+
+
+def test_every_unusable_file_is_named_and_too_few_writes_nothing(arms, tmp_path, run_cli):
+    real = arms["real"]
+    shutil.copy(real / "film0.png", real / "twin.png")
+    (real / "cut.png").write_bytes((real / "film1.png").read_bytes()[:900])
+    (real / "empty.dcm").touch()
+    save(real / "black.png", np.zeros((SIDE, SIDE), np.uint8))
+    save(real / "thumb.png", picture(20)[::4, ::4])
+    command = (
+        "study",
+        "create",
+        tmp_path / "study",
+        "--real",
+        real,
+        "--synthetic",
+        arms["synthetic"],
+        "--readers",
+        "a",
+    )
+    for count, expected in ((7, 1), (6, 0)):
+        status, _, message = run_cli(*command, "--count", count)
+        assert status == expected and (tmp_path / "study").exists() == (not expected)
+        for name in ("twin.png", "duplicate", "cut.png", "empty.dcm", "black.png", "thumb.png"):
+            assert name in message
+        assert ("gives 6 usable real images" in message) == bool(expected)
+    assert "already exists" in run_cli(*command, "--count", 6)[2]
+
+
+def test_one_image_a_patient_and_samples_kept_apart_from_their_sources(arms, tmp_path):
+    rows = [f"film{index}.png,woman {index // 2}" for index in range(6)]
+    (arms["real"] / "labels.csv").write_text("\n".join(["file,patient_id", *rows]))
+    rows = [f"film{index + 6}.png,film{index}.png" for index in range(6)]
+    (arms["synthetic"] / "labels.csv").write_text("\n".join(["file,source", *rows]))
+    with pytest.raises(UserError, match=r"3 usable real images \(one a patient\)"):
+        create_study(tmp_path / "study", **{**arms, "count": 4})
+    used = [
+        int(name[4:-4])
+        for name in sources(create_study(tmp_path / "study", **{**arms, "count": 3}))
+    ]
+    assert sorted(index // 2 for index in used if index < 6) == [0, 1, 2]
+    assert len({index % 6 for index in used}) == 6
+
+
+def test_samples_are_matched_to_the_real_arms_classes(tmp_path):
+    for folder, indices in (
+        ("r/benign", [0]),
+        ("r/normal", [1, 2]),
+        ("s/benign", [3, 4, 5]),
+        ("s/normal", [6, 7]),
+        ("s/malignant", [8, 9]),
+    ):
+        folder_of(tmp_path / folder, indices)
+    protocol = {"template": "real-or-synthetic", "cases": {"match": ["class"]}}
+    created = create_study(
+        tmp_path / "study",
+        protocol,
+        real=tmp_path / "r",
+        synthetic=tmp_path / "s",
+        readers="a",
+        count=3,
+    )
+    cases = study_results(created.path, unblind=True).cases
+    assert sorted(case.covariates["class"] for case in cases if case.truth) == [
+        "benign",
+        "normal",
+        "normal",
+    ]
+
+
+def test_a_cue_keeps_the_study_shut_until_it_is_accepted_on_the_record(arms, tmp_path, run_cli):
+    labelled = picture(0).copy()
+    cv2.putText(labelled, "R MLO", (SIDE - 52, 16), cv2.FONT_HERSHEY_SIMPLEX, 0.45, 255, 2)
+    save(arms["real"] / "film0.png", labelled)
+    assert not create_study(tmp_path / "clean", **arms).blocked_by
+    protocol = {
+        "template": "real-or-synthetic",
+        "harmonise": {"remove_labels": False, "frame": False},
+    }
+    created = create_study(tmp_path / "study", protocol, **arms)
+    with pytest.raises(UserError, match="cannot open"):
+        Sitting(open_study_file(created.path), "a")
+    assert run_cli("study", "packet", created.path, tmp_path / "p", "--reader", "a")[0] == 1
+    assert "film0.png" in run_cli("study", "audit", created.path)[1]
+
+    fixed = shutil.copy(created.path, tmp_path / "fixed")
+    run_cli(
+        "study",
+        "amend",
+        fixed,
+        "--withdraw-case",
+        sources(created)["film0.png"],
+        "--reason",
+        "label",
+    )
+    assert not json.loads(run_cli("study", "audit", fixed, "--json")[1])["blocked"]
+
+    assert run_cli("study", "audit", created.path, "--accept", "a pilot")[0] == 0
+    assert run_cli("study", "packet", created.path, tmp_path / "p", "--reader", "a")[0] == 0
+    assert "a pilot" in str(study_results(created.path, unblind=True).log)
+
+
+def test_cases_by_patient_or_by_breast_from_a_table_as_people_save_it(tmp_path):
+    clean = case_table(tmp_path)
+    lines = (
+        clean.read_text()
+        .replace(",", ";")
+        .replace("0.", "0,")
+        .replace("Malignant", "MALIGNANT ")
+        .splitlines()
+    )
+    lines[0] = "File Name;Patient ID;Laterality;View;Truth;X;Y;Radius;Findings;Score;AGE"
+    (tmp_path / "messy.csv").write_text("\r\n".join(["Our cases", "", *lines, ";;;"]), "utf-8-sig")
+    made = [
+        diagnostic(tmp_path / f"{table.stem}.mrstudy", source=table)
+        for table in (clean, tmp_path / "messy.csv")
+    ]
+    cases, messy = (study_results(each.path, unblind=True).cases for each in made)
+    assert cases == messy
+    assert sorted((case.covariates["age"], case.truth, case.lesions) for case in cases) == [
+        (str(50 + k), k % 2, k % 2) for k in range(6)
+    ]
+    breasts = study_results(
+        diagnostic(tmp_path / "b", source=clean, unit="breast").path, unblind=True
+    ).cases
+    assert (
+        len(breasts),
+        sum(case.truth for case in breasts),
+        len({case.patient for case in breasts}),
+    ) == (12, 3, 6)
+
+
+def test_cases_from_a_folder_for_each_class(tmp_path):
+    for index in range(4):
+        folder_of(
+            tmp_path / "in" / ("Normal", "Malignant")[index % 2] / f"woman {index}",
+            [index, index + 4],
+        )
+    created = diagnostic(tmp_path / "study", source=tmp_path / "in")
+    truth = {case.number: case.truth for case in study_results(created.path, unblind=True).cases}
+    assert {name: truth[case] for name, case in sources(created).items()} == {
+        f"film{k}.png": k % 2 for k in range(8)
+    }
+    assert len(truth) == 4
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "settings", "named"),
+    [
+        ("", "", {"positive": []}, "truth is given in words"),
+        ("", "", {"positive": "cancer"}, "names 'cancer'"),
+        ("1R.png,woman 1,R", "1R.png,woman 1,L", {}, "row 5.*contradicts.*row 4"),
+        ("2L.png", "lost.png", {}, "row 6.*lost.png"),
+        ("woman 2,L", "woman 2,both", {}, "row 6.*side"),
+        ("40,96,12", "40,,12", {}, "row 4.*circle"),
+        ("40,96,12", "400,96,12", {}, "outside the image"),
+    ],
+)
+def test_a_bad_case_table_is_named_and_nothing_is_written(old, new, settings, named, tmp_path):
+    table = case_table(tmp_path / "in")
+    table.write_text(table.read_text().replace(old, new))
+    with pytest.raises(UserError, match=named):
+        diagnostic(tmp_path / "out" / "study", source=table, **settings)
+    assert not list(tmp_path.glob("out/*"))
+
+
+def test_planted_names_reach_no_study_packet_export_or_report(tmp_path, run_cli):
+    folder = tmp_path / "Zygmunta exams"
+    originals = []
+    for index in range(4):
+        pixels = picture(index).astype(np.uint16) * 16
+        text = cv2.putText(np.zeros(pixels.shape, np.uint8), "ZYGM", (SIDE - 44, 12), 0, 0.4, 255)
+        dataset = pydicom.Dataset()
+        dataset.SOPClassUID = pydicom.uid.DigitalMammographyXRayImageStorageForPresentation
+        dataset.set_pixel_data(np.where(text, 4095, pixels).astype(np.uint16), "MONOCHROME2", 12)
+        dataset.update(
+            {"PatientName": "Zygmunta^Q", "PatientID": f"Zygmunta{index}", "Modality": "MG"}
+        )
+        dataset.update({"WindowCenter": 1900, "WindowWidth": 3000, "InstitutionName": "Zygmunta"})
+        path = folder / ("normal", "malignant")[index % 2] / f"Zygmunta{index}.dcm"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        dataset.save_as(path, enforce_file_format=True)
+        originals.append((path, pixels, text > 0))
+    out = tmp_path / "out"
+    exams = diagnostic(out / "exams.mrstudy", source=folder)
+    for path, pixels, text in originals:
+        stored = images_of_case(exams.path, sources(exams)[path.name])[0].mammogram
+        assert stored.pixels[text].max() < 400
+        assert np.array_equal(stored.pixels[pixels > 800], pixels[pixels > 800])
+        assert stored.transforms == load(path).transforms
+    synthetic = folder_of(tmp_path / "Zygmunta samples", range(6, 10))
+    arms = create_study(
+        out / "arms.mrstudy", real=folder, synthetic=synthetic, readers="a", count=4
+    )
+    diagnosis = Response(answers={"birads": "Benign", "suspicion": 1, "recall": "No"})
+    for created, response in ((exams, diagnosis), (arms, None)):
+        write_packet(created.path, created.path.with_suffix(".mrpacket"), "a")
+        read(open_study_file(created.path), "a", response=response)
+        for suffix in (".csv", ".json", ".xlsx", ".html", ".pdf"):
+            command = "report" if suffix in (".html", ".pdf") else "export"
+            assert run_cli(command, created.path, created.path.with_suffix(suffix))[0] == 0
+    holding = {path for path in out.rglob("*.*") if re.search(b"(?i)zygmunta", readable(path))}
+    assert holding == {exams.linkage, arms.linkage}
+
+
+def readable(path):
+    if path.suffix == ".pdf":
+        return " ".join(page.extract_text() for page in PdfReader(path).pages).encode()
+    if path.suffix == ".xlsx":
+        with zipfile.ZipFile(path) as archive:
+            return b"".join(map(archive.read, archive.namelist()))
+    return path.read_bytes()
