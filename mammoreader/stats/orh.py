@@ -75,8 +75,8 @@ class Mrmc:
         """One modality's mean, or the difference between two."""
         return self.difference(*modalities) if modalities[1:] else self.per_modality[modalities[0]]
 
-    def case_floor(self, modalities: Sequence[str]) -> Estimate | None:
-        """The fixed-reader result, if its interval is the wider one.
+    def case_floor(self, modalities: Sequence[str], factor: float = 1.0) -> Estimate | None:
+        """The fixed-reader result, if its interval is more than `factor` times as wide.
 
         A few readers can score alike by luck. The random-reader interval then shrinks below what
         the sampling of cases alone allows, although more uncertainty cannot mean less.
@@ -88,7 +88,8 @@ class Mrmc:
             return None
         if own.ci_lower is None or own.ci_upper is None:
             return fixed if own.variance == 0 else None
-        return fixed if fixed.ci_upper - fixed.ci_lower > own.ci_upper - own.ci_lower else None
+        wider = fixed.ci_upper - fixed.ci_lower > factor * (own.ci_upper - own.ci_lower)
+        return fixed if wider else None
 
     def difference(self, first: str, second: str) -> Estimate:
         for pair in self.differences:

@@ -35,6 +35,8 @@ def analyze(
     and `lesions` the table of lesions that a table of marks refers to.
     """
     data = load_reads(source, unblind=unblind, positive=positive, by=by, lesions=lesions)
+    if by and not data.covariates:
+        raise UserError("--by needs a long table of reads, with that column beside them.")
     data = under_pseudonyms(data) if pseudonyms else data
     asked = {key: value for key, value in plan.items() if value is not None}
     if data.study is None:
@@ -43,6 +45,8 @@ def analyze(
     from mammoreader.report.analysis.study_data import study_plan
 
     planned = study_plan(data.study.protocol)
+    if asked.get("method", planned.method) != planned.method:
+        asked.setdefault("measure", "auc")
     if asked.get("measure", planned.measure) != planned.measure:
         asked = {"null": None, "hypothesis": "difference", "margin": None, **asked}
     later = replace(planned, **asked)

@@ -119,6 +119,8 @@ def _write_rows(data: ReaderData, path: Path, kind: str) -> tuple[int, list[str]
             "other_reads": [dict(zip(header, row, strict=True)) for row in rows.unscored],
         }
         path.write_text(json.dumps(content, allow_nan=False), encoding="utf-8")
+    if data.marks and not data.study:
+        notes.append("Each rating is a case's highest mark. --format rjafroc keeps every mark.")
     if data.left_out:
         notes.append("Reads by unfinished readers are included, with reader_finished 0.")
     return len(rows.scored), notes
@@ -136,9 +138,7 @@ def _write_for_r(data: ReaderData, path: Path, kind: str) -> tuple[int, dict[str
     elif kind == "rjafroc" and (data.study or pooled.marks is None):
         identifiers = write_rjafroc(path, ratings)
     elif pooled.marks is None:
-        raise UserError(
-            "An FROC workbook needs rated marks, and the lesions of every positive case."
-        )
+        raise UserError("An FROC workbook needs rated marks and the lesions’ places.")
     else:
         identifiers = write_rjafroc(path, pooled.marks)
     notes = []

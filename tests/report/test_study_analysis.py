@@ -153,6 +153,15 @@ def test_each_generator_is_set_against_all_real_images():
     assert {int(case.case) % 4 for case in analysis.most_misjudged} == {1}
 
 
+def test_a_positive_case_with_no_located_lesion_is_left_out_of_the_marks():
+    study = simulated_study("diagnostic", endpoint={"measure": "wafroc"})
+    first, *others = study.cases
+    analysis = analyze(replace(study, cases=(replace(first, lesions=0), *others)))
+    without = replace(study, cases=others, reads=[read for read in study.reads if read.case != 1])
+    assert analysis.primary.result.estimate == analyze(without).primary.result.estimate
+    assert "1 positive case" in analysis.notes[0]
+
+
 def test_practice_says_so():
     assert analyze(simulated_study("real-or-synthetic", practice=True)).conclusion.startswith(
         "Practice"

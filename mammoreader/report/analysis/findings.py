@@ -8,13 +8,15 @@ from mammoreader.report.analysis.plan import Plan
 from mammoreader.stats.inference import Estimate, Verdict, holm, judge
 from mammoreader.stats.orh import Mrmc, Omnibus
 
+NOTABLY_WIDER = 1.1
+
 
 @dataclass(frozen=True)
 class Finding:
     """A modality against a null value, two modalities (first minus second), or all of them.
 
     `verdict` is None where there is no value to test against. `case_floor` is the same test with
-    readers fixed, where that is the stricter one; `overruled` says that it alone failed.
+    readers fixed, where that is notably stricter; `overruled` says that it alone failed.
     """
 
     measure: str
@@ -43,7 +45,8 @@ def planned_finding(plan: Plan, result: Mrmc) -> Finding:
 
     finding = Finding(plan.measure, names, result.of(names), verdict(result.of(names)))
     floor = result.case_floor(names)
-    return _held_to(finding, verdict(floor) if floor else None)
+    held = _held_to(finding, verdict(floor) if floor else None)
+    return held if held.overruled or result.case_floor(names, NOTABLY_WIDER) else finding
 
 
 def _all_equal(result: Mrmc, alpha: float) -> Verdict:

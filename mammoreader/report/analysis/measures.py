@@ -57,7 +57,7 @@ def available_measures(data: ReaderData) -> list[str]:
 
 def estimate_measure(data: ReaderData, measure: str, plan: Plan, null: float | None = None) -> Mrmc:
     if measure == "agreement":
-        return _agreement(data.ratings, plan.alpha)
+        return _agreement(data.ratings.finite(), plan.alpha)
     ratings, metric = measured(data, measure)
     if measure == "auc" and plan.method == "u-statistic":
         return u_statistic(ratings, alpha=plan.alpha, null=null)
@@ -76,15 +76,14 @@ def estimate_measure(data: ReaderData, measure: str, plan: Plan, null: float | N
 def measured(data: ReaderData, measure: str) -> tuple[Ratings, Metric]:
     """The values and the metric that give a measure."""
     if measure == "mean":
-        return data.ratings, "mean"
+        return data.ratings.finite(), "mean"
     if measure == "seconds" and data.seconds is not None:
         return data.seconds, "mean"
     data = data.with_truth()
     if measure in ("wafroc", "afroc"):
         if data.marks is None:
             raise UserError(
-                f"The {MEASURE_NAMES[measure]} needs rated marks, and the lesions of every "
-                "positive case."
+                f"The {MEASURE_NAMES[measure]} needs rated marks and the lesions’ places."
             )
         return data.marks.wafroc() if measure == "wafroc" else data.marks.afroc(), "auc"
     if measure not in NEED_DECISIONS:

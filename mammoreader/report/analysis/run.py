@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mammoreader.errors import UserError
 from mammoreader.report.analysis.answers import most_misjudged, tallies
 from mammoreader.report.analysis.assistance import changes, model_comparisons
 from mammoreader.report.analysis.conclusion import conclusion, statement
@@ -94,6 +95,8 @@ def _post_hoc(data: ReaderData, plan: Plan) -> PostHoc:
 
 def _settled(plan: Plan, data: ReaderData) -> Plan:
     plan = plan.resolved(data.ratings.modalities)
+    if plan.hypothesis != "difference" and not plan.compare and null_value(plan) is None:
+        raise UserError(f"A test of {plan.hypothesis} needs a value to test against: give --null.")
     if plan.measure == "accuracy" and plan.null is None and len(data.ratings.modalities) == 1:
         return replace(plan, measure=chance_accuracy(data))
     return plan

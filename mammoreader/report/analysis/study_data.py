@@ -7,6 +7,7 @@ import numpy as np
 
 from mammoreader.report.analysis.data import ReaderData
 from mammoreader.report.analysis.plan import Plan
+from mammoreader.report.phrases import counted
 from mammoreader.stats.marks import Mark, Marks
 from mammoreader.stats.ratings import Ratings
 from mammoreader.study.protocol import Protocol
@@ -42,13 +43,20 @@ def study_data(study: StudyResults) -> ReaderData:
     covariates = dict.fromkeys(name for case in cases for name in case.covariates)
     models = dict.fromkeys(name for case in cases for name in case.model_scores)
     has_decision = bool(protocol.endpoint.decision)
+    marks = _marks(protocol, cases, reads, empty)
+    notes = []
+    if marks and (unlocated := sum(case.truth == 1 and not case.lesions for case in cases)):
+        notes.append(
+            f"The analysis of marks leaves out {counted(unlocated, 'positive case')} whose "
+            "lesions are not located."
+        )
     return ReaderData(
         protocol.title,
         filled([rating_of(read, protocol) for read in reads]),
         np.array([case.truth is not None for case in cases], dtype=bool),
         decisions=filled([read.decision for read in reads]) if has_decision else None,
         seconds=filled([read.seconds for read in reads]),
-        marks=_marks(protocol, cases, reads, empty),
+        marks=marks,
         covariates={name: [_covariate(case, name) for case in cases] for name in covariates},
         model_scores={
             name: np.array([case.model_scores.get(name, np.nan) for case in cases])
@@ -57,6 +65,7 @@ def study_data(study: StudyResults) -> ReaderData:
         design=protocol.design,
         study=study,
         hashes=study.hashes,
+        notes=notes,
     )
 
 
@@ -97,10 +106,11 @@ def _places(names: Sequence[object], wanted: Sequence[object]) -> list[int]:
 def _marks(
     protocol: Protocol, cases: Sequence[CaseFacts], reads: Sequence[Read], axes: Ratings
 ) -> Marks | None:
-    """Marks are scored only where every case has a truth, and every positive one its lesions."""
+    """A case with no truth, or a positive one whose lesions are not located, counts as unread."""
     asked = any(question.kind == "marks" for question in protocol.questions)
-    located = all(case.truth == 0 or (case.truth == 1 and case.lesions) for case in cases)
-    if not (asked and located and reads and axes.truth.any()):
+    located = {case.number for case in cases if case.truth == 0 or (case.truth and case.lesions)}
+    reads = [read for read in reads if read.case in located]
+    if not (asked and reads and any(case.truth and case.lesions for case in cases)):
         return None
     lesions = {
         str(case.number): {str(n + 1): 0.0 for n in range(case.lesions if case.truth else 0)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from mammoreader.report.analysis.findings import Finding
+from mammoreader.report.analysis.findings import NOTABLY_WIDER, Finding
 from mammoreader.report.analysis.readers import Confusion, ReaderResult
 from mammoreader.report.analysis.results import Analysis
 from mammoreader.report.content.labels import interval_label, measure_label, modality_cell
@@ -37,7 +37,7 @@ def overall_table(analysis: Analysis) -> list[Block]:
             shown.append((label, result.difference(*compare)))
         rows.append(row)
         for names in (*([name] for name in modalities), *([compare] if compare else [])):
-            if floor := result.case_floor(names):
+            if floor := result.case_floor(names, NOTABLY_WIDER):
                 where = f", {' − '.join(names)}" if len(modalities) > 1 else ""
                 ends = span(measure, floor.ci_lower, floor.ci_upper, len(names) == 2)
                 floors.append(f"{label}{where}: {ends}")

@@ -77,6 +77,8 @@ def write_rjafroc(path: Path, data: Ratings | Marks) -> dict[str, str]:
     numbers of equal width, and negative cases come first.
     """
     axes = data if isinstance(data, Ratings) else data.false_marks
+    if not (ever_read := np.asarray(axes.read.any(axis=(0, 1)))).all():
+        return write_rjafroc(path, data.of_cases(ever_read))
     if not axes.read.all():
         modality, reader, case = np.argwhere(~axes.read)[0]
         raise UserError(
