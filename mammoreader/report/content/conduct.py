@@ -180,7 +180,7 @@ def _detail(entry: "LogEntry") -> str:
 def _screen(screen: Mapping[str, Any]) -> str:
     if not {"width", "height"} <= screen.keys():
         return _described(screen)
-    scale = screen.get("scale") or screen.get("scaling")
+    scale = screen.get("scaling")
     return f"{screen['width']} × {screen['height']}" + (f" at {scale:.0%}" if scale else "")
 
 
