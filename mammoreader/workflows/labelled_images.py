@@ -21,7 +21,6 @@ from mammoreader.workflows.public_labels import CBIS_TABLES, read_cbis, read_mia
 
 __all__ = ["LabelledImage", "LabelledSet", "read_labelled"]
 
-_FileFinder = FileFinder
 _REQUIRED = {
     "file": ["file name", "image", "path", "image path", "file path", "image file"],
     "class": ["label", "pathology", "diagnosis", "truth"],
@@ -149,12 +148,12 @@ def _read_class_folders(folder: Path) -> Records:
         if not parts or parts[0].casefold() in ("images", "masks"):
             problems.append(f"{source.path}: not inside a class folder; left out")
             continue
-        patient = source.patient_key or patient_in_name(source.path)
+        patient = source.patient_key if source.instance_uid else read_name(source.path.stem).patient
         images.append(
             LabelledImage(
                 source.path,
                 class_name(parts[0]),
-                patient or _patient_folder(parts[1:]),
+                patient or _patient_folder(parts[1:]) or patient_in_name(source.path),
                 view=source.view,
                 side=source.laterality,
                 split=split,

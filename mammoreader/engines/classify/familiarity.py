@@ -51,7 +51,8 @@ class Familiarity:
         spread = singular**2 / len(known) + 1e-6
         variances = np.append(spread[:count], spread[count:].sum() / (len(mean) - count))
         unlimited = cls(mean, deviation + 1e-9, axes[:count], variances, np.ones(1, np.float32))
-        limit = _MARGIN * np.percentile([unlimited.distance(row) for row in other], 99)
+        margin = _MARGIN + 2 / len(other)  # A few patients show less of the range.
+        limit = margin * np.percentile([unlimited.distance(row) for row in other], 99)
         return cls(**{**asdict(unlimited), "limit": np.array([limit], np.float32)})
 
     def arrays(self) -> Arrays:

@@ -84,11 +84,12 @@ def pooled(maps: Tensor, place: Tensor, tissue: Tensor) -> Tensor:
 
 
 class PooledStages(nn.Module):
-    """The mean of each of the backbone's maps, from fine texture to whole shapes."""
+    """The mean of each map in the backbone's first three stages, which describe texture."""
 
     def __init__(self, backbone: ResNet18) -> None:
         super().__init__()
+        backbone.layer4 = nn.Sequential()
         self.backbone = backbone
 
     def forward(self, images: Tensor) -> Tensor:
-        return torch.cat([maps.mean((2, 3)) for maps in self.backbone.stages(images)], 1)
+        return torch.cat([maps.mean((2, 3)) for maps in self.backbone.stages(images)[:3]], 1)

@@ -1,0 +1,186 @@
+import csv
+import json
+import shutil
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import save_file
+
+from mammoreader.engines.classify.cases import split_cases, truth_of
+from mammoreader.engines.classify.examples import examples_of
+from mammoreader.engines.classify.fitting import log_odds
+from mammoreader.engines.classify.method import Options
+from mammoreader.engines.classify.methods import METHODS
+from mammoreader.engines.classify.paper_networks import AlexNet
+from mammoreader.engines.classify.stored_weights import packed, unpack_into
+from mammoreader.engines.runtime import TorchPredictor
+from mammoreader.errors import Cancelled, UserError
+from mammoreader.progress import silent
+from mammoreader.stats import auc
+from mammoreader.workflows.classify_cases import open_cases
+from mammoreader.workflows.classify_training import evaluate_classifier, train_classifier
+from mammoreader.workflows.labelled_images import read_labelled
+from tests.classify.planted import breast, write_set
+
+
+@pytest.fixture(scope="module")
+def cases(planted_set):
+    return open_cases(read_labelled(planted_set).images, {"malignant"})[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "images", "epochs"),
+    [
+        ("cheat-sheet", 32, 8),
+        ("double-distilled", 32, 30),
+        ("shallow-dcnn", 32, 30),
+        ("sae", 32, 30),
+        ("lesion-attention", 6, 4),
+        ("alexnet", 2, 1),
+    ],
+)
+def test_every_method_learns_and_comes_back_from_its_stored_weights(cases, name, images, epochs):
+    method, test = METHODS[name], cases[-8:]
+    settings, network = method.fit(cases[:images], cases[34:38], Options(0, epochs), silent)
+    settings = json.loads(json.dumps(settings))
+    rebuilt = method.build(settings)
+    unpack_into(rebuilt, packed(network))
+    inputs = examples_of(test, method, settings).inputs
+    outputs = TorchPredictor(rebuilt)(inputs)
+    assert outputs[0] == pytest.approx(TorchPredictor(network)(inputs[:8])[0], abs=0.03)
+    assert method.steps(test[0].view, settings, [output[0] for output in outputs]).findings
+    if name != "alexnet":  # One step shows that it runs; learning takes minutes.
+        assert auc(truth_of(test), outputs[0]).estimate >= 0.85
+
+
+@pytest.mark.parametrize("name", ["cheat-sheet", "double-distilled", "shallow-dcnn"])
+def test_shuffled_labels_come_out_at_chance(cases, name):
+    """Each patient has two identical images, so any leak across the split would be rewarded."""
+    method, areas = METHODS[name], []
+    for seed in range(4):
+        labels = np.random.default_rng(seed).permutation(truth_of(cases))
+        shuffled = [
+            replace(case, positive=bool(label))
+            for case, label in zip(cases, labels, strict=True)
+            for _ in range(2)
+        ]
+        splits = split_cases(shuffled, seed)
+        settings, network = method.fit(splits.training, splits.validation, Options(seed, 6), silent)
+        test = examples_of(splits.test, method, settings)
+        areas.append(auc(test.truth, log_odds(network, test.inputs)).estimate)
+    assert np.mean(areas) == pytest.approx(0.5, abs=0.2)
+
+
+def test_the_card_holds_what_was_measured_and_no_path_or_patient(trained, planted_set):
+    card = trained.folder.card
+    (result,) = card["results"]["test"]
+    assert (result["patients"], card["results"]["test_scorings"]) == (12, 1)
+    assert result["auc"] > 0.9
+    assert trained.doubt is None
+    assert str(planted_set.parent) not in json.dumps(card)
+    assert [path.name for path in trained.folder.path.parent.iterdir()] == ["mine"]
+
+
+def test_evaluation_leaves_out_training_patients_and_counts_each_scoring(
+    trained, planted_set, tmp_path
+):
+    copy = shutil.copytree(trained.folder.path, tmp_path / "copy")
+    (result,), notes = evaluate_classifier(planted_set, copy, record=True)
+    assert result["patients"] == 12
+    assert "36 patients were used to make this model" in notes[-1]
+    assert json.loads((copy / "card.json").read_text("utf-8"))["results"]["test_scorings"] == 2
+
+
+def test_an_interrupted_training_ends_with_the_same_weights(trained, planted_set, tmp_path):
+    steps = []
+
+    def stop_once(stage, done, total):
+        if stage == "Training":
+            steps.append(done)
+            if len(steps) == 11:
+                raise Cancelled
+
+    with pytest.raises(Cancelled):
+        train_classifier(
+            planted_set, tmp_path / "mine", "cheat-sheet", epochs=8, progress=stop_once
+        )
+    again = train_classifier(
+        planted_set, tmp_path / "mine", "cheat-sheet", epochs=8, progress=stop_once
+    )
+    assert steps[10:12] == [10, 10]
+    weights = [model.folder.card["files"]["weights.safetensors"] for model in (trained, again)]
+    assert weights[0] == weights[1]
+
+
+def test_the_command_summarises_first_and_an_untested_model_gives_no_score(
+    planted_set, tmp_path, run_cli
+):
+    out = tmp_path / "model"
+    words = ("--method", "double-distilled", "--no-test")
+    status, text, _ = run_cli("classify", "train", planted_set, "--out", out, *words)
+    assert status == 0
+    assert text.splitlines()[1].split() == ["planted", "malignant", "24", "24"]
+    run = ("classify", "run", planted_set / "image1.png", "--model", out, "--json")
+    (row,) = json.loads(run_cli(*run)[1])
+    assert row["score"] is None
+    assert "not been measured" in row["reason"]
+    assert json.loads(run_cli(*run, "--unproven")[1])[0]["score"] > 0.5
+    assert "already exists" in run_cli("classify", "train", planted_set, "--out", out)[2]
+
+
+def test_run_gives_a_row_for_every_file(trained, tmp_path, run_cli):
+    pictures = {
+        "mass": breast(101, True)[0],
+        "clear": breast(102, False)[0],
+        "blank": np.full((200, 200), 40, np.uint8),
+        "noise": np.random.default_rng(0).integers(0, 256, (200, 200), np.uint8),
+    }
+    for name, picture in pictures.items():
+        cv2.imwrite(str(tmp_path / f"{name}.png"), picture)
+    (tmp_path / "broken.png").write_bytes(b"\x89PNG\r\n\x1a\n")
+    out = tmp_path / "out" / "scores.csv"
+    status, _, _ = run_cli(
+        "classify", "run", tmp_path, "--model", trained.folder.path, "--out", out
+    )
+    assert out.read_text().startswith("file,score,")
+    rows = {
+        row["file"][len(str(tmp_path)) + 1 : -4]: row
+        for row in csv.DictReader(out.read_text().splitlines())
+    }
+    assert float(rows["clear"]["score"]) < 0.5 < float(rows["mass"]["score"])
+    assert [rows[name]["score"] for name in ("blank", "noise", "broken")] == [""] * 3
+    assert "blank" in rows["blank"]["reason"]
+    assert "unlike" in rows["noise"]["reason"]
+    assert status == 1
+    assert list(out.parent.iterdir()) == [out]
+
+
+def test_too_few_patients_and_wrong_options_are_refused(tmp_path):
+    few = write_set(tmp_path / "few", 6)
+    for options, words in (
+        ({}, "Only 3 patients"),
+        ({"method": "svm"}, "no method"),
+        ({"epochs": 0}, "1 or more"),
+        ({"method": "sae", "weights": few / "labels.csv"}, "file of weights"),
+    ):
+        with pytest.raises(UserError, match=words):
+            train_classifier(few, tmp_path / "out", **options)
+
+
+def test_alexnet_takes_all_but_its_last_layer_from_a_file(tmp_path):
+    network = AlexNet()
+    assert round(sum(weight.numel() for weight in network.parameters()) / 1e6) == 57
+    published = {
+        key: torch.ones(1).expand(value.shape) for key, value in network.state_dict().items()
+    }
+    torch.save({**published, "classifier.6.bias": torch.ones(1000)}, tmp_path / "alexnet.pth")
+    network.start_from(tmp_path / "alexnet.pth")
+    assert network.classifier[4].weight.min() == 1 > network.classifier[6].weight.max()
+    save_file({"other": torch.ones(1)}, tmp_path / "other.safetensors")
+    (tmp_path / "text.pth").write_text("not weights")
+    for name in ("other.safetensors", "text.pth"):
+        with pytest.raises(UserError, match=name):
+            network.start_from(tmp_path / name)
