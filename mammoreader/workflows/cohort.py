@@ -37,7 +37,7 @@ def run_cohort(
     journal: Path | None = None,
     settings: str = "",
     force: bool = False,
-    still_valid: Callable[[Record], bool] = lambda record: True,
+    still_valid: Callable[[ImageSource, Record], bool] = lambda source, record: True,
     workers: int | None = None,
     cluster: str | None = None,
     stage: str = "Running",
@@ -55,7 +55,7 @@ def run_cohort(
     outcomes: dict[int, Outcome] = {}
     keys = [_identity(source) for source in sources]
     for index, key in enumerate(keys):
-        if key in earlier and still_valid(earlier[key]):
+        if key in earlier and still_valid(sources[index], earlier[key]):
             outcomes[index] = Outcome(sources[index], earlier[key], resumed=True)
     waiting = iter([index for index in range(len(sources)) if index not in outcomes])
     progress(stage, len(outcomes), len(sources))

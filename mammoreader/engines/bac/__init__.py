@@ -1,0 +1,1 @@
+"""Breast arterial calcification: simulation, segmentation and measurement."""

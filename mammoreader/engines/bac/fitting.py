@@ -1,0 +1,89 @@
+"""Training in rounds, each on fresh patches rich in the places that fooled the round before."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from mammoreader.engines.bac.contrast import OUTPUT_MM
+from mammoreader.engines.bac.learning import BATCH, SegmentationLearner
+from mammoreader.engines.bac.model import SHAPES, Architecture, network_of
+from mammoreader.engines.bac.patches import Patches, Tissue, cut_patches, labels_at
+from mammoreader.engines.bac.probability import probability_maps
+from mammoreader.engines.bac.simulator import CLEAR
+from mammoreader.engines.model_folder import ModelFolder
+from mammoreader.engines.runtime import make_predictor
+from mammoreader.engines.training import History, Part, Plan, Step, train
+from mammoreader.imaging.breast import grow
+from mammoreader.progress import Progress, tracked
+
+_STEPS_A_ROUND = 2500
+_USES_OF_A_PATCH = 4
+_SEARCHED_A_ROUND = 110
+_DECEIVED = 0.4
+_MARGIN = round(2 / OUTPUT_MM)  # The end of a true vessel is no place to learn caution.
+
+
+def fit_network(
+    start: ModelFolder | Architecture,
+    multiple: int,
+    tissues: Sequence[Tissue],
+    plan: Plan,
+    checkpoint: Path,
+    progress: Progress,
+) -> tuple[nn.Module, History]:
+    """Train a new network of this architecture, or go on, more gently, from a model."""
+    torch.manual_seed(plan.seed)
+    fresh = isinstance(start, Architecture)
+    network = start.build() if isinstance(start, Architecture) else network_of(start)
+    rounds = _Rounds(network, multiple, tissues, plan, fresh, progress)
+    history = train(rounds, plan, checkpoint, progress)
+    return network.eval(), history
+
+
+class _Rounds:
+    def __init__(
+        self,
+        network: nn.Module,
+        multiple: int,
+        tissues: Sequence[Tissue],
+        plan: Plan,
+        fresh: bool,
+        progress: Progress,
+    ) -> None:
+        self._network, self._multiple = network, multiple
+        self._learner = SegmentationLearner(network, 1.0 if fresh else 0.15)
+        self._tissues, self._plan, self._fresh = tissues, plan, fresh
+        self._progress = progress
+        self._patches: Patches | None = None
+
+    @property
+    def parts(self) -> Mapping[str, Part]:
+        return self._learner.parts
+
+    def step(self, step: Step) -> Mapping[str, float]:
+        if self._patches is None or step.index % _STEPS_A_ROUND == 0:
+            if step.index or not self._fresh:
+                self._find_deceptive_places(step.index // _STEPS_A_ROUND)
+            steps = min(_STEPS_A_ROUND, self._plan.steps - step.index)
+            if self._plan.minutes:  # A short run must not spend all its time cutting.
+                steps = min(steps, int(self._plan.minutes * 400) + 1)
+            count = steps * BATCH // _USES_OF_A_PATCH
+            self._patches = cut_patches(self._tissues, count, step.rng, self._progress)
+        return self._learner.step(step, self._patches)
+
+    def _find_deceptive_places(self, round_number: int) -> None:
+        """Search the next share of the images, so that all are seen every few rounds."""
+        predict = make_predictor(self._network, SHAPES, threads=torch.get_num_threads())
+        order = np.random.default_rng(self._plan.seed).permutation(len(self._tissues))
+        share = np.roll(order, -round_number * _SEARCHED_A_ROUND)[:_SEARCHED_A_ROUND]
+        tissues = [self._tissues[index] for index in share]
+        for tissue in tracked(tissues, "Looking for false segments", self._progress):
+            spacing = (tissue.spacing_mm, tissue.spacing_mm)
+            display = tissue.display.astype(np.float32)
+            found = probability_maps(display, spacing, predict, self._multiple).probability
+            found[grow(labels_at(tissue.labels, found.shape) != CLEAR, _MARGIN)] = 0
+            places = np.argwhere(found[::2, ::2] > _DECEIVED) * 2 * OUTPUT_MM / tissue.spacing_mm
+            tissue.deceptive = np.concatenate([tissue.deceptive[::2], places.astype(np.intp)])

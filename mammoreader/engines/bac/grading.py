@@ -1,0 +1,76 @@
+"""How much calcification a mask holds, the grade that suggests, and how to say so."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+
+from mammoreader.engines.bac.segments import Segment
+
+CONTINUOUS_MM = 5.0
+"""A run this long counts as coarse or tram-track; shorter ones are punctate."""
+
+GRADES = (
+    "none",
+    "a few punctate calcifications",
+    "coarse or tram-track calcification in fewer than three vessels",
+    "coarse or tram-track calcification in three or more vessels",
+)
+
+
+@dataclass(frozen=True)
+class Burden:
+    area_mm2: float = 0.0
+    length_mm: float = 0.0
+    vessels: int = 0
+    coarse_vessels: int = 0
+
+    @property
+    def present(self) -> bool:
+        return self.vessels > 0
+
+    @property
+    def grade(self) -> int:
+        if self.coarse_vessels:
+            return 3 if self.coarse_vessels >= 3 else 2
+        return int(self.present)
+
+    @property
+    def reason(self) -> str:
+        if not self.present:
+            return "no calcification is marked"
+        if not self.coarse_vessels:
+            return f"only deposits shorter than {CONTINUOUS_MM:g} mm"
+        vessels = "1 vessel" if self.coarse_vessels == 1 else f"{self.coarse_vessels} vessels"
+        return f"runs of {CONTINUOUS_MM:g} mm or more in {vessels}"
+
+
+def burden_of(segments: list[Segment], vessels: list[int]) -> Burden:
+    pairs = zip(segments, vessels, strict=True)
+    coarse = {vessel for segment, vessel in pairs if segment.length_mm >= CONTINUOUS_MM}
+    return Burden(
+        sum((segment.area_mm2 for segment in segments), 0.0),
+        sum((segment.length_mm for segment in segments), 0.0),
+        len(set(vessels)),
+        len(coarse),
+    )
+
+
+def greatest(burdens: Iterable[Burden]) -> Burden:
+    """The maximum of each figure. Views show the same arteries, so a sum would count them twice."""
+    views = [Burden(), *burdens]
+    return Burden(*(max(getattr(view, each.name) for view in views) for each in fields(Burden)))
+
+
+def report_sentence(grade: int, sides: dict[str | None, Burden]) -> str:
+    """The wording for a grade that a clinician has confirmed; `sides` is keyed by laterality."""
+    names = {"L": "the left breast", "R": "the right breast"}
+    if grade == 0:
+        only = next(iter(sides)) if len(sides) == 1 else None
+        place = f" in {names[only]}" if only in names else ""
+        return f"No breast arterial calcification is seen{place} (grade 0)."
+    affected = {side for side, burden in sides.items() if burden.present}
+    place = ""
+    if {"L", "R"} <= affected:
+        place = " in both breasts"
+    elif affected in ({"L"}, {"R"}):
+        place = f" in {names[str(affected.pop())]}"
+    return f"Breast arterial calcification is present{place}: grade {grade} ({GRADES[grade]})."

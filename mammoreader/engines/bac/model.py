@@ -1,0 +1,113 @@
+"""A trained calcification model, ready to run. Only the very first run imports torch."""
+
+import threading
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from mammoreader.engines.bac.candidates import OUTLINE, Candidates, find_candidates, machine_scores
+from mammoreader.engines.bac.contrast import Floats
+from mammoreader.engines.bac.probability import Maps, Spacing, probability_maps
+from mammoreader.engines.bac.segments import Mask, Segment
+from mammoreader.engines.model_folder import CARD, ModelFolder, open_model
+from mammoreader.engines.runtime import Predictor, load_predictor
+from mammoreader.locations import shipped_model
+
+if TYPE_CHECKING:
+    from mammoreader.engines.bac.network import DenseKUNet
+
+TASK = "arterial calcification"
+SHAPES = [(1, 1, -256, -256)]
+_loading = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Architecture:
+    k: int = 2
+    widths: tuple[int, ...] = (16, 32, 64, 96)
+
+    @property
+    def multiple(self) -> int:
+        """The number that the sides of an input must be divisible by."""
+        return 1 << (len(self.widths) + self.k - 1)
+
+    def build(self) -> "DenseKUNet":
+        from mammoreader.engines.bac.network import DenseKUNet
+
+        return DenseKUNet(self.k, self.widths)
+
+
+@dataclass(frozen=True)
+class BacModel:
+    folder: ModelFolder
+    predict: Predictor
+
+    def segment(self, display: Floats, spacing: Spacing) -> tuple[Mask, Floats]:
+        """The mask at the image's own size, and the probabilities on a coarser grid."""
+        multiple = architecture_of(self.folder).multiple
+        maps = probability_maps(display, spacing, self.predict, multiple)
+        return self.mask_from(maps, display.shape), maps.probability
+
+    def mask_from(self, maps: Maps, shape: tuple[int, ...]) -> Mask:
+        mask = np.zeros(shape, bool)
+        for segment in self._accepted(find_candidates(maps)):
+            _draw(mask, segment, maps.probability)
+        return mask
+
+    def _accepted(self, candidates: Candidates) -> list[Segment]:
+        rule = self.folder.card["rule"]
+        if rule["score"] == "msvm":
+            scores = machine_scores(self.folder.arrays("filter"), candidates.features())
+            kept = scores > rule["decision_value"]
+        else:
+            kept = candidates.evidence > rule["evidence_mm2"]
+        return [candidates.segments[index] for index in np.flatnonzero(kept)]
+
+
+def model_folder(path: str | Path | None = None) -> ModelFolder:
+    return open_model(path or shipped_model("bac"), TASK)
+
+
+def architecture_of(folder: ModelFolder) -> Architecture:
+    return Architecture(folder.card["network"]["k"], tuple(folder.card["network"]["widths"]))
+
+
+def network_of(folder: ModelFolder) -> "DenseKUNet":
+    network = architecture_of(folder).build()
+    folder.load_into(network)
+    return network
+
+
+def load_model(path: str | Path | None = None) -> BacModel:
+    """The model in this folder, or the shipped one. It is kept for the next call."""
+    folder = model_folder(path).path.resolve()
+    with _loading:
+        return _load(folder, (folder / CARD).stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=2)
+def _load(path: Path, modified: int) -> BacModel:
+    folder = model_folder(path)
+    folder.arrays()  # A missing or damaged file is named now, even if its conversion is at hand.
+    weights = path / "weights.safetensors"
+    return BacModel(folder, load_predictor(weights, lambda: network_of(folder), SHAPES))
+
+
+def _draw(mask: Mask, segment: Segment, probability: Floats) -> None:
+    """Enlarge the probabilities, not the coarse mask, so that the outline is smooth."""
+    rows, columns = segment.box
+    own = cv2.dilate(np.pad(segment.pixels, 1).view(np.uint8), np.ones((3, 3), np.uint8))
+    centre = (columns.start + columns.stop - 1) / 2, (rows.start + rows.stop - 1) / 2
+    values = cv2.getRectSubPix(probability, own.shape[::-1], centre) * own
+    zoom = np.divide(mask.shape, probability.shape)
+    origin = np.array([rows.start - 1, columns.start - 1])
+    top, left = np.maximum(origin * zoom, 0).astype(int)
+    bottom, right = np.minimum(np.ceil((origin + own.shape) * zoom), mask.shape).astype(int)
+    shift = (origin + 0.5) * zoom - 0.5 - (top, left)
+    placing = np.array([[zoom[1], 0, shift[1]], [0, zoom[0], shift[0]]])
+    enlarged = cv2.warpAffine(values, placing, (right - left, bottom - top))
+    mask[top:bottom, left:right] |= enlarged > OUTLINE

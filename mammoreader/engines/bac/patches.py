@@ -1,0 +1,126 @@
+"""Cutting training patches from mammograms, ahead of training so that it never waits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from mammoreader.engines.bac.contrast import INPUT_MM, Floats, local_contrast, resample
+from mammoreader.engines.bac.simulator import CALCIFIED, PATCH, UNSURE, Labels, Scene, lay_in
+from mammoreader.engines.bac.tubes import log_uniform
+from mammoreader.progress import Progress, silent, tracked
+
+Places = NDArray[np.intp]
+LEVELS_PER_UNIT = 21
+"""Local contrast, which lies within ±6, is stored in one signed byte."""
+
+
+@dataclass
+class Tissue:
+    """A training image, reduced if finer than the input grid. Places are (row, column) pairs."""
+
+    display: NDArray[np.float16]
+    labels: Labels
+    spacing_mm: float
+    patient: str
+    anywhere: Places
+    calcified: Places
+    deceptive: Places = field(default_factory=lambda: np.empty((0, 2), np.intp))
+
+
+def tissue_of(
+    display: Floats, spacing_mm: tuple[float, float], labels: Labels, patient: str
+) -> Tissue:
+    kept_mm = max(*spacing_mm, INPUT_MM)
+    rows, columns = (
+        round(n * mm / kept_mm) for n, mm in zip(display.shape, spacing_mm, strict=True)
+    )
+    display = resample(display, (rows, columns))
+    kept = labels_at(labels, (rows, columns))
+    # Labels and tape count as tissue: the network should learn to pass over them too.
+    exposed = display[::16, ::16] >= min(0.06, float(display.mean()))
+    anywhere = np.argwhere(exposed & (kept[::16, ::16] != UNSURE)) * 16
+    return Tissue(
+        display.astype(np.float16), kept, kept_mm, patient, anywhere, np.argwhere(kept == CALCIFIED)
+    )
+
+
+@dataclass(frozen=True)
+class Patches:
+    inputs: NDArray[np.int8]
+    labels: Labels
+
+
+def cut_patches(
+    tissues: Sequence[Tissue], count: int, rng: Generator, progress: Progress = silent
+) -> Patches:
+    """A mix of labelled calcification, places that fooled a network, and simulated scenes."""
+    patches = Patches(
+        np.empty((count, PATCH, PATCH), np.int8),
+        np.empty((count, PATCH // 2, PATCH // 2), np.uint8),
+    )
+    calcified = _chances([len(tissue.calcified) * tissue.spacing_mm**2 for tissue in tissues])
+    deceptive = _chances([len(tissue.deceptive) for tissue in tissues])
+    anywhere = _balanced_by_spacing(tissues)
+    real_share = np.clip(np.mean([len(tissue.calcified) > 0 for tissue in tissues]), 0.04, 0.3)
+    for index in tracked(range(count), "Cutting patches", progress):
+        draw = rng.random()
+        if draw < real_share and calcified is not None:
+            tissue = tissues[rng.choice(len(tissues), p=calcified)]
+            places, arteries, others = tissue.calcified, 0, 0
+        elif draw > 0.7 and deceptive is not None:
+            tissue = tissues[rng.choice(len(tissues), p=deceptive)]
+            places, arteries, others = tissue.deceptive, int(rng.random() < 0.35), 0
+        else:
+            tissue = tissues[rng.choice(len(tissues), p=anywhere)]
+            places, arteries = tissue.anywhere, int(rng.choice(3, p=[0.2, 0.62, 0.18]))
+            others = int(rng.poisson(0.8 if arteries else 2))
+        scene = lay_in(rng, crop(rng, tissue, rng.choice(places)), arteries, others)
+        patches.inputs[index] = np.rint(local_contrast(scene.display) * LEVELS_PER_UNIT)
+        patches.labels[index] = labels_at(scene.labels, patches.labels.shape[1:])
+    return patches
+
+
+def _chances(amounts: Sequence[float]) -> NDArray[np.float64] | None:
+    # The root keeps one heavily marked image from crowding out the rest.
+    weights = np.sqrt(amounts)
+    return weights / weights.sum() if weights.any() else None
+
+
+def _balanced_by_spacing(tissues: Sequence[Tissue]) -> NDArray[np.float64]:
+    coarse = np.array([tissue.spacing_mm > 0.15 for tissue in tissues])
+    weights = 1 / np.where(coarse, coarse.sum(), (~coarse).sum())
+    weights *= [len(tissue.anywhere) > 0 for tissue in tissues]
+    return np.asarray(weights / weights.sum())
+
+
+def crop(rng: Generator, tissue: Tissue, place: Places, side: int = PATCH) -> Scene:
+    """A square on the input grid that holds the place, at a random zoom, turn and gamma."""
+    acquired_mm = tissue.spacing_mm * log_uniform(rng, 0.75, 1.25)
+    zoom = acquired_mm / INPUT_MM
+    reach = int(side * 1.3 / zoom)
+    top, left = np.maximum(place - reach, 0)
+    window = np.s_[top : place[0] + reach, left : place[1] + reach]
+    centre = np.array([place[1] - left, place[0] - top], float)
+    turn = cv2.getRotationMatrix2D(tuple(centre), rng.choice([0, rng.uniform(0, 90)]), zoom)
+    turn[:, 2] += rng.uniform(0.2, 0.8, 2) * side - centre
+
+    def warp(image: NDArray[np.generic], method: int) -> NDArray[np.generic]:
+        size = (side, side)
+        return cv2.warpAffine(image, turn, size, flags=method, borderMode=cv2.BORDER_REFLECT)
+
+    display = np.clip(warp(tissue.display[window].astype(np.float32), cv2.INTER_CUBIC), 0, 1)
+    labels = warp(tissue.labels[window], cv2.INTER_NEAREST).astype(np.uint8)
+    return Scene(display.astype(np.float32) ** log_uniform(rng, 0.75, 1.35), labels, acquired_mm)
+
+
+def labels_at(labels: Labels, shape: tuple[int, ...]) -> Labels:
+    size = shape[0], shape[1]
+    resized = np.zeros(size, np.uint8)
+    if labels.any():
+        resized[resample(labels == UNSURE, size) > 0.2] = UNSURE
+        resized[resample(labels == CALCIFIED, size) >= 0.5] = CALCIFIED
+    return resized

@@ -1,0 +1,115 @@
+"""The pieces of a calcification mask, their size, and which of them lie on one vessel."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from mammoreader.errors import UserError
+
+Mask = NDArray[np.bool_]
+Points = NDArray[np.float64]
+
+MOST_SEGMENTS = 2000
+_TOUCHING_MM = 2.0
+_LONGEST_GAP_MM = 12.0
+_GAP_BETWEEN_DOTS_MM = 6.0
+_SHARPEST_TURN = np.cos(np.radians(45))
+_ROUGHNESS_MM = 0.25
+_END_MM = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """One connected piece. `pixels` fills `box`; `outline` is in mm, as (x, y)."""
+
+    box: tuple[slice, slice]
+    pixels: Mask
+    outline: Points
+    area_mm2: float
+    length_mm: float
+
+
+def find_segments(mask: Mask, spacing: tuple[float, float], least_mm2: float = 0) -> list[Segment]:
+    image = np.ascontiguousarray(mask).view(np.uint8)
+    contours, nesting = cv2.findContours(image, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
+    outer = [contour for index, contour in enumerate(contours) if nesting[0, index, 3] < 0]
+    if least_mm2:
+        least = least_mm2 / (spacing[0] * spacing[1])
+        outer = [each for each in outer if cv2.contourArea(each) + len(each) / 2 + 1 >= least]
+    if len(outer) > MOST_SEGMENTS:
+        raise UserError(
+            f"The mask is in {len(outer):,} pieces, above the limit of {MOST_SEGMENTS:,}: "
+            "it is noise, not calcification."
+        )
+    return [_segment(image, contour[:, 0], spacing) for contour in reversed(outer)]
+
+
+def _segment(
+    image: NDArray[np.uint8], contour: NDArray[np.int32], spacing: tuple[float, float]
+) -> Segment:
+    left, top, width, height = cv2.boundingRect(contour)
+    box = np.s_[top : top + height, left : left + width]
+    own = image[box].copy()
+    cv2.floodFill(own, None, (int(contour[0, 0] - left), int(contour[0, 1] - top)), (2,), flags=8)
+    pixels = own == 2
+    area = float(pixels.sum() * spacing[0] * spacing[1])
+    stride = max(round(0.3 / max(spacing)), 1)
+    outline = contour[::stride] * np.array(spacing[::-1])
+    return Segment(box, pixels, outline, area, _length(pixels, area, spacing))
+
+
+def _length(pixels: Mask, area: float, spacing: tuple[float, float]) -> float:
+    """The length of the round-ended ribbon that has this area and perimeter.
+
+    Unlike a skeleton's length, it grows no spurs from a ragged edge; it follows loops and branches.
+    """
+    borders, nesting = cv2.findContours(
+        pixels.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE
+    )
+    perimeter = np.pi * np.mean(spacing)  # Contours run half a pixel inside the edge.
+    for border, (_, _, _, parent) in zip(borders, nesting[0], strict=True):
+        in_mm = (border * spacing[::-1]).astype(np.float32)
+        is_lumen = parent >= 0 and cv2.contourArea(in_mm) < 0.5 * cv2.arcLength(in_mm, True)
+        if not is_lumen:
+            perimeter += cv2.arcLength(cv2.approxPolyDP(in_mm, _ROUGHNESS_MM, True), True)
+    straight = np.sqrt(max(perimeter**2 - 4 * np.pi * area, 0)) / 2
+    width = 2 / np.pi * (np.sqrt(straight**2 + np.pi * area) - straight)
+    return float(straight + width)
+
+
+def link_vessels(segments: list[Segment]) -> list[int]:
+    """Each segment's vessel, numbered from 0: segments that continue each other share one."""
+    vessels = np.arange(len(segments))
+    lows = np.array([segment.outline.min(axis=0) for segment in segments])
+    highs = np.array([segment.outline.max(axis=0) for segment in segments])
+    for first, segment in enumerate(segments):
+        apart = np.maximum(lows[:first] - highs[first], lows[first] - highs[:first]).max(axis=1)
+        for second in np.flatnonzero(apart < _LONGEST_GAP_MM):
+            if vessels[first] != vessels[second] and _continues(segment, segments[second]):
+                vessels[vessels == vessels[first]] = vessels[second]
+    return [int(number) for number in np.unique(vessels, return_inverse=True)[1]]
+
+
+def _continues(first: Segment, second: Segment) -> bool:
+    ours, theirs = (each.outline[:: len(each.outline) // 500 + 1] for each in (first, second))
+    offsets = (ours @ (1, 1j))[:, None] - theirs @ (1, 1j)
+    near, far = np.unravel_index(np.abs(offsets).argmin(), offsets.shape)
+    gap = theirs[far] - ours[near]
+    distance = float(np.hypot(*gap))
+    if distance <= _TOUCHING_MM:
+        return True
+    axes = [_axis_near(ours, ours[near]), _axis_near(theirs, theirs[far])]
+    known = [axis for axis in axes if axis is not None]
+    reach = _LONGEST_GAP_MM if len(known) == 2 else _GAP_BETWEEN_DOTS_MM
+    return distance <= reach and all(abs(axis @ gap) > _SHARPEST_TURN * distance for axis in known)
+
+
+def _axis_near(outline: Points, place: Points) -> Points | None:
+    """The direction in which a segment runs near a place; None for a dot."""
+    end = outline[np.hypot(*(outline - place).T) < _END_MM]
+    if len(end) < 3:
+        return None
+    spreads, axes = np.linalg.eigh(np.cov(end.T))
+    return axes[:, 1] if spreads[1] > 2.5 * spreads[0] else None

@@ -1,0 +1,34 @@
+"""Painting and erasing calcification with the pointer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from mammoreader.gui.viewer.bac_review import Point
+from mammoreader.gui.viewer.image_view import ImageView
+from mammoreader.imaging.findings import Mark, Outline
+
+_LAYER = "bac stroke"
+_COLOUR = "#8fd3ff"
+
+
+@dataclass
+class Brush:
+    """Shows its path and its tip while it moves, and hands over the stroke when it is lifted."""
+
+    view: ImageView
+    radius: Callable[[], float]
+    finish: Callable[[list[Point]], None]
+    points: list[Point] = field(default_factory=list)
+
+    def press(self, x: float, y: float) -> None:
+        self.points = []
+        self.drag(x, y)
+
+    def drag(self, x: float, y: float) -> None:
+        self.points.append((x, y))
+        path = Outline(tuple(self.points), colour=_COLOUR, closed=False)
+        self.view.set_findings([path, Mark(x, y, self.radius(), colour=_COLOUR)], _LAYER)
+
+    def release(self, x: float, y: float) -> None:
+        self.view.set_findings([], _LAYER)
+        self.finish([*self.points, (x, y)])
