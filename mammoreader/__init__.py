@@ -1,3 +1,58 @@
-"""Design, run and analyse blinded mammography reader studies."""
+"""Design, run and analyse blinded mammography reader studies.
+
+The names below are the Python API (docs/python.md). Each loads its module when first used, so that
+importing this package costs nothing.
+"""
+
+from importlib import import_module
+from typing import Any
 
 __version__ = "0.1.0"
+
+_MODULES = {
+    "errors": ["UserError", "Cancelled"],
+    "imaging.display": ["display_values"],
+    "imaging.loading": ["load"],
+    "study.protocol_file": ["load_protocol", "make_protocol"],
+    "study.responses": ["Response"],
+    "workflows.analysis": ["analyze"],
+    "workflows.bac": ["find_bac", "measure_bac"],
+    "workflows.bac_cohort": ["run_bac"],
+    "workflows.bac_training": ["train_bac"],
+    "workflows.classify": ["classify_image", "classify_images"],
+    "workflows.classify_training": [
+        "train_classifier",
+        "check_training_data",
+        "evaluate_classifier",
+    ],
+    "workflows.demo": ["create_demo"],
+    "workflows.export": ["export"],
+    "workflows.images": ["inspect_images", "render_image"],
+    "workflows.labelled_images": ["read_labelled"],
+    "workflows.power": ["plan_size"],
+    "workflows.public_data": ["get_public_images"],
+    "workflows.report": ["write_report"],
+    "workflows.reproduce.papers": ["reproduce"],
+    "workflows.study_audit": ["study_audit", "accept_audit"],
+    "workflows.study_creation": ["create_study"],
+    "workflows.study_management": [
+        *("study_status", "verify_study", "open_sitting", "write_packet", "write_answers"),
+        *("merge_answers", "add_reader", "withdraw_reader", "withdraw_case", "black_out_regions"),
+    ],
+    "workflows.study_results": ["study_results"],
+    "workflows.synthesis_assessment": ["assess_generator"],
+    "workflows.synthesis_sampling": ["sample_images"],
+    "workflows.synthesis_training": ["train_generator", "TrainingSettings"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mammoreader' has no attribute {name!r}")
+    return getattr(import_module(f"mammoreader.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,4 +1,6 @@
-"""The two exceptions that every door shows without a traceback."""
+"""The exceptions that every door shows without a traceback."""
+
+from mammoreader.locations import is_reader_bundle
 
 
 class UserError(Exception):
@@ -7,3 +9,17 @@ class UserError(Exception):
 
 class Cancelled(Exception):
     """Raised by a progress callback to stop the job that called it."""
+
+
+def plain_message(error: BaseException) -> str | None:
+    """What to tell the user, or None if the error is a defect of ours."""
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror or error}"
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this. Close other programs, or use fewer images."
+    if isinstance(error, ImportError) and is_reader_bundle():
+        return "This needs the full application. The reader's bundle only reads and views."
+    return None

@@ -1,6 +1,7 @@
 """Where shipped files and the user's own data live."""
 
 import os
+import sys
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
@@ -12,6 +13,11 @@ def resource_path(*parts: str) -> Path:
 
 def shipped_model(name: str) -> Path:
     return _shipped("models") / name
+
+
+def is_reader_bundle() -> bool:
+    """Whether this is the small bundle that only reads and views: no models, no statistics."""
+    return getattr(sys, "frozen", False) and not _shipped("models").is_dir()
 
 
 def user_data_folder() -> Path:

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ from pathlib import Path
 from mammoreader import __version__
 from mammoreader.cli import commands as command_modules
 from mammoreader.cli.terminal import Commands
-from mammoreader.errors import UserError
+from mammoreader.errors import plain_message
 
 
 def build_parser() -> tuple[argparse.ArgumentParser, Commands]:
@@ -29,18 +30,23 @@ def build_parser() -> tuple[argparse.ArgumentParser, Commands]:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the console cannot spell
     parser, commands = build_parser()
-    if not words or (words[0] not in commands.choices and Path(words[0]).exists()):
+    if not words or (words[0] not in commands.choices and _looks_like_a_file(words[0])):
         words.insert(0, "open")
     arguments = parser.parse_args(words)
     try:
         return int(arguments.run(arguments) or 0)
-    except UserError as error:
-        print(f"mammoreader: {error}", file=sys.stderr)
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        print(f"mammoreader: {place}{error.strerror or error}", file=sys.stderr)
+    except Exception as error:
+        if (message := plain_message(error)) is None:
+            raise
+        print(f"mammoreader: {message}", file=sys.stderr)
     except KeyboardInterrupt:
         print("mammoreader: stopped", file=sys.stderr)
         return 130
     return 1
+
+
+def _looks_like_a_file(word: str) -> bool:
+    return not word.startswith("-") and (bool(Path(word).suffix) or Path(word).exists())

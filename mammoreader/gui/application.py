@@ -12,7 +12,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
-from mammoreader.errors import UserError
+from mammoreader.errors import UserError, plain_message
 from mammoreader.locations import resource_path, user_data_folder
 
 _COLOURS = {
@@ -35,6 +35,7 @@ _COLOURS = {
 def themed_application() -> QApplication:
     running = QApplication.instance()
     application = running if isinstance(running, QApplication) else QApplication(["mammoreader"])
+    application.setDesktopFileName("mammoreader")
     application.setStyle("Fusion")
     palette = QPalette(QColor(_COLOURS[QPalette.ColorRole.Button]))
     for role, colour in _COLOURS.items():
@@ -64,9 +65,7 @@ def run_window(make_window: Callable[[], QWidget]) -> int:
 
 def show_error(parent: QWidget | None, error: BaseException) -> None:
     """Tell the user what went wrong, without blocking the event loop."""
-    if isinstance(error, UserError | OSError):
-        text = str(error)
-    else:
+    if (text := plain_message(error)) is None:
         text = (
             "Something unexpected went wrong. Answers already recorded are safe.\n"
             f"Details, without patient data, are in {_log(error)}"

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt
@@ -24,6 +23,7 @@ from mammoreader.gui.jobs import run_with_progress
 from mammoreader.gui.recent import recent_files
 from mammoreader.gui.widgets import button, label
 from mammoreader.gui.windows import open_results, open_window, window_for
+from mammoreader.locations import is_reader_bundle
 from mammoreader.progress import Progress
 
 _STUDIES = "Studies and packets (*.mrstudy *.mrpacket *.sqlite *.db);;All files (*)"
@@ -42,15 +42,14 @@ class HomeWindow(QWidget):
         self.recent.itemActivated.connect(lambda item: self.open_file(_path_of(item)))
         self._recent_heading = label("Recent", "heading")
 
-        # The reader's bundle has no torch, and so cannot build a study from the generator.
-        has_models = find_spec("torch") is not None
+        full = not is_reader_bundle()
         tiles = [
-            ("New study", "Build a blinded study from your images", self._new_study, has_models),
+            ("New study", "Build a blinded study from your images", self._new_study, full),
             ("Continue reading", "Open a study or a packet and read on", self._read, True),
-            ("Results", "Progress, statistics, exports and the report", self._results, has_models),
+            ("Results", "Progress, statistics, exports and the report", self._results, full),
             ("Open images", "View mammograms, with the models' findings", self._view, True),
-            ("Try the demo", "Practise the 80-image study on phantoms", self._demo, has_models),
-            ("Synthetic images", "Sample the generator and save a set", self._sampler, has_models),
+            ("Try the demo", "Practise the 80-image study on phantoms", self._demo, full),
+            ("Synthetic images", "Sample the generator and save a set", self._sampler, full),
         ]
         grid = QGridLayout()
         grid.setSpacing(12)

@@ -64,7 +64,7 @@ class Job(QObject):
 
 
 def run_with_progress(
-    parent: QWidget, title: str, work: Work, on_success: Callable[[Any], None]
+    parent: QWidget, title: str, work: Work, on_success: Callable[[Any], object]
 ) -> Job:
     """Run a job behind a progress dialog with Cancel; a failure is shown to the user."""
     dialog = QProgressDialog(title, "Cancel", 0, 0, parent)

@@ -6,6 +6,8 @@ from typing import TypeVar
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from mammoreader.locations import is_reader_bundle
+
 Window = TypeVar("Window", bound=QWidget)
 
 _open_windows: dict[int, QWidget] = {}
@@ -29,7 +31,7 @@ def window_for(path: Path) -> QWidget:
         from mammoreader.gui.viewer.window import ViewerWindow
 
         return ViewerWindow([path])
-    if open_study_file(path, "study", "packet").kind == "packet":
+    if open_study_file(path, "study", "packet").kind == "packet" or is_reader_bundle():
         from mammoreader.gui.reading.window import ReadingWindow
 
         return ReadingWindow(path)

@@ -12,6 +12,7 @@ from mammoreader.study.merge import MergedFile, merge
 from mammoreader.study.pictures import CaseImage, case_images
 from mammoreader.study.results import LogEntry, ReaderStatus
 from mammoreader.study.safe_copy import restore
+from mammoreader.study.sitting import Sitting
 from mammoreader.study.status import coordinator_log, has_opened, reader_statuses
 from mammoreader.study.study_file import StudyFile, is_study_file, open_study_file
 from mammoreader.study.verification import Verification, verify
@@ -52,6 +53,12 @@ def study_status(path: str | Path) -> StudyStatus:
 
 def verify_study(path: str | Path, progress: Progress = silent) -> Verification:
     return verify(open_study_file(path), progress)
+
+
+def open_sitting(path: str | Path, reader: str | None = None) -> Sitting:
+    """Read a study or a packet without a window. Use it in a `with` block."""
+    study = open_study_file(path, "study", "packet")
+    return Sitting(study, reader or only_reader(study))
 
 
 def write_packet(

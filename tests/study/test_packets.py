@@ -185,8 +185,8 @@ def test_amendments_are_logged_and_take_effect(study, run_cli):
 
 
 def test_a_blacked_out_region_leaves_the_file_and_opening_freezes_the_images(study):
-    query = "SELECT pixels FROM images JOIN case_images ON id = image_id NATURAL JOIN truth WHERE number = 1"
-    ((old,),) = study.rows(query)
+    joined = "images JOIN case_images ON id = image_id NATURAL JOIN truth"
+    ((old,),) = study.rows(f"SELECT pixels FROM {joined} WHERE number = 1")
     manage.black_out_regions(study.path, 1, 0, [(0, 0, 16, 16)])
     pixels = manage.images_of_case(study.path, 1)[0].mammogram.pixels
     assert pixels.max() < 10 and old[-100:] not in study.path.read_bytes()

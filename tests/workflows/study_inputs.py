@@ -28,7 +28,7 @@ def folder_of(folder, indices, suffix=".png"):
 
 
 def case_table(folder, patients=6):
-    """Both breasts' CC views. Odd patients have a left cancer: a circle of radius 12 at (40, 96)."""
+    """Both breasts' CC views. Odd patients have a left cancer: of radius 12 at (40, 96)."""
     lines = ["file,patient,side,view,truth,x,y,radius,findings,score,age"]
     found = np.zeros_like(picture(0))
     found[90:102, 34:46] = 255

@@ -54,9 +54,8 @@ def test_the_seed_fixes_the_images_and_each_order(arms, tmp_path):
         study = open_study_file(
             create_study(tmp_path / name, **{**arms, "count": 4}, seed=seed).path
         )
-        return study.rows(
-            "SELECT sha256 FROM presentations JOIN case_images USING (case_id) ORDER BY reader, position"
-        )
+        joined = "presentations JOIN case_images USING (case_id)"
+        return study.rows(f"SELECT sha256 FROM {joined} ORDER BY reader, position")
 
     assert orders("one", 1) == orders("two", 1) != orders("three", 2)
 

@@ -1,0 +1,85 @@
+# One recipe for both bundles:  pyinstaller packaging/mammoreader.spec -- [--reader]
+import shutil
+import sys
+from fnmatch import fnmatch
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_dynamic_libs, collect_submodules
+from PySide6.QtGui import QImage
+
+HERE = Path(SPECPATH)
+ROOT = HERE.parent
+READER = "--reader" in sys.argv
+NAME = "mammoreader-reader" if READER else "mammoreader"
+
+# Readline is GPL, and the rest is never used.
+excluded = ["readline", "tkinter", "openvino_telemetry", "distributed", "dask", "idc_index", "pandas"]
+excluded += ["pytest", "hypothesis", "mypy", "IPython", "onnx", "onnxruntime", "pyarrow"]
+unused_files = ["*/Qt/translations/*", "*libqgtk3*", "*libgtk-3*", "*libreadline*", "cv2/data/*.xml"]
+unused_files += ["*/plugins/egldeviceintegrations/*", "*libqeglfs*", "*pydicom/data/test_files/*"]
+data = [(ROOT / "resources", "mammoreader/resources")]
+binaries = []
+hidden = collect_submodules("mammoreader")
+codecs = ["shared", "shared_cython", "zstd", "png", "jpeg8", "ljpeg", "jpegls", "jpeg2k", "htj2k"]
+codecs += ["jpegsof3", "imcd", "deflate", "zlib"]
+hidden += [f"imagecodecs._{codec}" for codec in codecs]
+
+if READER:
+    excluded += ["torch", "openvino", "sklearn", "skimage", "scipy", "matplotlib", "reportlab"]
+    excluded += ["highdicom", "safetensors", "jinja2", "xlsxwriter", "python_calamine", "setuptools"]
+    excluded += [f"mammoreader.{part}" for part in ("engines", "report", "stats", "gui.coordinator")]
+    hidden = [name for name in hidden if not name.startswith(tuple(excluded))]
+else:
+    data.append((ROOT / "models", "mammoreader/models"))
+    binaries += collect_dynamic_libs("openvino", search_patterns=["*.so*", "*.dll", "*.dylib"])
+    hidden += collect_submodules("openvino.frontend.pytorch")
+    hidden += [f"matplotlib.backends.backend_{name}" for name in ("agg", "svg")]
+
+analysis = Analysis(
+    [HERE / "launch.py"],
+    pathex=[ROOT],
+    datas=data,
+    binaries=binaries,
+    hiddenimports=hidden,
+    excludes=excluded,
+)
+
+
+def wanted(entries):
+    return [
+        entry
+        for entry in entries
+        if not any(fnmatch(Path(entry[0]).as_posix(), pattern) for pattern in unused_files)
+    ]
+
+
+icon = Path(workpath) / "icon.png"
+QImage(str(ROOT / "resources" / "icon.svg")).save(str(icon))
+program = EXE(
+    PYZ(analysis.pure),
+    analysis.scripts,
+    exclude_binaries=True,
+    name=NAME,
+    icon=None if sys.platform == "linux" else str(icon),
+    console=not READER and sys.platform != "darwin",
+    hide_console="hide-early" if sys.platform == "win32" else None,
+    argv_emulation=sys.platform == "darwin",
+)
+folder = COLLECT(program, wanted(analysis.binaries), wanted(analysis.datas), name=NAME)
+
+if sys.platform == "darwin":
+    documents = {
+        "CFBundleTypeName": "mammoreader study or packet",
+        "CFBundleTypeExtensions": ["mrpacket", "mrstudy"],
+        "CFBundleTypeRole": "Editor",
+    }
+    BUNDLE(
+        folder,
+        name=f"{NAME}.app",
+        icon=str(icon),
+        info_plist={"CFBundleDocumentTypes": [documents], "NSHighResolutionCapable": True},
+    )
+else:
+    for file in (HERE / ("linux" if sys.platform == "linux" else "windows")).iterdir():
+        shutil.copy(file, Path(DISTPATH) / NAME)
+    shutil.copy(ROOT / "resources" / "icon.svg", Path(DISTPATH) / NAME / "mammoreader.svg")
