@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -13,6 +13,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import nn
+from torch.optim import Optimizer
 
 from mammoreader.errors import Cancelled, UserError
 from mammoreader.outputs import new_file
@@ -20,7 +21,7 @@ from mammoreader.progress import Progress, silent
 
 CHECKPOINT_SECONDS = 60.0
 
-Part = nn.Module | torch.optim.Optimizer
+Part = nn.Module | Optimizer
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def best_device() -> torch.device:
 def has_bfloat16(device: torch.device) -> bool:
     """Whether the processor has bfloat16 instructions; emulating them is very slow."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 
@@ -75,17 +76,21 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
 
 
-def set_learning_rate(optimiser: torch.optim.Optimizer, rate: float) -> None:
+def set_learning_rate(optimiser: Optimizer, rate: float) -> None:
     for group in optimiser.param_groups:
         group["lr"] = rate
 
 
-def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> float:
-    """One update of this optimiser's weights, and of no others."""
-    weights = [w for group in optimiser.param_groups for w in group["params"] if w.requires_grad]
-    optimiser.zero_grad()
+def descend(optimisers: Optimizer | Sequence[Optimizer], loss: torch.Tensor) -> float:
+    """One update of these optimisers' weights, and of no others."""
+    chosen = [optimisers] if isinstance(optimisers, Optimizer) else optimisers
+    groups = [group for optimiser in chosen for group in optimiser.param_groups]
+    weights = [weight for group in groups for weight in group["params"] if weight.requires_grad]
+    for optimiser in chosen:
+        optimiser.zero_grad()
     torch.autograd.backward(loss, inputs=weights)
-    optimiser.step()
+    for optimiser in chosen:
+        optimiser.step()
     return loss.item()
 
 

@@ -77,7 +77,15 @@ def cluster_plots(classes: Sequence[ClassValidity]) -> "Figure":
             before.scatter(*own.T, **style)
             after.scatter(*own[validity.kept].T, label=validity.label, **style)
         removed = np.concatenate([own[~v.kept] for v, own in zip(classes, points, strict=True)])
-        before.scatter(*removed.T, s=14, marker="x", color=INK, linewidths=0.6, label="outlier")
+        before.scatter(
+            removed[:, 0],
+            removed[:, 1],
+            s=14,
+            marker="x",
+            color=INK,
+            linewidths=0.6,
+            label="outlier",
+        )
         before.set(title="Real and synthetic images", xlabel="Component 1", ylabel="Component 2")
         after.set(title=f"After removing {len(removed)} outliers", xlabel="Component 1")
         figure.legend(loc="outside lower center", ncols=6, markerscale=2)

@@ -192,4 +192,4 @@ def _write_figures(
 
 
 def _spread(images: Image, count: int = 16) -> Image:
-    return images[np.linspace(0, len(images) - 1, min(count, len(images))).astype(int)]
+    return images[:: max(1, len(images) // count)][:count]

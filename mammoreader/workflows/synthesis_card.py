@@ -14,15 +14,10 @@ from mammoreader.engines.synthesis.measures import LEAST_IMAGES
 from mammoreader.engines.synthesis.model import TASK, GeneratorModel
 from mammoreader.engines.synthesis.settings import PAPER, TrainingSettings
 from mammoreader.progress import Progress
+from mammoreader.workflows.data_terms import terms_of
 from mammoreader.workflows.synthesis_images import Harmonised, stacked
 
 EVALUATION_SAMPLES = 600
-_TERMS = {
-    "mini-mias": "Research only. Suckling et al., The Mammographic Image Analysis Society digital "
-    "mammogram database, 1994.",
-    "cbis-ddsm": "CC BY 3.0. Lee et al., Scientific Data 4:170177, 2017.",
-    "cdd-cesm": "CC BY 4.0. Khaled et al., Scientific Data 9:122, 2022.",
-}
 _LIMITS = [
     "For research on image realism. Samples show no patient and are no basis for diagnosis.",
     "The class is what the generator was asked for. Nobody has confirmed that a benign or "
@@ -73,12 +68,11 @@ def make_card(
 
 def _describe(source: TrainingSource, images: Sequence[Harmonised]) -> dict[str, Any]:
     own = [image.record for image in images if image.record.source == source.name]
-    known = (terms for start, terms in _TERMS.items() if source.name.casefold().startswith(start))
     return {
         "name": source.name,
         "images": len(own),
         "patients": len({record.group for record in own}),
-        "terms": next(known, "Not stated. The terms of these images also cover this model."),
+        "terms": terms_of(source.name),
     }
 
 

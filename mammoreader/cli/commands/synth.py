@@ -92,7 +92,8 @@ def _add_shared(parser: argparse.ArgumentParser) -> None:
 
 
 def run_train(arguments: argparse.Namespace) -> None:
-    from mammoreader.workflows.synthesis_training import TrainingSettings, train_generator
+    from mammoreader.engines.synthesis.settings import TrainingSettings
+    from mammoreader.workflows.synthesis_training import train_generator
 
     chosen = {field.name: getattr(arguments, field.name) for field in fields(TrainingSettings)}
     with progress_bar() as progress:
@@ -199,9 +200,7 @@ def _print_measures(result: dict[str, Any], floor_name: str) -> None:
 
 
 def _print_copying(copying: dict[str, Any]) -> None:
-    print(
-        f"Near copies of the {copying['training_images']} training images: {copying['near_copies']}."
-    )
+    print("Near copies of the {training_images} training images: {near_copies}.".format(**copying))
     for pair in copying.get("pairs", []):
         print(f"  {pair['sample']} copies {pair['training_image']}")
     if held_out := copying["held_out"]:

@@ -82,7 +82,7 @@ def halves_floor(real: Measured, seed: int = 0) -> dict[str, Any] | None:
 
 
 def check_copying(synthetic: Measured, training: Measured, held_out: Measured) -> CopyCheck:
-    """Near copies one by one; and as a set, are samples nearer to training than new patients are?"""
+    """Find near copies, and test if samples lie nearer to training than new patients do."""
     most_alike, likeness = closest(fingerprint(synthetic.images), fingerprint(training.images))
     from_samples = measures.nearest(synthetic.features, training.features)[1]
     from_held_out: measures.Features = np.empty(0)

@@ -15,7 +15,9 @@ def denoise(image: Image, method: str) -> Image:
     if method == "median":
         return np.asarray(cv2.medianBlur(image, 3), np.uint8)
     if method == "wavelet":
-        return np.rint(_shrink(image.astype(np.float32), _LEVELS).clip(0, 255)).astype(np.uint8)
+        return np.asarray(
+            np.rint(_shrink(image.astype(np.float32), _LEVELS).clip(0, 255)), np.uint8
+        )
     return image
 
 
@@ -34,6 +36,6 @@ def _shrink(
     kept = np.maximum(np.abs(bands[..., 1:]) - noise**2 / signal, 0)
     bands[..., 1:] = np.sign(bands[..., 1:]) * kept
     if levels > 1:
-        bands[..., 0] = _shrink(bands[..., 0], levels - 1, noise)
+        bands[..., 0] = _shrink(np.asarray(bands[..., 0], np.float32), levels - 1, noise)
     blocks = (bands @ _HAAR).reshape(rows, columns, 2, 2)
     return np.asarray(blocks.swapaxes(1, 2).reshape(image.shape), np.float32)

@@ -19,7 +19,9 @@ NEAR_COPY = 0.4
 
 _WORKING_SIZE = 2 * GRID
 _LEAST_CELLS = 400  # fewer cells than this could agree by chance
-_ROWS_AT_ONCE = 1024
+_AIR = 0.04  # of the brightest pixel
+_SHIFTS = ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1))  # in cells, for a trimmed edge
+_ROWS_AT_ONCE = 128
 
 
 def fingerprint(images: Sequence[Image] | Image) -> Fingerprints:
@@ -29,7 +31,7 @@ def fingerprint(images: Sequence[Image] | Image) -> Fingerprints:
 
 
 def _contrast_signs(image: Image) -> npt.NDArray[np.bool_]:
-    lit = (image > 0.12 * image.max()).astype(np.uint8)
+    lit = (image > _AIR * image.max()).astype(np.uint8)
     left, top, width, height = cv2.boundingRect(lit)
     if not width:
         return np.zeros((2, GRID, GRID), bool)
@@ -51,15 +53,17 @@ def closest(
     queries: Fingerprints, known: Fingerprints
 ) -> tuple[npt.NDArray[np.intp], npt.NDArray[np.float32]]:
     """For each query, the index of the most alike known image, either way up, and the likeness."""
-    upright = _unit_vectors(known)
+    references = _unit_grids(known).reshape(len(known), -1).T
     indices = np.empty(len(queries), np.intp)
     likeness = np.empty(len(queries), np.float32)
     for start in range(0, len(queries), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        scores = np.maximum(
-            _unit_vectors(queries[rows]) @ upright.T,
-            _unit_vectors(queries[rows, :, ::-1]) @ upright.T,
-        )
+        grids = _unit_grids(queries[rows])
+        poses = [
+            np.roll(way, shift, (1, 2)) for way in (grids, grids[:, ::-1]) for shift in _SHIFTS
+        ]
+        scores = np.reshape(poses, (-1, GRID * GRID)) @ references
+        scores = scores.reshape(len(poses), len(grids), -1).max(0)
         indices[rows], likeness[rows] = scores.argmax(1), scores.max(1)
     return indices, likeness
 
@@ -68,8 +72,8 @@ def near_copies(queries: Fingerprints, known: Fingerprints) -> npt.NDArray[np.bo
     return closest(queries, known)[1] >= NEAR_COPY
 
 
-def _unit_vectors(prints: Fingerprints) -> npt.NDArray[np.float32]:
-    planes = np.unpackbits(prints, axis=-1).reshape(len(prints), 2, GRID * GRID).astype(np.float32)
+def _unit_grids(prints: Fingerprints) -> npt.NDArray[np.float32]:
+    planes = np.unpackbits(prints, axis=-1).astype(np.float32)
     signs = planes[:, 0] - planes[:, 1]
-    cells = np.maximum(np.abs(signs).sum(1, keepdims=True), _LEAST_CELLS)
+    cells = np.maximum(np.abs(signs).sum((1, 2), keepdims=True), _LEAST_CELLS)
     return np.asarray(signs / np.sqrt(cells), np.float32)

@@ -114,7 +114,7 @@ def _inherit(trainee: ImprovedRecipe, base: GeneratorModel, terms: Sequence[str]
 def _blend(term: str, known: Sequence[str]) -> npt.NDArray[np.float64]:
     attribute = term.partition("=")[0] + "="
     shares = [other == term if term in known else other.startswith(attribute) for other in known]
-    return np.array(shares) / sum(shares)
+    return np.asarray(np.divide(shares, sum(shares)))
 
 
 def _load(network: nn.Module, arrays: dict[str, npt.NDArray[Any]]) -> None:

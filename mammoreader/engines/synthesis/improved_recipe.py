@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from mammoreader.engines.synthesis.muon import Muon
 from mammoreader.engines.synthesis.networks import (
     DRAFT_SIZE,
     MARGIN,
@@ -28,10 +29,12 @@ from mammoreader.engines.training import (
 BATCH = IMPROVED.batch
 CROP = 64
 LEARNING_RATE = 0.004
+GENERATOR_PACE = 0.4
+MUON_PACE = 4.0
 DECAY_SHARE = 0.3
 R1_INTERVAL = 8
-R1_WHOLE = 0.2
-R1_CROP = 0.02
+R1_WHOLE = 0.05
+R1_CROP = 0.004
 AGREEMENT_WEIGHT = 20.0
 AVERAGE_STEPS = 500
 MAX_SHIFT = 6
@@ -60,8 +63,8 @@ class ImprovedRecipe:
         self.whole = Discriminator(labels.shape[1], local=False).to(self.device)
         self.local = Discriminator(labels.shape[1], local=True).to(self.device)
         self.critics = torch.nn.ModuleList([self.whole, self.local])
-        self.generator_optimiser = _adam(self.generator)
-        self.critic_optimiser = _adam(self.critics)
+        self.generator_optimisers = _optimisers(self.generator)
+        self.critic_optimisers = _optimisers(self.critics)
 
     @property
     def parts(self) -> dict[str, Part]:
@@ -69,8 +72,8 @@ class ImprovedRecipe:
             "generator": self.generator,
             "average": self.average,
             "critics": self.critics,
-            "generator_optimiser": self.generator_optimiser,
-            "critic_optimiser": self.critic_optimiser,
+            **{f"generator_{i}": each for i, each in enumerate(self.generator_optimisers)},
+            **{f"critic_{i}": each for i, each in enumerate(self.critic_optimisers)},
         }
 
     @property
@@ -80,20 +83,24 @@ class ImprovedRecipe:
 
     def step(self, step: Step) -> dict[str, float]:
         rate = self.rate * min(1, (step.index + 1) / 50, (1.02 - step.fraction) / DECAY_SHARE)
-        set_learning_rate(self.generator_optimiser, rate)
-        set_learning_rate(self.critic_optimiser, rate)
+        for optimisers, pace in (
+            (self.generator_optimisers, GENERATOR_PACE),
+            (self.critic_optimisers, 1),
+        ):
+            set_learning_rate(optimisers[0], rate * pace)
+            set_learning_rate(optimisers[1], rate * pace * MUON_PACE)
         real, labels = self._draw_real(step.rng)
         fake, disagreement = self._draw_fake(labels)
 
         critic_loss = self._critic_loss(real, [picture.detach() for picture in fake], labels)
         penalty = self._gradient_penalty(real, labels) if step.index % R1_INTERVAL == 0 else 0
-        descend(self.critic_optimiser, critic_loss + penalty)
+        descend(self.critic_optimisers, critic_loss + penalty)
 
         self.critics.requires_grad_(False)
         with mixed_precision(self.device):
             verdicts = [self.whole(augment(fake[0]), labels)[0], self.local(fake[1], labels)[0]]
         fooling = torch.stack([functional.softplus(-v).mean() for v in verdicts]).sum()
-        descend(self.generator_optimiser, fooling + AGREEMENT_WEIGHT * disagreement)
+        descend(self.generator_optimisers, fooling + AGREEMENT_WEIGHT * disagreement)
         self.critics.requires_grad_(True)
 
         self._update_average(step.index)
@@ -167,8 +174,15 @@ class ImprovedRecipe:
             averaged.lerp_(current, share)
 
 
-def _adam(network: torch.nn.Module) -> torch.optim.Adam:
-    return torch.optim.Adam(network.parameters(), LEARNING_RATE, (0.0, 0.99), fused=True)
+def _optimisers(network: torch.nn.Module) -> list[torch.optim.Optimizer]:
+    """Muon for the matrices between hidden layers, and Adam for the rest."""
+    matrices: list[Tensor] = []
+    others: list[Tensor] = []
+    for name, weight in network.named_parameters():
+        at_an_end = any(part in name for part in ("paint", "verdict", "decoder"))
+        (matrices if name.endswith("weight") and not at_an_end else others).append(weight)
+    adam = torch.optim.Adam(others, LEARNING_RATE, (0.0, 0.99), fused=True)
+    return [adam, Muon(matrices, LEARNING_RATE)]
 
 
 def choose_corners(drafts: Tensor, side: int) -> Tensor:

@@ -27,7 +27,7 @@ def smoothing(taps: tuple[float, ...]) -> Tensor:
 
 def smoothed(kernel: Tensor, matrix: Tensor) -> Tensor:
     side = math.isqrt(matrix.shape[1])
-    return (kernel.flatten(2) @ matrix).unflatten(2, (side, side))
+    return (kernel.flatten(2) @ matrix).view(*kernel.shape[:2], side, side)
 
 
 class Dense(nn.Module):

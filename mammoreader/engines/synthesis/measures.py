@@ -28,7 +28,7 @@ def frechet_distance(real: Features, synthetic: Features) -> float:
     """FID (Heusel et al., 2017). The trace of the matrix root is a sum of singular values."""
     real, synthetic = real.astype(np.float64), synthetic.astype(np.float64)
     a, b = (
-        np.linalg.qr((rows - rows.mean(0)) / np.sqrt(len(rows) - 1), mode="r")
+        np.asarray(np.linalg.qr(rows - rows.mean(0), mode="r")) / np.sqrt(len(rows) - 1)
         for rows in (real, synthetic)
     )
     between_means = np.square(real.mean(0) - synthetic.mean(0)).sum()
@@ -44,7 +44,7 @@ def kernel_distance(
 ) -> Estimate:
     """KID (Bińkowski et al., 2018), unbiased, over all pairs.
 
-    The interval is from a jackknife that leaves out one block of patients, or of samples, at a time.
+    The interval is from a jackknife over blocks of patients and blocks of samples.
     """
     from scipy.special import stdtrit
 
@@ -93,7 +93,7 @@ def _block_sums(
 
 
 def neighbourhood_measures(real: Features, synthetic: Features) -> dict[str, float]:
-    """Precision and recall (Kynkäänniemi et al., 2019); density and coverage (Naeem et al., 2020)."""
+    """Precision and recall (Kynkäänniemi, 2019); density and coverage (Naeem, 2020)."""
     real_radii, synthetic_radii = _radii(real), _radii(synthetic)
     balls_around = np.zeros(len(synthetic), int)
     recalled = covered = 0

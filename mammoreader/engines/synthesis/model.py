@@ -123,7 +123,7 @@ class GeneratorModel:
 
 
 def to_bytes(picture: npt.NDArray[np.float32]) -> Image:
-    return np.rint(picture.clip(0, 1) * 255).astype(np.uint8)
+    return np.asarray(np.rint(picture.clip(0, 1) * 255), np.uint8)
 
 
 def remember(

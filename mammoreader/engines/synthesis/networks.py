@@ -31,8 +31,8 @@ Noise = Callable[[int], Tensor]
 
 
 def to_image(logits: Tensor) -> Tensor:
-    """Grey values. The range overshoots 0..1 a little, so that pure black is within reach."""
-    return torch.sigmoid(logits.float()) * 1.04 - 0.02
+    """Grey values. All low logits give pure black, so that empty air costs no precision."""
+    return functional.relu(torch.sigmoid(logits.float()) * 1.1 - 0.08)
 
 
 def _enlarged(logits: Tensor) -> Tensor:
@@ -87,7 +87,7 @@ class Generator(nn.Module):
 
     def draft(self, code: Tensor, noise: Noise) -> tuple[Tensor, Tensor]:
         """Feature maps and the picture's logits at 64x64, both with a margin all round."""
-        maps = activate(self.project(code)).unflatten(1, (4, 4, 128)).permute(0, 3, 1, 2)
+        maps = activate(self.project(code)).view(-1, 4, 4, 128).permute(0, 3, 1, 2)
         logits = torch.full_like(maps[:, :1], -1.0, dtype=torch.float32)
         for stage in self.draft_stages:
             maps, logits = stage(maps, logits, code, noise)
@@ -120,7 +120,7 @@ class FromRandomness(nn.Module):
         def noise(side: int) -> Tensor:
             nonlocal used
             start, used = used, used + int(side) ** 2
-            return randomness[:, start:used].unflatten(1, (1, int(side), int(side)))
+            return randomness[:, start:used].reshape(-1, 1, int(side), int(side))
 
         pictures: Tensor = self.generator(randomness[:, : self.latent_size], labels, noise)
         return pictures
@@ -172,6 +172,6 @@ class Discriminator(nn.Module):
 
 def _spread(maps: Tensor, group: int = 4) -> Tensor:
     """How much neighbours in the batch differ, which gives a collapsed generator away."""
-    groups = maps.float().unflatten(0, (-1, group))
+    groups = torch.unflatten(maps.float(), 0, (-1, group))
     variance = (groups - groups.mean(1, keepdim=True)).square().mean(1)
     return (variance + 1e-6).sqrt().mean((1, 2, 3)).repeat_interleave(group)

@@ -62,7 +62,7 @@ class ClassValidity:
 
 
 def as_vectors(images: Sequence[Image] | Image) -> Vectors:
-    return resized(images, SIZE).reshape(-1, SIZE * SIZE).astype(np.float32) / 255
+    return np.asarray(resized(images, SIZE).reshape(-1, SIZE * SIZE) / np.float32(255), np.float32)
 
 
 def cosine(vectors: Vectors, references: Vectors) -> Vectors:

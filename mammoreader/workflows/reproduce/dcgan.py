@@ -47,8 +47,8 @@ def run(
     }
     notes.append(
         f"{source.name}: {len(images.training)} training images, and {len(images.held_out)} of "
-        f"other patients held out. {epochs} epochs, {count} samples a class. Each loss has a folder "
-        "with its model, sample sheets by epoch, loss curves, similarity and cluster plots."
+        f"other patients held out. {epochs} epochs, {count} samples a class. Each loss has a "
+        "folder with its model, sample sheets by epoch, loss curves, similarity and cluster plots."
     )
     tables = [_validity_table(runs), _distance_table(runs)]
     return write_results(out, Reproduction("DCGAN synthesis and its validity", tables, notes))
