@@ -15,8 +15,8 @@ from mammoreader.imaging.breast import Breast, Picture, extent, find_breast, gro
 
 _LEAST_FILL = 0.85  # a breast that spans this much of the output is left at its own scale
 _NIPPLE_MARGIN = 0.03
-_LEAST_WHITE = 0.85  # where a dim image's brightest tissue is lifted to
-_WHITE_PERCENTILE = 99.7
+LEAST_WHITE = 0.85  # where a dim image's brightest tissue is lifted to
+WHITE_PERCENTILE = 99.7
 _EDGE_STEP = 0.1
 
 
@@ -177,10 +177,10 @@ def _scaled(image: Picture, scale: float, limit: int) -> Picture:
 
 def _levelled(image: Picture, keep: Picture | None, air: float, averaged: bool) -> Picture:
     tissue = image if keep is None or keep.max() < 0.5 else image[keep > 0.5]
-    white = float(np.percentile(tissue, _WHITE_PERCENTILE))
+    white = float(np.percentile(tissue, WHITE_PERCENTILE))
     if white - air < 1e-3:
         return image
-    gain = max(white, _LEAST_WHITE) / (white - air)
+    gain = max(white, LEAST_WHITE) / (white - air)
     if gain < 1.02:
         return image - air
     if not averaged:

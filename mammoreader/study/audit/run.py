@@ -1,0 +1,105 @@
+"""Running the audit: images in, a result that JSON can hold out."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, replace
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from mammoreader.errors import UserError
+from mammoreader.imaging.breast import Breast, find_breast, shrink
+from mammoreader.imaging.harmonise import DEFAULT, Harmonising
+from mammoreader.progress import Progress, silent
+from mammoreader.study.audit.inputs import REAL, AuditImage
+from mammoreader.study.audit.likeness import signature
+from mammoreader.study.audit.marks import find_marks
+from mammoreader.study.audit.measures import measure
+from mammoreader.study.audit.pictures import pictures_of
+from mammoreader.study.audit.separation import detectable_auc
+from mammoreader.study.audit.verdicts import (
+    Examined,
+    alpha_for,
+    compare_arms,
+    repeats,
+    trained_on,
+)
+
+_WORKERS = 4
+
+
+def run_audit(
+    images: Sequence[AuditImage],
+    options: Harmonising = DEFAULT,
+    *,
+    samples_dropped: int = 0,
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """Compare each generator's images with the real ones. The result names arms: keep it secret."""
+    examined = []
+    pool = ThreadPoolExecutor(_WORKERS)
+    try:
+        for each in pool.map(lambda image: examine(image, options), images):
+            examined.append(each)
+            progress("Auditing fairness", len(examined), len(images))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+    result = judge(examined)
+    result["notes"] = _notes(images, samples_dropped)
+    wanted = {name for cue in result["cues"] for name in cue["examples"]}
+    result["arm_of"] = {image.name: image.arm for image in images if image.name in wanted}
+    result["pictures"] = {
+        image.name: pictures_of(image, options) for image in images if image.name in wanted
+    }
+    return result
+
+
+def examine(image: AuditImage, options: Harmonising = DEFAULT) -> Examined:
+    display = image.display()
+    if options.patches:
+        breast = Breast(np.ones(shrink(display).shape, bool), 0.0, "left")
+    else:
+        breast = find_breast(display)
+    measures = measure(image, display, breast)
+    return Examined(image, measures, find_marks(display, breast), signature(display, breast))
+
+
+def judge(examined: Sequence[Examined]) -> dict[str, Any]:
+    arms: dict[str, list[Examined]] = {}
+    for each in examined:
+        arms.setdefault(each.image.arm, []).append(each)
+    real = arms.pop(REAL, [])
+    if not real or not arms:
+        raise UserError("The fairness audit needs at least one real and one synthetic image.")
+
+    alpha = alpha_for(len(arms))
+    verdicts = [verdict for arm in arms.values() for verdict in compare_arms(real, arm, alpha)]
+    verdicts += [*repeats(examined), trained_on(real)]
+    # Cues that were not found share one pair of pictures, which keeps the stored result small.
+    usual = [real[0].image.name, next(iter(arms.values()))[0].image.name]
+    verdicts = [each if each.found else replace(each, examples=usual) for each in verdicts]
+    return {
+        "blocked": any(verdict.blocks for verdict in verdicts),
+        "alpha": alpha,
+        "counts": {REAL: len(real)} | {name: len(arm) for name, arm in arms.items()},
+        "detectable_auc": detectable_auc(len(real), min(map(len, arms.values())), alpha),
+        "cues": [asdict(verdict) for verdict in verdicts],
+    }
+
+
+def _notes(images: Sequence[AuditImage], samples_dropped: int) -> list[str]:
+    notes = []
+    shrunk = 1 / median(image.scale for image in images if image.arm == REAL)
+    if shrunk > 1.05:
+        notes.append(
+            f"The real images were shrunk {shrunk:.1f} times. That hides their finest detail, "
+            "which flatters the generator."
+        )
+    if samples_dropped:
+        notes.append(
+            f"Samples filtered out before the study was built: {samples_dropped}. "
+            "Filtering flatters the generator."
+        )
+    return notes
