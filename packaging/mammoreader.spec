@@ -14,7 +14,7 @@ NAME = "mammoreader-reader" if READER else "mammoreader"
 
 # Readline is GPL, and the rest is never used.
 excluded = ["readline", "tkinter", "openvino_telemetry", "distributed", "dask", "idc_index", "pandas"]
-excluded += ["pytest", "hypothesis", "mypy", "IPython", "onnx", "onnxruntime", "pyarrow"]
+excluded += ["pytest", "hypothesis", "mypy", "IPython", "onnx", "onnxruntime", "pyarrow", "yaml"]
 unused_files = ["*/Qt/translations/*", "*libqgtk3*", "*libgtk-3*", "*libreadline*", "cv2/data/*.xml"]
 unused_files += ["*/plugins/egldeviceintegrations/*", "*libqeglfs*", "*pydicom/data/test_files/*"]
 data = [(ROOT / "resources", "mammoreader/resources")]
@@ -55,17 +55,26 @@ def wanted(entries):
 
 icon = Path(workpath) / "icon.png"
 QImage(str(ROOT / "resources" / "icon.svg")).save(str(icon))
+files = [wanted(analysis.binaries), wanted(analysis.datas)]
+# A reader gets one compressed file. On macOS an application already looks like one.
+one_file = READER and sys.platform != "darwin"
 program = EXE(
     PYZ(analysis.pure),
     analysis.scripts,
-    exclude_binaries=True,
-    name=NAME,
+    *(files if one_file else []),
+    exclude_binaries=not one_file,
+    name="reader" if one_file else NAME,
     icon=None if sys.platform == "linux" else str(icon),
     console=not READER and sys.platform != "darwin",
     hide_console="hide-early" if sys.platform == "win32" else None,
     argv_emulation=sys.platform == "darwin",
 )
-folder = COLLECT(program, wanted(analysis.binaries), wanted(analysis.datas), name=NAME)
+target = Path(DISTPATH) / NAME
+if one_file:
+    target.mkdir(exist_ok=True)
+    Path(program.name).replace(target / f"{NAME}{Path(program.name).suffix}")
+else:
+    folder = COLLECT(program, *files, name=NAME)
 
 if sys.platform == "darwin":
     documents = {
@@ -81,5 +90,5 @@ if sys.platform == "darwin":
     )
 else:
     for file in (HERE / ("linux" if sys.platform == "linux" else "windows")).iterdir():
-        shutil.copy(file, Path(DISTPATH) / NAME)
-    shutil.copy(ROOT / "resources" / "icon.svg", Path(DISTPATH) / NAME / "mammoreader.svg")
+        shutil.copy(file, target)
+    shutil.copy(ROOT / "resources" / "icon.svg", target / "mammoreader.svg")

@@ -6,6 +6,7 @@ import sqlite3
 from dataclasses import dataclass, fields
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from mammoreader.errors import UserError
@@ -66,7 +67,7 @@ def case_images(study: StudyFile, case_id: str, modality: str | None = None) -> 
         encoded = stored_pixels(study, image_id)
         if pixel_hash(encoded) != sha256:
             raise UserError(f"An image in {study.image_path} is damaged. Use another copy.")
-        mammogram = Mammogram.restore(decode_pixels(encoded), json.loads(description))
+        mammogram = Mammogram.restore(decode_pixels(encoded), _described(description))
         findings = tuple(_finding(*stored) for where, *stored in aids if where == slot)
         for finding in findings:
             check_fit(finding, mammogram.shape)
@@ -99,10 +100,17 @@ def encode_finding(finding: Finding) -> tuple[str, bytes | None]:
 
 
 def _finding(description: str, pixels: bytes | None) -> Finding:
+    described = _described(description)
     try:
-        described = json.loads(description)
         arrays = [] if pixels is None else [decode_pixels(pixels)]
         finding: Finding = _FINDING_KINDS[described.pop("kind")](*arrays, **described)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise UserError("A stored finding is damaged. Use another copy of the file.") from error
     return finding
+
+
+def _described(text: str) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(text, type=dict[str, Any])
+    except msgspec.DecodeError as error:
+        raise UserError("A stored image's description is damaged. Use another copy.") from error

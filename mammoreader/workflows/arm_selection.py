@@ -4,6 +4,7 @@ import hashlib
 import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -53,8 +54,8 @@ class ArmImage:
         return display_values(load(self.path))
 
 
-Judge = Callable[[ArmImage], ArmImage]
-"""Gives the image back with its drawbacks filled in."""
+Judge = Callable[[bool, ArmImage], ArmImage]
+"""Fills in an image's drawbacks. Told that there are spares, it may stop at `seen_in_training`."""
 
 
 @dataclass
@@ -66,7 +67,7 @@ class Selector:
     _first_with: dict[bytes, Path] = field(default_factory=dict)
 
     def choose(
-        self, candidates: Sequence[Candidate], count: int, arm: str, judge: Judge = lambda x: x
+        self, candidates: Sequence[Candidate], count: int, arm: str, judge: Judge | None = None
     ) -> list[ArmImage]:
         """The first `count` usable candidates, one a patient; those with drawbacks come last.
 
@@ -86,10 +87,13 @@ class Selector:
             if checked >= _PIXELS_ALWAYS_CHECKED:
                 batch = list(filter(may_improve, batch))
             checked += sum(candidate.side**2 for candidate in batch)
-            for image in in_parallel(judge, list(filter(may_improve, self._usable(batch, arm)))):
+            images = list(filter(may_improve, self._usable(batch, arm)))
+            spares = sum(not image.marks for image in best.values()) >= count
+            for image in in_parallel(partial(judge, spares), images) if judge else images:
                 known = best.get(image.patient or image.key)
                 marked += [image] if image.marks else []
                 if known is None or image.drawbacks < known.drawbacks:
+                    best.pop(image.patient or image.key, None)  # among equals, the earlier wins
                     best[image.patient or image.key] = image
             ranked = sorted(best.items(), key=lambda entry: entry[1].drawbacks)
             flawless = sum(not any(image.drawbacks) for _, image in ranked)

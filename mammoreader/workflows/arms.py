@@ -131,13 +131,15 @@ def _real_arm(
     return real, len(listed)
 
 
-def _judged(protocol: Protocol, models: Sequence[str | None], image: ArmImage) -> ArmImage:
+def _judged(
+    protocol: Protocol, models: Sequence[str | None], spares: bool, image: ArmImage
+) -> ArmImage:
     from mammoreader.workflows.synthesis import seen_in_training
 
     options = harmonising_options(protocol)
     seen = any(seen_in_training([image.preview], model)[0] for model in models)
     marks: set[str] = set()
-    if options.remove_labels and not options.patches:
+    if options.remove_labels and not options.patches and not (seen and spares):
         shown = harmonise(image.preview, _JUDGING_SIDE, replace(options, bit_depth=8))
         display = shown / np.float32(255)
         marks = find_marks(display, find_breast(display))
