@@ -47,11 +47,25 @@ def find_breast(display: Picture) -> Breast:
     if not solid.any() or darkest > _BRIGHTEST_AIR * tissue:
         return Breast(np.ones(small.shape, bool), 0.0, "left")
     detail = np.abs(small - cv2.GaussianBlur(small, (0, 0), 3))
-    if _level(detail, solid, 0.0) > _ENHANCED_DETAIL * tissue:
-        enhanced = _enhanced_breast(small, darkest, tissue)
-        if enhanced is not None:
-            return enhanced
-    return _fading_breast(small, solid, darkest, tissue)
+    enhanced = _level(detail, solid, 0.0) > _ENHANCED_DETAIL * tissue
+    breast = _enhanced_breast(small, darkest, tissue) if enhanced else None
+    return _without_spurs(breast or _fading_breast(small, solid, darkest, tissue), small)
+
+
+def _without_spurs(breast: Breast, small: Picture) -> Breast:
+    """Cut off labels that touch the skin: they are bright, and jut out further than a nipple."""
+    core = distance_from(~breast.mask) > 16
+    if not core.any():
+        return breast
+    beyond = distance_from(largest_part(core)) - 16
+    _, parts = cv2.connectedComponents((breast.mask & (beyond > 1.5)).astype(np.uint8))
+    turned = to_left(parts, breast.chest_wall)
+    folds = turned[:, : extent(to_left(breast.mask, breast.chest_wall))[2] + 6]
+    spurs = np.setdiff1d(parts[(beyond > 12) & (small > 0.5)], np.append(folds, 0))
+    if not spurs.size:
+        return breast
+    mask = largest_part(breast.mask & ~grow(np.isin(parts, spurs), 5))
+    return Breast(mask, breast.air, breast.chest_wall)
 
 
 def _enhanced_breast(small: Picture, air: float, tissue: float) -> Breast | None:

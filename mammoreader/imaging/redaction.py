@@ -2,15 +2,28 @@
 
 from collections.abc import Iterable
 
+import cv2
 import numpy as np
 
-from mammoreader.imaging.breast import Picture, enlarge_mask, find_breast, grow, shrink
+from mammoreader.imaging.breast import (
+    Breast,
+    Mask,
+    Picture,
+    enlarge_mask,
+    extent,
+    find_breast,
+    grow,
+    largest_part,
+    shrink,
+    to_left,
+)
 
 Box = tuple[int, int, int, int]
 """(x, y, width, height) in stored pixels."""
 
 _SKIN_MARGIN = 2
-_DIM_MARGIN = 8  # working pixels of air kept beyond the skin, wherever nothing bright lies there
+_DIM_MARGIN = 10  # working pixels kept beyond the skin, wherever nothing stands out there
+_FOLD_REACH = 32  # how far from the chest wall skin folds are followed
 
 
 def blank_outside_breast(stored: Picture, display: Picture) -> Picture:
@@ -19,24 +32,57 @@ def blank_outside_breast(stored: Picture, display: Picture) -> Picture:
     `display` holds the display values of the same pixels. The breast and a margin around it are
     not touched, so text written over the breast stays: that needs `black_out`.
     """
-    breast = find_breast(display)
-    near = grow(breast.mask, _SKIN_MARGIN)
-    bright = (shrink(display) > breast.air + 0.06) & ~near
-    keep = near | (grow(breast.mask, _DIM_MARGIN) & ~grow(bright, 3))
-    air = _stored_value(stored, display, breast.air)
-    return np.where(enlarge_mask(keep, stored.shape), stored, air)
+    # A window can clip the dim periphery, and raw values can squeeze it, so both have a say.
+    shown, unclipped = shrink(display), _unclipped(stored, display)
+    keep = _tissue(find_breast(shown), shown) | _tissue(find_breast(unclipped), unclipped)
+    if keep.all():
+        return stored.copy()
+    keep = enlarge_mask(keep, stored.shape)
+    step = _sampling_step(stored)
+    air = np.sort(stored[::step, ::step][~keep[::step, ::step]])
+    return np.where(keep, stored, air[air.size // 2]) if air.size else stored.copy()
 
 
 def black_out(stored: Picture, display: Picture, boxes: Iterable[Box]) -> Picture:
     """A copy in which each box has the stored value that shows darkest."""
     result = stored.copy()
-    black = _stored_value(stored, display, 0.0)
+    black = stored.min() if _rises(stored, display) else stored.max()
     for x, y, width, height in boxes:
         result[max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)] = black
     return result
 
 
-def _stored_value(stored: Picture, display: Picture, level: float) -> Picture:
-    step = max(1, min(stored.shape) // 256)
-    nearest = np.argmin(np.abs(display[::step, ::step] - level))
-    return np.asarray(stored[::step, ::step].flat[nearest], stored.dtype)
+def _tissue(breast: Breast, small: Picture) -> Mask:
+    """The breast with a margin, and whatever is joined to it along the chest wall."""
+    near = grow(breast.mask, _SKIN_MARGIN)
+    raised = cv2.morphologyEx(small, cv2.MORPH_TOPHAT, np.ones((9, 9), np.uint8)) > 0.06
+    by_wall = np.zeros(small.shape, bool)
+    wall = extent(to_left(breast.mask, breast.chest_wall))[2]
+    to_left(by_wall, breast.chest_wall)[:, wall : wall + _FOLD_REACH] = True
+    folds = largest_part(breast.mask | (by_wall & (small > breast.air + 0.004))) & by_wall
+    standing_out = raised | (small > breast.air + 0.25)
+    joined = largest_part(breast.mask | (folds & (small > breast.air + 0.06)))
+    margin = grow(breast.mask, _DIM_MARGIN) | grow(folds, _SKIN_MARGIN)
+    writing = grow(standing_out & ~near & ~joined, 3)
+    return near | joined | (margin & ~writing)
+
+
+def _unclipped(stored: Picture, display: Picture) -> Picture:
+    """The stored values over their own range, at the working size, with the air dark."""
+    small = shrink(stored) * (1 if _rises(stored, display) else -1)
+    low, high = np.percentile(small, [0.5, 99.5])
+    return np.asarray(np.clip((small - low) / max(high - low, 1e-6), 0, 1), np.float32)
+
+
+def _rises(stored: Picture, display: Picture) -> bool:
+    """Whether higher stored values show brighter."""
+    step = _sampling_step(stored)
+    values, shown = stored[::step, ::step], display[::step, ::step]
+    bright = shown > (shown.min() + shown.max()) / 2
+    if not bright.any():
+        return True
+    return bool(np.median(values[bright]) >= np.median(values[~bright]))
+
+
+def _sampling_step(stored: Picture) -> int:
+    return max(1, min(stored.shape) // 256)

@@ -3,7 +3,18 @@
 import cv2
 import numpy as np
 
-from mammoreader.imaging.breast import Breast, Mask, Picture, distance_from, shrink
+from mammoreader.imaging.breast import (
+    Breast,
+    Mask,
+    Picture,
+    Side,
+    distance_from,
+    enlarge_mask,
+    extent,
+    largest_part,
+    shrink,
+    to_left,
+)
 
 _SIZE = 512
 
@@ -13,7 +24,7 @@ def find_marks(display: Picture, breast: Breast) -> set[str]:
     image = shrink(display, min(_SIZE, max(256, *display.shape)))
     pitch = max(image.shape) / 256
     distance = cv2.resize(distance_from(breast.mask), (image.shape[1], image.shape[0]))
-    found = _in_the_air(image, distance > 6, pitch)
+    found = _in_the_air(image, distance, breast.chest_wall, pitch)
 
     kernel = np.ones((2 * round(2.5 * pitch) + 1,) * 2, np.uint8)
     raised = cv2.morphologyEx(image, cv2.MORPH_TOPHAT, kernel)
@@ -22,25 +33,35 @@ def find_marks(display: Picture, breast: Breast) -> set[str]:
         sunken > 0.2, 1 - image, pitch
     ):
         found.add("text")
-    on_breast = distance == 0
-    usual = float(np.percentile(raised[on_breast], 90)) if on_breast.any() else 1.0
-    if np.count_nonzero(on_breast & (raised > max(0.25, 6 * usual))) > 5 * pitch**2:
+    # The skin line and the nipple stand out too, so markers count only deeper in.
+    depth = distance_from(~np.pad(breast.mask, 1))[1:-1, 1:-1]
+    deep = enlarge_mask(depth > 7, image.shape)
+    usual = float(np.percentile(raised[deep], 90)) if deep.any() else 1.0
+    if np.count_nonzero(deep & (raised > max(0.3, 8 * usual))) > 5 * pitch**2:
         found.add("markers")
     return found
 
 
-def _in_the_air(image: Picture, air: Mask, pitch: float) -> set[str]:
+def _in_the_air(image: Picture, distance: Picture, chest_wall: Side, pitch: float) -> set[str]:
+    image, distance = (
+        np.ascontiguousarray(to_left(each, chest_wall)) for each in (image, distance)
+    )
+    air = distance > 6
     if np.count_nonzero(air) < 100:
         return set()
     level = float(np.median(image[air]))
-    bright = (air & (image > level + 0.12)).astype(np.uint8)
+    # Dim tissue that the mask missed is still joined to the breast.
+    tissue = largest_part((distance == 0) | (image > level + 0.02)) & (image < level + 0.5)
+    bright = (air & (image > level + 0.12) & ~tissue).astype(np.uint8)
     _, _, boxes, _ = cv2.connectedComponentsWithStats(bright)
+    wall = extent(distance == 0)[2]
     found = set()
     lettering = 0
-    for _, _, width, height, area in boxes[1:]:
+    for left, _, width, height, area in boxes[1:]:
+        is_fold = abs(left - wall) < 5 * pitch
         if height > 0.35 * image.shape[0] or width > 0.35 * image.shape[1]:
             found.add("borders")
-        elif area >= 3:
+        elif area >= 3 and not is_fold:
             lettering += area
     if lettering > 8 * pitch**2:
         found.add("text")

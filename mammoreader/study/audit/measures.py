@@ -116,7 +116,7 @@ def _interpolation(window: Picture, inside: Mask, scale: float) -> float:
             beat = abs((harmonic / scale + 0.5) % 1 - 0.5)
             allowed &= np.abs(frequency - beat) > 2 / min(window.shape)
     depths = []
-    for order in (1, 2):
+    for order in (1, 2, 3):  # each kernel and factor shows best in a different order
         across, down = _modulation(window, inside, order), _modulation(window.T, inside.T, order)
         depths.append(np.max(np.minimum(across, down), where=allowed, initial=0))
     return float(max(depths))

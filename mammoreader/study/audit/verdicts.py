@@ -102,20 +102,24 @@ def _measured(
     candidates = []
     for measure in cue.measures:
         ours, theirs = _values(real, measure.key), _values(synthetic, measure.key)
-        test = separation(ours, theirs)
+        # Differences far below the floor count as ties, or traces that nobody sees would score 1.
+        step = measure.floor / 2
+        test = separation(np.rint(ours / step), np.rint(theirs / step))
         lead = float(theirs.mean() - ours.mean())
         found = test.p < alpha and abs(lead) >= measure.floor
         means = (measure.pattern.format(values.mean()) for values in (ours, theirs))
         detail = "{}: real {}, synthetic {}".format(measure.wording, *means)
-        if test.p < alpha and not found:
+        slight = test.p < alpha and not found
+        if slight:
             detail += "; too slight to see"
         examples = [
             real[int(np.argmin(lead * ours))].image.name,
             synthetic[int(np.argmax(lead * theirs))].image.name,
         ]
         verdict = _verdict(cue, synthetic[0].image.arm, detail, found)
-        candidates.append(replace(verdict, auc=test.auc, p=test.p, examples=examples))
-    return max(candidates, key=lambda verdict: (verdict.found, verdict.auc))
+        auc = None if slight else test.auc
+        candidates.append(replace(verdict, examples=examples, auc=auc, p=test.p))
+    return max(candidates, key=lambda verdict: (verdict.found, verdict.auc or 0))
 
 
 def _own_grid(verdict: Verdict, real: Sequence[Examined], synthetic: Sequence[Examined]) -> Verdict:

@@ -1,0 +1,33 @@
+"""Reading the public images, and planting cues in pictures."""
+
+import cv2
+import numpy as np
+
+from mammoreader.imaging.phantom import phantom
+
+
+def read(path):
+    return cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) / np.float32(255)
+
+
+def image_files(folder):
+    found = (path for path in folder.rglob("*") if path.suffix in (".png", ".jpg"))
+    return sorted(path for path in found if "masks" not in path.parts)
+
+
+def phantoms(count, size=256, first_seed=0):
+    return [phantom(np.random.default_rng(first_seed + seed), size) for seed in range(count)]
+
+
+def lettering(shape, x, y, words="JANE DOE"):
+    """A mask of text whose lower left corner is at these shares of the width and height."""
+    canvas = np.zeros(shape, np.uint8)
+    scale = max(shape) / 640
+    corner = (int(x * shape[1]), int(y * shape[0]))
+    cv2.putText(canvas, words, corner, cv2.FONT_HERSHEY_SIMPLEX, scale, 255, round(2.4 * scale))
+    return canvas > 127
+
+
+def with_text(picture, x, y):
+    white = np.iinfo(picture.dtype).max if picture.dtype.kind in "ui" else 1
+    return np.where(lettering(picture.shape, x, y), white, picture).astype(picture.dtype)

@@ -1,0 +1,93 @@
+import cv2
+import numpy as np
+import pytest
+
+from mammoreader.imaging.breast import breast_mask, find_breast
+from mammoreader.imaging.pectoral import pectoral_mask
+from mammoreader.imaging.phantom import phantom
+from mammoreader.imaging.redaction import black_out, blank_outside_breast
+from tests.imaging.planting import image_files, lettering, phantoms, read
+
+
+def dice(first, second):
+    return 2 * (first & second).sum() / (first.sum() + second.sum())
+
+
+def test_masks_agree_with_the_published_tissue_masks(shared_data):
+    breast, muscle = [], []
+    for path in image_files(shared_data / "ddsm-tissue" / "images"):
+        truth = cv2.imread(str(path.parents[1] / "masks" / path.name), cv2.IMREAD_GRAYSCALE)
+        breast.append(dice(breast_mask(read(path)), truth > 96))
+        muscle.append(dice(pectoral_mask(read(path)), truth > 224))
+    print(f"Dice: breast {np.mean(breast):.3f}, least {min(breast):.3f}; ", end="")
+    print(
+        f"pectoral {np.mean(muscle):.3f}, median {np.median(muscle):.3f}, least {min(muscle):.3f}"
+    )
+    assert len(breast) == 22
+    assert np.mean(breast) > 0.94
+    assert np.median(muscle) > 0.88
+
+
+@pytest.mark.parametrize(("turns", "side"), [(0, "left"), (1, "bottom"), (2, "right"), (3, "top")])
+def test_the_chest_wall_is_found_on_any_side(turns, side):
+    assert {find_breast(np.rot90(each, turns)).chest_wall for each in phantoms(4)} == {side}
+
+
+def test_only_oblique_phantoms_have_a_muscle():
+    for seed in range(3):
+        assert pectoral_mask(phantom(np.random.default_rng(seed), 256, "MLO"))[10, 10]
+        assert not pectoral_mask(phantom(np.random.default_rng(seed), 256, "CC")).any()
+
+
+def test_a_phantom_follows_its_seed():
+    first, second = phantoms(2, 300)
+    assert first.shape == (300, 300) and first.dtype == np.float32
+    assert np.array_equal(first, phantoms(1, 300)[0])
+    assert not np.array_equal(first, second)
+
+
+def test_a_picture_without_air_is_all_breast():
+    assert breast_mask(phantoms(1, 1024)[0][450:650, 20:220]).all()
+
+
+@pytest.mark.parametrize("name", ["mini-mias", "cdd-cesm-malignant-512"])
+def test_text_that_touches_the_skin_is_left_out(shared_data, name):
+    for path in image_files(shared_data / name)[1:80:10]:
+        image = read(path)
+        image = image if find_breast(image).chest_wall == "left" else image[:, ::-1]
+        clean = breast_mask(image)
+        skin = np.flatnonzero(clean[int(0.74 * len(image))]).max() / image.shape[1]
+        text = lettering(image.shape, skin, 0.75) & ~clean
+        assert breast_mask(np.where(text, np.float32(1), image))[text].mean() < 1 / len(
+            "JANE DOE"
+        ), path.name
+
+
+@pytest.mark.parametrize("inverted", [False, True])
+def test_blanking_removes_text_and_keeps_tissue_that_the_window_clips(inverted):
+    for picture in phantoms(6, 512):
+        clean = np.rint(picture * 4000).astype(np.uint16)
+        marked = np.where(lettering(clean.shape, 0.68, 0.1), 4095, clean).astype(np.uint16)
+        display = np.clip((marked - np.float32(400)) / 3000, 0, 1)
+        if inverted:
+            clean, marked = 4095 - clean, 4095 - marked
+        blanked = blank_outside_breast(marked, display)
+        assert blanked.dtype == np.uint16
+        assert np.array_equal(blanked, clean)
+
+
+def test_blanking_keeps_the_published_breast_area(shared_data):
+    for path in image_files(shared_data / "ddsm-tissue" / "images"):
+        stored = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+        truth = cv2.imread(str(path.parents[1] / "masks" / path.name), cv2.IMREAD_GRAYSCALE)
+        changed = (blank_outside_breast(stored, read(path)) != stored)[truth > 96].mean()
+        assert changed < 0.0001, path.name
+
+
+def test_a_box_is_blacked_out_in_either_polarity_and_nothing_else_changes():
+    display = phantoms(1)[0]
+    stored = np.rint(display * 4095).astype(np.uint16)
+    for pixels, black in ((stored, 0), (4095 - stored, 4095)):
+        expected = pixels.copy()
+        expected[120:140, :25] = black
+        assert np.array_equal(black_out(pixels, display, [(-5, 120, 30, 20)]), expected)

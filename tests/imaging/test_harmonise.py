@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mammoreader.errors import UserError
+from mammoreader.imaging.breast import find_breast
+from mammoreader.imaging.harmonise import Harmonising, common_size, framing, harmonise, native_size
+from tests.imaging.planting import image_files, phantoms, read, with_text
+
+
+def apart(first, second):
+    return np.abs(first.astype(int) - second).mean()
+
+
+def as_film(picture):
+    """The same breast on a foggy, labelled, padded and mirrored film with a white border."""
+    film = with_text(0.05 + 0.95 * picture, 0.68, 0.1)
+    film[:, -12:] = 1
+    return np.pad(film, ((0, 0), (60, 30)))[:, ::-1]
+
+
+def test_one_breast_comes_out_alike_however_it_was_stored():
+    for picture in phantoms(4, 512):
+        plain = harmonise(picture, 256)
+        for stored in (as_film(picture), picture.T):
+            result = harmonise(stored, 256)
+            assert apart(result, plain) < 5  # it may sit a pixel or two higher
+            assert result[:, 190:].max() == 0
+
+
+def test_a_second_pass_changes_next_to_nothing(shared_data):
+    for path in image_files(shared_data / "mini-mias")[::27]:
+        once = harmonise(read(path), 256)
+        assert native_size(once / np.float32(255)) == 256
+        assert apart(harmonise(once / np.float32(255), 256), once) < 0.3, path.name
+
+
+@pytest.mark.parametrize("name", ["mini-mias", "cdd-cesm-malignant-512", "msynth"])
+def test_real_images_end_at_the_left_on_black_air(shared_data, name):
+    paths = image_files(shared_data / name)
+    for path in paths[:: len(paths) // 6]:
+        result = harmonise(read(path), 256)
+        assert find_breast(result / np.float32(255)).chest_wall == "left"
+        assert result[:, 1].mean() > 20
+        assert result[:30, -30:].max() == 0
+
+
+def test_each_step_can_be_switched_off():
+    film = as_film(0.6 * phantoms(1, 512)[0])
+    usual = harmonise(film, 256)
+    assert harmonise(film, 256, Harmonising(orient=False))[:, :20].max() == 0
+    assert harmonise(film, 256, Harmonising(levels=False)).max() < 0.8 * usual.max()
+    assert harmonise(film, 256, Harmonising(frame=False))[:, :20].max() == 0
+    assert harmonise(film, 256, Harmonising(frame=False, remove_labels=False))[:, 190:].max() > 200
+
+
+def test_stretching_leaves_no_gaps_between_grey_levels():
+    dim = np.rint(phantoms(1)[0] * 120) / np.float32(255)
+    used = np.unique(harmonise(dim, 256))
+    assert set(range(100, 190)) <= set(used.tolist())
+
+
+def test_bit_depth_sets_the_grey_levels():
+    result = harmonise(phantoms(1, 512)[0], 256, Harmonising(bit_depth=10))
+    assert result.dtype == np.uint16
+    assert 256 < len(np.unique(result)) <= 1024
+    with pytest.raises(UserError, match="bit_depth is 20"):
+        Harmonising(bit_depth=20)
+
+
+def test_a_lesion_patch_keeps_its_centre_square():
+    patch = np.rint(phantoms(1, 1024)[0][500:600, 100:220] * 255).astype(np.uint8)
+    options = Harmonising(patches=True, levels=False)
+    assert native_size(patch / np.float32(255), options) == 100
+    assert np.array_equal(harmonise(patch / np.float32(255), 100, options), patch[:, 10:110])
+
+
+def test_the_common_size_enlarges_nothing_and_fills_both_arms():
+    small = [np.pad(each, ((0, 56), (0, 56))) for each in phantoms(4, 200)]
+    framings = [framing(each) for each in small + phantoms(4, 512)]
+    size = common_size(framings)
+    assert 180 < size <= 205
+    assert all(each.side_at(size) >= size for each in framings)
+
+
+@given(st.integers(1, 70), st.integers(1, 70), st.sampled_from([0, 0.02, 1]), st.booleans())
+def test_any_picture_gives_a_square(rows, columns, level, noisy):
+    noise = np.random.default_rng(0).random((rows, columns)) if noisy else np.ones((rows, columns))
+    assert harmonise(level * noise, 32).shape == (32, 32)

@@ -1,0 +1,219 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from scipy.stats import mannwhitneyu
+
+from mammoreader.imaging.harmonise import Harmonising, framing, render
+from mammoreader.study.audit.inputs import AuditImage, thumbnail
+from mammoreader.study.audit.run import examine, judge, run_audit
+from mammoreader.study.audit.separation import detectable_auc, separation
+from mammoreader.study.audit.summary import blocking_cues, summary_text
+from tests.imaging.planting import image_files, phantoms, read, with_text
+
+
+def harmonised(name, display, arm="real", options=Harmonising()):  # noqa: B008
+    framed = framing(display, options)
+    shown = render(framed, 256, options)
+    return AuditImage(name, arm, shown, thumbnail(display), 256 / framed.side_at(256))
+
+
+def in_arm(each, arm):
+    return replace(each, image=replace(each.image, arm=arm))
+
+
+def keys(result, state):
+    return {cue["key"] for cue in result["cues"] if cue[state]}
+
+
+def cue_named(result, key):
+    return next(cue for cue in result["cues"] if cue["key"] == key)
+
+
+@pytest.fixture(scope="module")
+def films(shared_data):
+    paths = image_files(shared_data / "mini-mias")[::3]
+    return [examine(harmonised(path.stem, read(path))) for path in paths]
+
+
+def planted(films, change, count=24, of=24):
+    """One half as it is, against another half with the change made to `count` of its images."""
+    others = [in_arm(each, "other") for each in films[1 : 2 * of : 2]]
+    for index, each in enumerate(others[:count]):
+        shown = np.ascontiguousarray(change(each.image.shown))
+        others[index] = examine(replace(each.image, shown=shown, scale=1.0))
+    return judge(films[: 2 * of : 2] + others)
+
+
+def jpeg(pixels):
+    return cv2.imdecode(cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 60])[1], 0)
+
+
+def enlarged(size, method):
+    def change(pixels):
+        small = cv2.resize(pixels, (size, size), interpolation=cv2.INTER_AREA)
+        return cv2.resize(small, (256, 256), interpolation=method)
+
+    return change
+
+
+def bordered(pixels):
+    return np.where(np.arange(256) > 251, 230, pixels).astype(np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("key", "change"),
+    [
+        ("size", lambda pixels: cv2.resize(pixels, (224, 224), interpolation=cv2.INTER_AREA)),
+        ("framing", lambda pixels: np.pad(pixels, ((0, 0), (12, 0)))[:, :256]),
+        ("orientation", np.fliplr),
+        ("orientation", np.transpose),
+        ("background", lambda pixels: np.maximum(pixels, 4)),
+        ("grey_levels", lambda pixels: pixels // 2 * 2),
+        ("compression", jpeg),
+        ("resampling", enlarged(128, cv2.INTER_LINEAR)),
+        ("resampling", enlarged(100, cv2.INTER_CUBIC)),
+        ("resampling", enlarged(128, cv2.INTER_CUBIC)),
+        ("resampling", enlarged(128, cv2.INTER_NEAREST)),
+        ("window", lambda pixels: np.rint(pixels * 0.8).astype(np.uint8)),
+    ],
+)
+def test_a_planted_cue_of_format_blocks(films, key, change):
+    result = planted(films, change)
+    assert key in keys(result, "blocks"), cue_named(result, key)
+    assert cue_named(result, key)["auc"] > 0.85
+
+
+@pytest.mark.parametrize(
+    ("key", "change"),
+    [
+        ("text", lambda pixels: with_text(pixels, 0.72, 0.08)),
+        ("text", lambda pixels: with_text(pixels, 0.05, 0.88)),
+        ("borders", bordered),
+    ],
+)
+def test_a_mark_on_four_of_forty_blocks_and_names_them(films, key, change):
+    result = planted(films, change, count=4, of=40)
+    assert keys(result, "blocks") == {key}
+    assert cue_named(result, key)["flagged"] == [each.image.name for each in films[1:8:2]]
+
+
+@pytest.mark.parametrize(
+    ("key", "change"),
+    [
+        ("softness", lambda pixels: cv2.GaussianBlur(pixels, (0, 0), 1.2)),
+        ("tone", lambda pixels: np.rint(255 * (pixels / 255) ** 0.5).astype(np.uint8)),
+    ],
+)
+def test_a_difference_of_content_is_reported(films, key, change):
+    result = planted(films, change)
+    assert cue_named(result, key)["found"]
+    assert not cue_named(result, key)["blocks"]
+    assert key == "tone" or not result["blocked"]
+
+
+def test_two_halves_of_one_set_are_seldom_blocked(films):
+    blocked = 0
+    for seed in range(200):
+        chosen = np.random.default_rng(seed).permutation(len(films))[:80]
+        halves = [in_arm(films[index], "real" if n < 40 else "b") for n, index in enumerate(chosen)]
+        blocked += judge(halves)["blocked"]
+    assert blocked <= 2
+
+
+def test_another_group_s_simulations_differ_in_content_and_repeat_one_breast(films, shared_data):
+    paths = image_files(shared_data / "msynth")
+    others = [examine(harmonised(path.stem, read(path), "msynth")) for path in paths]
+    result = judge(films[:40] + others)
+    assert keys(result, "blocks") == {"duplicates"}
+    assert {name[:4] for name in cue_named(result, "duplicates")["flagged"]} == {"P162"}
+    assert "outline" in keys(result, "found")
+
+
+@pytest.fixture(scope="module")
+def practice():
+    pictures = phantoms(30, 300)
+    return [
+        harmonised(f"image {n}", each, ("real", "gan")[n % 2]) for n, each in enumerate(pictures)
+    ]
+
+
+def test_repeats_are_found_through_a_flip_a_window_and_jpeg(practice):
+    def copy_of(index, arm, **facts):
+        pixels = jpeg(np.rint(255 * (practice[index].shown[:, ::-1] / 255) ** 1.3).astype(np.uint8))
+        return replace(harmonised(f"copy {index}", pixels / np.float32(255), arm), **facts)
+
+    result = run_audit([*practice, copy_of(0, "real"), copy_of(2, "gan")])
+    assert cue_named(result, "duplicates")["flagged"] == ["image 0", "copy 0"]
+    assert cue_named(result, "source")["flagged"] == ["image 2", "copy 2"]
+    assert keys(result, "blocks") == {"duplicates", "source"}
+
+    declared = run_audit([*practice, copy_of(2, "gan", made_from="image 2")])
+    assert cue_named(declared, "source")["found"]
+    assert not declared["blocked"]
+
+
+def test_what_flatters_a_generator_is_recorded_and_does_not_block(practice):
+    images = [replace(practice[0], seen_in_training=True), *practice[1:]]
+    result = json.loads(json.dumps(run_audit(images, samples_dropped=3), allow_nan=False))
+    assert not result["blocked"]
+    assert cue_named(result, "training")["flagged"] == ["image 0"]
+    assert "shrunk 1.2 times" in result["notes"][0]
+    assert ": 3." in result["notes"][1]
+    assert "image 0" in summary_text(result)
+    assert "image 0" not in summary_text(result, name_images=False)
+
+
+def test_a_step_left_off_is_caught_and_its_remedy_pictured():
+    options = Harmonising(orient=False)
+    pictures = phantoms(24)
+    images = [harmonised(f"r{n}", pictures[n][:, ::-1], "real", options) for n in range(12)]
+    images += [harmonised(f"s{n}", pictures[n], "gan", options) for n in range(12, 24)]
+    result = run_audit(images, options)
+    assert "orientation" in [cue["key"] for cue in blocking_cues(result)]
+    for name in cue_named(result, "orientation")["examples"]:
+        assert set(result["pictures"][name]) == {"before", "after", "detail", "remedied"}
+
+
+def test_lesion_patches_are_audited():
+    options = Harmonising(patches=True)
+    patches = [each[180:244, 20:84] for each in phantoms(30, 384)]
+    shown = [render(framing(each, options), 64, options) for each in patches]
+    fair = [AuditImage(str(n), ("real", "gan")[n % 2], each) for n, each in enumerate(shown)]
+    assert not run_audit(fair, options)["blocked"]
+    coarse = [
+        each if each.arm == "real" else replace(each, shown=each.shown & 252) for each in fair
+    ]
+    assert "grey_levels" in keys(run_audit(coarse, options), "blocks")
+
+
+def test_the_rank_test_matches_scipy():
+    rng = np.random.default_rng(0)
+    real, synthetic = rng.integers(0, 6, 30), rng.integers(1, 8, 22)
+    expected = mannwhitneyu(synthetic, real, method="asymptotic")
+    assert separation(real, synthetic).p == pytest.approx(expected.pvalue)
+    assert separation(real, synthetic).auc == pytest.approx(expected.statistic / (30 * 22))
+
+
+def test_a_cue_of_the_stated_size_is_found_about_four_times_in_five():
+    from statistics import NormalDist
+
+    rng = np.random.default_rng(0)
+    shift = np.sqrt(2) * NormalDist().inv_cdf(detectable_auc(40, 40, 0.0004))
+    hits = [
+        separation(rng.normal(size=40), rng.normal(shift, size=40)).p < 0.0004 for _ in range(600)
+    ]
+    assert 0.75 < np.mean(hits) < 0.9
+    assert detectable_auc(4, 4, 0.0004) is None
+
+
+def test_the_audit_loads_no_heavy_library():
+    code = (
+        "import sys, mammoreader.study.audit.run;"
+        "sys.exit(bool({'torch', 'sklearn', 'matplotlib', 'scipy.stats'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
