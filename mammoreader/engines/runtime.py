@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 Floats = NDArray[np.float32]
 Shapes = Sequence[Sequence[int]]
 _KEPT_CONVERSIONS = 24
+_tracing = threading.Lock()  # Torch cannot trace on two threads at once.
 
 
 class Predictor(Protocol):
@@ -132,7 +133,7 @@ def _convert(network: "nn.Module", shapes: Shapes) -> Any:
     openvino = import_openvino()
     examples = tuple(torch.zeros([abs(size) for size in shape]) for shape in shapes)
     free = [openvino.PartialShape([max(size, -1) for size in shape]) for shape in shapes]
-    with warnings.catch_warnings():
+    with _tracing, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Tracing warns of its own deprecation.
         return openvino.convert_model(network.eval(), example_input=examples, input=free)
 

@@ -43,10 +43,11 @@ def write_segmentation(path: Path, source: Path, mask: NDArray[np.bool_]) -> Non
         algorithm_type=hd.seg.SegmentAlgorithmTypeValues.AUTOMATIC,
         algorithm_identification=algorithm,
     )
+    header = _header(source)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # highdicom quotes patient names that it finds odd.
         segmentation = hd.seg.Segmentation(
-            [_header(source)],
+            [header],
             mask[None],
             hd.seg.SegmentationTypeValues.BINARY,
             [description],
@@ -62,6 +63,7 @@ def write_segmentation(path: Path, source: Path, mask: NDArray[np.bool_]) -> Non
             series_description="Arterial calcification (research use)",
             omit_empty_frames=False,
         )
+    segmentation.PatientOrientation = header.get("PatientOrientation") or ""
     with new_file(path, force=True) as scratch:
         segmentation.save_as(scratch)
 

@@ -55,7 +55,10 @@ def find_bac(
     """
     mammogram = image if isinstance(image, Mammogram) else load(image)
     spacing = usable_spacing(mammogram, spacing_mm)
-    mask, probability = load_model(model).segment(display_values(mammogram), spacing)
+    segmenter, display = load_model(model), display_values(mammogram)
+    if not segmenter.recognises(display):
+        raise Declined("it does not look like a whole mammogram with dark air")
+    mask, probability = segmenter.segment(display, spacing)
     return measure_bac(mask, spacing, probability)
 
 

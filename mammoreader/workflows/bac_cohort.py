@@ -192,6 +192,13 @@ def _rows(outcomes: list[Outcome]) -> list[dict[str, Any]]:
         views = exams.setdefault(outcome.source.exam_key, [])
         if outcome.record:
             views.append((outcome.source.laterality, Burden(**outcome.record["burden"])))
+    # A grade over views is left empty if one that might have raised it could not be measured.
+    missing = {
+        (each.source.exam_key, each.source.laterality)
+        for each in outcomes
+        if each.failure and each.source.frames == 1 and not each.source.for_processing
+    }
+    incomplete = {exam for exam, _ in missing}
     numbers = {key: number for number, key in enumerate(exams, 1)}
     rows = []
     for outcome in outcomes:
@@ -206,8 +213,9 @@ def _rows(outcomes: list[Outcome]) -> list[dict[str, Any]]:
         if outcome.record:
             burden, views = Burden(**outcome.record["burden"]), exams[source.exam_key]
             row |= outcome.record | {name: getattr(burden, name) for name in _FIGURES}
-            row["exam_grade"] = greatest(each for _, each in views).grade
-            if source.laterality:
+            if source.exam_key not in incomplete:
+                row["exam_grade"] = greatest(each for _, each in views).grade
+            if source.laterality and (source.exam_key, source.laterality) not in missing:
                 same_side = (each for side, each in views if side == source.laterality)
                 row["breast_grade"] = greatest(same_side).grade
         rows.append(row)

@@ -5,9 +5,9 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-import imagecodecs
+import cv2
 import numpy as np
-from PIL import Image
+from numpy.typing import NDArray
 
 from mammoreader.engines.bac.segments import Mask
 from mammoreader.imaging.display import display_bytes
@@ -32,8 +32,7 @@ def image_key(mammogram: Mammogram) -> str:
 
 def write_mask(path: Path, mask: Mask) -> None:
     """A PNG in which calcification is white."""
-    with new_file(path, force=True) as scratch:
-        Image.fromarray(mask.view(np.uint8) * np.uint8(255)).save(scratch, compress_level=1)
+    _write_png(path, mask.view(np.uint8) * np.uint8(255))
 
 
 def save_correction(
@@ -47,8 +46,7 @@ def save_correction(
     )
     picture = folder / "images" / f"{key}.png"
     if not picture.exists():
-        with new_file(picture, force=True) as scratch:
-            scratch.write_bytes(imagecodecs.png_encode(display_bytes(mammogram), level=1))
+        _write_png(picture, display_bytes(mammogram))
 
 
 def saved_correction(key: str) -> Mask | None:
@@ -81,6 +79,11 @@ def _grade_path(keys: Iterable[str]) -> Path:
 
 def _digest(words: Iterable[str]) -> str:
     return hashlib.sha256(ascii(sorted(words)).encode()).hexdigest()[:24]
+
+
+def _write_png(path: Path, pixels: NDArray[np.uint8]) -> None:
+    with new_file(path, force=True) as scratch:
+        scratch.write_bytes(cv2.imencode(".png", pixels)[1].tobytes())
 
 
 def _write_json(path: Path, value: object) -> None:

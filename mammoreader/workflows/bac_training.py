@@ -6,12 +6,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from mammoreader.engines.bac import recognition
 from mammoreader.engines.bac.calibration import calibrate
 from mammoreader.engines.bac.contrast import INPUT_MM
 from mammoreader.engines.bac.fitting import fit_network
 from mammoreader.engines.bac.model import SHAPES, TASK, Architecture, architecture_of, model_folder
 from mammoreader.engines.bac.patches import Tissue
-from mammoreader.engines.model_folder import CARD, weights_of, write_model
+from mammoreader.engines.model_folder import CARD, Arrays, weights_of, write_model
 from mammoreader.engines.runtime import make_predictor
 from mammoreader.engines.training import Plan
 from mammoreader.errors import UserError
@@ -109,7 +110,9 @@ def train_bac(
         "seed": seed,
         "limits": _LIMITS,
     }
-    files = {"weights": weights_of(network)}
+    files: dict[str, Arrays] = {"weights": weights_of(network)}
+    if familiarity := recognition.learn_familiarity(training, held_out, parent, progress):
+        files[recognition.FILE] = familiarity
     if calibration.machine:
         files["filter"] = calibration.machine
     written = write_model(out, card, files)

@@ -107,7 +107,8 @@ def _runs(rng: Generator, count: int) -> Values:
         weight[max(start, 0) : max(end, 0)] = rng.uniform(0.6, 1)
         start = end + int(log_uniform(rng, 0.7, 8) / STEP_MM)
     softened = blur(weight[:, None], log_uniform(rng, 0.1, 0.8) / STEP_MM)[:, 0]
-    return softened * np.exp(rng.uniform(0.05, 0.35) * wander(rng, count, rng.uniform(2, 6)))
+    swell = np.exp(rng.uniform(0.05, 0.35) * wander(rng, count, rng.uniform(2, 6)))
+    return np.asarray(softened * swell)
 
 
 def _plaques(rng: Generator, count: int, around: Values) -> Values:
@@ -124,4 +125,5 @@ def _plaques(rng: Generator, count: int, around: Values) -> Values:
     field += favour * (np.cos(around - facing[:, None]) - 0.6)
     threshold = rng.uniform(-0.6, 0.6) if one_sided else rng.uniform(-1.6, 0.8)
     cover = np.clip((field - threshold) / rng.uniform(0.3, 1.8), 0, 1)
-    return cover * np.exp(rng.uniform(0.1, 0.5) * random_field(rng, shape, (0.35, 0.35)))
+    mottle = np.exp(rng.uniform(0.1, 0.5) * random_field(rng, shape, (0.35, 0.35)))
+    return np.asarray(cover * mottle)

@@ -136,7 +136,7 @@ def _judge(maps: Maps, labels: Labels, image: int, simulated: bool) -> Trial:
         np.full(judged.sum(), image),
         np.full(judged.sum(), simulated),
         false[judged],
-        found[judged],
+        found[judged].astype(float),
     )
 
 

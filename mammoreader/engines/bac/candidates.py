@@ -63,7 +63,7 @@ def find_candidates(maps: Maps) -> Candidates:
     certain = [maps.probability[each.box][each.pixels] ** _CERTAINTY_POWER for each in found]
     own = np.array([values.sum() * OUTPUT_MM**2 for values in certain], float)
     vessels = np.array(link_vessels(found), np.intp)
-    return Candidates(maps, found, own, np.bincount(vessels, own)[vessels])
+    return Candidates(maps, found, own, np.bincount(vessels, own).astype(float)[vessels])
 
 
 def machine_scores(machine: Mapping[str, NDArray[Any]], features: Matrix) -> Matrix:

@@ -12,7 +12,9 @@ import numpy as np
 from mammoreader.engines.bac.candidates import OUTLINE, Candidates, find_candidates, machine_scores
 from mammoreader.engines.bac.contrast import Floats
 from mammoreader.engines.bac.probability import Maps, Spacing, probability_maps
+from mammoreader.engines.bac.recognition import is_familiar, stored_familiarity
 from mammoreader.engines.bac.segments import Mask, Segment
+from mammoreader.engines.classify.familiarity import Familiarity
 from mammoreader.engines.model_folder import CARD, ModelFolder, open_model
 from mammoreader.engines.runtime import Predictor, load_predictor
 from mammoreader.locations import shipped_model
@@ -45,6 +47,10 @@ class Architecture:
 class BacModel:
     folder: ModelFolder
     predict: Predictor
+    familiarity: Familiarity | None = None
+
+    def recognises(self, display: Floats) -> bool:
+        return self.familiarity is None or is_familiar(self.familiarity, display)
 
     def segment(self, display: Floats, spacing: Spacing) -> tuple[Mask, Floats]:
         """The mask at the image's own size, and the probabilities on a coarser grid."""
@@ -94,7 +100,8 @@ def _load(path: Path, modified: int) -> BacModel:
     folder = model_folder(path)
     folder.arrays()  # A missing or damaged file is named now, even if its conversion is at hand.
     weights = path / "weights.safetensors"
-    return BacModel(folder, load_predictor(weights, lambda: network_of(folder), SHAPES))
+    predict = load_predictor(weights, lambda: network_of(folder), SHAPES)
+    return BacModel(folder, predict, stored_familiarity(folder))
 
 
 def _draw(mask: Mask, segment: Segment, probability: Floats) -> None:

@@ -73,7 +73,7 @@ class _UNetModule(nn.Module):
             pooled = functional.max_pool2d(skips[-1], 2)
             skips.append(block(pooled + coarser[level] if coarser else pooled))
         path = [skips.pop()]
-        for narrow, join in zip(self.narrow[::-1], self.up[::-1], strict=True):  # type: ignore[arg-type]
+        for narrow, join in zip(self.narrow[::-1], self.up[::-1], strict=True):
             raised = functional.interpolate(narrow(path[0]), scale_factor=2.0)
             skip = skips.pop()
             path.insert(0, join(raised + skip if self.dense else torch.cat([raised, skip], dim=1)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import cv2
 import numpy as np
@@ -108,7 +109,7 @@ def crop(rng: Generator, tissue: Tissue, place: Places, side: int = PATCH) -> Sc
     turn = cv2.getRotationMatrix2D(tuple(centre), rng.choice([0, rng.uniform(0, 90)]), zoom)
     turn[:, 2] += rng.uniform(0.2, 0.8, 2) * side - centre
 
-    def warp(image: NDArray[np.generic], method: int) -> NDArray[np.generic]:
+    def warp(image: NDArray[Any], method: int) -> NDArray[Any]:
         size = (side, side)
         return cv2.warpAffine(image, turn, size, flags=method, borderMode=cv2.BORDER_REFLECT)
 

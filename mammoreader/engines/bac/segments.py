@@ -1,6 +1,7 @@
 """The pieces of a calcification mask, their size, and which of them lie on one vessel."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -12,9 +13,9 @@ Mask = NDArray[np.bool_]
 Points = NDArray[np.float64]
 
 MOST_SEGMENTS = 2000
-_TOUCHING_MM = 2.0
+_TOUCHING_MM = 3.0
 _LONGEST_GAP_MM = 12.0
-_GAP_BETWEEN_DOTS_MM = 6.0
+_SHORT_GAP_MM = 5.5
 _SHARPEST_TURN = np.cos(np.radians(45))
 _ROUGHNESS_MM = 0.25
 _END_MM = 4.0
@@ -47,7 +48,7 @@ def find_segments(mask: Mask, spacing: tuple[float, float], least_mm2: float = 0
 
 
 def _segment(
-    image: NDArray[np.uint8], contour: NDArray[np.int32], spacing: tuple[float, float]
+    image: NDArray[np.uint8], contour: NDArray[Any], spacing: tuple[float, float]
 ) -> Segment:
     left, top, width, height = cv2.boundingRect(contour)
     box = np.s_[top : top + height, left : left + width]
@@ -101,9 +102,10 @@ def _continues(first: Segment, second: Segment) -> bool:
     if distance <= _TOUCHING_MM:
         return True
     axes = [_axis_near(ours, ours[near]), _axis_near(theirs, theirs[far])]
-    known = [axis for axis in axes if axis is not None]
-    reach = _LONGEST_GAP_MM if len(known) == 2 else _GAP_BETWEEN_DOTS_MM
-    return distance <= reach and all(abs(axis @ gap) > _SHARPEST_TURN * distance for axis in known)
+    aimed = [abs(axis @ gap) > _SHARPEST_TURN * distance for axis in axes if axis is not None]
+    if distance <= _SHORT_GAP_MM:  # A vessel may bend or fork in the gap; dots have no direction.
+        return any(aimed) or not aimed
+    return distance <= _LONGEST_GAP_MM and sum(aimed) == 2
 
 
 def _axis_near(outline: Points, place: Points) -> Points | None:

@@ -76,7 +76,7 @@ def _reacquire(
     if (grainy or acquired_mm < 0.15) and rng.random() < 0.3:
         display = _through_detector(display, rng.uniform(1.1 * INPUT_MM, _COARSEST_MM))
     if rng.random() < 0.05:  # A window so narrow that fat turns black.
-        display = display - np.percentile(display, rng.uniform(2, 40))
+        display = display - np.float32(np.percentile(display, rng.uniform(2, 40)))
     display = np.clip(display, 0, 1)
     if rng.random() < 0.2:
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 98))]

@@ -77,7 +77,8 @@ def project(course: Course, offsets: Values, density: Values, size: int) -> Floa
 
 def solid_tube(course: Course, radius: Values, strength: Values | float, size: int) -> Floats:
     """A filled cylinder, whose axis projects to `strength`."""
-    across = np.linspace(-1, 1, max(int(2 * radius.max() / STEP_MM), 5))
+    # Two samples to a pixel across the tube, or the grid would draw stripes along it.
+    across = np.linspace(-1, 1, max(round(4 * radius.max() / INPUT_MM) + 1, 5))
     cell = STEP_MM * radius * (across[1] - across[0]) / INPUT_MM**2
     density = (cell * strength)[:, None] * np.sqrt(1 - across**2)
     return project(course, radius[:, None] * across, density, size)

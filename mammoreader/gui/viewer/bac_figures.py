@@ -9,7 +9,7 @@ from mammoreader.gui.viewer.bac_exam import ExamReviews
 from mammoreader.gui.widgets import button, label
 from mammoreader.workflows.bac_corrections import save_grade, saved_grade
 
-_HEADINGS = ("", "mm²", "mm", "Vessels", "Grade")
+_HEADINGS = ("", "Area\nmm²", "Length\nmm", "Vessels", "Grade")
 _BREASTS = {"R": "Right breast", "L": "Left breast"}
 
 
@@ -26,7 +26,7 @@ class FigureTable(QWidget):
         self.rows: list[tuple[str, ...]] = []
 
     def show_exam(self, exam: ExamReviews) -> None:
-        rows = [(_HEADINGS, "muted")]
+        rows: list[tuple[tuple[str, ...], str]] = [(_HEADINGS, "muted")]
         for entry in exam.entries:
             if entry.review:
                 name = entry.name + (" (corrected)" if entry.review.corrected else "")
@@ -48,7 +48,7 @@ class FigureTable(QWidget):
             for column, text in enumerate(cells):
                 cell = label(text, role)
                 cell.setWordWrap(False)
-                cell.setMinimumWidth(1 if column == 0 else 46)
+                cell.setMinimumWidth(1 if column == 0 else 54)
                 span = len(_HEADINGS) - column if column == len(cells) - 1 else 1
                 if column:
                     cell.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)

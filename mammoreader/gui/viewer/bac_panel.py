@@ -24,7 +24,7 @@ from mammoreader.engines.bac.segments import Segment
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.viewer.bac_brush import Brush
-from mammoreader.gui.viewer.bac_exam import NEEDS_SPACING, Entry, ExamReviews
+from mammoreader.gui.viewer.bac_exam import Entry, ExamReviews
 from mammoreader.gui.viewer.bac_figures import FigureTable, GradeBox
 from mammoreader.gui.viewer.bac_review import Point, Review
 from mammoreader.gui.viewer.window import Shown, ViewerWindow
@@ -70,7 +70,8 @@ class BacPanel(QScrollArea):
         self.spacing = button("Set the pixel spacing…", self._window.ask_spacing, "primary")
         self.look = QComboBox()
         self.look.addItems(list(_USUAL_OPACITY))
-        self.opacity = QSlider(Qt.Orientation.Horizontal, minimum=10, maximum=100)
+        self.opacity = QSlider(Qt.Orientation.Horizontal)
+        self.opacity.setRange(10, 100)
         self.opacity.setValue(_USUAL_OPACITY["Outline"])
         self.opacity.setToolTip("Opacity")
         self.segments = QListWidget()
@@ -159,7 +160,7 @@ class BacPanel(QScrollArea):
         lines = [f"{entry.name} is not measured: {entry.refusal}." for entry in refused]
         self.notice.setText("\n".join(lines))
         self.notice.setVisible(bool(refused))
-        self.spacing.setVisible(any(entry.refusal == NEEDS_SPACING for entry in refused))
+        self.spacing.setVisible(any(_lacks_spacing(shown) for shown in self._window.shown))
         self._list_segments()
         self._draw()
 

@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+import torch
+
+from mammoreader.engines.bac import look_alikes
+from mammoreader.engines.bac.arteries import calcified_artery
+from mammoreader.engines.bac.contrast import local_contrast, resample
+from mammoreader.engines.bac.model import BacModel, architecture_of, load_model, network_of
+from mammoreader.engines.bac.network import DenseKUNet
+from mammoreader.engines.bac.probability import Maps, sigmoid, tiled_logits
+from mammoreader.engines.bac.tubes import solid_tube, winding_course
+from mammoreader.engines.runtime import TorchPredictor
+from tests.engines.bac.scenes import calcified_breast, clear_breast, dice
+
+
+@pytest.mark.parametrize(("k", "dense"), [(1, False), (1, True), (2, True), (3, True)])
+def test_every_weight_of_every_module_takes_part(k, dense):
+    network = DenseKUNet(k, (8, 8, 16), dense)
+    logits = network(torch.randn(2, 1, 64, 96))
+    logits.square().mean().backward()
+    assert logits.shape == (2, 1, 32, 48)
+    assert all(weight.grad.abs().sum() > 0 for weight in network.parameters())
+
+
+def test_a_cylinder_projects_to_its_chord_lengths():
+    course = winding_course(np.random.default_rng(0), 5 + 5j, 20, winding=0, heading=0)
+    profile = solid_tube(course, np.full(len(course), 2.0), 1.0, 100)[:, 30:70].mean(axis=1)
+    chords = np.sqrt(np.maximum(1 - ((np.arange(100) - 50) / 20) ** 2, 0))
+    assert profile[33:68] == pytest.approx(chords[33:68], abs=0.03)
+
+
+def test_an_arterys_label_lies_on_its_shadow():
+    for seed in range(10):
+        artery = calcified_artery(np.random.default_rng(seed), 256)
+        assert 0 < artery.calcified.mean() < 0.2
+        assert artery.attenuation[artery.calcified].mean() > 5 * artery.attenuation.mean()
+
+
+def test_look_alikes_are_finite_and_seeded():
+    for seed in range(60):
+        first, again = (look_alikes.look_alike(np.random.default_rng(seed), 128) for _ in "ab")
+        assert np.isfinite(first).all()
+        assert np.array_equal(first, again)
+
+
+def test_the_shipped_model_finds_an_artery_and_leaves_a_clear_breast_alone():
+    image, truth = calcified_breast()
+    assert dice(load_model().segment(image, (0.1, 0.1))[0], truth) > 0.7
+    assert not load_model().segment(clear_breast(), (0.1, 0.1))[0].any()
+
+
+@pytest.mark.parametrize("spacing", [(0.05, 0.05), (0.2, 0.2), (0.07, 0.14)])
+def test_other_spacings_give_the_same_place(spacing):
+    image, truth = calcified_breast()
+    shape = tuple(round(102.4 / mm) for mm in spacing)
+    mask, _ = load_model().segment(resample(image, shape), spacing)
+    assert dice(mask, resample(truth, shape) > 0.5) > 0.65
+
+
+def test_the_mask_is_not_shifted_by_enlarging():
+    probability = np.zeros((100, 100), np.float32)
+    probability[0:90, 40:46] = 1
+    maps = Maps(probability, np.zeros((200, 200), np.float32))
+    mask = load_model().mask_from(maps, (400, 400))
+    assert dice(mask, probability.repeat(4, axis=0).repeat(4, axis=1) > 0) > 0.995
+
+
+def test_the_fast_path_agrees_with_plain_torch():
+    fast = load_model()
+    plain = BacModel(fast.folder, TorchPredictor(network_of(fast.folder)))
+    masks = [model.segment(calcified_breast()[0], (0.1, 0.1))[0] for model in (fast, plain)]
+    assert dice(*masks) >= 0.99
+
+
+def test_tiles_leave_no_seams():
+    folder = load_model().folder
+    predict, multiple = TorchPredictor(network_of(folder)), architecture_of(folder).multiple
+    contrast = local_contrast(calcified_breast()[0])[:900, :500]
+    whole, tiled = (sigmoid(tiled_logits(contrast, predict, multiple, t)) for t in (1024, 576))
+    assert whole.max() > 0.9
+    assert np.abs(whole - tiled).max() < 1e-3

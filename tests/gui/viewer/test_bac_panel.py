@@ -1,0 +1,180 @@
+import threading
+
+import numpy as np
+import pytest
+from PySide6.QtGui import QGuiApplication, QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QInputDialog
+
+from mammoreader.engines.bac.simulator import CALCIFIED
+from mammoreader.gui.viewer import bac_review
+from mammoreader.gui.viewer.window import ViewerWindow
+from mammoreader.imaging.findings import HeatMap
+from mammoreader.progress import silent
+from mammoreader.workflows.bac_corrections import corrections_folder
+from mammoreader.workflows.bac_examples import masked_examples
+from tests.engines.bac.scenes import calcified_breast, clear_breast, dice, write_view
+from tests.gui.viewer.screen import drag
+
+
+@pytest.fixture(autouse=True)
+def own_corrections(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "mammoreader.workflows.bac_corrections.user_data_folder", lambda: tmp_path / "user"
+    )
+
+
+@pytest.fixture
+def exam(tmp_path):
+    write_view(tmp_path / "exam/r.dcm", calcified_breast()[0], "R")
+    write_view(tmp_path / "exam/l.dcm", clear_breast(), "L")
+    return tmp_path / "exam"
+
+
+@pytest.fixture
+def opened(qtbot):
+    def open_panel(path, wait=True):
+        window = ViewerWindow([path])
+        qtbot.addWidget(window)
+        window.resize(1400, 800)
+        with qtbot.waitActive(window):
+            window.show()
+        qtbot.waitUntil(lambda: bool(window.shown) and not busy(window), timeout=20_000)
+        press(window, "B")
+        panel = window.panels["Calcification"]
+        if wait:
+            qtbot.waitUntil(lambda: finished(panel), timeout=60_000)
+        return window, panel
+
+    return open_panel
+
+
+def busy(window):
+    return window.exams.scanning or window.stage.loading
+
+
+def finished(panel):
+    return not any(entry.waiting for entry in panel.exam.entries)
+
+
+def press(window, keys):
+    QTest.keySequence(window.stage, QKeySequence(keys))
+
+
+def side(window, laterality):
+    return next(shown for shown in window.shown if shown.source.laterality == laterality)
+
+
+def area(panel, name):
+    cell = next(row[1] for row in panel.table.rows if row[0].startswith(name))
+    return 0 if cell == "none" else float(cell)
+
+
+def overlay(shown):
+    return shown.view.findings("bac")
+
+
+def test_one_key_marks_the_right_image_and_toggles(opened, exam):
+    window, panel = opened(exam)
+    right, left = side(window, "R"), side(window, "L")
+    assert dice(overlay(right)[0].pixels, calcified_breast()[1][:, ::-1]) > 0.7
+    assert not overlay(left)[0].pixels.any()
+    assert area(panel, "R CC") == area(panel, "Right breast") == area(panel, "Patient") > 0
+    assert area(panel, "Left breast") == 0
+    panel.look.setCurrentText("Probability")
+    assert isinstance(overlay(right)[0], HeatMap)
+    press(window, "B")
+    assert not overlay(right)
+    press(window, "B")
+    assert overlay(right)
+
+
+def test_clicking_a_segment_zooms_and_it_can_be_deleted_and_restored(opened, exam):
+    window, panel = opened(exam)
+    right, before = side(window, "R"), area(panel, "R CC")
+    scale = right.view.placement().scale
+    rows, columns = np.nonzero(overlay(right)[0].pixels)
+    place = right.view.to_widget(columns[len(rows) // 2], rows[len(rows) // 2])
+    drag(right.view, place, place)
+    assert right.view.placement().scale > 1.5 * scale
+    press(window, "Backspace")
+    assert area(panel, "R CC") < before
+    press(window, "Ctrl+Z")
+    assert area(panel, "R CC") == before
+    assert not list(corrections_folder().rglob("*.png"))
+
+
+def test_painting_is_measured_saved_restored_and_trainable(opened, exam):
+    window, panel = opened(exam)
+    view = side(window, "L").view
+    press(window, "D")
+    drag(view, view.to_widget(100, 500), view.to_widget(300, 500))
+    assert area(panel, "L CC") == pytest.approx(21 * 1.25, rel=0.1)
+    press(window, "E")
+    drag(view, view.to_widget(200, 500), view.to_widget(320, 500))
+    painted = area(panel, "L CC")
+    assert painted == pytest.approx(10 * 1.25, rel=0.15)
+    window.close()
+    _, again = opened(exam)
+    assert area(again, "L CC (corrected)") == painted
+    (tissue,) = masked_examples(corrections_folder(), None, None, silent).tissues
+    assert (tissue.labels == CALCIFIED).sum() * 0.01 == pytest.approx(painted, abs=0.06)
+
+
+def test_the_sentence_waits_for_confirmation_and_goes_with_a_change(opened, exam):
+    window, panel = opened(exam)
+    assert panel.grade.suggestion.text().startswith("Suggested grade 2: runs of")
+    assert not panel.grade.sentence.text()
+    panel.grade.grades.button(3).click()
+    panel.grade.copy.click()
+    assert "in the right breast: grade 3" in QGuiApplication.clipboard().text()
+    window.close()
+    window, panel = opened(exam)
+    assert "grade 3" in panel.grade.sentence.text()
+    panel.segments.setCurrentRow(0)
+    panel.delete.click()
+    assert not panel.grade.sentence.text()
+
+
+def test_unknown_spacing_is_asked_for(opened, qtbot, tmp_path):
+    image = write_view(tmp_path / "a.dcm", calcified_breast()[0], ImagerPixelSpacing=None)
+    window, panel = opened(image)
+    assert panel.table.rows[1] == ("L CC", "not measured")
+    assert not panel.grade.isVisible()
+    dialog = window.findChild(QInputDialog)
+    dialog.setDoubleValue(0.1)
+    dialog.accept()
+    qtbot.waitUntil(lambda: panel.exam.settled, timeout=60_000)
+    assert area(panel, "L CC") > 0
+
+
+def test_an_unsuitable_image_is_declined_with_the_reason(opened, tmp_path):
+    raw = write_view(tmp_path / "a.dcm", clear_breast(), PresentationIntentType="FOR PROCESSING")
+    window, panel = opened(raw)
+    assert "For Processing" in panel.notice.text()
+    assert not overlay(window.shown[0])
+    assert not panel.grade.isVisible()
+
+
+def test_a_late_result_never_lands_on_the_next_patient(opened, qtbot, tmp_path, monkeypatch):
+    write_view(tmp_path / "in/a.dcm", calcified_breast()[0], PatientID="A")
+    write_view(tmp_path / "in/b.dcm", clear_breast(), PatientID="B")
+    release, calls, find = threading.Event(), [], bac_review.find_bac
+
+    def slow_at_first(mammogram, model):
+        calls.append(threading.current_thread())
+        if len(calls) == 1:
+            release.wait(60)
+        return find(mammogram, model=model)
+
+    monkeypatch.setattr(bac_review, "find_bac", slow_at_first)
+    window, panel = opened(tmp_path / "in", wait=False)
+    qtbot.waitUntil(lambda: len(calls) == 1)
+    window.step_page(1)
+    qtbot.waitUntil(lambda: panel.exam.settled, timeout=60_000)
+    release.set()
+    calls[0].join()
+    qtbot.wait(30)
+    assert window.shown[0].source.patient_key == "B"
+    assert not overlay(window.shown[0])[0].pixels.any()
+    assert area(panel, "L CC") == 0

@@ -1,0 +1,56 @@
+import os
+
+import pytest
+
+from mammoreader.errors import Cancelled, UserError
+from mammoreader.imaging.sources import ImageSource
+from mammoreader.workflows.cohort import run_cohort
+
+
+@pytest.fixture
+def sources(tmp_path):
+    for number in range(6):
+        (tmp_path / f"{number}.txt").write_text(str(number))
+    return [ImageSource(tmp_path / f"{number}.txt") for number in range(6)]
+
+
+def inverse(source):
+    return {"inverse": 1 / int(source.path.read_text())}
+
+
+def test_a_failure_is_listed_and_the_rest_go_on_in_order(sources):
+    outcomes = run_cohort(sources, inverse)
+    assert "ZeroDivisionError" in outcomes[0].failure
+    assert [each.record["inverse"] for each in outcomes[1:]] == [1 / n for n in range(1, 6)]
+
+
+def test_a_stopped_run_resumes_and_redoes_only_what_changed(sources, tmp_path):
+    def stop_after_four(stage, done, total):
+        if done == 4:
+            raise Cancelled
+
+    journal = tmp_path / "out" / "journal"
+    with pytest.raises(Cancelled):
+        run_cohort(sources, inverse, journal=journal, workers=1, progress=stop_after_four)
+    with journal.open("a") as file:
+        file.write('\n{"image": "cut sho')
+    sources[2].path.write_text("20")
+    outcomes = run_cohort(sources, inverse, journal=journal)
+    assert [each.resumed for each in outcomes] == [False, True, False, True, False, False]
+    assert outcomes[2].record == {"inverse": 0.05}
+    assert sum(each.resumed for each in run_cohort(sources, inverse, journal=journal)) == 5
+
+
+def test_results_made_with_other_settings_are_never_mixed_in(sources, tmp_path):
+    journal = tmp_path / "journal"
+    run_cohort(sources, inverse, journal=journal, settings="a")
+    with pytest.raises(UserError, match="--force"):
+        run_cohort(sources, inverse, journal=journal, settings="b")
+    again = run_cohort(sources, inverse, journal=journal, settings="b", force=True)
+    assert not any(each.resumed for each in again)
+
+
+def test_a_local_cluster_works_in_other_processes(sources):
+    pytest.importorskip("distributed")
+    outcomes = run_cohort(sources, lambda _: {"pid": os.getpid()}, cluster="local", workers=1)
+    assert {each.record["pid"] for each in outcomes}.isdisjoint({os.getpid()})
