@@ -76,7 +76,8 @@ def synthesise_arm(
         drawn = list(
             in_parallel(lambda r: generator.sample(seed, *r), requests, "Generating", progress)
         )
-        copies = near_copies(fingerprint([sample.image for sample in drawn]), known)
+        shown = generator.as_shown([sample.image for sample in drawn])
+        copies = near_copies(fingerprint(shown), known)
         samples.update(itertools.compress(zip(places, drawn, strict=True), ~copies))
         dropped += int(copies.sum())
         if len(samples) == count:

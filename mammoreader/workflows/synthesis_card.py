@@ -113,6 +113,7 @@ def evaluate(
         return {}
     count = min(EVALUATION_SAMPLES, len(training))
     samples = np.array([sample.image for sample in model.samples(count, 0, None, progress)])
+    shown = model.as_shown(samples)
     results: dict[str, Any] = {"split": "held-out patients; intervals are 95%"}
     for size in sorted({PAPER.sizes[0], model.size}):
         seen, unseen = (
@@ -124,6 +125,8 @@ def evaluate(
         results[f"{size}x{size}"] = {
             **comparison.compare(unseen, synthetic),
             "floor": comparison.distances(unseen, seen.where(as_many)),
-            "copying": comparison.check_copying(synthetic, seen, unseen).summary,
+            "copying": comparison.check_copying(
+                replace(synthetic, images=shown), seen, unseen
+            ).summary,
         }
     return results

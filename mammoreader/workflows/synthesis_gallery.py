@@ -81,8 +81,9 @@ def gallery(
     images = np.array([sample.image for sample in samples])
     means = np.array([generator.class_mean(sample.condition.label) for sample in samples])
     similarities = cosine(as_vectors(images), means).tolist()
-    copies = near_copies(fingerprint(images), generator.memory["fingerprints"]).tolist()
-    neighbours = _neighbours(images, real, generator, progress) if real else [None] * count
+    shown = generator.as_shown(images)
+    copies = near_copies(fingerprint(shown), generator.memory["fingerprints"]).tolist()
+    neighbours = _neighbours(shown, real, generator, progress) if real else [None] * count
     return list(map(GalleryItem, samples, similarities, copies, neighbours))
 
 

@@ -4,6 +4,7 @@ import json
 import re
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -97,3 +98,11 @@ def save_sample(sample: Sample, generator: GeneratorModel, path: Path) -> None:
     picture = Image.fromarray(sample.image)
     with new_file(path, force=True) as scratch:
         picture.save(scratch, pnginfo=text, compress_level=1, compress_type=zlib.Z_RLE)
+
+
+def from_shipped_generator(folder: str | Path) -> bool:
+    """Whether the folder holds samples that `sample_images` drew from the shipped model."""
+    for file in sorted(Path(folder).glob("synthetic-*.png"))[:1]:
+        with suppress(OSError), Image.open(file) as picture:
+            return GeneratorModel().identity in picture.info.get("Synthetic", "")
+    return False

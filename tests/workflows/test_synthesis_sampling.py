@@ -8,7 +8,7 @@ import torch
 from PIL import Image
 
 from mammoreader.engines.synthesis.model import GeneratorModel, to_bytes
-from mammoreader.workflows.synthesis_sampling import sample_images
+from mammoreader.workflows.synthesis_sampling import from_shipped_generator, sample_images
 from tests.workflows.synthesis_sets import pixels_of, rows_of
 
 
@@ -42,6 +42,8 @@ def test_samples_are_marked_as_synthetic_and_listed(tmp_path, run_cli):
     with Image.open(tmp_path / rows[2]["file"]) as image:
         assert "SYNTHETIC" in image.text["Description"]
         assert json.loads(image.text["Synthetic"])["index"] == 2
+    assert from_shipped_generator(tmp_path)
+    assert not from_shipped_generator(tmp_path.parent)
 
 
 def test_force_replaces_earlier_samples_and_nothing_else(tmp_path, run_cli):

@@ -12,6 +12,7 @@ import numpy.typing as npt
 
 Image = npt.NDArray[np.uint8]
 Fingerprints = npt.NDArray[np.uint8]
+_Bits = npt.NDArray[np.uint64]
 
 GRID = 32
 NEAR_COPY = 0.4
@@ -21,7 +22,6 @@ _WORKING_SIZE = 2 * GRID
 _LEAST_CELLS = 400  # fewer cells than this could agree by chance
 _AIR = 0.04  # of the brightest pixel
 _SHIFTS = ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1))  # in cells, for a trimmed edge
-_ROWS_AT_ONCE = 128
 
 
 def fingerprint(images: Sequence[Image] | Image) -> Fingerprints:
@@ -53,18 +53,21 @@ def closest(
     queries: Fingerprints, known: Fingerprints
 ) -> tuple[npt.NDArray[np.intp], npt.NDArray[np.float32]]:
     """For each query, the index of the most alike known image, either way up, and the likeness."""
-    references = _unit_grids(known).reshape(len(known), -1).T
+    known_signs, known_cells = _words(known)
+    known_norms = _norms(known_cells)
     indices = np.empty(len(queries), np.intp)
     likeness = np.empty(len(queries), np.float32)
-    for start in range(0, len(queries), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        grids = _unit_grids(queries[rows])
-        poses = [
-            np.roll(way, shift, (1, 2)) for way in (grids, grids[:, ::-1]) for shift in _SHIFTS
-        ]
-        scores = np.reshape(poses, (-1, GRID * GRID)) @ references
-        scores = scores.reshape(len(poses), len(grids), -1).max(0)
-        indices[rows], likeness[rows] = scores.argmax(1), scores.max(1)
+    for number, query in enumerate(queries):
+        grid = np.unpackbits(query, axis=-1)
+        poses = [np.roll(way, shift, (1, 2)) for way in (grid, grid[:, ::-1]) for shift in _SHIFTS]
+        signs, cells = _words(np.packbits(poses, axis=-1))
+        agreement = np.zeros(len(known), np.int16)
+        for pose in range(len(poses)):
+            shared = known_cells & cells[:, pose, None]
+            opposed = shared & (known_signs ^ signs[:, pose, None])
+            np.maximum(agreement, _count(shared) - 2 * _count(opposed), out=agreement)
+        scores = agreement / (known_norms * _norms(cells)[0])
+        indices[number], likeness[number] = scores.argmax(), scores.max()
     return indices, likeness
 
 
@@ -72,8 +75,16 @@ def near_copies(queries: Fingerprints, known: Fingerprints) -> npt.NDArray[np.bo
     return closest(queries, known)[1] >= NEAR_COPY
 
 
-def _unit_grids(prints: Fingerprints) -> npt.NDArray[np.float32]:
-    planes = np.unpackbits(prints, axis=-1).astype(np.float32)
-    signs = planes[:, 0] - planes[:, 1]
-    cells = np.maximum(np.abs(signs).sum((1, 2), keepdims=True), _LEAST_CELLS)
-    return np.asarray(signs / np.sqrt(cells), np.float32)
+def _words(prints: Fingerprints) -> tuple[_Bits, _Bits]:
+    """Which cells are brighter and which have a sign at all, with one column for each image."""
+    planes = np.ascontiguousarray(prints).reshape(len(prints), 2, -1).view(np.uint64)
+    brighter, darker = np.ascontiguousarray(planes.transpose(1, 2, 0))
+    return brighter, brighter | darker
+
+
+def _count(bits: _Bits) -> npt.NDArray[np.int16]:
+    return np.asarray(np.bitwise_count(bits).sum(0, dtype=np.int16))
+
+
+def _norms(cells: _Bits) -> npt.NDArray[np.float32]:
+    return np.asarray(np.sqrt(np.maximum(_count(cells), _LEAST_CELLS), dtype=np.float32))

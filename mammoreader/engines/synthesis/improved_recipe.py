@@ -30,6 +30,7 @@ BATCH = IMPROVED.batch
 CROP = 64
 LEARNING_RATE = 0.004
 GENERATOR_PACE = 0.4
+SETTLING_STEPS = 4000
 MUON_PACE = 4.0
 DECAY_SHARE = 0.3
 R1_INTERVAL = 8
@@ -82,13 +83,7 @@ class ImprovedRecipe:
         return {"weights": self.average, "discriminators": self.critics}
 
     def step(self, step: Step) -> dict[str, float]:
-        rate = self.rate * min(1, (step.index + 1) / 50, (1.02 - step.fraction) / DECAY_SHARE)
-        for optimisers, pace in (
-            (self.generator_optimisers, GENERATOR_PACE),
-            (self.critic_optimisers, 1),
-        ):
-            set_learning_rate(optimisers[0], rate * pace)
-            set_learning_rate(optimisers[1], rate * pace * MUON_PACE)
+        self._schedule(step)
         real, labels = self._draw_real(step.rng)
         fake, disagreement = self._draw_fake(labels)
 
@@ -105,6 +100,14 @@ class ImprovedRecipe:
 
         self._update_average(step.index)
         return {"generator": fooling.item(), "discriminator": critic_loss.item()}
+
+    def _schedule(self, step: Step) -> None:
+        """The generator goes slower than its critics, and ever more so, or it outruns them."""
+        rate = self.rate * min(1, (step.index + 1) / 50, (1.02 - step.fraction) / DECAY_SHARE)
+        lag = GENERATOR_PACE * min(1, SETTLING_STEPS / (step.index + 1))
+        for (adam, muon), pace in ((self.generator_optimisers, lag), (self.critic_optimisers, 1)):
+            set_learning_rate(adam, rate * pace)
+            set_learning_rate(muon, rate * pace * MUON_PACE)
 
     def _draw_real(self, rng: np.random.Generator) -> tuple[list[Tensor], Tensor]:
         chosen = rng.choice(len(self.images), BATCH, p=self.chances)

@@ -30,6 +30,15 @@ def smoothed(kernel: Tensor, matrix: Tensor) -> Tensor:
     return (kernel.flatten(2) @ matrix).view(*kernel.shape[:2], side, side)
 
 
+def mix_channels(maps: Tensor, matrix: Tensor, bias: Tensor | None, training: bool) -> Tensor:
+    """A 1x1 convolution from or to one channel, in the form that is quickest for the job."""
+    if training:
+        return functional.linear(maps.permute(0, 2, 3, 1), matrix, bias).permute(0, 3, 1, 2)
+    if matrix.shape[1] == 1 and bias is not None:
+        return maps * matrix[:, :, None] + bias[:, None, None]
+    return functional.conv2d(maps, matrix[:, :, None, None], bias)
+
+
 class Dense(nn.Module):
     def __init__(self, inputs: int, outputs: int, gain: float = 1.0, bias: float = 0.0) -> None:
         super().__init__()
@@ -101,7 +110,5 @@ class GeneratorLayer(nn.Module):
             maps = functional.conv_transpose2d(maps, kernel, None, 2, len(self.enlarge) // 2)
         else:
             maps = functional.conv2d(maps, self.weight, None, 1, 1)
-        offsets = functional.linear(
-            noise[:, 0, :, :, None], self.noise_strength[:, 0], self.bias.flatten()
-        )
-        return activate(torch.addcmul(offsets.permute(0, 3, 1, 2), maps, norms.to(maps.dtype)))
+        offsets = mix_channels(noise, self.noise_strength[:, 0], self.bias.flatten(), self.training)
+        return activate(torch.addcmul(offsets, maps, norms.to(maps.dtype)))

@@ -17,7 +17,7 @@ from mammoreader.engines.synthesis.conditions import Condition, one_hot, vocabul
 from mammoreader.engines.synthesis.fingerprints import Fingerprints, Image, fingerprint
 from mammoreader.engines.synthesis.settings import PAPER, RECIPES, require_seed
 from mammoreader.engines.synthesis.validity import as_vectors
-from mammoreader.imaging.harmonise import Harmonising
+from mammoreader.imaging.harmonise import Harmonising, harmonise
 from mammoreader.locations import shipped_model
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress, silent
@@ -68,6 +68,14 @@ class GeneratorModel:
     def class_mean(self, label: str) -> npt.NDArray[np.float32]:
         labels = sorted({condition.label for condition in self.conditions})
         return np.asarray(self.memory["class_means"][labels.index(label)], np.float32)
+
+    def as_shown(self, images: Sequence[Image] | Image) -> Image:
+        """Samples as a study would show them. A stray speck in the air could hide a copy."""
+
+        def shown(image: Image) -> Image:
+            return harmonise(image / np.float32(255), self.size, self.harmonising)
+
+        return np.array(list(in_parallel(shown, list(images))), np.uint8)
 
     def samples(
         self,

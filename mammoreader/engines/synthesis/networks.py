@@ -18,6 +18,7 @@ from mammoreader.engines.synthesis.layers import (
     Dense,
     GeneratorLayer,
     activate,
+    mix_channels,
 )
 from mammoreader.engines.synthesis.settings import LATENT_SIZE
 
@@ -56,10 +57,9 @@ class Stage(nn.Module):
         side = 2 * maps.shape[-1]
         for layer in self.layers:
             maps = layer(maps, code, noise(side))
-        share = functional.linear(
-            maps.permute(0, 2, 3, 1), self.paint.weight.flatten(1) * self.paint.scale
-        )
-        return maps, _enlarged(logits) + share[:, None, :, :, 0].float() + self.paint.bias
+        brush = self.paint.weight.flatten(1) * self.paint.scale
+        share = mix_channels(maps, brush, None, self.training)
+        return maps, _enlarged(logits) + share.float() + self.paint.bias
 
 
 class Generator(nn.Module):

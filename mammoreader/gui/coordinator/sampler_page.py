@@ -57,6 +57,7 @@ class SamplerPage(QWidget):
         self.details = SampleDetails()
         self.status = label(role="muted")
         self._model_name = label(role="muted")
+        self._start_study = button("Start a study…", lambda: self._choose_output(True), "primary")
         self._lay_out()
 
         for box in self.filters.values():
@@ -95,7 +96,7 @@ class SamplerPage(QWidget):
         actions = QHBoxLayout()
         actions.addWidget(self.status, 1)
         actions.addWidget(button("Save this set…", lambda: self._choose_output(False)))
-        actions.addWidget(button("Start a study…", lambda: self._choose_output(True), "primary"))
+        actions.addWidget(self._start_study)
 
         page = QVBoxLayout(self)
         page.setContentsMargins(20, 14, 20, 14)
@@ -113,6 +114,7 @@ class SamplerPage(QWidget):
             f"{generator.identity}, {generator.size} × {generator.size} pixels"
         )
         self.status.setText("Generating…")
+        self._start_study.setEnabled(False)  # Until this set has been checked for copies.
         if self._job:
             self._job.cancel()
             self._job.deleteLater()
@@ -148,9 +150,12 @@ class SamplerPage(QWidget):
             text = f"{item.sample.condition.label} · {item.similarity:.2f}"
             self.tiles.addItem(QListWidgetItem(icon, "near copy" if _is_copy(item) else text))
         self.tiles.setCurrentRow(row)
-        words = ["None is picked by hand. The number is its similarity to its class's mean image."]
+        self._start_study.setEnabled(True)
+        words = ["The number under a sample is its similarity to its class's mean image."]
         if self._real:
-            words.append(f"Compared with {len(self._real.names)} images in {self._real.path.name}.")
+            words.append(f"Compared with {len(self._real.names)} real images.")
+            if self._real.notes:
+                words.append(f"Point here for {len(self._real.notes)} notes on that folder.")
             self.status.setToolTip("\n".join(self._real.notes[:20]))
         self.status.setText(" ".join(words))
         self.gallery_shown.emit()
@@ -185,6 +190,9 @@ class SamplerPage(QWidget):
         )
 
     def save_set(self, folder: Path, then_study: bool = False) -> None:
+        if then_study and any(map(_is_copy, self.items)):
+            show_error(self, UserError("This set holds a near copy. Choose another seed."))
+            return
         count, seed, wanted = self.count.value(), self.seed.value(), self._wanted()
         model = self.generator.folder.path
 

@@ -4,6 +4,7 @@ from torch.nn import functional
 
 from mammoreader.engines.synthesis.improved_recipe import augment, cut
 from mammoreader.engines.synthesis.layers import BOX, TENT, GeneratorLayer
+from mammoreader.engines.synthesis.muon import orthogonalised
 from mammoreader.engines.synthesis.networks import MARGIN, FromRandomness, Generator
 
 
@@ -48,3 +49,17 @@ def test_augmentation_changes_images_and_passes_gradients():
     changed.sum().backward()
     assert functional.l1_loss(changed, images) > 0.1
     assert 0.5 < (images.grad > 0).float().mean() < 1
+
+
+@torch.no_grad()
+def test_training_and_sampling_compute_the_same_picture():
+    network = FromRandomness(Generator(3), 64)
+    inputs = torch.randn(1, 64 + 2 * 256**2), torch.ones(1, 3)
+    torch.testing.assert_close(network.train()(*inputs), network.eval()(*inputs))
+
+
+def test_orthogonalising_evens_out_the_singular_values():
+    matrix = torch.randn(96, 24) * torch.logspace(0, -1.3, 24)
+    before, after = (torch.linalg.svdvals(m.float()) for m in (matrix, orthogonalised(matrix)))
+    assert before.max() / before.min() > 15
+    assert 0.5 < after.min() < after.max() < 1.3

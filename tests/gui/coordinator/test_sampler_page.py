@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QMessageBox
 
 from mammoreader.gui.coordinator.sampler_page import SamplerPage
 from tests.workflows.synthesis_sets import phantoms, pixels_of, rows_of, write_images
@@ -44,3 +45,6 @@ def test_a_real_folder_gives_each_sample_its_neighbour_and_exposes_a_copy(qtbot,
     page.tiles.setCurrentRow(1)
     assert "002.png" in page.details.neighbour_text.text()
     assert page.tiles.item(1).text() == "near copy"
+    page.save_set(tmp_path / "set", then_study=True)
+    assert "near copy" in page.findChild(QMessageBox).text()
+    assert not (tmp_path / "set").exists()
