@@ -78,11 +78,14 @@ def native_size(display: Picture, options: Harmonising = DEFAULT) -> int:
     return framing(display, options).largest_size
 
 
-def common_size(framings: Sequence[Framing]) -> int:
-    """The largest size that enlarges no image and lets both arms fill the frame alike."""
-    size = min(framed.largest_size for framed in framings)
-    loose = sum(framed.side < 0.94 * size for framed in framings)
-    return min(framed.side for framed in framings) if loose > len(framings) / 5 else size
+def common_size(sides: Sequence[int], largest_sizes: Sequence[int]) -> int:
+    """The largest size that enlarges no image and lets both arms fill the frame alike.
+
+    It takes each image's `Framing.side` and `Framing.largest_size`.
+    """
+    size = min(largest_sizes)
+    loose = sum(side < 0.92 * size for side in sides)
+    return min(sides) if loose > len(sides) / 4 else size
 
 
 def framing(display: Picture, options: Harmonising = DEFAULT) -> Framing:
@@ -127,8 +130,8 @@ def render(framed: Framing, size: int, options: Harmonising = DEFAULT) -> Pictur
     square[top : top + image.shape[0], left : left + image.shape[1]] = np.clip(image, 0, 1)
     steps = 2**options.bit_depth - 1
     if options.bit_depth == 8:
-        return np.rint(square * steps).astype(np.uint8)
-    return np.rint(np.rint(square * steps) * (65535 / steps)).astype(np.uint16)
+        return np.asarray(np.rint(square * steps), np.uint8)
+    return np.asarray(np.rint(np.rint(square * steps) * (65535 / steps)), np.uint16)
 
 
 def _feathered(breast: Breast, shape: tuple[int, ...]) -> Picture:

@@ -79,7 +79,7 @@ def test_a_lesion_patch_keeps_its_centre_square():
 def test_the_common_size_enlarges_nothing_and_fills_both_arms():
     small = [np.pad(each, ((0, 56), (0, 56))) for each in phantoms(4, 200)]
     framings = [framing(each) for each in small + phantoms(4, 512)]
-    size = common_size(framings)
+    size = common_size([each.side for each in framings], [each.largest_size for each in framings])
     assert 180 < size <= 205
     assert all(each.side_at(size) >= size for each in framings)
 

@@ -39,4 +39,4 @@ class AuditImage:
 
 def thumbnail(display: Picture) -> Picture:
     """A small 8-bit copy of display values in 0..1."""
-    return np.rint(np.clip(shrink(display, THUMBNAIL_SIZE), 0, 1) * 255).astype(np.uint8)
+    return np.asarray(np.rint(np.clip(shrink(display, THUMBNAIL_SIZE), 0, 1) * 255), np.uint8)

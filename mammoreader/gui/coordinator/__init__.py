@@ -1,0 +1,1 @@
+"""The coordinator's windows: building a study, following it, and its results."""

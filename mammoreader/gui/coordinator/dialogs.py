@@ -1,0 +1,73 @@
+"""The coordinator's small dialogs. None blocks the event loop."""
+
+from collections.abc import Callable, Sequence
+from itertools import count
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QDialog,
+    QFormLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QVBoxLayout,
+    QWidget,
+)
+
+from mammoreader.gui.widgets import button, label
+
+
+class Prompt(QDialog):
+    """Explains an act, takes the words it needs, such as a reason, and then calls `act(*words)`."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        verb: str,
+        explanation: str,
+        fields: Sequence[str],
+        act: Callable[..., object],
+        details: Sequence[str] = (),
+        can_cancel: bool = True,
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(verb)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(720 if details else 520)
+        self.lines = [QLineEdit(maxLength=500) for _ in fields]
+        self.confirm = button(verb, self.accept, "primary")
+        self.confirm.setDefault(True)
+        self.accepted.connect(lambda: act(*(line.text().strip() for line in self.lines)))
+
+        column = QVBoxLayout(self)
+        column.setSpacing(12)
+        column.addWidget(label(explanation))
+        if details:
+            column.addWidget(QPlainTextEdit(plainText="\n".join(details), readOnly=True))
+        form = QFormLayout()
+        for title, line in zip(fields, self.lines, strict=True):
+            form.addRow(title, line)
+            line.textChanged.connect(self._check)
+        column.addLayout(form)
+        foot = QHBoxLayout()
+        foot.addStretch()
+        if can_cancel:
+            foot.addWidget(button("Cancel", self.reject))
+        foot.addWidget(self.confirm)
+        column.addLayout(foot)
+        self._check()
+        self.open()
+
+    def _check(self) -> None:
+        self.confirm.setEnabled(all(line.text().strip() for line in self.lines))
+
+
+def free_path(folder: Path, name: str, suffix: str, also: str = "") -> Path:
+    """A file name made from free text that is not yet taken, with `suffix` or with `also`."""
+    kept = "".join(each if each.isalnum() or each in " -_" else " " for each in name)
+    stem = " ".join(kept.split())[:100] or "study"
+    stems = (stem if number == 1 else f"{stem} {number}" for number in count(1))
+    endings = [ending for ending in (suffix, also) if ending]
+    free = (each for each in stems if not any((folder / (each + end)).exists() for end in endings))
+    return folder / (next(free) + suffix)

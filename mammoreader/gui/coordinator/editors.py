@@ -1,0 +1,160 @@
+"""Widgets that each edit one value of a protocol, behind one small interface."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt, SignalInstance
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QFileDialog,
+    QHBoxLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QWidget,
+)
+
+from mammoreader.gui.widgets import button
+
+_TABLES = "Tables (*.csv *.tsv *.xlsx);;All files (*)"
+
+
+@dataclass(frozen=True)
+class Editor:
+    widget: QWidget
+    value: Callable[[], Any]
+    show: Callable[[Any], object]
+    edited: SignalInstance
+
+
+class Choice(QComboBox):
+    """Ignores the wheel, so that scrolling a form never changes a protocol."""
+
+    def __init__(self, options: Mapping[Any, str]) -> None:
+        super().__init__()
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.offer(options)
+
+    def offer(self, options: Mapping[Any, str]) -> None:
+        self.clear()
+        for value, words in options.items():
+            self.addItem(words, value)
+
+    def choose(self, value: Any) -> None:
+        self.setCurrentIndex(self.findData(value))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class _Number(QDoubleSpinBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class PathLine(QLineEdit):
+    """Takes a path that is typed, pasted with its quotes, or dropped."""
+
+    def path(self) -> str:
+        typed = self.text().strip().strip('"')
+        return str(Path(typed).expanduser()) if typed.startswith("~/") else typed
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.setText(event.mimeData().urls()[0].toLocalFile())
+
+
+def text(hint: str = "") -> Editor:
+    line = QLineEdit(placeholderText=hint)
+    return Editor(line, lambda: line.text().strip(), line.setText, line.textChanged)
+
+
+def paragraphs(height: int) -> Editor:
+    box = QPlainTextEdit(tabChangesFocus=True)
+    box.setFixedHeight(height)
+    return Editor(box, box.toPlainText, box.setPlainText, box.textChanged)
+
+
+def words(hint: str = "") -> Editor:
+    """A list, typed with commas between its items."""
+    line = QLineEdit(placeholderText=hint)
+    shown: list[str] = []
+
+    def value() -> list[str]:
+        if line.text() == ", ".join(shown):  # a loaded item may itself hold a comma
+            return list(shown)
+        return [word.strip() for word in line.text().replace(";", ",").split(",") if word.strip()]
+
+    def show(items: list[str]) -> None:
+        shown[:] = items
+        line.setText(", ".join(items))
+
+    return Editor(line, value, show, line.textChanged)
+
+
+def number(low: float, high: float, decimals: int = 0, unit: str = "", lowest: str = "") -> Editor:
+    """`lowest` is the word shown for the lowest value, such as "none"."""
+    box = _Number(decimals=decimals, minimum=low, maximum=high)
+    box.setSpecialValueText(lowest)
+    box.setSuffix(f" {unit}" if unit else "")
+    box.setSingleStep(0.01 if decimals > 1 else 1)
+    box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+    box.setFixedWidth(150)
+    convert = float if decimals else int
+    return Editor(box, lambda: convert(box.value()), box.setValue, box.valueChanged)
+
+
+def optional_whole(hint: str) -> Editor:
+    """Empty is None. Anything but digits is passed on as it is, for the protocol to refuse."""
+    line = QLineEdit(placeholderText=hint)
+
+    def value() -> int | str | None:
+        typed = line.text().strip()
+        return int(typed) if typed.isdecimal() and len(typed) < 30 else typed or None
+
+    return Editor(
+        line,
+        value,
+        lambda given: line.setText("" if given is None else str(given)),
+        line.textChanged,
+    )
+
+
+def switch(words: str) -> Editor:
+    box = QCheckBox(words)
+    return Editor(box, box.isChecked, box.setChecked, box.toggled)
+
+
+def choice(options: Mapping[Any, str]) -> Editor:
+    box = Choice(options)
+    return Editor(box, box.currentData, box.choose, box.currentIndexChanged)
+
+
+def place(hint: str, tables: bool = False) -> Editor:
+    """A folder, or with `tables` also a table."""
+    row, line = QWidget(), PathLine(placeholderText=hint)
+
+    def take(chosen: str) -> None:
+        if chosen:
+            line.setText(chosen)
+
+    def choose_folder() -> None:
+        take(QFileDialog.getExistingDirectory(row, "Choose a folder", line.path()))
+
+    def choose_table() -> None:
+        take(QFileDialog.getOpenFileName(row, "Choose a table", line.path(), _TABLES)[0])
+
+    layout = QHBoxLayout(row)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.addWidget(line, 1)
+    layout.addWidget(button("Folder…", choose_folder))
+    if tables:
+        layout.addWidget(button("Table…", choose_table))
+    row.setFocusProxy(line)
+    return Editor(row, line.path, line.setText, line.textChanged)

@@ -1,0 +1,49 @@
+"""The results, behind the passphrase step."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QStackedLayout
+
+from mammoreader.gui.coordinator.study_page import StudyPage
+from mammoreader.gui.coordinator.unblinding import Gate
+from mammoreader.study.results import StudyResults
+from mammoreader.workflows.study_management import StudyStatus
+from mammoreader.workflows.study_results import study_results
+
+if TYPE_CHECKING:
+    from mammoreader.gui.coordinator.results_page import ResultsPage
+
+
+class ResultsTab(StudyPage):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.gate = Gate(path, "results", partial(study_results, path))
+        self.page: ResultsPage | None = None
+        self._basis: object = None
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(self.gate)
+        self.gate.passed.connect(self._show)
+
+    def show_status(self, status: StudyStatus) -> None:
+        basis = status.readers, status.withdrawn_cases
+        if basis != self._basis:  # results on show would be out of date
+            self.lock()
+            self._basis = basis
+            self.gate.show_status(status)
+
+    def lock(self) -> None:
+        self.gate.stop()
+        self._basis = None
+        if self.page:
+            self._stack.removeWidget(self.page)
+            self.page.deleteLater()
+            self.page = None
+
+    def _show(self, results: StudyResults) -> None:
+        from mammoreader.gui.coordinator.results_page import ResultsPage
+
+        self.page = ResultsPage(self.path, results)
+        self._stack.setCurrentIndex(self._stack.addWidget(self.page))
+        self.changed.emit()

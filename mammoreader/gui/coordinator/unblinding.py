@@ -1,0 +1,91 @@
+"""The passphrase step, in front of whatever shows truth or results."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+
+from mammoreader.errors import UserError
+from mammoreader.gui.application import show_error
+from mammoreader.gui.jobs import Job
+from mammoreader.gui.widgets import button, label
+from mammoreader.workflows.study_management import StudyStatus
+from mammoreader.workflows.study_results import has_passphrase
+
+
+class Gate(QWidget):
+    """Calls `fetch(unblind=, passphrase=)`, which checks and logs, and passes on what it gives."""
+
+    passed = Signal(object)
+
+    def __init__(self, path: Path, what: str, fetch: Callable[..., Any]) -> None:
+        super().__init__()
+        self._what, self._fetch, self._guarded = what, fetch, has_passphrase(path)
+        self._job: Job | None = None
+        self.heading, self.explanation = label("", "heading"), label()
+        self.alert = label("", "alert")
+        self.passphrase = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+        self.passphrase.setPlaceholderText("The coordinator's passphrase")
+        self.passphrase.returnPressed.connect(self.unblind)
+        self.confirm = button(f"Unblind and show the {what}", self.unblind)
+
+        card = QWidget()
+        card.setMaximumWidth(480)
+        column = QVBoxLayout(card)
+        column.setSpacing(12)
+        column.addStretch()
+        for widget in (self.heading, self.explanation, self.passphrase, self.confirm, self.alert):
+            column.addWidget(widget)
+        column.addStretch()
+        QHBoxLayout(self).addWidget(card)
+
+    def show_status(self, status: StudyStatus) -> None:
+        """Ask, or pass at once if nobody is left to blind."""
+        waiting = [each.name for each in status.readers if not (each.finished or each.withdrawn)]
+        names = ", ".join(waiting[:5]) + (" and others" if len(waiting) > 5 else "")
+        self.heading.setText("The study is blinded" if waiting else "Reading the study…")
+        self.explanation.setText(
+            f"Not finished: {names}. Seeing the {self._what} now is logged and appears in the "
+            "report. If you are one of the readers, leave it until you have read."
+        )
+        self.alert.clear()
+        for widget in (self.explanation, self.confirm):
+            widget.setVisible(bool(waiting))
+        self.passphrase.setVisible(bool(waiting) and self._guarded)
+        if not waiting:
+            self._start()
+
+    def unblind(self) -> None:
+        typed = self.passphrase.text()
+        self.passphrase.clear()
+        if self._guarded:
+            self._start(passphrase=typed)
+        else:
+            self._start(unblind=True)
+
+    def stop(self) -> None:
+        self.confirm.setEnabled(True)
+        if self._job:
+            self._job.cancel()
+            self._job.deleteLater()
+            self._job = None
+
+    def _start(self, **credentials: object) -> None:
+        self.stop()
+        self.alert.clear()
+        self.confirm.setEnabled(False)
+        fetch = partial(self._fetch, **credentials)
+        job = self._job = Job(lambda progress: fetch(), self)
+        job.succeeded.connect(self.passed)
+        job.failed.connect(self._refused)
+        job.start()
+
+    def _refused(self, error: Exception) -> None:
+        self.confirm.setEnabled(True)
+        if isinstance(error, UserError):
+            self.alert.setText(str(error))
+        else:
+            show_error(self, error)

@@ -1,0 +1,169 @@
+"""The coordinator's window: one study, from its audit to its results."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QSize, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QTabWidget, QVBoxLayout, QWidget
+
+from mammoreader.errors import UserError
+from mammoreader.gui.application import show_error
+from mammoreader.gui.coordinator.audit_page import AuditPage
+from mammoreader.gui.coordinator.images_page import ImagesPage
+from mammoreader.gui.coordinator.readers_page import ReadersPage
+from mammoreader.gui.coordinator.record_page import RecordPage
+from mammoreader.gui.coordinator.results_tab import ResultsTab
+from mammoreader.gui.coordinator.study_page import StudyPage
+from mammoreader.gui.jobs import Job
+from mammoreader.gui.recent import remember
+from mammoreader.gui.widgets import label
+from mammoreader.gui.windows import open_window
+from mammoreader.workflows.study_audit import study_audit
+from mammoreader.workflows.study_management import StudyStatus, study_status
+
+_REFRESH_MS = 30_000
+
+
+class CoordinatorWindow(QWidget):
+    refreshed = Signal()
+
+    def __init__(self, path: str | Path) -> None:
+        super().__init__()
+        self.path = Path(path)
+        has_audit = study_audit(self.path) is not None
+        self.status = study_status(self.path)
+        self.state, self.alert = label("", "muted"), label("", "alert")
+        self.readers, self.images = ReadersPage(self.path), ImagesPage(self.path)
+        self.audit = AuditPage(self.path) if has_audit else None
+        self.results, self.record = ResultsTab(self.path), RecordPage(self.path)
+        pages = {
+            "Readers": self.readers,
+            "Fairness": self.audit,
+            "Images": self.images,
+            "Results": self.results,
+            "Record": self.record,
+        }
+        self._pages = [page for page in pages.values() if page]
+        self._shown_for: dict[StudyPage, StudyStatus] = {}
+        self._job: Job | None = None
+        self.tabs = QTabWidget()
+        for title, page in pages.items():
+            if page:
+                self.tabs.addTab(page, title)
+                page.changed.connect(self.refresh)
+        self.readers.read_asked.connect(self.read_here)
+        if self.audit:
+            self.audit.case_asked.connect(self.show_case)
+            if self.status.blocked_by:
+                self.tabs.setCurrentWidget(self.audit)
+        self.tabs.currentChanged.connect(self._update_page)
+
+        column = QVBoxLayout(self)
+        column.setContentsMargins(18, 12, 18, 8)
+        column.setSpacing(4)
+        for widget in (label(self.status.title, "title"), self.state, self.alert):
+            column.addWidget(widget)
+        column.addWidget(self.tabs, 1)
+        self._clock = QTimer(self, interval=_REFRESH_MS)
+        self._clock.timeout.connect(self._refresh_if_active)
+        self._clock.start()
+        self._take(self.status)
+        self.setWindowTitle(f"{self.path.name} – mammoreader")
+        self.setAcceptDrops(True)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1400, 880)))
+        remember(self.path)
+
+    def show_results(self) -> None:
+        self.tabs.setCurrentWidget(self.results)
+
+    def show_case(self, number: int) -> None:
+        self.tabs.setCurrentWidget(self.images)
+        self.images.show_case(number)
+
+    def read_here(self, reader: str) -> None:
+        from mammoreader.gui.reading.window import ReadingWindow
+
+        # The reader takes this seat, so nothing unblinded may stay open behind their window.
+        for page in self._pages:
+            page.lock()
+        self._shown_for.clear()
+        try:
+            open_window(ReadingWindow(self.path, reader))
+        except (UserError, OSError) as error:
+            show_error(self, error)
+
+    def refresh(self) -> None:
+        self._stop()
+        path = self.path
+        job = self._job = Job(lambda progress: study_status(path), self)
+        job.succeeded.connect(self._take)
+        job.failed.connect(self._complain)
+        job.start()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange:
+            self._refresh_if_active()
+        super().changeEvent(event)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._clock.stop()
+        self._stop()
+        super().closeEvent(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.tabs.setCurrentWidget(self.readers)
+        self.readers.merge(
+            [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
+        )
+
+    def _refresh_if_active(self) -> None:
+        if self.isActiveWindow():
+            self.refresh()
+
+    def _stop(self) -> None:
+        if self._job:
+            self._job.cancel()
+            self._job.deleteLater()
+            self._job = None
+
+    def _take(self, status: StudyStatus) -> None:
+        self.status = status
+        self.state.setText(_state(status))
+        cues = ", ".join(status.blocked_by).lower()
+        self.alert.setText(
+            f"Nobody can read until this is fixed or accepted under Fairness: {cues}."
+        )
+        self.alert.setVisible(bool(cues))
+        self._update_page()
+        self.refreshed.emit()
+
+    def _complain(self, error: Exception) -> None:
+        self.alert.setText(str(error))
+        self.alert.show()
+
+    def _update_page(self) -> None:
+        page = self._pages[self.tabs.currentIndex()]
+        if self._shown_for.get(page) != self.status:
+            try:
+                page.show_status(self.status)
+                self._shown_for[page] = self.status
+            except (UserError, OSError) as error:
+                self._complain(error)
+        if page is self.images and self.sender() is self.tabs:
+            page.setFocus()
+
+
+def _state(status: StudyStatus) -> str:
+    readers = [reader for reader in status.readers if not reader.withdrawn]
+    finished = sum(reader.finished for reader in readers)
+    facts = [
+        "Practice, on phantoms" if status.practice else "",
+        f"{status.cases - status.withdrawn_cases:,} cases",
+        f"{status.withdrawn_cases} withdrawn" if status.withdrawn_cases else "",
+        f"{finished} of {len(readers)} readers finished" if status.opened else "not yet opened",
+        "blinded" if finished < len(readers) else "",
+    ]
+    return "  ·  ".join(filter(None, facts))

@@ -1,0 +1,277 @@
+"""The new-study wizard. A folder and the readers' names are enough; all else has a default."""
+
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSize, QStandardPaths, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QHBoxLayout,
+    QLineEdit,
+    QScrollArea,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from mammoreader.errors import UserError
+from mammoreader.gui.application import show_error
+from mammoreader.gui.coordinator import wizard_pages
+from mammoreader.gui.coordinator.dialogs import Prompt, free_path
+from mammoreader.gui.coordinator.editors import Choice, PathLine
+from mammoreader.gui.coordinator.item_pages import ItemPage, ModalitiesPage, QuestionsPage
+from mammoreader.gui.coordinator.preview_pane import PreviewPane
+from mammoreader.gui.coordinator.settings_form import Settings, SettingsForm
+from mammoreader.gui.jobs import run_with_progress
+from mammoreader.gui.widgets import button, label
+from mammoreader.study.protocol import Protocol
+from mammoreader.study.protocol_file import (
+    load_protocol,
+    make_protocol,
+    protocol_settings,
+    save_protocol,
+)
+from mammoreader.workflows.arms import harmonising_options
+from mammoreader.workflows.study_creation import CreatedStudy, create_study
+
+TEMPLATE_NAMES = {
+    "real-or-synthetic": "Real or synthetic: the 80-image study",
+    "forced-choice": "Forced choice: which of two is synthetic",
+    "panel-review": "Expert panel review, beside real references",
+    "diagnostic": "Diagnostic accuracy: BI-RADS, recall and marks",
+    "ai-aided": "AI-aided: unaided first, then the model's findings",
+    "crossover": "Crossover: each modality, with a washout",
+    "bac-grading": "Arterial calcification grading",
+}
+_PROTOCOLS = "Protocols (*.toml)"
+_SUFFIX = ".mrstudy"
+_TYPING_PAUSE_MS = 200
+
+
+class NewStudyWizard(QWidget):
+    created = Signal(Path)
+
+    def __init__(
+        self, parent: QWidget | None = None, real: Path | None = None, synthetic: Path | None = None
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("New study – mammoreader")
+        self.settings: Settings = {}
+        self.template = Choice(TEMPLATE_NAMES)
+        self.template.setPlaceholderText("From a protocol file")
+        self.found, self.problem = label("", "muted"), label("", "alert")
+        self.destination = PathLine()
+        self.passphrase, self.passphrase_again = (
+            QLineEdit(placeholderText=hint, echoMode=QLineEdit.EchoMode.Password)
+            for hint in ("Optional: guards results", "Once more")
+        )
+        self.preview = PreviewPane()
+        self.build_button = button("Build study", self.build, "primary")
+        self.study, self.cases = wizard_pages.study_form(self.found), wizard_pages.cases_form()
+        self.questions, self.modalities = QuestionsPage(), ModalitiesPage()
+        self.reading, self.endpoint = wizard_pages.reading_form(), wizard_pages.EndpointForm()
+        self._pages: dict[str, SettingsForm | ItemPage] = {
+            "Study": self.study,
+            "Cases": self.cases,
+            "Modalities": self.modalities,
+            "Questions": self.questions,
+            "Reading": self.reading,
+            "Endpoint": self.endpoint,
+        }
+        self.tabs = QTabWidget()
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._lay_out()
+
+        self._pause.timeout.connect(self._review)
+        self.template.activated.connect(self._change_template)
+        self.preview.surveyed.connect(self._show_found)
+        for page in self._pages.values():
+            page.edited.connect(self._edited)
+        cases = {"real": str(real or ""), "synthetic": str(synthetic or "")}
+        self._load(make_protocol({"template": "real-or-synthetic", "cases": cases}))
+        self.study.rows["cases.real"].editor.widget.setFocus()
+        self.resize(self.screen().availableSize().boundedTo(QSize(1500, 900)))
+
+    def protocol(self) -> Protocol:
+        protocol = make_protocol(self.settings)
+        harmonising_options(protocol)
+        return protocol
+
+    def build(self) -> None:
+        try:
+            protocol = self.protocol()
+            self._require_complete(protocol)
+        except UserError as error:
+            self._pause.stop()
+            self.problem.setText(str(error))
+            return
+        path, passphrase = self._study_path(), self.passphrase.text() or None
+        run_with_progress(
+            self,
+            "Building the study",
+            lambda progress: create_study(path, protocol, passphrase=passphrase, progress=progress),
+            self._built,
+        )
+
+    def open_protocol(self) -> None:
+        if chosen := QFileDialog.getOpenFileName(self, "Open a protocol", "", _PROTOCOLS)[0]:
+            try:
+                self._load(load_protocol(chosen))
+            except (UserError, OSError) as error:
+                show_error(self, error)
+
+    def save_protocol(self) -> None:
+        try:
+            protocol, start = self.protocol(), str(self._study_path().with_suffix(".toml"))
+            if chosen := QFileDialog.getSaveFileName(self, "Save the protocol", start, _PROTOCOLS)[
+                0
+            ]:
+                save_protocol(protocol, chosen, force=True)  # the dialog has asked already
+        except (UserError, OSError) as error:
+            show_error(self, error)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._pause.stop()
+        self.preview.stop()
+        super().closeEvent(event)
+
+    def _lay_out(self) -> None:
+        self.study.add_widget(
+            _side_by_side(self.destination, button("Choose…", self._choose_destination)), "Save as"
+        )
+        self.study.add_widget(_side_by_side(self.passphrase, self.passphrase_again), "Passphrase")
+        self.tabs.setStyleSheet("QTabBar::tab { padding: 8px 11px; }")
+        for title, page in self._pages.items():
+            scroll = QScrollArea(widgetResizable=True)
+            scroll.setWidget(page)
+            self.tabs.addTab(scroll, title)
+        left = QWidget()
+        left.setFixedWidth(540)
+        column = QVBoxLayout(left)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(label("New study", "title"))
+        column.addWidget(self.template)
+        column.addWidget(self.tabs, 1)
+        body = QHBoxLayout()
+        body.setSpacing(18)
+        body.addWidget(left)
+        body.addWidget(self.preview, 1)
+        foot = QHBoxLayout()
+        foot.addWidget(button("Open protocol…", self.open_protocol, "quiet"))
+        foot.addWidget(button("Save protocol…", self.save_protocol, "quiet"))
+        foot.addWidget(self.problem, 1)
+        foot.addWidget(self.build_button)
+        self.problem.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        whole = QVBoxLayout(self)
+        whole.setContentsMargins(18, 12, 18, 12)
+        whole.addLayout(body, 1)
+        whole.addLayout(foot)
+
+    def _load(self, protocol: Protocol) -> None:
+        options = asdict(harmonising_options(protocol))
+        self.settings = protocol_settings(protocol) | {"harmonise": options}
+        self.template.choose(protocol.template)
+        for page in self._pages.values():
+            page.load(self.settings)
+        self.tabs.setTabVisible(list(self._pages).index("Modalities"), not protocol.has_arms)
+        self._review()
+
+    def _change_template(self) -> None:
+        """Start from another template, keeping the folders and the readers."""
+        if self.template.currentData() == self.settings["template"]:
+            return
+        fresh = make_protocol({"template": self.template.currentData()})
+        cases, readers = self.settings["cases"], self.settings["readers"]
+        source = cases["real"] or cases["source"]
+        kept = {"source": source, "positive": cases["positive"]}
+        if fresh.has_arms:
+            kept = {"real": source, "synthetic": cases["synthetic"]}
+        self._load(fresh)
+        self.settings["cases"] |= kept
+        self.settings["readers"] = readers
+        for form in (self.study, self.cases):
+            form.load(self.settings)
+        self._review()
+
+    def _edited(self, key: str) -> None:
+        if key.endswith("_count") and self.settings["design"] == "forced-choice":
+            pairs = self.cases.rows[key].editor.value()
+            for arm in ("real", "synthetic"):
+                self.cases.rows[f"cases.{arm}_count"].editor.show(pairs)
+        if key in ("questions", "modalities"):
+            self.endpoint.load(self.settings)
+            self.reading.show_what_applies()
+        self._pause.start()
+
+    def _review(self) -> None:
+        self.destination.setPlaceholderText(str(self._usual_path()))
+        try:
+            self.preview.show_protocol(self.protocol())
+        except UserError as error:
+            self.problem.setText(str(error))
+        else:
+            self.problem.clear()
+
+    def _show_found(self, words: str, is_problem: bool) -> None:
+        self.found.setText(words)
+        self.found.setProperty("role", "alert" if is_problem else "muted")
+        self.found.style().polish(self.found)
+
+    def _require_complete(self, protocol: Protocol) -> None:
+        source = protocol.cases.real if protocol.has_arms else protocol.cases.source
+        path = self._study_path()
+        checks = {
+            "Choose the images first.": source or (protocol.practice and protocol.has_arms),
+            "Name at least one reader.": protocol.readers,
+            "The two passphrases differ.": self.passphrase.text() == self.passphrase_again.text(),
+            f"{path.name} already exists there. Choose another name.": not path.exists(),
+        }
+        for complaint, holds in checks.items():
+            if not holds:
+                self.tabs.setCurrentIndex(0)
+                raise UserError(complaint)
+
+    def _usual_path(self, folder: Path | None = None) -> Path:
+        documents = QStandardPaths.writableLocation(
+            QStandardPaths.StandardLocation.DocumentsLocation
+        )
+        return free_path(folder or Path(documents), self.settings["title"], _SUFFIX, ".linkage.csv")
+
+    def _study_path(self) -> Path:
+        if not self.destination.path():
+            return self._usual_path()
+        path = self._usual_path().parent / self.destination.path()
+        if path.is_dir():
+            return self._usual_path(path)
+        return path if path.suffix == _SUFFIX else path.with_name(path.name + _SUFFIX)
+
+    def _choose_destination(self) -> None:
+        start, kinds = str(self._study_path()), f"Studies (*{_SUFFIX})"
+        never_replaces = QFileDialog.Option.DontConfirmOverwrite
+        if chosen := QFileDialog.getSaveFileName(
+            self, "Save as", start, kinds, options=never_replaces
+        )[0]:
+            self.destination.setText(chosen)
+
+    def _built(self, study: CreatedStudy) -> None:
+        if not study.left_out:
+            self._finish(study.path)
+            return
+        words = f"The study is built. Files that were left out: {len(study.left_out):,}."
+        notice = Prompt(self, "Open the study", words, [], lambda: None, study.left_out, False)
+        notice.finished.connect(partial(self._finish, study.path))
+
+    def _finish(self, path: Path, *signalled: object) -> None:
+        self.created.emit(path)
+        self.close()
+
+
+def _side_by_side(first: QWidget, second: QWidget) -> QWidget:
+    holder = QWidget()
+    row = QHBoxLayout(holder)
+    row.setContentsMargins(0, 0, 0, 0)
+    row.addWidget(first)
+    row.addWidget(second)
+    return holder

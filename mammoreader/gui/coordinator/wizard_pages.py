@@ -1,0 +1,183 @@
+"""The wizard's plain forms: which settings each holds, and when they apply."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QWidget
+
+from mammoreader.gui.coordinator import editors
+from mammoreader.gui.coordinator.editors import Choice, Editor, number, switch
+from mammoreader.gui.coordinator.list_editors import Generators
+from mammoreader.gui.coordinator.settings_form import Applies, Settings, SettingsForm
+from mammoreader.study.protocol import MAX_CASES, MAX_IMAGES_A_CASE, MAX_READERS
+
+_UNITS = {"patient": "A patient", "breast": "A breast", "image": "An image"}
+_MATCHES = {"view": "View", "view class": "View and class", "class": "Class", "": "Nothing"}
+_GOING_BACK = {"no": "Never", "last": "To the last case", "any": "To any case"}
+_CHECKS = {"off": "Off", "offered": "Offered", "required": "Required"}
+_MEASURES = {
+    "accuracy": "Accuracy",
+    "auc": "Area under the ROC curve",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "wafroc": "wAFROC (rated marks)",
+    "mean": "Mean rating",
+    "agreement": "Agreement between readers",
+}
+_HYPOTHESES = {
+    "difference": "A difference (two-sided)",
+    "superiority": "Superiority",
+    "non-inferiority": "Non-inferiority",
+    "equivalence": "Equivalence",
+}
+_UNFINISHED = {"exclude": "Left out", "include": "Analysed as far as they got"}
+_ROLES = {
+    "rating": ("Rating", ("choice", "scale", "number")),
+    "decision": ("Yes-or-no decision", ("choice",)),
+    "confidence": ("Confidence in it", ("scale",)),
+}
+
+
+def design(*names: str) -> Applies:
+    return lambda settings: settings["design"] in names
+
+
+has_arms = design("real-or-synthetic", "forced-choice", "panel-review")
+is_diagnostic = design("diagnostic")
+
+
+def compares(settings: Settings) -> bool:
+    return len(settings["modalities"]) > 1
+
+
+def study_form(found: QLabel) -> SettingsForm:
+    """All that a study needs; the other forms have defaults. `found` describes the source."""
+    form = SettingsForm()
+    form.add("cases.real", "Real images", editors.place("Drop a folder here", True), has_arms)
+    form.add("cases.source", "Cases", editors.place("Drop a folder here", True), is_diagnostic)
+    positive = editors.words("Truth words or class folders, such as malignant")
+    form.add("cases.positive", "Positive means", positive, is_diagnostic)
+    form.add_widget(found)
+    form.add("readers", "Readers", editors.words("Names, with commas between"))
+    form.add("title", "Title", editors.text())
+    form.add("instructions", "Instructions", editors.paragraphs(170))
+    return form
+
+
+def cases_form() -> SettingsForm:
+    form = SettingsForm()
+    form.add("cases.synthetic", "Synthetic images", Generators().editor(), has_arms)
+    form.add("cases.real_count", "Real", number(1, MAX_CASES, unit="images"), has_arms)
+    form.add("cases.synthetic_count", "Synthetic", number(1, MAX_CASES, unit="images"), has_arms)
+    references = number(1, MAX_IMAGES_A_CASE - 1)
+    form.add("cases.references", "References a case", references, design("panel-review"))
+    form.add("cases.match", "Match the arms by", _matching(), has_arms)
+    disclose = switch("Tell readers how many are real")
+    form.add("cases.disclose_mix", "", disclose, design("real-or-synthetic"))
+    form.add("cases.unit", "A case is", editors.choice(_UNITS), is_diagnostic)
+    form.add("cases.covariates", "Subgroup columns", editors.words(), is_diagnostic)
+    blank = switch("Blank burned-in text outside the breast")
+    form.add("cases.remove_text", "", blank, is_diagnostic)
+    form.add("seed", "Seed", editors.optional_whole("Random and secret"))
+
+    form.add_heading("Harmonising, for both arms", has_arms)
+    for key, words in (
+        ("remove_labels", "Remove labels and borders"),
+        ("orient", "Turn the chest wall to the left"),
+        ("frame", "Crop to the breast"),
+        ("levels", "Set the air to black and lift dim images"),
+        ("patches", "The images are lesion patches"),
+    ):
+        form.add(f"harmonise.{key}", "", switch(words), has_arms)
+    form.add(
+        "harmonise.size", "Size in pixels", editors.optional_whole("The smaller arm's"), has_arms
+    )
+    form.add("harmonise.bit_depth", "Depth", number(8, 16, unit="bits"), has_arms)
+    return form
+
+
+def reading_form() -> SettingsForm:
+    form = SettingsForm()
+    rows: list[tuple[str, str, Editor]] = [
+        ("go_back", "Going back", editors.choice(_GOING_BACK)),
+        ("time_limit_s", "Viewing time limit", number(0, 86_400, 1, "s", "None")),
+        ("blank_ms", "Blank between cases", number(0, 10_000, unit="ms")),
+        ("break_every", "A break after every", number(0, MAX_CASES, 0, "cases", "No breaks")),
+        ("repeats", "Hidden repeats", number(0, MAX_CASES, 0, "cases", "None")),
+        ("groups", "Split-plot groups", number(1, MAX_READERS, lowest="All read all")),
+        ("display_check", "Display check", editors.choice(_CHECKS)),
+        ("ask_experience", "", switch("Ask about the reader's experience")),
+        ("ask_recognised", "", switch("Offer “I recognise this image”")),
+        ("warm_up", "Warm-up", number(0, MAX_CASES, 0, "cases", "None")),
+    ]
+    for key, title, editor in rows:
+        form.add(f"reading.{key}", title, editor)
+    feedback = switch("Give the answer after each warm-up case")
+    form.add("reading.warm_up_feedback", "", feedback, lambda each: each["reading"]["warm_up"])
+    form.add("reading.washout_days", "Washout", number(0, 3_650, 1, "days"), compares)
+    return form
+
+
+class EndpointForm(SettingsForm):
+    """Its choices are the protocol's own questions and modalities, so it reloads as they change."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._compared = _Compared()
+        self._roles = {role: Choice({}) for role in _ROLES}
+        self.add_heading("Primary endpoint")
+        self.add("endpoint.measure", "Measure", editors.choice(_MEASURES))
+        self.add("endpoint.compare", "Compare", self._compared.editor(), compares)
+        self.add("endpoint.null", "Against", number(-1e6, 1e6, 3), lambda each: not compares(each))
+        self.add("endpoint.hypothesis", "Hypothesis", editors.choice(_HYPOTHESES))
+        self.add("endpoint.margin", "Margin", number(0, 1e6, 3), _needs_margin)
+        self.add("endpoint.alpha", "Alpha", number(0.0001, 0.4999, 4))
+        self.add("endpoint.unfinished", "Unfinished readers", editors.choice(_UNFINISHED))
+        self.add_heading("The questions that are analysed")
+        for role, box in self._roles.items():
+            editor = Editor(box, box.currentData, box.choose, box.activated)
+            self.add(f"endpoint.{role}", _ROLES[role][0], editor)
+
+    def load(self, settings: Settings) -> None:
+        for role, box in self._roles.items():
+            fitting = (each for each in settings["questions"] if each["kind"] in _ROLES[role][1])
+            box.offer({"": "None", **{each["id"]: each["text"] for each in fitting}})
+        for box in self._compared.boxes:
+            box.offer({each["name"]: each["name"] for each in settings["modalities"]})
+        super().load(settings)
+
+
+class _Compared(QWidget):
+    edited = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.boxes = Choice({}), Choice({})
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(self.boxes[0], 1)
+        row.addWidget(QLabel("against"))
+        row.addWidget(self.boxes[1], 1)
+        for box in self.boxes:
+            box.activated.connect(lambda: self.edited.emit())
+
+    def editor(self) -> Editor:
+        return Editor(
+            self, lambda: [box.currentData() for box in self.boxes], self._show, self.edited
+        )
+
+    def _show(self, names: list[str]) -> None:
+        for box, name in zip(self.boxes, names, strict=False):
+            box.choose(name)
+
+
+def _needs_margin(settings: Settings) -> bool:
+    return settings["endpoint"]["hypothesis"] in ("non-inferiority", "equivalence")
+
+
+def _matching() -> Editor:
+    box = Choice(_MATCHES)
+    return Editor(
+        box,
+        lambda: box.currentData().split(),
+        lambda names: box.choose(" ".join(sorted(set(names), reverse=True))),
+        box.currentIndexChanged,
+    )
