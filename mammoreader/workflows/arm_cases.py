@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from mammoreader.errors import UserError
-from mammoreader.imaging.harmonise import Framing, Harmonising, framing, render
+from mammoreader.imaging.harmonise import Framing, Harmonising, common_size, framing, render
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress
@@ -66,11 +66,10 @@ def _harmonise(
         return framing(image.preview, options)
 
     framings = list(in_parallel(frame, images, "Finding the breasts", progress))
-    own_sizes = [
-        int(framed.largest_size * image.side / max(image.preview.shape))
-        for image, framed in zip(images, framings, strict=True)
-    ]
-    size = options.size or min(own_sizes)
+    reductions = [image.side / max(image.preview.shape) for image in images]
+    sides = [int(each.side * by) for each, by in zip(framings, reductions, strict=True)]
+    own_sizes = [int(each.largest_size * by) for each, by in zip(framings, reductions, strict=True)]
+    size = options.size or common_size(sides, own_sizes)
     if not 16 <= size <= min(own_sizes):
         smallest = images[own_sizes.index(min(own_sizes))]
         raise UserError(

@@ -11,12 +11,13 @@ import cv2
 import numpy as np
 
 from mammoreader.errors import UserError
-from mammoreader.imaging.breast import Picture
+from mammoreader.imaging.breast import Picture, find_breast
 from mammoreader.imaging.display import display_values
 from mammoreader.imaging.file_kinds import ImageError
 from mammoreader.imaging.loading import load
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress
+from mammoreader.study.audit.likeness import alike_pairs, signature
 from mammoreader.workflows.arm_sources import Candidate
 
 WORKING_SIDE = 1024
@@ -63,8 +64,10 @@ class Selector:
     """Draws the arms of one study. It remembers the pixels it has met, to name duplicates."""
 
     progress: Progress
+    whole_breasts: bool = True
     left_out: list[str] = field(default_factory=list)
     _first_with: dict[bytes, Path] = field(default_factory=dict)
+    _tissues: list[tuple[Path | None, Picture]] = field(default_factory=list)
 
     def choose(
         self, candidates: Sequence[Candidate], count: int, arm: str, judge: Judge | None = None
@@ -73,6 +76,7 @@ class Selector:
 
         Gives fewer if there are not enough.
         """
+        self._tissues.clear()  # a sample that copies a real image is for the audit to report
         best: dict[str, ArmImage] = {}
         marked: list[ArmImage] = []
         waiting, checked, flawless = list(reversed(candidates)), 0, 0
@@ -87,7 +91,7 @@ class Selector:
             if checked >= _PIXELS_ALWAYS_CHECKED:
                 batch = list(filter(may_improve, batch))
             checked += sum(candidate.side**2 for candidate in batch)
-            images = list(filter(may_improve, self._usable(batch, arm)))
+            images = self._unrepeated(list(filter(may_improve, self._usable(batch, arm))))
             spares = sum(not image.marks for image in best.values()) >= count
             for image in in_parallel(partial(judge, spares), images) if judge else images:
                 known = best.get(image.patient or image.key)
@@ -127,6 +131,22 @@ class Selector:
         if len(self.left_out) > 20:
             lines.append(f"  and {len(self.left_out) - 20} more")
         return UserError("\n".join(lines))
+
+    def _unrepeated(self, images: list[ArmImage]) -> list[ArmImage]:
+        """Without those that show an earlier image of this arm again, resized or saved anew."""
+        if not (self.whole_breasts and images):
+            return images
+        signatures = in_parallel(
+            lambda each: signature(each.preview, find_breast(each.preview)), images
+        )
+        known = len(self._tissues)
+        self._tissues += zip((image.path for image in images), signatures, strict=True)
+        pairs = alike_pairs([pattern for _, pattern in self._tissues])
+        paths = [path for path, _ in self._tissues]
+        repeats = {later - known: paths[earlier] for earlier, later in pairs if later >= known}
+        for index, first in repeats.items():
+            self.left_out.append(f"{images[index].path}: it is a duplicate of {first}")
+        return [image for index, image in enumerate(images) if index not in repeats]
 
     def _usable(self, batch: Sequence[Candidate], arm: str) -> list[ArmImage]:
         images = []

@@ -59,7 +59,7 @@ def arm_counts(protocol: Protocol) -> tuple[int, int]:
 
 
 def draw_arms(protocol: Protocol, progress: Progress) -> Arms:
-    selector = Selector(progress)
+    selector = Selector(progress, whole_breasts=not harmonising_options(protocol).patches)
     generators = protocol.cases.synthetic or {SHIPPED_GENERATOR: ""}
     if "real" in generators:
         raise UserError("cases.synthetic: a generator cannot be named 'real'.")
@@ -77,7 +77,8 @@ def draw_arms(protocol: Protocol, progress: Progress) -> Arms:
     if protocol.practice and not protocol.cases.real:
         real, found = _phantoms(protocol, real_count, progress), real_count
     else:
-        real, found = _real_arm(protocol, real_count, folders, list(models.values()), selector)
+        makers = _known_makers(generators, models)
+        real, found = _real_arm(protocol, real_count, folders, makers, selector)
 
     drawn, dropped = [], 0
     for index, name in enumerate(generators):
@@ -92,6 +93,15 @@ def draw_arms(protocol: Protocol, progress: Progress) -> Arms:
         drawn += zip(turns, images, strict=True)
     synthetic = [image for _, image in sorted(drawn, key=lambda entry: entry[0])]
     return Arms(real, synthetic, found, dropped, selector.left_out)
+
+
+def _known_makers(generators: dict[str, str], models: dict[str, str | None]) -> list[str | None]:
+    """The models whose training images can be recognised. None is the shipped one."""
+    from mammoreader.workflows.synthesis_sampling import from_shipped_generator
+
+    saved_sets = [Path(place) for name, place in generators.items() if name not in models]
+    shipped = [None] if any(map(from_shipped_generator, saved_sets)) else []
+    return list(dict.fromkeys([*models.values(), *shipped]))
 
 
 def _listed(place: Path, protocol: Protocol, selector: Selector) -> list[Candidate]:

@@ -95,6 +95,7 @@ def test_lesion_patches_keep_their_pixels(tmp_path):
 def test_every_unusable_file_is_named_and_too_few_writes_nothing(arms, tmp_path, run_cli):
     real = arms["real"]
     shutil.copy(real / "film0.png", real / "twin.png")
+    save(real / "mirrored.jpg", picture(2)[:, ::-1].copy())
     (real / "cut.png").write_bytes((real / "film1.png").read_bytes()[:900])
     (real / "empty.dcm").touch()
     save(real / "black.png", np.zeros((SIDE, SIDE), np.uint8))
@@ -115,6 +116,7 @@ def test_every_unusable_file_is_named_and_too_few_writes_nothing(arms, tmp_path,
         assert status == expected and (tmp_path / "study").exists() == (not expected)
         for name in ("twin.png", "duplicate", "cut.png", "empty.dcm", "black.png", "thumb.png"):
             assert name in message
+        assert "mirrored.jpg" in message
         assert ("gives 6 usable real images" in message) == bool(expected)
     assert "already exists" in run_cli(*command, "--count", 6)[2]
 
