@@ -86,6 +86,7 @@ def test_a_planted_cue_of_format_blocks(films, key, change):
     result = planted(films, change)
     assert key in keys(result, "blocks"), cue_named(result, key)
     assert cue_named(result, key)["auc"] > 0.85
+    assert key not in ("compression", "resampling") or keys(result, "blocks") == {key}
 
 
 @pytest.mark.parametrize(

@@ -137,7 +137,10 @@ class AuditPage(StudyPage):
         self.flagged.clear()
         if self._cases:
             self.pictures.show_cue(self._audit, cue, self._cases)
-            self.flagged.addItems([f"Case {self._cases[name]}" for name in cue["flagged"]])
+            numbers = [self._cases[name] for name in cue["flagged"]]
+            in_pairs = cue["arm"] is None and cue["blocks"]
+            numbers = numbers if in_pairs else sorted(numbers)
+            self.flagged.addItems([f"Case {number}" for number in numbers])
         self.flagged.setVisible(self.flagged.count() > 0)
 
 

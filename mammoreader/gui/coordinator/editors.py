@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLineEdit,
     QPlainTextEdit,
+    QSizePolicy,
     QWidget,
 )
 
@@ -78,6 +79,7 @@ def text(hint: str = "") -> Editor:
 def paragraphs(height: int) -> Editor:
     box = QPlainTextEdit(tabChangesFocus=True)
     box.setFixedHeight(height)
+    box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
     return Editor(box, box.toPlainText, box.setPlainText, box.textChanged)
 
 

@@ -113,7 +113,8 @@ class ImagesPage(StudyPage):
 
         words = (
             f"The boxes are painted black in case {number} for good, and that is logged. "
-            "Your source files are not touched."
+            "Your source files are not touched. A box over the breast is plain to readers; if it "
+            "could give the answer away, withdraw the case instead."
         )
         Prompt(self, "Black out", words, [], partial(self.amend, "Blacking out", paint))
 

@@ -3,7 +3,14 @@
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QSizePolicy,
+    QTableWidget,
+    QTableWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
 
 from mammoreader.gui.coordinator import editors
 from mammoreader.gui.coordinator.editors import Editor
@@ -68,6 +75,8 @@ class Options(QTableWidget):
         self.verticalHeader().setDefaultSectionSize(26)
         self.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
         self.setFixedHeight(192)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setStyleSheet("QTableWidget { gridline-color: #2a2f38; }")
         self.cellChanged.connect(self._changed)
 
     def editor(self) -> Editor:

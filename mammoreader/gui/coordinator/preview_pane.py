@@ -23,6 +23,7 @@ class PreviewPane(QWidget):
         self.case_page: CasePage | None = None
         self.power = label("", "muted")
         self.tabs = QTabWidget()
+        self.tabs.setMinimumSize(560, 300)
         self._frames = [
             QVBoxLayout(QFrame(frameShape=QFrame.Shape.StyledPanel, parent=self)) for _ in range(2)
         ]

@@ -1,12 +1,13 @@
 """A form whose rows edit a protocol's settings in place."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFormLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QVBoxLayout, QWidget
 
 from mammoreader.gui.coordinator.editors import Editor
 from mammoreader.gui.widgets import label
@@ -40,7 +41,10 @@ class SettingsForm(QWidget):
         self.settings: Settings = {}
         self._shown_if: list[tuple[QWidget, Applies]] = []
         self._loading = False
-        self._form = QFormLayout(self)
+        self._form = QFormLayout()
+        column = QVBoxLayout(self)
+        column.addLayout(self._form)
+        column.addStretch()
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._form.setVerticalSpacing(8)
 
@@ -70,6 +74,13 @@ class SettingsForm(QWidget):
             row.editor.show(table.get(name))
         self._loading = False
         self.show_what_applies()
+
+    def reworded(self, message: str) -> str:
+        """The message with each protocol key that has a row here called by the row's title."""
+        for row in self.rows.values():
+            if row.title and "." in row.key:
+                message = re.sub(rf"\b{re.escape(row.key)}\b", f"“{row.title}”", message)
+        return message
 
     def show_what_applies(self) -> None:
         for widget, applies in self._shown_if:

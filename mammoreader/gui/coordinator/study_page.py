@@ -48,6 +48,7 @@ class Listing(QTableWidget):
         self.setTabKeyNavigation(False)
         self.setStyleSheet("QTableWidget::item { padding: 0 8px; }")
         self.verticalHeader().hide()
+        self._stretch = stretch
         header = self.horizontalHeader()
         header.setHighlightSections(False)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
@@ -58,7 +59,9 @@ class Listing(QTableWidget):
         for row, cells in enumerate(rows):
             for column, words in enumerate(cells):
                 self.setItem(row, column, QTableWidgetItem(words))
-        self.resizeColumnsToContents()
+        for column in range(self.columnCount()):
+            if column != self._stretch:
+                self.resizeColumnToContents(column)
 
     def text(self, row: int, column: int) -> str:
         item = self.item(row, column)

@@ -105,7 +105,7 @@ class NewStudyWizard(QWidget):
             self._require_complete(protocol)
         except UserError as error:
             self._pause.stop()
-            self.problem.setText(str(error))
+            self.problem.setText(self._reworded(str(error)))
             return
         path, passphrase = self._study_path(), self.passphrase.text() or None
         run_with_progress(
@@ -148,7 +148,7 @@ class NewStudyWizard(QWidget):
             scroll.setWidget(page)
             self.tabs.addTab(scroll, title)
         left = QWidget()
-        left.setFixedWidth(540)
+        left.setFixedWidth(520)
         column = QVBoxLayout(left)
         column.setContentsMargins(0, 0, 0, 0)
         column.addWidget(label("New study", "title"))
@@ -210,12 +210,18 @@ class NewStudyWizard(QWidget):
         try:
             self.preview.show_protocol(self.protocol())
         except UserError as error:
-            self.problem.setText(str(error))
+            self.problem.setText(self._reworded(str(error)))
         else:
             self.problem.clear()
 
+    def _reworded(self, message: str) -> str:
+        for form in (self.study, self.cases, self.reading, self.endpoint):
+            message = form.reworded(message)
+        return message
+
     def _show_found(self, words: str, is_problem: bool) -> None:
-        self.found.setText(words)
+        self.found.setText(self._reworded(words))
+        self.study.show_what_applies()
         self.found.setProperty("role", "alert" if is_problem else "muted")
         self.found.style().polish(self.found)
 

@@ -55,10 +55,10 @@ def study_form(found: QLabel) -> SettingsForm:
     form.add("cases.source", "Cases", editors.place("Drop a folder here", True), is_diagnostic)
     positive = editors.words("Truth words or class folders, such as malignant")
     form.add("cases.positive", "Positive means", positive, is_diagnostic)
-    form.add_widget(found)
+    form.add_widget(found, applies=lambda settings: found.text())
     form.add("readers", "Readers", editors.words("Names, with commas between"))
     form.add("title", "Title", editors.text())
-    form.add("instructions", "Instructions", editors.paragraphs(170))
+    form.add("instructions", "Instructions", editors.paragraphs(200))
     return form
 
 

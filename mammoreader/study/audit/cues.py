@@ -27,7 +27,7 @@ class Cue:
 
 
 _SHARE = "{:.0%}"
-_BLANK = "Switch on remove_labels, black out the region, or withdraw the image."
+_BLANK = "Black out the region, withdraw the case, or build again with remove_labels on."
 _SMALLER = "Use the images as first made, or choose a smaller size, which averages this away."
 _CONTENT = "Harmonising leaves this alone. Match the real images to the generator, or report it."
 
@@ -43,7 +43,7 @@ MEASURED = (
         "framing",
         "Framing",
         "format",
-        "Switch on frame, or choose a smaller size.",
+        "Build again with frame on, or with a smaller size.",
         (
             Measure("fill", "share of the frame that the breast spans", 0.08, _SHARE),
             Measure("wall_gap", "gap behind the chest wall", 0.02, _SHARE),
@@ -53,7 +53,7 @@ MEASURED = (
         "orientation",
         "Orientation",
         "format",
-        "Switch on orient.",
+        "Build again with orient on.",
         (
             Measure("mirrored", "chest wall at the right", 0.1, _SHARE),
             Measure("turned", "chest wall at the top or bottom", 0.1, _SHARE),
@@ -63,7 +63,7 @@ MEASURED = (
         "background",
         "Background level",
         "format",
-        "Switch on remove_labels and levels.",
+        "Build again with remove_labels and levels on.",
         (
             Measure("air", "grey level of the air (of 255)", 1.5, "{:.1f}"),
             Measure("air_spread", "unevenness of the air (of 255)", 1.0, "{:.1f}"),
@@ -97,7 +97,7 @@ MEASURED = (
         "window",
         "Default window",
         "format",
-        "Switch on levels.",
+        "Build again with levels on.",
         (Measure("dimness", "shortfall of the brightest tissue from white", 0.04, _SHARE),),
     ),
     Cue(

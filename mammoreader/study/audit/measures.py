@@ -15,9 +15,7 @@ def measure(image: AuditImage, display: Picture, breast: Breast) -> dict[str, fl
     depth = distance_from(~breast.mask)
     interior = depth > min(8.0, float(depth.max()) / 2)
     window, inside = _detail_window(display, breast, interior)
-    blockiness = _blockiness(window, inside, 8 * image.scale)
-    # JPEG's grid is periodic too, and one fault should get one name.
-    traces = _interpolation(window, inside, image.scale) if blockiness < 0.12 else 0.0
+    traces = _interpolation(window, inside, image.scale)
     tissue = window[inside]
     fine = cv2.GaussianBlur(window, (0, 0), 1)
     coarse = cv2.GaussianBlur(window, (0, 0), 3)
@@ -31,7 +29,7 @@ def measure(image: AuditImage, display: Picture, breast: Breast) -> dict[str, fl
         **_placement(breast),
         **_air(small, breast),
         "level_gap": _level_gap(tissue),
-        "blockiness": blockiness,
+        "blockiness": _blockiness(window, inside, 8 * image.scale),
         "interpolation": max(traces, min(image.scale - 1, 1.0)),
         "dimness": max(0.0, LEAST_WHITE - float(white)),
         "sharpness": float(np.abs(window - fine)[inside].mean()) / (contrast + 1e-6),
@@ -115,11 +113,16 @@ def _interpolation(window: Picture, inside: Mask, scale: float) -> float:
         for harmonic in (1, 2, 3):
             beat = abs((harmonic / scale + 0.5) % 1 - 0.5)
             allowed &= np.abs(frequency - beat) > 2 / min(window.shape)
-    depths = []
-    for order in (1, 2, 3):  # each kernel and factor shows best in a different order
-        across, down = _modulation(window, inside, order), _modulation(window.T, inside.T, order)
-        depths.append(np.max(np.minimum(across, down), where=allowed, initial=0))
-    return float(max(depths))
+    depth = np.maximum.reduce(
+        [
+            np.minimum(_modulation(window, inside, order), _modulation(window.T, inside.T, order))
+            for order in (1, 2, 3)  # each kernel and factor shows best in a different order
+        ]
+    )
+    strongest = float(np.max(depth, where=allowed, initial=0))
+    # JPEG's grid is periodic too, and one fault should get one name.
+    on_grid = np.abs(frequency - 1 / (8 * scale)) < 0.5 / min(window.shape)
+    return 0.0 if np.max(depth, where=on_grid, initial=0) > max(0.05, strongest / 2) else strongest
 
 
 def _modulation(window: Picture, inside: Mask, order: int) -> Picture:

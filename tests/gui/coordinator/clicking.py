@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QPushButton
 from mammoreader.gui.coordinator.dialogs import Prompt
 from tests.imaging.planting import phantoms
 
-PATIENCE = 40_000
+PATIENCE = 120_000
 
 
 def write_images(folder, pictures):

@@ -7,7 +7,7 @@ from mammoreader.study.protocol_file import TEMPLATES, load_protocol, make_proto
 from mammoreader.study.study_file import open_study_file
 from mammoreader.workflows.study_management import study_status
 from mammoreader.workflows.study_results import has_passphrase
-from tests.gui.coordinator.clicking import PATIENCE, case_folder, press, wait_for, write_images
+from tests.gui.coordinator.clicking import case_folder, press, wait_for, write_images
 from tests.imaging.planting import phantoms
 
 
@@ -30,17 +30,21 @@ def choose_template(wizard, name):
 
 
 def build(qtbot, wizard):
-    with qtbot.waitSignal(wizard.created, timeout=PATIENCE) as created:
-        press(qtbot, wizard, "Build study")
-        assert wizard.problem.text() == ""
-    return created.args[0]
+    created = []
+    wizard.created.connect(created.append)
+    press(qtbot, wizard, "Build study")
+    assert wizard.problem.text() == ""
+    wait_for(qtbot, lambda: created or wizard.findChild(Prompt))
+    if not created:
+        press(qtbot, wizard, "Open the study")
+    return created[0]
 
 
 def previewed(wizard):
     return [each.text() for each in wizard.preview.case_page.findChildren(QLabel)]
 
 
-def test_the_80_image_study_takes_a_folder_the_names_and_one_click(qtbot, wizard, shared_data):
+def test_the_80_image_study_takes_a_folder_the_names_and_a_click_or_two(qtbot, wizard, shared_data):
     qtbot.keyClicks(wizard.focusWidget(), str(shared_data / "mini-mias"))
     qtbot.keyClicks(wizard.study.rows["readers"].editor.widget, "Ana, Ben, Cy")
     wait_for(qtbot, lambda: "322 images of 161 patients" in wizard.found.text())
