@@ -11,12 +11,11 @@ import numpy.typing as npt
 from mammoreader.engines.synthesis.appearance import infer_looks, looks_of
 from mammoreader.engines.synthesis.conditions import Condition, matching
 from mammoreader.engines.synthesis.fingerprints import (
-    Fingerprints,
     Image,
     fingerprint,
     near_copies,
 )
-from mammoreader.engines.synthesis.model import GeneratorModel, Sample
+from mammoreader.engines.synthesis.model import GeneratorModel, Sample, open_generator
 from mammoreader.errors import UserError
 from mammoreader.imaging.harmonise import harmonise
 from mammoreader.parallel import in_parallel
@@ -60,7 +59,7 @@ def synthesise_arm(
     none, the mix is the training set's. `classes` limits the samples to those. No sample is a near
     copy of a training image or of one of the real images.
     """
-    generator = GeneratorModel(model)
+    generator = open_generator(model)
     offered = generator.conditions
     if classes:
         offered = [c for name in classes for c in matching(offered, label=class_name(name))]
@@ -108,17 +107,15 @@ def _matched_pools(
 
 def seen_in_training(displays: Iterable[Display], model: str | Path | None = None) -> list[bool]:
     """Whether each image was among the generator's training images, in any format or size."""
-    generator = GeneratorModel(model)
+    generator = open_generator(model)
+    known = generator.memory["fingerprints"]
 
-    def both_prints(display: Display) -> Fingerprints:
-        harmonised = fingerprint([_harmonised(display, generator)])[0]
-        return np.stack([harmonised, original_fingerprint(display)])
+    def seen(display: Display) -> bool:
+        if near_copies(original_fingerprint(display)[None], known)[0]:
+            return True
+        return bool(near_copies(fingerprint([_harmonised(display, generator)]), known)[0])
 
-    prints = [both_prints(display) for display in displays]
-    if not prints:
-        return []
-    seen = near_copies(np.concatenate(prints), generator.memory["fingerprints"])
-    return [bool(pair.any()) for pair in seen.reshape(-1, 2)]
+    return [seen(display) for display in displays]
 
 
 def _harmonised(display: Display, generator: GeneratorModel) -> Image:

@@ -53,7 +53,10 @@ def assess_generator(
     if out is not None:
         refuse_existing(Path(out), force)
     notes: list[str] = []
-    listings = [(path, list_images(path, notes)) for path in (real, synthetic)]
+    listings = [
+        (real, list_images(real, notes)),
+        (synthetic, list_images(synthetic, notes, of_patients=False)),
+    ]
     if training is not None:
         listings.append((training, _trained_on(list_images(training, notes))))
     working_size = max(size or 0, _USUAL_SIZE)

@@ -35,7 +35,9 @@ class Harmonised:
     original_fingerprint: Fingerprints
 
 
-def list_images(path: str | Path, notes: list[str]) -> list[LabelledImage]:
+def list_images(
+    path: str | Path, notes: list[str], of_patients: bool = True
+) -> list[LabelledImage]:
     """A labelled set as `read_labelled` knows them, or any folder of images, without classes."""
     path = Path(path)
     if not path.exists():
@@ -43,6 +45,8 @@ def list_images(path: str | Path, notes: list[str]) -> list[LabelledImage]:
     if path.is_file() or _has_labels(path):
         labelled = read_labelled(path)
         records, problems = list(labelled.images), list(labelled.problems)
+        if not of_patients:
+            problems = [problem for problem in problems if "name no patient" not in problem]
     else:
         listing = find_images(path.resolve())
         name = path.resolve().name

@@ -13,7 +13,7 @@ from PIL.PngImagePlugin import PngInfo
 
 from mammoreader import __version__
 from mammoreader.engines.synthesis.conditions import Condition, matching
-from mammoreader.engines.synthesis.model import GeneratorModel, Sample
+from mammoreader.engines.synthesis.model import GeneratorModel, Sample, open_generator
 from mammoreader.engines.synthesis.settings import require_seed
 from mammoreader.errors import UserError
 from mammoreader.outputs import new_file, refuse_existing
@@ -48,7 +48,7 @@ def sample_images(
     if not 1 <= count <= MOST_IMAGES:
         raise UserError(f"The count must be from 1 to {MOST_IMAGES:,}, not {count}.")
     require_seed(seed)
-    generator = GeneratorModel(model)
+    generator = open_generator(model)
     among = choose_conditions(generator, label, view, technology, source)
     refuse_existing(out, force)
     out.mkdir(parents=True, exist_ok=True)
@@ -104,5 +104,5 @@ def from_shipped_generator(folder: str | Path) -> bool:
     """Whether the folder holds samples that `sample_images` drew from the shipped model."""
     for file in sorted(Path(folder).glob("synthetic-*.png"))[:1]:
         with suppress(OSError), Image.open(file) as picture:
-            return GeneratorModel().identity in picture.info.get("Synthetic", "")
+            return open_generator().identity in picture.info.get("Synthetic", "")
     return False

@@ -204,10 +204,11 @@ def _print_copying(copying: dict[str, Any]) -> None:
     for pair in copying.get("pairs", []):
         print(f"  {pair['sample']} copies {pair['training_image']}")
     if held_out := copying["held_out"]:
-        verdict = "NEARER" if held_out["samples_are_nearer"] else "no nearer"
+        verdict = "NEARER" if held_out["samples_are_nearer"] else "not shown to be nearer"
         print(
             f"Samples are {verdict} to training images than held-out real images are (median "
-            f"{copying['sample_distance']:.2f} against {held_out['distance']:.2f})."
+            f"{copying['sample_distance']:.2f} against {held_out['distance']:.2f}, "
+            f"p = {held_out['p']:.2g})."
         )
     else:
         print("Too few real images are of other patients to say if samples lie unusually near.")

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -128,6 +128,17 @@ class GeneratorModel:
         shapes = [(1, self._random_count), (1, len(self.terms))]
         weights = self.folder.path / "weights.safetensors"
         return load_predictor(weights, self.network, shapes, exact=True, threads=1)
+
+
+def open_generator(path: str | Path | None = None) -> GeneratorModel:
+    """As `GeneratorModel`, shared between callers for as long as its files stay the same."""
+    folder = open_model(path or shipped_model("dcgan"), TASK)
+    return _opened(folder.path.resolve(), *folder.card["files"].values())
+
+
+@lru_cache(maxsize=4)
+def _opened(path: Path, *hashes: str) -> GeneratorModel:
+    return GeneratorModel(path)
 
 
 def to_bytes(picture: npt.NDArray[np.float32]) -> Image:
