@@ -13,19 +13,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from mammoreader.imaging.harmonise import framing, render
-from mammoreader.study.audit.inputs import AuditImage, thumbnail
 from mammoreader.study.audit.run import examine, judge, run_audit
 from tests.conftest import SHARED_DATA
-from tests.imaging.planting import image_files, read
+from tests.imaging.planting import harmonised, image_files, read
 
 SETS = ("mini-mias", "cbis-ddsm-mass-256", "cdd-cesm-fullres", "cdd-cesm-malignant-512")
 SEEDS = 1000
-
-
-def harmonised(name, display, arm="real"):
-    framed = framing(display)
-    return AuditImage(name, arm, render(framed, 256), thumbnail(display), 256 / framed.side_at(256))
 
 
 def best_of_three(work):

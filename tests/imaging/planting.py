@@ -3,7 +3,9 @@
 import cv2
 import numpy as np
 
+from mammoreader.imaging.harmonise import DEFAULT, framing, render
 from mammoreader.imaging.phantom import phantom
+from mammoreader.study.audit.inputs import AuditImage, thumbnail
 
 
 def read(path):
@@ -17,6 +19,12 @@ def image_files(folder):
 
 def phantoms(count, size=256, first_seed=0):
     return [phantom(np.random.default_rng(first_seed + seed), size) for seed in range(count)]
+
+
+def harmonised(name, display, arm="real", options=DEFAULT):
+    framed = framing(display, options)
+    shown = render(framed, 256, options)
+    return AuditImage(name, arm, shown, thumbnail(display), 256 / framed.side_at(256))
 
 
 def lettering(shape, x, y, words="JANE DOE"):

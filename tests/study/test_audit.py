@@ -9,17 +9,11 @@ import pytest
 from scipy.stats import mannwhitneyu
 
 from mammoreader.imaging.harmonise import Harmonising, framing, render
-from mammoreader.study.audit.inputs import AuditImage, thumbnail
+from mammoreader.study.audit.inputs import AuditImage
 from mammoreader.study.audit.run import examine, judge, run_audit
 from mammoreader.study.audit.separation import detectable_auc, separation
 from mammoreader.study.audit.summary import blocking_cues, summary_text
-from tests.imaging.planting import image_files, phantoms, read, with_text
-
-
-def harmonised(name, display, arm="real", options=Harmonising()):  # noqa: B008
-    framed = framing(display, options)
-    shown = render(framed, 256, options)
-    return AuditImage(name, arm, shown, thumbnail(display), 256 / framed.side_at(256))
+from tests.imaging.planting import harmonised, image_files, lettering, phantoms, read, with_text
 
 
 def in_arm(each, arm):
@@ -94,6 +88,7 @@ def test_a_planted_cue_of_format_blocks(films, key, change):
     [
         ("text", lambda pixels: with_text(pixels, 0.72, 0.08)),
         ("text", lambda pixels: with_text(pixels, 0.05, 0.88)),
+        ("text", lambda pixels: pixels * ~lettering(pixels.shape, 0.02, 0.6)),
         ("borders", bordered),
     ],
 )
@@ -144,18 +139,14 @@ def practice():
 
 
 def test_repeats_are_found_through_a_flip_a_window_and_jpeg(practice):
-    def copy_of(index, arm, **facts):
+    def copy_of(index, arm):
         pixels = jpeg(np.rint(255 * (practice[index].shown[:, ::-1] / 255) ** 1.3).astype(np.uint8))
-        return replace(harmonised(f"copy {index}", pixels / np.float32(255), arm), **facts)
+        return harmonised(f"copy {index}", pixels / np.float32(255), arm)
 
     result = run_audit([*practice, copy_of(0, "real"), copy_of(2, "gan")])
     assert cue_named(result, "duplicates")["flagged"] == ["image 0", "copy 0"]
     assert cue_named(result, "source")["flagged"] == ["image 2", "copy 2"]
     assert keys(result, "blocks") == {"duplicates", "source"}
-
-    declared = run_audit([*practice, copy_of(2, "gan", made_from="image 2")])
-    assert cue_named(declared, "source")["found"]
-    assert not declared["blocked"]
 
 
 def test_what_flatters_a_generator_is_recorded_and_does_not_block(practice):

@@ -143,7 +143,7 @@ SOURCE = Cue(
     "source",
     "A sample beside its source",
     "format",
-    "Withdraw one of each pair, or declare the source so that the schedule keeps them apart.",
+    "Withdraw one of each pair, or name the source in the samples' labels.csv and build again.",
 )
 TRAINING = Cue(
     "training",

@@ -19,7 +19,6 @@ class AuditImage:
     shown             the harmonised uint8 or uint16 pixels
     original          a `thumbnail` of the source, for the before-and-after pictures
     scale             shown pixels for each of the source's
-    made_from         the name of the real image that this sample is declared to be made from
     seen_in_training  a real image that the generator was trained on
     generated         straight from a generator, so any grid in it is the generator's own
     """
@@ -29,7 +28,6 @@ class AuditImage:
     shown: Picture
     original: Picture | None = None
     scale: float = 1.0
-    made_from: str | None = None
     seen_in_training: bool = False
     generated: bool = False
 

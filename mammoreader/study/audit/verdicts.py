@@ -62,19 +62,12 @@ def repeats(examined: Sequence[Examined]) -> list[Verdict]:
     """Duplicates within an arm, and samples that show the tissue of a real image in the study."""
     images = [each.image for each in examined]
     alike = [(images[a], images[b]) for a, b in alike_pairs([each.signature for each in examined])]
-    undeclared = [(a, b) for a, b in alike if not _declared(a, b)]
-    within = [(a, b) for a, b in undeclared if (a.arm == REAL) == (b.arm == REAL)]
-    across = [(a, b) for a, b in undeclared if (a.arm == REAL) != (b.arm == REAL)]
-    source = _paired(cues.SOURCE, across, "no sample shows the tissue of a real image")
-    names = {image.name for image in images}
-    declared = [image.name for image in images if image.made_from in names]
-    if declared and not across:
-        detail = f"samples declared as made from a real image in the study: {len(declared)}"
-        remedy = "The schedule keeps each apart from its source. Report it."
-        source = replace(
-            source, kind="content", found=True, detail=detail, remedy=remedy, flagged=declared
-        )
-    return [_paired(cues.DUPLICATES, within, "no image appears twice"), source]
+    within = [(a, b) for a, b in alike if (a.arm == REAL) == (b.arm == REAL)]
+    across = [(a, b) for a, b in alike if (a.arm == REAL) != (b.arm == REAL)]
+    return [
+        _paired(cues.DUPLICATES, within, "no image appears twice"),
+        _paired(cues.SOURCE, across, "no sample shows the tissue of a real image"),
+    ]
 
 
 def trained_on(real: Sequence[Examined]) -> Verdict:
@@ -153,11 +146,6 @@ def _marked(
         flagged=flagged,
         examples=flagged[:2],
     )
-
-
-def _declared(first: AuditImage, second: AuditImage) -> bool:
-    """Both come from one real image, and the study knows it."""
-    return (first.made_from or first.name) == (second.made_from or second.name)
 
 
 def _paired(cue: Cue, pairs: list[tuple[AuditImage, AuditImage]], otherwise: str) -> Verdict:

@@ -1,8 +1,10 @@
 import pytest
-from PySide6.QtWidgets import QFileDialog, QLabel, QPlainTextEdit, QTableWidgetItem
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QPlainTextEdit, QTableWidgetItem
 
 from mammoreader.gui.coordinator.dialogs import Prompt, free_path
+from mammoreader.gui.coordinator.window import CoordinatorWindow
 from mammoreader.gui.coordinator.wizard import TEMPLATE_NAMES, NewStudyWizard
+from mammoreader.gui.home import HomeWindow
 from mammoreader.study.protocol_file import TEMPLATES, load_protocol, make_protocol
 from mammoreader.study.study_file import open_study_file
 from mammoreader.workflows.study_management import study_status
@@ -172,6 +174,26 @@ def test_files_left_out_are_named_before_the_study_opens(qtbot, wizard, tmp_path
     assert "broken.png" in wizard.findChild(Prompt).findChild(QPlainTextEdit).toPlainText()
     with qtbot.waitSignal(wizard.created):
         press(qtbot, wizard, "Open the study")
+
+
+def test_the_home_page_opens_the_wizard_and_then_the_new_study(qtbot, tmp_path):
+    def opened(kind):
+        windows = QApplication.topLevelWidgets()
+        return next((each for each in windows if isinstance(each, kind) and each.isVisible()), None)
+
+    home = HomeWindow()
+    qtbot.addWidget(home)
+    home.tiles["New study"].click()
+    wizard = opened(NewStudyWizard)
+    choose_template(wizard, "bac-grading")
+    enter(wizard.study, "cases.source", str(write_images(tmp_path / "cases", phantoms(2))))
+    enter(wizard.study, "readers", ["Ana", "Ben"])
+    wizard.destination.setText(str(tmp_path / "grades v1.2"))
+    press(qtbot, wizard, "Build study")
+    wait_for(qtbot, lambda: opened(CoordinatorWindow))
+    assert opened(CoordinatorWindow).path == tmp_path / "grades v1.2.mrstudy"
+    assert opened(NewStudyWizard) is None
+    opened(CoordinatorWindow).close()
 
 
 def test_a_file_name_from_free_text_is_safe_and_never_taken(tmp_path):
