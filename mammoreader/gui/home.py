@@ -58,6 +58,7 @@ class HomeWindow(QWidget):
         card = QWidget()
         card.setMaximumWidth(820)
         column = QVBoxLayout(card)
+        column.setContentsMargins(0, 20, 0, 8)
         column.setSpacing(12)
         column.addStretch()
         column.addWidget(label("mammoreader", "title"))

@@ -51,6 +51,7 @@ class CasePage(QWidget):
         self._panel = self._make_panel(script)
         self.form.edited.connect(self._follow_form)
         self.grid.clicked.connect(self._place_mark)
+        self.grid.double_clicked.connect(self._drop_unrated_mark)
 
         picture = QVBoxLayout()
         picture.setSpacing(0)
@@ -170,6 +171,12 @@ class CasePage(QWidget):
             rows, columns = self._images[index].mammogram.shape
             if -0.5 <= x < columns - 0.5 and -0.5 <= y < rows - 0.5:
                 self.form.marks.add(self._images[index].slot, x, y)
+
+    def _drop_unrated_mark(self) -> None:
+        """A double click enlarges a view, and its first half was not meant as a mark."""
+        marks = self.form.marks
+        if marks and marks.rows and marks.value()[-1]["rating"] is None:
+            marks.remove(len(marks.rows) - 1)
 
     def _follow_form(self) -> None:
         self.alert.clear()
