@@ -17,10 +17,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from mammoreader.gui.reading.option_button import OptionButton
 from mammoreader.gui.widgets import button, label
 from mammoreader.study.questions import MAX_TEXT, Question
 
-_SHORT_LABEL = 13
+_HALF_WIDTH = 134  # of the form, beside a scroll bar
 _SLIDER_STEPS = 100
 
 
@@ -69,14 +70,14 @@ class OptionField(Field):
         super().__init__(question)
         grid = QGridLayout()
         grid.setSpacing(4)
-        short = max(map(len, question.labels)) <= _SHORT_LABEL
-        columns = 2 if short and len(question.options) <= 4 else 1
-        self.buttons: dict[str, QPushButton] = {}
-        for index, (key, text) in enumerate(zip(question.keys, question.labels, strict=True)):
-            option = self.buttons[text] = key_button(key, text, partial(self._chosen, text))
-            option.setCheckable(True)
-            option.setMinimumWidth(1)
-            option.setToolTip(text if len(text) > 2 * _SHORT_LABEL and "<" not in text else "")
+        self.buttons = {
+            text: OptionButton(key, text)
+            for key, text in zip(question.keys, question.labels, strict=True)
+        }
+        widest = max(option.sizeHint().width() for option in self.buttons.values())
+        columns = 2 if widest <= _HALF_WIDTH and len(self.buttons) <= 4 else 1
+        for index, (text, option) in enumerate(self.buttons.items()):
+            option.clicked.connect(partial(self._chosen, text))
             grid.addWidget(option, *divmod(index, columns))
             grid.setColumnStretch(index % columns, 1)
         self.column.addLayout(grid)
@@ -95,7 +96,7 @@ class OptionField(Field):
         self.buttons[self.question.labels[self.question.keys.index(key)]].click()
         return True
 
-    def _chosen(self, text: str) -> None:
+    def _chosen(self, text: str, *signalled: object) -> None:
         # A required choice cannot be unmade, so a doubled key leaves it as it is.
         stays = self.question.required or self.buttons[text].isChecked()
         if self.question.kind != "multiple":

@@ -1,0 +1,61 @@
+"""An answer button whose label wraps, so that no option is ever cut off."""
+
+import math
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPaintEvent, QTextLayout, QTextOption
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QStyle, QStyleOptionButton, QStylePainter
+
+_PADDING = 10
+_KEY_WIDTH = 21
+_MARGIN = 7
+_CHOSEN = QColor("#f2f5f8")
+
+
+class OptionButton(QPushButton):
+    """Shows its key beside its label, and leaves the keyboard to the page."""
+
+    def __init__(self, key: str, words: str) -> None:
+        super().__init__()
+        self._key, self._words = key, words
+        self._indent = _PADDING + (_KEY_WIDTH if key else 0)
+        self._wrapping = QTextOption()
+        self._wrapping.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        self.setAccessibleName(f"{key} {words}".strip())
+        self.setCheckable(True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.ensurePolished()
+
+    def sizeHint(self) -> QSize:
+        """The size that holds the label on one line."""
+        metrics = self.fontMetrics()
+        width = self._indent + metrics.horizontalAdvance(self._words) + _PADDING
+        return QSize(width + 1, metrics.height() + 2 * _MARGIN)
+
+    def hasHeightForWidth(self) -> bool:
+        return True
+
+    def heightForWidth(self, width: int) -> int:
+        layout = QTextLayout(self._words.replace("\n", "\u2028"), self.font())
+        layout.setTextOption(self._wrapping)
+        layout.beginLayout()
+        height = 0.0
+        while (line := layout.createLine()).isValid():
+            line.setLineWidth(self._label_width(width))
+            height += math.ceil(line.height())
+        layout.endLayout()
+        return round(height) + 2 * _MARGIN
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        face = QStyleOptionButton()
+        self.initStyleOption(face)
+        with QStylePainter(self) as painter:
+            painter.drawControl(QStyle.ControlElement.CE_PushButton, face)
+            painter.setPen(_CHOSEN if self.isChecked() else self.palette().buttonText().color())
+            painter.drawText(QRectF(_PADDING, _MARGIN, _KEY_WIDTH, self.height()), self._key)
+            place = QRectF(self._indent, _MARGIN, self._label_width(self.width()), self.height())
+            painter.drawText(place, self._words, self._wrapping)
+
+    def _label_width(self, width: int) -> int:
+        return max(1, width - self._indent - _PADDING)
