@@ -141,9 +141,8 @@ class Selector:
         )
         known = len(self._tissues)
         self._tissues += zip((image.path for image in images), signatures, strict=True)
-        pairs = alike_pairs([pattern for _, pattern in self._tissues])
-        paths = [path for path, _ in self._tissues]
-        repeats = {later - known: paths[earlier] for earlier, later in pairs if later >= known}
+        pairs = alike_pairs([pattern for _, pattern in self._tissues], first=known)
+        repeats = {later - known: self._tissues[earlier][0] for earlier, later in pairs}
         for index, first in repeats.items():
             self.left_out.append(f"{images[index].path}: it is a duplicate of {first}")
         return [image for index, image in enumerate(images) if index not in repeats]

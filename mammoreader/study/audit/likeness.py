@@ -28,16 +28,15 @@ def signature(display: Picture, breast: Breast) -> Picture:
     return np.asarray(pattern / (np.linalg.norm(pattern) + 1e-9), np.float32)
 
 
-def alike_pairs(signatures: Sequence[Picture]) -> list[tuple[int, int]]:
-    """Each image that repeats an earlier one, after the earlier one it is most like."""
+def alike_pairs(signatures: Sequence[Picture], first: int = 0) -> list[tuple[int, int]]:
+    """Each image from `first` on that repeats an earlier one, after the one it is most like."""
     vectors = np.stack(signatures)
-    square = vectors.reshape(-1, _SIDE, _SIDE)
-    flips = [square, square[:, ::-1], square[:, :, ::-1]]
-    variants = [flip.reshape(len(vectors), -1) for flip in flips]
     pairs = []
-    for start in range(0, len(vectors), 512):
-        block = vectors[start : start + 512]
-        likeness = np.maximum.reduce([block @ variant.T for variant in variants])
+    for start in range(first, len(vectors), 512):
+        square = vectors[start : start + 512].reshape(-1, _SIDE, _SIDE)
+        earlier = vectors[: start + len(square)].T
+        flips = (square, square[:, ::-1], square[:, :, ::-1])
+        likeness = np.maximum.reduce([flip.reshape(len(square), -1) @ earlier for flip in flips])
         for offset, row in enumerate(np.tril(likeness, start - 1)):
             if row.max() > SAME_TISSUE:
                 pairs.append((int(row.argmax()), start + offset))

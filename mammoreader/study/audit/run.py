@@ -1,8 +1,8 @@
 """Running the audit: images in, a result that JSON can hold out."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
+from functools import partial
 from statistics import median
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from mammoreader.errors import UserError
 from mammoreader.imaging.breast import Breast, find_breast, shrink
 from mammoreader.imaging.harmonise import DEFAULT, Harmonising
+from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress, silent
 from mammoreader.study.audit.inputs import REAL, AuditImage
 from mammoreader.study.audit.likeness import signature
@@ -26,8 +27,6 @@ from mammoreader.study.audit.verdicts import (
     trained_on,
 )
 
-_WORKERS = 4
-
 
 def run_audit(
     images: Sequence[AuditImage],
@@ -37,16 +36,8 @@ def run_audit(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Compare each generator's images with the real ones. The result names arms: keep it secret."""
-    examined = []
-    pool = ThreadPoolExecutor(_WORKERS)
-    try:
-        for each in pool.map(lambda image: examine(image, options), images):
-            examined.append(each)
-            progress("Auditing fairness", len(examined), len(images))
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-    result = judge(examined)
+    examined = in_parallel(partial(examine, options=options), images, "Auditing fairness", progress)
+    result = judge(list(examined))
     result["notes"] = _notes(images, samples_dropped)
     wanted = {name for cue in result["cues"] for name in cue["examples"]}
     result["arm_of"] = {image.name: image.arm for image in images if image.name in wanted}
