@@ -138,7 +138,6 @@ def _reworded(message: str) -> str:
     for library_words, plain_words in (
         ("Object contains unknown field", "unknown key"),
         ("Object missing required field", "missing key"),
-        ("Invalid enum value", "docs/protocol.md lists the allowed values, which do not include"),
         ("Expected", "expected"),
         ("`str`", "text"),
         ("`array`", "a list"),
@@ -148,5 +147,17 @@ def _reworded(message: str) -> str:
         ("`bool`", "true or false"),
     ):
         problem = problem.replace(library_words, plain_words)
+    if problem.startswith("Invalid enum value"):
+        given = problem.removeprefix("Invalid enum value ")
+        problem = f"{given} is not one of {', '.join(_choices(place))}"
     key = re.sub(r"\[(\d+)\]", lambda index: f" #{int(index[1]) + 1}", place.strip("`$."))
     return f"{key}: {problem}." if key else f"{problem}."
+
+
+def _choices(place: str) -> list[str]:
+    """The words allowed at a place such as `$.questions[0].kind`."""
+    kind: Any = msgspec.inspect.type_info(Protocol)
+    for name, index in re.findall(r"\.(\w+)(\[\d+\])?", place):
+        kind = next(field.type for field in kind.fields if field.name == name)
+        kind = kind.item_type if index else kind
+    return list(kind.values)

@@ -64,6 +64,8 @@ def test_paths_are_relative_to_the_file_whatever_its_line_ends(tmp_path):
         ("template = 'diagnostic'\n[endpoint]\nrating = 'x'", "endpoint.rating"),
         ("template = 'ai-aided'\n[endpoint]\nhypothesis = 'equivalence'", "endpoint.margin"),
         ("template = 'crossover'\n[endpoint]\ncompare = []", "endpoint.compare"),
+        ("template = 'diagnostic'\n[endpoint]\nmeasure = 'roc'", "'roc' is not one of accuracy, a"),
+        ("template = 'diagnostic'\n[cases]\nmatch = ['age']", "match #1: .*one of class, view"),
         ("template = 'nothing'", "no template"),
     ],
 )
