@@ -74,9 +74,13 @@ class DraftCase:
 
 @dataclass(frozen=True)
 class DraftStudy:
-    """`build` records how the cases were made. `left_out` names files, so it is never stored."""
+    """`build` records how the cases were made. `left_out` and `summary` are only shown.
+
+    They name files and folders, so they are never stored.
+    """
 
     cases: Sequence[DraftCase]
     build: Mapping[str, Any]
     audit: Mapping[str, Any] | None = None
     left_out: Sequence[str] = ()
+    summary: str = ""

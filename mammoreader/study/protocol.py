@@ -58,6 +58,10 @@ class Endpoint(Settings, frozen=True, kw_only=True):
     decision: str = ""
     confidence: str = ""
 
+    @property
+    def needs_truth(self) -> bool:
+        return self.measure not in ("mean", "agreement")
+
 
 class ReadingRules(Settings, frozen=True, kw_only=True):
     blank_ms: Annotated[int, Meta(ge=0, le=10_000)] = 300

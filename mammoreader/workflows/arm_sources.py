@@ -1,11 +1,12 @@
 """Listing the files that one arm of a study can be drawn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mammoreader.errors import UserError
 from mammoreader.imaging.sources import find_images
 from mammoreader.progress import Progress, silent
+from mammoreader.report.formats.words import known_values, word_key
 from mammoreader.tables import read_table
 from mammoreader.workflows.file_finder import FileFinder
 from mammoreader.workflows.label_records import class_name
@@ -62,8 +63,8 @@ def list_candidates(place: Path, progress: Progress = silent) -> tuple[list[Cand
                 relative.as_posix(),
                 max(source.shape),
                 patient=row.get("patient") or source.patient_key,
-                view=row.get("view", "").upper() or source.view,
-                label=class_name(row["class"]) if row.get("class") else label,
+                view=word_key(row.get("view", "")).upper() or source.view,
+                label=class_name(word_key(row["class"])) if row.get("class") else label,
                 made_from=row.get("made from") or None,
             )
         )
@@ -72,6 +73,8 @@ def list_candidates(place: Path, progress: Progress = silent) -> tuple[list[Cand
 
 def _read_rows(path: Path) -> tuple[dict[Path, dict[str, str]], list[str]]:
     table = read_table(path, _FILE, _FACTS)
+    facts = {name: known_values(table.texts(name)) for name in _FACTS}
+    table = replace(table, columns={**table.columns, **facts})
     finder = FileFinder(path.parent)
     rows, problems = {}, []
     for index, row in enumerate(table.records()):

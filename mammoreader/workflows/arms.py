@@ -24,6 +24,7 @@ from mammoreader.workflows.arm_sources import CLASSES, Candidate, list_candidate
 SHIPPED_GENERATOR = "DCGAN"
 _PHANTOM_SIDE = 384
 _JUDGING_SIDE = 256
+_VIEWS = ("CC", "MLO")
 
 Stratum = tuple[str | None, ...]
 
@@ -170,28 +171,32 @@ def _sampled(
     from mammoreader.workflows.synthesis import synthesise_arm
 
     match = protocol.cases.match
-    views = [partner.view for partner in partners]
-    classes = [partner.label for partner in partners] if "class" in match else None
-    if classes and not set(classes) <= set(CLASSES):
+    classes = [partner.label if "class" in match else None for partner in partners]
+    if "class" in match and not set(classes) <= set(CLASSES):
         raise UserError(
             f"cases.match: to match by class, every real image needs one of {', '.join(CLASSES)}, "
             "from a label table or the name of its folder."
         )
-    seed = int.from_bytes(draw(protocol.seed, name)[:7])
-    previews = [partner.preview for partner in partners]
-    arm = synthesise_arm(previews, views, len(partners), seed, model, classes, progress)
-    images = [
-        ArmImage(
-            key=f"{name} sample {sample.index} of seed {sample.seed}",
-            preview=sample.image / np.float32(255),
-            side=len(sample.image),
-            arm=name,
-            view=sample.condition.view,
-            label=sample.condition.label,
-        )
-        for sample in arm.samples
-    ]
-    return images, arm.dropped
+    images: dict[int, ArmImage] = {}
+    dropped = 0
+    for label in dict.fromkeys(classes):
+        places = [place for place, own in enumerate(classes) if own == label]
+        views = [partners[at].view if "view" in match else _VIEWS[at % 2] for at in places]
+        previews = [partners[place].preview for place in places]
+        wanted = [label] if label else []
+        seed = int.from_bytes(draw(protocol.seed, name, *wanted)[:7])
+        arm = synthesise_arm(previews, views, len(places), seed, model, wanted, progress)
+        dropped += arm.dropped
+        for place, sample in zip(places, arm.samples, strict=True):
+            images[place] = ArmImage(
+                key=f"{name} sample {sample.index} of seed {sample.seed}",
+                preview=sample.image / np.float32(255),
+                side=len(sample.image),
+                arm=name,
+                view=sample.condition.view,
+                label=sample.condition.label,
+            )
+    return [images[place] for place in range(len(partners))], dropped
 
 
 def _from_folder(

@@ -1,13 +1,14 @@
 """The images of a diagnostic study, one row each, from a case table or from folders."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mammoreader.errors import UserError
 from mammoreader.imaging.sources import ImageSource, find_images
 from mammoreader.progress import Progress
+from mammoreader.report.formats.words import doubt_about_truth, known_values, word_key
 from mammoreader.study.protocol import Protocol
 from mammoreader.tables import Table, header_key, read_table
 from mammoreader.workflows.file_finder import FileFinder
@@ -44,6 +45,7 @@ class CaseRow:
     where: str
     key: str
     truth: int | None = None
+    truth_word: str = ""
     case: str = ""
     patient: str | None = None
     side: str | None = None
@@ -81,14 +83,19 @@ def _from_folders(
     listing = find_images(folder, progress)
     left_out = [f"{path}: {cause}" for path, cause in listing.problems]
     rows = []
-    sources = [source for source in listing.sources if not source.for_processing]
-    left_out += [
-        f"{each.path}: it is For Processing" for each in listing.sources if each.for_processing
-    ]
+    sources = []
+    for source in listing.sources:
+        if source.for_processing:
+            left_out.append(f"{source.path}: it is For Processing")
+        elif {"mask", "masks"} & set(map(str.casefold, source.path.relative_to(folder).parts)):
+            left_out.append(f"{source.path}: it is in a folder of masks")
+        else:
+            sources.append(source)
     places = [source.path.relative_to(folder) for source in sources]
     classes = [place.parts[0] if len(place.parts) > 1 else "" for place in places]
     has_truth = bool(protocol.cases.positive) or set(classes) == {"0", "1"}
-    truths = _truths(classes, protocol, str(folder)) if has_truth else [None] * len(sources)
+    folders = [str(folder / name) for name in classes]
+    truths = _truths(classes, protocol, folders) if has_truth else [None] * len(sources)
     latest: dict[str | None, str] = {}
     for source in sources:
         latest[source.patient_key] = max(latest.get(source.patient_key, ""), source.date or "")
@@ -101,6 +108,7 @@ def _from_folders(
                 where=str(source.path),
                 key=place.as_posix(),
                 truth=truth,
+                truth_word=word_key(place.parts[0]),
                 patient=source.patient_key or (own_folder if has_truth else None),
                 side=source.laterality,
                 view=source.view,
@@ -116,7 +124,7 @@ def _from_table(path: Path, protocol: Protocol, progress: Progress) -> list[Case
         for name in protocol.cases.covariates
         if header_key(name) not in map(header_key, _COLUMNS)
     ]
-    table = read_table(path, _FILE, {**_COLUMNS, **dict.fromkeys(named, ())})
+    table = _relevant(read_table(path, _FILE, {**_COLUMNS, **dict.fromkeys(named, ())}), protocol)
     finder = FileFinder(path.parent)
     files, masks, findings = (_files(table, name, finder) for name in ("file", "mask", "findings"))
     table.filled("file")
@@ -124,7 +132,12 @@ def _from_table(path: Path, protocol: Protocol, progress: Progress) -> list[Case
     for file, cause in listing.problems:
         raise table.error(files.index(file), f"{file.name} cannot be used: {cause}")
     sources = {source.path.resolve(): source for source in listing.sources}
-    truths = _truths(list(table.texts("truth")), protocol, str(path))
+    places = [f"{path}, row {number}" for number in table.row_numbers]
+    priors = [_flag(table, index, "prior") for index in range(len(table))]
+    words = [
+        "" if prior else cell for cell, prior in zip(table.texts("truth"), priors, strict=True)
+    ]
+    truths = _truths(words, protocol, places)
     numbers = {name: table.numbers(name) for name in ("x", "y", "radius", "score", "spacing")}
     modalities = {modality.name.casefold(): modality.name for modality in protocol.modalities}
     rows = []
@@ -138,14 +151,15 @@ def _from_table(path: Path, protocol: Protocol, progress: Progress) -> list[Case
         rows.append(
             CaseRow(
                 source,
-                where=f"{path}, row {table.row_numbers[index]}",
+                where=places[index],
                 key=cells["file"].replace("\\", "/").casefold(),
                 truth=truths[index],
+                truth_word=word_key(words[index]),
                 case=cells.get("case", ""),
                 patient=cells.get("patient") or source.patient_key,
                 side=_one_of(table, index, "side", _SIDES) or source.laterality,
-                view=cells.get("view", "").upper() or source.view,
-                prior=_flag(table, index, "prior"),
+                view=word_key(cells.get("view", "")).upper() or source.view,
+                prior=priors[index],
                 modality=_one_of(table, index, "modality", {**modalities, "": None}),
                 spacing_mm=None if math.isnan(spacing) else spacing,
                 lesion=cells.get("lesion", ""),
@@ -162,24 +176,43 @@ def _from_table(path: Path, protocol: Protocol, progress: Progress) -> list[Case
     return rows
 
 
-def _truths(words: list[str], protocol: Protocol, place: str) -> list[int | None]:
+def _truths(cells: Sequence[str], protocol: Protocol, places: Sequence[str]) -> list[int | None]:
     """Truth in words needs its positive named: a guess that is wrong reverses every result."""
-    folded = [word.casefold().removesuffix(".0").removesuffix(",0") for word in words]
-    present = sorted(set(folded) - {""})
-    positive = {word.strip().casefold() for word in protocol.cases.positive}
+    words = [word_key(cell) for cell in cells]
+    present = sorted(set(words) - {""})
+    positive = set(map(word_key, protocol.cases.positive))
     if not positive:
         if not set(present) <= {"0", "1"}:
+            if not protocol.endpoint.needs_truth:
+                return [None] * len(words)
             raise UserError(
-                f"{place}: truth is given in words ({', '.join(present[:8])}). "
+                f"{protocol.cases.source}: truth is given in words ({', '.join(present[:8])}). "
                 "Name those that mean positive in cases.positive."
             )
         positive = {"1"}
     elif unknown := positive - set(present):
         raise UserError(
-            f"{place}: cases.positive names {min(unknown)!r}, but the truth there is "
-            f"{', '.join(present[:8]) or 'not given'}."
+            f"{protocol.cases.source}: cases.positive names {min(unknown)!r}, but the truth there "
+            f"is {', '.join(present[:8]) or 'not given'}."
         )
-    return [int(word in positive) if word else None for word in folded]
+    for word in present:
+        if doubt := doubt_about_truth(word, positive):
+            raise UserError(f"{places[words.index(word)]}: {doubt}.")
+    return [int(word in positive) if word else None for word in words]
+
+
+def _relevant(table: Table, protocol: Protocol) -> Table:
+    """Without the columns that only share a name with ours, such as a report's findings."""
+    unused = set()
+    if all(modality.findings != "table" for modality in protocol.modalities):
+        unused |= {"findings", "score"}
+    if len(protocol.modalities) == len(set(table.texts("modality"))) == 1:
+        unused.add("modality")
+    columns = {name: cells for name, cells in table.columns.items() if name not in unused}
+    for name in ("case", "patient", "lesion", "view", *protocol.cases.covariates):
+        if name in columns:
+            columns[name] = known_values(columns[name])
+    return replace(table, columns=columns)
 
 
 def _files(table: Table, column: str, finder: FileFinder) -> list[Path | None]:

@@ -6,6 +6,7 @@ from functools import partial
 
 from mammoreader.errors import UserError
 from mammoreader.progress import Progress
+from mammoreader.report.formats.words import truth_note
 from mammoreader.study.drafts import DraftCase, DraftStudy
 from mammoreader.study.protocol import MAX_CASES, MAX_IMAGES_A_CASE, Protocol
 from mammoreader.study.schedule import draw
@@ -49,7 +50,19 @@ def draft_diagnostic_study(protocol: Protocol, progress: Progress) -> DraftStudy
     cases = _with_warm_up(cases, protocol)
     _check_endpoint(cases, rows, protocol)
     build = {"images_found": len(rows) + len(left_out), "images_unusable": len(left_out)}
-    return DraftStudy(cases, build, left_out=left_out)
+    return DraftStudy(cases, build, left_out=left_out, summary=_summary(cases, rows, protocol))
+
+
+def _summary(cases: list[DraftCase], rows: list[CaseRow], protocol: Protocol) -> str:
+    """How the truth was read, for the coordinator to check before anyone reads."""
+    truths = [case.truth for case in cases if not case.warm_up]
+    if set(truths) == {None}:
+        return ""
+    counts = f"{truths.count(1):,} positive, {truths.count(0):,} negative."
+    if not protocol.cases.positive:
+        return counts
+    words = {row.truth_word: row.truth for row in rows if row.truth is not None}
+    return f"{counts} {truth_note(words, [word for word, truth in words.items() if truth])}"
 
 
 def _case_name(row: CaseRow, protocol: Protocol) -> str:
@@ -87,7 +100,7 @@ def _truth(name: str, rows: list[CaseRow], protocol: Protocol) -> int | None:
                 raise UserError(f"{row.where}: the truth of case {name} contradicts {first.where}.")
     if by_side:
         return max(row.truth or 0 for row in by_side.values())
-    if protocol.endpoint.measure in ("mean", "agreement"):
+    if not protocol.endpoint.needs_truth:
         return None
     raise UserError(
         f"{rows[0].where}: case {name} has no truth. Give the table a truth column, or sort the "

@@ -36,6 +36,8 @@ class CreatedStudy:
     build: Mapping[str, Any]
     left_out: tuple[str, ...]
     blocked_by: tuple[str, ...]
+    summary: str = ""
+    """How a diagnostic study's truth was read."""
 
 
 def create_study(
@@ -87,6 +89,7 @@ def create_study(
         build=build,
         left_out=tuple(draft.left_out),
         blocked_by=tuple(dict.fromkeys(cue["title"] for cue in open_cues(study))),
+        summary=draft.summary,
     )
 
 

@@ -78,16 +78,13 @@ def _from_case_source(protocol: Protocol, progress: Progress) -> Preview:
     unaided = tuple(replace(each, findings="none") for each in protocol.modalities)
     draft = draft_diagnostic_study(replace(protocol, modalities=unaided), progress)
     cases = [case for case in draft.cases if not case.warm_up]
-    truths = [case.truth for case in cases]
-    found = f"Found {len(cases):,} cases"
-    if None not in truths:
-        found += f": {truths.count(1):,} positive, {truths.count(0):,} negative"
+    found = f"Found {len(cases):,} cases" + (f": {draft.summary}" if draft.summary else ".")
     if draft.left_out:
-        found += f"; files that cannot be used: {len(draft.left_out):,}"
+        found += f" Files that cannot be used: {len(draft.left_out):,}."
     first = protocol.modalities[0].name
     images = [each for each in cases[0].content().images if each.modality in (None, first)]
     mammograms, captions = [each.mammogram for each in images], [each.caption for each in images]
-    return Preview(mammograms, captions, f"{found}.", len(cases))
+    return Preview(mammograms, captions, found, len(cases))
 
 
 def _captions(protocol: Protocol) -> list[str]:

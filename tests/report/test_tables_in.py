@@ -90,6 +90,9 @@ def test_truth_in_words_is_never_guessed(tmp_path):
         analysed(tmp_path, words)
     with pytest.raises(UserError, match="no truth is 'malignant'"):
         analysed(tmp_path, words, positive="malignant")
+    for slip, named in (("NA", "neither positive nor negative"), ("cancre", "looks like 'cancer'")):
+        with pytest.raises(UserError, match=named):
+            analysed(tmp_path, words.replace("normal", slip), positive="cancer")
     assert analysed(tmp_path, words, positive="cancer").primary == analysed(tmp_path, CLEAN).primary
 
 

@@ -12,9 +12,12 @@ from pypdf import PdfReader
 
 from mammoreader.errors import UserError
 from mammoreader.imaging.loading import load
+from mammoreader.progress import silent
+from mammoreader.study.protocol_file import make_protocol
 from mammoreader.study.responses import Response
 from mammoreader.study.sitting import Sitting
 from mammoreader.study.study_file import open_study_file
+from mammoreader.workflows.arms import draw_arms
 from mammoreader.workflows.study_creation import create_study
 from mammoreader.workflows.study_management import case_numbers, images_of_case, write_packet
 from mammoreader.workflows.study_results import study_results
@@ -224,7 +227,55 @@ def test_cases_by_patient_or_by_breast_from_a_table_as_people_save_it(tmp_path):
     ) == (12, 3, 6)
 
 
+def test_spelling_splits_no_patient_and_other_peoples_columns_are_ignored(tmp_path):
+    table = case_table(tmp_path)
+    rows = [
+        "0L.png,woman 0,L,Malignant.,a mass,MG,b",
+        "0R.png,WOMAN\u00a00,R,non-malignant,none seen,MG,B",
+        "1L.png,NA,L,normal,,MG,NA",
+        "2L.png,NA,L,normal,,MG,B",
+    ]
+    table.write_text("\n".join(["file,patient,side,truth,findings,modality,density", *rows]))
+    created = diagnostic(tmp_path / "study", source=table)
+    cases = study_results(created.path, unblind=True).cases
+    found = sorted((case.truth, case.covariates.get("density", "")) for case in cases)
+    assert found == [(0, ""), (0, "b"), (1, "b")]
+    assert created.summary == (
+        "1 positive, 2 negative. "
+        "Truth: positive is malignant; negative is non-malignant and normal."
+    )
+
+
+def test_grading_needs_no_positive_class(tmp_path):
+    protocol = {"template": "bac-grading", "cases": {"source": case_table(tmp_path)}}
+    created = create_study(tmp_path / "study", protocol, readers="a,b")
+    assert [case.truth for case in study_results(created.path, unblind=True).cases] == [None] * 6
+
+
+def test_an_arms_patient_is_one_however_she_is_spelt(arms, tmp_path):
+    names = ["Ann Lee", "ann\u00a0lee", "ANN LEE", "NA", "NA", "Bo"]
+    rows = [f"film{index}.png,{name}" for index, name in enumerate(names)]
+    (arms["real"] / "labels.csv").write_text("\n".join(["file,patient", *rows]))
+    with pytest.raises(UserError, match="gives 4 usable real images"):
+        create_study(tmp_path / "study", **arms)
+
+
+@pytest.mark.parametrize(
+    ("match", "views"), [(["view", "class"], {"MLO"}), (["class"], {"CC", "MLO"})]
+)
+def test_a_generator_matches_what_the_protocol_asks(match, views, arms):
+    classes = ["benign", "malignant", "malignant", "malignant"]
+    rows = [f"film{index}.png,{name},MLO" for index, name in enumerate(classes)]
+    (arms["real"] / "labels.csv").write_text("\n".join(["file,class,view", *rows]))
+    cases = {"real": arms["real"], "real_count": 4, "synthetic_count": 4, "match": match}
+    protocol = make_protocol({"template": "real-or-synthetic", "seed": 1, "cases": cases})
+    drawn = draw_arms(protocol, silent)
+    assert [image.label for image in drawn.synthetic] == [image.label for image in drawn.real]
+    assert {image.view for image in drawn.synthetic} == views
+
+
 def test_cases_from_a_folder_for_each_class(tmp_path):
+    folder_of(tmp_path / "in" / "Masks", [9])
     for index in range(4):
         folder_of(
             tmp_path / "in" / ("Normal", "Malignant")[index % 2] / f"woman {index}",
@@ -244,6 +295,8 @@ def test_cases_from_a_folder_for_each_class(tmp_path):
         ("", "", {"positive": []}, "truth is given in words"),
         ("", "", {"positive": "cancer"}, "names 'cancer'"),
         ("1R.png,woman 1,R", "1R.png,woman 1,L", {}, "row 5.*contradicts.*row 4"),
+        ("woman 2,R,CC,normal", "woman 2,R,CC,N/A", {}, "row 7.*neither positive nor negative"),
+        ("woman 3,L,CC,Malignant", "woman 3,L,CC,Malignent", {}, "row 8.*looks like 'malignant'"),
         ("2L.png", "lost.png", {}, "row 6.*lost.png"),
         ("woman 2,L", "woman 2,both", {}, "row 6.*side"),
         ("40,96,12", "40,,12", {}, "row 4.*circle"),

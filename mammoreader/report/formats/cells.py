@@ -1,12 +1,11 @@
 """What the cells of a table of reads mean, in every format."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from mammoreader.errors import UserError
-from mammoreader.report.phrases import listed
+from mammoreader.report.formats.words import doubt_about_truth, spelt_alike, truth_note, word_key
 from mammoreader.stats.ratings import BadRow
 from mammoreader.tables import Table
 
@@ -23,29 +22,23 @@ ALIASES = {
     "model_score": (),
 }
 
-# 3.0 is case 3, and a full stop after a name makes no new name.
-_IDLE_ENDING = re.compile(r"(?<=\d)[.,]0+$|(?<=.)\.$")
-
 
 def labels(table: Table, name: str) -> list[str]:
     """Identifiers, each spelt as on its first row whatever its letter case elsewhere."""
-    cells = table.filled(name)
-    first: dict[str, str] = {}
-    spelling = {cell: first.setdefault(_key(cell), cell) for cell in dict.fromkeys(cells)}
-    return [spelling[cell] for cell in cells]
+    return spelt_alike(table.filled(name))
 
 
 def lesion_label(cell: str) -> str | None:
-    return None if _key(cell) in ("", "0") else _key(cell)
+    return None if word_key(cell) in ("", "0") else word_key(cell)
 
 
 def truth_flags(table: Table, positive: Sequence[str]) -> tuple[list[bool], list[str]]:
     """Each row's truth, and a note of how words were read. Words are never guessed."""
     cells = table.filled("truth")
-    words = {cell: _key(cell) for cell in dict.fromkeys(cells)}
+    words = {cell: word_key(cell) for cell in dict.fromkeys(cells)}
     present = sorted(set(words.values()))
     shown = ", ".join(present[:8]) + (", ..." if len(present) > 8 else "")
-    wanted = {_key(word) for word in positive} or {"1"}
+    wanted = {word_key(word) for word in positive} or {"1"}
     if not positive and not set(present) <= {"0", "1"}:
         odd = next(cell for cell, word in words.items() if word not in ("0", "1"))
         raise table.error(
@@ -55,13 +48,10 @@ def truth_flags(table: Table, positive: Sequence[str]) -> tuple[list[bool], list
         )
     if positive and (absent := wanted - set(present)):
         raise UserError(f"{table.source}: no truth is {min(absent)!r}. Its values are: {shown}.")
-    notes = []
-    if positive:
-        negative = [word for word in present if word not in wanted]
-        notes.append(
-            f"Truth: positive is {listed(sorted(wanted))}; "
-            f"negative is {listed(negative[:8]) or 'absent'}."
-        )
+    for cell, word in words.items():
+        if doubt := doubt_about_truth(word, wanted):
+            raise table.error(cells.index(cell), doubt)
+    notes = [truth_note(present, wanted)] if positive else []
     return [words[cell] in wanted for cell in cells], notes
 
 
@@ -90,8 +80,3 @@ def case_numbers(cases: Sequence[str]) -> dict[str, int]:
     if all(re.fullmatch(r"0|[1-9][0-9]{0,8}", case) for case in cases):
         return {case: int(case) for case in cases}
     return {case: number for number, case in enumerate(cases, 1)}
-
-
-def _key(cell: str) -> str:
-    words = unicodedata.normalize("NFKC", cell).casefold().split()
-    return _IDLE_ENDING.sub("", "".join(filter(str.isprintable, " ".join(words))))
