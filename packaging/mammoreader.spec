@@ -4,7 +4,7 @@ import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_dynamic_libs, collect_submodules
+from PyInstaller.utils.hooks import collect_dynamic_libs, collect_submodules, copy_metadata
 from PySide6.QtGui import QImage
 
 HERE = Path(SPECPATH)
@@ -14,7 +14,7 @@ NAME = "mammoreader-reader" if READER else "mammoreader"
 
 # Readline is GPL, and the rest is never used.
 excluded = ["readline", "tkinter", "openvino_telemetry", "distributed", "dask", "idc_index", "pandas"]
-excluded += ["pytest", "hypothesis", "mypy", "IPython", "onnx", "onnxruntime", "pyarrow", "yaml"]
+excluded += ["pytest", "hypothesis", "mypy", "IPython", "onnx", "onnxruntime", "pyarrow", "yaml", "duckdb", "_duckdb"]
 unused_files = ["*/Qt/translations/*", "*libqgtk3*", "*libgtk-3*", "*libreadline*", "cv2/data/*.xml"]
 unused_files += ["*/plugins/egldeviceintegrations/*", "*libqeglfs*", "*pydicom/data/test_files/*"]
 data = [(ROOT / "resources", "mammoreader/resources")]
@@ -31,6 +31,7 @@ if READER:
     hidden = [name for name in hidden if not name.startswith(tuple(excluded))]
 else:
     data.append((ROOT / "models", "mammoreader/models"))
+    data += copy_metadata("mammoreader", recursive=True)  # the report lists library versions
     binaries += collect_dynamic_libs("openvino", search_patterns=["*.so*", "*.dll", "*.dylib"])
     hidden += collect_submodules("openvino.frontend.pytorch")
     hidden += [f"matplotlib.backends.backend_{name}" for name in ("agg", "svg")]
