@@ -79,7 +79,7 @@ def _open(image: LabelledImage, positive: bool) -> tuple[Case | None, str]:
         return None, f"{image.path}: {mammogram.unsuitable}; left out"
     display = display_bytes(mammogram)
     view = breast_view(display)
-    digest = hashlib.sha256(np.ascontiguousarray(display)).digest()
+    digest = hashlib.sha256(np.ascontiguousarray(display).data).digest()
     fingerprint = int.from_bytes(digest[:8], signed=True)
     case = Case(view, positive, image.group, image.source, image.split, None, fingerprint)
     try:
@@ -106,4 +106,4 @@ def _lesions(image: LabelledImage, shape: tuple[int, ...]) -> Mask:
 
 def _covers(mask: Picture, shape: tuple[int, ...]) -> bool:
     down, across = mask.shape[0] / shape[0], mask.shape[1] / shape[1]
-    return abs(down / across - 1) < 0.01 and np.count_nonzero(mask) < 0.95 * mask.size
+    return bool(abs(down / across - 1) < 0.01 and np.count_nonzero(mask) < 0.95 * mask.size)

@@ -35,7 +35,7 @@ class CheatSheet:
         options: Options,
         progress: Progress,
     ) -> tuple[Settings, "nn.Module"]:
-        informative = np.flatnonzero(balancing_weights(training))
+        informative = np.flatnonzero(balancing_weights(training)).tolist()
         views = [training[index].view for index in informative]
         genes = search_genes(views, truth_of(training)[informative], options.seed, progress)
         settings = {"genes": list(genes), "frames": True}

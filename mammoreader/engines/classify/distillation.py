@@ -58,7 +58,7 @@ def find_tumour(equalised: Picture, tissue: Mask) -> Mask:
     solid = opened(bright, 2)
     regions = filled(grow(solid if solid.any() else bright, 1)) & tissue
     count, parts = cv2.connectedComponents(regions.astype(np.uint8))
-    candidates = [parts == part for part in range(1, min(count, 200))]
+    candidates: list[Mask] = [parts == part for part in range(1, min(count, 200))]
     return max(candidates, key=lambda region: _prominence(levels, region, tissue))
 
 

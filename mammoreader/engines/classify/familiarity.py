@@ -77,7 +77,7 @@ class Familiarity:
 
 def appearance(view: BreastView) -> Floats:
     (features,) = _backbone()(as_input(resized(view.pixels, _SHAPE))[None])
-    return np.sqrt(features[0])
+    return np.asarray(np.sqrt(features[0]))
 
 
 @cache

@@ -64,7 +64,8 @@ def fit_network(
 ) -> nn.Module:
     """The network of the epoch with the least validation loss, or with no validation the last."""
     torch.manual_seed(options.seed)
-    trainee = _Supervised(start().to(best_device()), training, validation, recipe, options.seed)
+    network = start().to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+    trainee = _Supervised(network, training, validation, recipe, options.seed)
     plan = Plan(recipe.epochs * trainee.batches.per_epoch, options.seed)
     train(trainee, plan, options.checkpoint("network"), progress)
     return trainee.best.eval()
@@ -74,7 +75,7 @@ def log_odds(network: nn.Module, inputs: Floats) -> Floats:
     device = next(network.parameters()).device
     network.eval()
     with torch.inference_mode():
-        batches = torch.from_numpy(inputs).split(_BATCH)
+        batches = torch.split(torch.from_numpy(inputs), _BATCH)
         return torch.cat([network(batch.to(device)) for batch in batches]).cpu().numpy()
 
 

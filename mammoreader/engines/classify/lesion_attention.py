@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 
 CANVAS = (392, 224)
 _DETAIL = (256, 256)
+_PRETRAINED = (
+    "timm/resnet18.a1_in1k (Apache-2.0), fine-tuned; the first six blocks of "
+    "facebook/dinov2-small (Apache-2.0), made grey and rounded to 8 bits"
+)
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class LesionAttention:
     ) -> tuple[Settings, "nn.Module"]:
         from mammoreader.engines.classify.lesion_training import fit_lesion_network
 
-        return {}, fit_lesion_network(training, options, progress)
+        return {"started_from": _PRETRAINED}, fit_lesion_network(training, options, progress)
 
     def build(self, settings: Settings) -> "nn.Module":
         from mammoreader.engines.classify.lesion_network import LesionNetwork

@@ -9,7 +9,10 @@ from mammoreader.engines.classify import transformer
 
 _MAP = (56, 32)
 _RESNET_INPUT = (384, 224)  # a whole number of its 16-pixel cells
+# Of each map. The tuned branch fits its training images closely, so its log-odds are overstated.
+_TUNED_SHARE = (1 / 2, 1 / 3, 1 / 3)
 _AIR = 0.02
+_GREY = 0.45
 
 
 class Head(nn.Module):
@@ -29,6 +32,23 @@ class Head(nn.Module):
         return torch.cat([self.where(features), self.what(features)], 1)
 
 
+class FrozenFeatureHead(Head):
+    """Features that cannot adapt get help: the two log-odds also read the hidden layer."""
+
+    def __init__(self, channels: int, width: int = 96) -> None:
+        super().__init__(channels, width)
+        self.standardise = nn.BatchNorm2d(channels, affine=False)
+        self.more = nn.Conv2d(width, 2, 1)
+        nn.init.zeros_(self.more.weight)
+
+    def forward(self, features: Tensor) -> Tensor:
+        hidden = features = self.standardise(features)
+        *layers, last = self.where
+        for layer in layers:
+            hidden = layer(hidden)
+        return torch.cat([last(hidden), self.what(features) + self.more(hidden)], 1)
+
+
 class TunedBranch(nn.Module):
     """ResNet-18 to its third stage; the second and third learn."""
 
@@ -42,27 +62,40 @@ class TunedBranch(nn.Module):
         backbone = self.backbone
         with torch.no_grad():
             images = functional.interpolate(images, _RESNET_INPUT, mode="bilinear")
-            early = backbone.layer1(backbone.stem(images))
+            early = backbone.layer1(self._grey_stem(images))
         middle = backbone.layer2(early)
         features = torch.cat([functional.avg_pool2d(middle, 2), backbone.layer3(middle)], 1)
         return self.head(functional.dropout(features, 0.1, self.training))  # type: ignore[no-any-return]
+
+    def _grey_stem(self, images: Tensor) -> Tensor:
+        """The backbone's stem, with its three colours summed beforehand.
+
+        Many of its filters cancel on grey, and in bfloat16 they would give only rounding error.
+        """
+        backbone = self.backbone
+        kernels = backbone.conv1.weight / backbone.deviation
+        bias = (kernels * (_GREY - backbone.mean)).sum((1, 2, 3))
+        maps = functional.conv2d(images - _GREY, kernels.sum(1, keepdim=True), bias, 2, 3)
+        maps = backbone.bn1(maps.contiguous(memory_format=torch.channels_last))
+        return functional.max_pool2d(maps, 3, 2, 1).relu()
 
 
 class LesionNetwork(nn.Module):
     """Gives the log-odds, and the logarithm of the attention on a 56 x 32 grid."""
 
+    share: Tensor
+
     def __init__(self) -> None:
         super().__init__()
         self.tuned = TunedBranch(ResNet18())
         self.transformer = transformer.Transformer()
-        self.frozen_head = nn.Sequential(
-            nn.BatchNorm2d(transformer.CHANNELS, affine=False), Head(transformer.CHANNELS)
-        )
+        self.register_buffer("share", torch.tensor(_TUNED_SHARE).view(3, 1, 1))
+        self.frozen_head = FrozenFeatureHead(transformer.CHANNELS)
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         branches = (self.tuned(images), self.frozen_head(self.transformer(images)))
         first, second = (functional.interpolate(maps, _MAP, mode="bilinear") for maps in branches)
-        maps = (first + second) / 2
+        maps = second + (first - second) * self.share
         attention = log_attention(maps)
         tissue = functional.avg_pool2d(tissue_of(images), images.shape[2] // _MAP[0])
         return pooled(maps, attention.exp(), tissue), attention[:, 0]

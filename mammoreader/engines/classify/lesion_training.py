@@ -5,7 +5,6 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -29,7 +28,16 @@ from mammoreader.engines.classify.lesion_network import (
 from mammoreader.engines.classify.method import Options
 from mammoreader.engines.classify.stored_weights import FROZEN, packed, unpack_into
 from mammoreader.engines.model_folder import open_model
-from mammoreader.engines.training import Plan, Step, best_device, descend, mixed_precision, train
+from mammoreader.engines.training import (
+    Part,
+    Plan,
+    Step,
+    best_device,
+    descend,
+    mixed_precision,
+    train,
+)
+from mammoreader.imaging.breast import Picture
 from mammoreader.locations import shipped_model
 from mammoreader.outputs import new_file
 from mammoreader.progress import Progress, tracked
@@ -82,8 +90,7 @@ def _fit_head(
         maps = torch.from_numpy(rows).to(best_device()).permute(0, 3, 1, 2)
         return maps[:, :-2].float(), maps[:, -2:-1].float(), maps[:, -1:].float()
 
-    head: Any = network.frozen_head[1]
-    rates = [(head.where, 3e-3), (head.what, 1e-3)]
+    rates = [(network.frozen_head, 3e-3)]
     trainee = _Branch(network.frozen_head, rates, draw, cases, options.seed)
     plan = Plan(epochs * trainee.batches.per_epoch, options.seed, stage="Training the head")
     train(trainee, plan, options.checkpoint("head"), progress)
@@ -146,7 +153,7 @@ class _Branch:
         self.batches = Batches(len(self.cases), _BATCH, self.seed)
         self.truth = torch.tensor(truth_of(self.cases), device=best_device())
         self.weights = torch.tensor(balancing_weights(self.cases), device=best_device())
-        self.parts = {"network": self.network, "optimiser": self.optimiser}
+        self.parts: dict[str, Part] = {"network": self.network, "optimiser": self.optimiser}
 
     def step(self, step: Step) -> Mapping[str, float]:
         pace = min(0.04 + step.fraction / 0.15, 1) * (1 + math.cos(math.pi * step.fraction)) / 2
@@ -186,11 +193,12 @@ def _canvases(cases: Sequence[Case], rng: np.random.Generator | None) -> tuple[T
     rows, columns = CANVAS
     pairs = []
     for case in cases:
-        lesion = np.zeros_like(case.view.pixels) if case.lesion is None else case.lesion
+        lesion: Picture = np.zeros_like(case.view.pixels) if case.lesion is None else case.lesion
+        image: Picture
         image, lesion = (canvas_of(part) / np.float32(255) for part in (case.view.pixels, lesion))
         if rng:
             angle, scale = rng.uniform(-15, 15), rng.uniform(0.85, 1.1)
-            move = cv2.getRotationMatrix2D((columns / 3, rows / 2), angle, scale)
+            move = np.array(cv2.getRotationMatrix2D((columns / 3, rows / 2), angle, scale), float)
             move[:, 2] += rng.uniform(-12, 12, 2)
             if rng.random() < 0.5:
                 move[1] = np.array([0, 0, rows]) - move[1]

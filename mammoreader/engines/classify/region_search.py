@@ -104,9 +104,12 @@ def search_genes(
         return fitness(views, truth, genes), genes
 
     def parent() -> Genes:
-        return max(population[index] for index in rng.choice(_POPULATION, 3, replace=False))[1]
+        rivals = rng.choice(_POPULATION, 3, replace=False)
+        return max(population[int(index)] for index in rivals)[1]
 
-    population = [rated(rng.uniform(_LOWEST, _HIGHEST)) for _ in range(_POPULATION)]
+    population: list[tuple[float, Genes]] = [
+        rated(rng.uniform(_LOWEST, _HIGHEST)) for _ in range(_POPULATION)
+    ]
     for _ in tracked(range(_GENERATIONS), "Searching for the region", progress):
         children = [
             np.where(rng.random(3) < 0.5, parent(), parent())

@@ -53,7 +53,7 @@ class Transformer(nn.Module):
             tokens = block(tokens)
             if index in _TAPPED:
                 tapped.append(functional.layer_norm(tokens[:, 1:], (WIDTH,)))
-        return torch.cat(tapped, 2).unflatten(1, GRID).permute(0, 3, 1, 2)  # type: ignore[no-any-return]
+        return torch.cat(tapped, 2).reshape(-1, *GRID, CHANNELS).permute(0, 3, 1, 2)
 
 
 def from_published(path: Path) -> Transformer:
@@ -74,7 +74,8 @@ def _renamed(published: Mapping[str, Tensor]) -> dict[str, Tensor]:
     projection = "embeddings.patch_embeddings.projection"
     state = {
         "positions": torch.cat([published["embeddings.cls_token"][0] + positions[:1], grid]),
-        "patches.weight": published[f"{projection}.weight"].sum(1, keepdim=True),
+        # Rounded now, so that processors with and without bfloat16 see the same filters.
+        "patches.weight": published[f"{projection}.weight"].sum(1, keepdim=True).bfloat16(),
         "patches.bias": published[f"{projection}.bias"],
     }
     for index in range(_BLOCKS):

@@ -32,7 +32,7 @@ from mammoreader.workflows.reproduce.experiment_cases import (
 )
 from mammoreader.workflows.reproduce.results import Reproduction, ResultTable, write_results
 
-_RUNS, _ALEXNET_RUNS_ON_CPU = 10, 3
+_RUNS, _ALEXNET_RUNS_ON_CPU = 10, 2
 _TEST_SHARE = 0.3
 _MEASURES = ("accuracy", "sensitivity", "specificity", "auc")
 _PUBLISHED = {  # Table 1 and section 6

@@ -77,7 +77,7 @@ def run(
     results = {size: _compare(arms, unseen) for size, arms in scores.items()}
     alone = _aucs([_scores([synthetic], unseen)], unseen)
     rows: list[Sequence[object]] = [(size, *map(_text, found)) for size, found in results.items()]
-    rows.append((0, "0.500", _text(infer(alone[0], alone[1] @ alone[1])), None))
+    rows.append((0, "0.500", _text(infer(alone[0], float(alone[1] @ alone[1]))), None))
     _plot(results, out / "synthetic-training.png")
     notes = [
         f"{experiment.description} Tested on {len(test)} images of {len(set(unseen.patients))} "
@@ -93,7 +93,7 @@ def run(
 
 
 def _unseen(test: Sequence[Case], generator: GeneratorModel) -> list[Case]:
-    displays = (case.view.pixels / np.float32(255) for case in test)
+    displays = (np.asarray(case.view.pixels / 255, np.float32) for case in test)
     seen = seen_in_training(displays, generator.folder.path)
     known = {case.patient for case, is_seen in zip(test, seen, strict=True) if is_seen}
     unseen = [case for case in test if case.patient not in known]
@@ -176,7 +176,7 @@ def _aucs(draws: Sequence[Sequence[float]], unseen: _Set) -> tuple[float, NDArra
 def _compare(arms: Mapping[str, Sequence[Sequence[float]]], unseen: _Set) -> list[Estimate]:
     without, added = (_aucs(arms[arm], unseen) for arm in _ARMS)
     difference = (added[0] - without[0], added[1] - without[1])
-    return [infer(area, spread @ spread) for area, spread in (without, added, difference)]
+    return [infer(area, float(spread @ spread)) for area, spread in (without, added, difference)]
 
 
 def _text(result: Estimate) -> str:

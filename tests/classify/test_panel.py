@@ -1,0 +1,74 @@
+import json
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from mammoreader.gui.viewer.window import ViewerWindow
+from mammoreader.workflows.classify import classify_image
+from tests.classify.planted import breast
+
+
+@pytest.fixture
+def viewer(qtbot, tmp_path):
+    """A viewer on a breast and then noise, its panel, and a wait for the panel's answer."""
+    cv2.imwrite(str(tmp_path / "a.png"), breast(101, True)[0])
+    cv2.imwrite(
+        str(tmp_path / "b.png"), np.random.default_rng(0).integers(0, 256, (99, 99), np.uint8)
+    )
+    window = ViewerWindow([tmp_path / "a.png", tmp_path / "b.png"])
+    qtbot.addWidget(window)
+    with qtbot.waitActive(window):
+        window.show()
+    qtbot.waitUntil(lambda: bool(window.shown) and not window.exams.scanning, timeout=20_000)
+    QTest.keyClick(window.stage, Qt.Key.Key_C)
+    panel = window.panels["Classifier"]
+
+    def answer():
+        waiting = ("Running…", "No image", "")
+        qtbot.waitUntil(lambda: panel.score.text() not in waiting, timeout=90_000)
+        return panel.score.text()
+
+    return window, panel, answer
+
+
+def overlays(panel):
+    return [panel.overlays.item(row).text() for row in range(panel.overlays.count())]
+
+
+def test_the_score_comes_with_its_evidence_and_never_stays_on_the_next_image(viewer, tmp_path):
+    window, panel, answer = viewer
+    assert answer() == f"{classify_image(tmp_path / 'a.png').score:.2f}"
+    assert "95% CI" in panel.evidence.text()
+    assert "test patients from cbis-ddsm-mass-256" in panel.evidence.text()
+    assert overlays(panel) == ["heat map"]
+    with_map = window.shown[0].view.grab().toImage()
+    QTest.keyClick(window.stage, Qt.Key.Key_C)
+    assert window.shown[0].view.grab().toImage() != with_map
+    window.step_page(1)
+    assert answer() == "No score"
+    assert "unlike" in panel.reason.text()
+    assert overlays(panel) == []
+
+
+def test_a_model_at_chance_shows_its_steps_and_a_score_only_when_asked(viewer, trained, tmp_path):
+    _, panel, answer = viewer
+    answer()
+    folder = shutil.copytree(trained.folder.path, tmp_path / "doubtful")
+    card = json.loads((folder / "card.json").read_text("utf-8"))
+    card["results"]["test"][0] |= {"auc": 0.6, "auc_interval": [0.45, 0.75]}
+    (folder / "card.json").write_text(json.dumps(card))
+    panel.use_model(folder)
+    assert answer() == "No score"
+    assert "beat chance" in panel.reason.text()
+    assert {"breast", "region"} <= set(overlays(panel))
+    assert panel.features.topLevelItem(0).text(0) == "electronic biopsy"
+    panel.unproven.click()
+    assert float(answer()) > 0.5
+    assert "beat chance" in panel.reason.text()
+    panel.use_model(tmp_path)
+    assert answer() == "Failed"
+    assert "model folder" in panel.reason.text()

@@ -1,0 +1,58 @@
+import cv2
+import numpy as np
+import pytest
+
+from mammoreader.engines.classify.breast_view import breast_view
+from mammoreader.engines.runtime import TorchPredictor
+from mammoreader.imaging.display import display_bytes
+from mammoreader.imaging.loading import load
+from mammoreader.imaging.mammogram import Mammogram
+from mammoreader.workflows.classify import SHIPPED, classify_image, open_classifier
+from mammoreader.workflows.classify_cases import open_cases
+from mammoreader.workflows.labelled_images import read_labelled
+from tests.classify.planted import breast
+
+FILM = "cbis-ddsm-mass-256/images/Mass-Training_P_00001_LEFT_CC.png"
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_the_fast_path_agrees_with_torch_and_the_card_names_its_terms(name):
+    classifier, view = open_classifier(name), breast_view(breast(1, True)[0])
+    inputs = classifier.method.inputs(view, classifier.settings)[None]
+    plain = [output[0] for output in TorchPredictor(classifier.network())(inputs)]
+    assert classifier.score(classifier.outputs(view)) == pytest.approx(
+        classifier.score(plain), abs=0.02
+    )
+    card = classifier.folder.card
+    assert card["results"]["test_scorings"] == 1
+    assert not any("Not stated" in source["terms"] for source in card["training_data"])
+
+
+def test_no_test_patient_was_trained_on(shared_data):
+    images = read_labelled(shared_data / "cbis-ddsm-mass-256").images
+    for split, expected in (("train", True), ("test", False)):
+        cases, _ = open_cases([image for image in images if image.split == split][::20], set())
+        assert set(open_classifier().has_seen([case.view for case in cases])) == {expected}
+
+
+def test_a_mirrored_film_gets_the_same_score_and_a_mirrored_heat_map(shared_data, tmp_path):
+    cv2.imwrite(str(tmp_path / "mirrored.png"), cv2.imread(str(shared_data / FILM), 0)[:, ::-1])
+    plain, mirrored = classify_image(shared_data / FILM), classify_image(tmp_path / "mirrored.png")
+    assert plain.score == pytest.approx(mirrored.score, abs=0.03)
+    first, second = (opinion.steps.findings[0].values for opinion in (plain, mirrored))
+    assert np.abs(first - second[:, ::-1]).max() < 0.3
+    assert first.max() == 1
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_chest_film_gets_no_score_even_as_a_plain_picture(shared_data, name):
+    stored = load(shared_data / "dicom/syntaxes/RG3_JPLL.dcm")
+    opinion = classify_image(Mammogram.from_display(display_bytes(stored)), name, unproven=True)
+    assert opinion.score is None
+    assert "unlike" in opinion.reason
+
+
+def test_a_digital_mammogram_from_another_maker_is_scored_and_a_biopsy_view_is_not(shared_data):
+    files = {path.name[:2]: path for path in (shared_data / "dicom/mammograms").iterdir()}
+    assert 0 < classify_image(files["ge"]).score < 1
+    assert classify_image(files["si"]).score is None
