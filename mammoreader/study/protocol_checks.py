@@ -75,7 +75,7 @@ def _ranks_birads_zero(question: Question) -> bool:
 
 def _modality_problems(protocol: Protocol) -> Iterator[str]:
     names = [modality.name for modality in protocol.modalities]
-    if repeated := _repeated(names):
+    if repeated := _repeated(name.casefold() for name in names):
         yield f"modalities: the name {repeated!r} is used twice"
     if protocol.has_arms and (len(names) > 1 or protocol.modalities[0].findings != "none"):
         yield f"modalities: a {protocol.design} study has one modality, without findings"
@@ -110,6 +110,15 @@ def _endpoint_problems(protocol: Protocol, questions: dict[str, Question]) -> It
         yield "endpoint.rating: name the question that is analysed"
     if endpoint.hypothesis in ("non-inferiority", "equivalence") and not endpoint.margin:
         yield f"endpoint.margin: {endpoint.hypothesis} needs a margin above 0"
+    if endpoint.measure != "mean" and endpoint.margin >= 1:
+        yield "endpoint.margin: must be below 1: five percentage points is 0.05"
+    lowest = -1 if endpoint.measure == "agreement" else 0
+    if endpoint.measure != "mean" and not lowest <= endpoint.null <= 1:
+        yield "endpoint.null: must be a fraction: 70% is 0.7"
+    if protocol.design == "panel-review" and endpoint.needs_truth:
+        yield "endpoint.measure: a panel review has no truth, so choose mean or agreement"
+    if protocol.has_arms and endpoint.measure == "wafroc":
+        yield "endpoint.measure: wafroc needs the lesions of a diagnostic design"
     names = {modality.name for modality in protocol.modalities}
     if (len(names) > 1 or endpoint.compare) and (
         len(endpoint.compare) != 2 or len(names.intersection(endpoint.compare)) != 2

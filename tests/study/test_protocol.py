@@ -66,6 +66,9 @@ def test_paths_are_relative_to_the_file_whatever_its_line_ends(tmp_path):
         ("template = 'crossover'\n[endpoint]\ncompare = []", "endpoint.compare"),
         ("template = 'diagnostic'\n[endpoint]\nmeasure = 'roc'", "'roc' is not one of accuracy, a"),
         ("template = 'diagnostic'\n[cases]\nmatch = ['age']", "match #1: .*one of class, view"),
+        ("template = 'ai-aided'\n[endpoint]\nmargin = 5", "endpoint.margin: must be below 1"),
+        ("template = 'diagnostic'\n[endpoint]\nnull = 70", "endpoint.null: must be a fraction"),
+        ("template = 'panel-review'\n[endpoint]\nmeasure = 'auc'\nnull = 0.5", "has no truth"),
         ("template = 'nothing'", "no template"),
     ],
 )
