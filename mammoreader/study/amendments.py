@@ -7,6 +7,7 @@ from mammoreader.errors import UserError
 from mammoreader.imaging.display import display_values
 from mammoreader.imaging.pixel_storage import encode_pixels
 from mammoreader.imaging.redaction import black_out
+from mammoreader.study.blinding import unfinished_readers
 from mammoreader.study.connection import connect
 from mammoreader.study.enrolment import enrol
 from mammoreader.study.events import log, new_identifier
@@ -26,30 +27,29 @@ def add_reader(study: StudyFile, name: str, reason: str) -> None:
         raise UserError(f"{study.path} already has a reader {name!r}.")
     if len(readers) >= MAX_READERS:
         raise UserError(f"A study has at most {MAX_READERS:,} readers.")
+    grounds = _grounds(study, reason)
     with study.writing() as connection:
         enrol(connection, protocol, [name])
-        log(connection, study, "amended", change="reader added", reader=name, reason=_given(reason))
+        log(connection, study, "amended", change="reader added", reader=name, **grounds)
 
 
 def withdraw_reader(study: StudyFile, name: str, reason: str) -> None:
     """Their answers stay in the file, but are not analysed and no longer hold up the results."""
-    name = study.reader_named(name)
+    name, grounds = study.reader_named(name), _grounds(study, reason)
     with study.writing() as connection:
         statement = "INSERT OR IGNORE INTO withdrawn_readers VALUES (?)"
         if not connection.execute(statement, (name,)).rowcount:
             raise UserError(f"{name} has already been withdrawn.")
-        change = "reader withdrawn"
-        log(connection, study, "amended", change=change, reader=name, reason=_given(reason))
+        log(connection, study, "amended", change="reader withdrawn", reader=name, **grounds)
 
 
 def withdraw_case(study: StudyFile, number: int, reason: str) -> None:
-    case_id = case_numbered(study, number)
+    case_id, grounds = case_numbered(study, number), _grounds(study, reason)
     with study.writing() as connection:
         statement = "INSERT OR IGNORE INTO withdrawn_cases VALUES (?)"
         if not connection.execute(statement, (case_id,)).rowcount:
             raise UserError(f"Case {number} has already been withdrawn.")
-        change = "case withdrawn"
-        log(connection, study, "amended", change=change, case=number, reason=_given(reason))
+        log(connection, study, "amended", change="case withdrawn", case=number, **grounds)
 
 
 def black_out_regions(study: StudyFile, number: int, slot: int, boxes: Sequence[Box]) -> None:
@@ -87,7 +87,9 @@ def case_numbered(study: StudyFile, number: int) -> str:
     return str(found[0][0])
 
 
-def _given(reason: str) -> str:
+def _grounds(study: StudyFile, reason: str) -> dict[str, object]:
+    """Once all have finished, a look at the results is not logged, and may prompt a change."""
     if not reason.strip():
         raise UserError("Give a reason for the amendment. It appears in the report.")
-    return reason.strip()
+    late = has_opened(study) and not unfinished_readers(study)
+    return {"reason": reason.strip(), **({"results_open": True} if late else {})}

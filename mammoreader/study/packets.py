@@ -35,6 +35,7 @@ def write_packet(
     reader = study.reader_named(reader)
     require_fair(study)
     _refuse_other_kinds(path, "packet")
+    _refuse_unmerged(path, study)
     with new_file(path, force) as scratch:
         packet = start_file(scratch, study, "packet")
         with packet.writing() as target:
@@ -61,6 +62,17 @@ def write_answers(study: StudyFile, path: Path, reader: str, force: bool = False
         with connect(scratch) as connection:
             connection.execute("VACUUM")
     return len({event.presentation_id for event in events if event.kind == "answer"})
+
+
+def _refuse_unmerged(path: Path, study: StudyFile) -> None:
+    """A packet that has come back may hold the only copy of its answers."""
+    query = "SELECT hash FROM events WHERE kind = 'answer'"
+    held = set(open_study_file(path).rows(query)) if is_study_file(path) else set()
+    if held and (unmerged := held - set(study.rows(query))):
+        raise UserError(
+            f"{path} holds answers that are not in this study ({len(unmerged)}), and is not "
+            "replaced. Merge it first, or choose another name."
+        )
 
 
 def _refuse_other_kinds(path: Path, kind: str) -> None:

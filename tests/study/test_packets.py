@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mammoreader.errors import UserError
+from mammoreader.report.content.conduct import deviations
 from mammoreader.study import creation
 from mammoreader.study.blinding import Blinded, passphrase_record
 from mammoreader.study.schema import SECRET_TABLES
@@ -182,6 +183,24 @@ def test_amendments_are_logged_and_take_effect(study, run_cli):
     assert [entry.detail["reason"] for entry in results.log if entry.kind == "amended"] == [
         "asked"
     ] * 3
+
+
+def test_an_amendment_made_with_the_results_open_is_reported_as_such(study):
+    manage.withdraw_case(study.path, 1, "blurred")
+    for reader in study.readers():
+        read(study, reader)
+    assert "could be seen" not in deviations(study_results(study.path))[0].text
+    manage.withdraw_case(study.path, 2, "spoils the result")
+    assert "1 amendment came after" in deviations(study_results(study.path))[0].text
+
+
+def test_a_returned_packet_is_not_written_over_until_it_is_merged(study):
+    packet = packet_for(study, "ana")
+    read(packet, "ana", 2)
+    with pytest.raises(UserError, match=r"not in this study \(2\)"):
+        manage.write_packet(study.path, packet.path, "ana", force=True)
+    assert manage.merge_answers(study.path, packet.path)[0].new_answers == 2
+    manage.write_packet(study.path, packet.path, "ana", force=True)
 
 
 def test_a_blacked_out_region_leaves_the_file_and_opening_freezes_the_images(study):

@@ -122,6 +122,11 @@ def deviations(study: "StudyResults") -> list[Block]:
         else "No unblinding was logged before every reader had finished.",
         f"The log has {counted(amended, 'amendment')}." if amended else "There were no amendments.",
     ]
+    if late := sum(bool(entry.detail.get("results_open")) for entry in entries):
+        sentences.append(
+            f"{counted(late, 'amendment')} came after the readers had finished, when the results "
+            "could be seen."
+        )
     for number, text in (
         (sum(read.versions > 1 for read in study.reads), "Revised by the reader"),
         (sum(read.conflicting for read in study.reads), "Answered differently in two copies"),
@@ -155,6 +160,8 @@ def provenance(analysis: Analysis) -> list[Block]:
                     _described(software) if isinstance(software, Mapping) else str(software),
                 ]
             )
+        weights = study.build.get("weights", {})
+        rows += [[f"Weights of “{name}” (SHA-256)", digest] for name, digest in weights.items()]
         # While anyone is reading, the seed would let the order of the truth be rebuilt.
         rows.append(
             [
@@ -186,6 +193,8 @@ def _screen(screen: Mapping[str, Any]) -> str:
 
 def _described(facts: Mapping[str, Any]) -> str:
     def text(value: Any) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
         return ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
     known = {key: value for key, value in facts.items() if value not in (None, "")}
