@@ -1,5 +1,6 @@
 """How numbers and lists are written, the same in the terminal, the window and the report."""
 
+import math
 from collections.abc import Sequence
 
 from mammoreader.stats.inference import Estimate
@@ -19,6 +20,7 @@ MEASURE_NAMES = {
 }
 PERCENTAGES = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "positive_rate")
 BOUNDED = (*PERCENTAGES, "auc", "wafroc", "afroc")
+_RANGES = {"agreement": (-1.0, 1.0), "seconds": (0.0, math.inf)}
 NO_VALUE = "–"
 
 
@@ -28,6 +30,9 @@ def amount(measure: str, value: float | None, difference: bool = False) -> str:
         return NO_VALUE
     if measure in BOUNDED:
         value = min(max(value, -1.0 if difference else 0.0), 1.0)
+    elif not difference:
+        low, high = _RANGES.get(measure, (value, value))
+        value = min(max(value, low), high)
     if measure in PERCENTAGES:
         # The nudge rounds halves up, as readers of a paper expect: 61.25 is 61.3.
         text = f"{100 * value * (1 + 1e-12):z.1f}" + ("" if difference else "%")

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from mammoreader.errors import UserError
 from mammoreader.imaging.pixel_storage import encode_pixels
 from mammoreader.outputs import new_file
 from mammoreader.parallel import in_parallel
@@ -47,6 +48,7 @@ def write_study(
             images = _writing(stack, stack.enter_context(new_file(header.image_path)))
             images.execute("CREATE TABLE images (id TEXT PRIMARY KEY, pixels BLOB NOT NULL) STRICT")
         links, facts = _write_cases(connection, images, protocol, cases, progress)
+        _require_scores(connection, protocol)
         write_linkage(linkage, links)
         kept = {"protocol": protocol.without_paths(), "image facts": facts, **records}
         connection.executemany(
@@ -72,6 +74,16 @@ def fingerprint(connection: sqlite3.Connection) -> str:
         )
     ]
     return pixel_hash(json.dumps(frozen).encode())
+
+
+def _require_scores(connection: sqlite3.Connection, protocol: Protocol) -> None:
+    """A classifier that declines every case would leave readers aided by nothing."""
+    scored = "SELECT 1 FROM truth, json_each(model_scores) WHERE key = ?"
+    for name in (each.name for each in protocol.modalities if each.findings == "classifier"):
+        if not connection.execute(scored, (name,)).fetchone():
+            query = "SELECT max(note) FROM aids WHERE modality = ?"
+            (note,) = connection.execute(query, (name,)).fetchone()
+            raise UserError(f"modalities.{name}: the classifier declined every case. {note}")
 
 
 def _writing(stack: ExitStack, path: Path) -> sqlite3.Connection:
@@ -150,7 +162,8 @@ def _write_truth(
         "INSERT INTO truth VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             *(case_id, number, case.truth, patient, case.warm_up, case.feedback),
-            *(case.seen_in_training, json.dumps(case.covariates), json.dumps(content.model_scores)),
+            case.seen_in_training or content.seen_in_training,
+            *(json.dumps(case.covariates), json.dumps(content.model_scores)),
         ),
     )
     for lesion in content.lesions:

@@ -51,6 +51,7 @@ class CaseContent:
     lesions: Sequence[Lesion] = ()
     aids: Sequence[Aid] = ()
     model_scores: Mapping[str, float] = field(default_factory=dict)
+    seen_in_training: bool = False
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,9 @@ _FINDING_KINDS: dict[str, Any] = {
     "mark": Mark,
 }
 
+PRIOR = "Prior"
+"""The caption of an image from an earlier exam."""
+
 
 @dataclass(frozen=True)
 class CaseImage:

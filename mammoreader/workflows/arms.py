@@ -59,16 +59,21 @@ def arm_counts(protocol: Protocol) -> tuple[int, int]:
     return protocol.cases.real_count + real, protocol.cases.synthetic_count + synthetic
 
 
+def generator_models(protocol: Protocol) -> dict[str, str | None]:
+    """The arms that a model makes, each with its folder. None is the shipped generator."""
+    return {
+        name: place or None
+        for name, place in (protocol.cases.synthetic or {SHIPPED_GENERATOR: ""}).items()
+        if not place or Path(place, "card.json").is_file()
+    }
+
+
 def draw_arms(protocol: Protocol, progress: Progress) -> Arms:
     selector = Selector(progress, whole_breasts=not harmonising_options(protocol).patches)
     generators = protocol.cases.synthetic or {SHIPPED_GENERATOR: ""}
     if "real" in generators:
         raise UserError("cases.synthetic: a generator cannot be named 'real'.")
-    models = {
-        name: place or None
-        for name, place in generators.items()
-        if not place or Path(place, "card.json").is_file()
-    }
+    models = generator_models(protocol)
     folders = {
         name: _listed(Path(place), protocol, selector)
         for name, place in generators.items()

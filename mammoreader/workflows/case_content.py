@@ -13,6 +13,7 @@ from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram, Pixels
 from mammoreader.imaging.redaction import blank_outside_breast
 from mammoreader.study.drafts import Aid, CaseContent, DraftImage, Lesion
+from mammoreader.study.pictures import PRIOR
 from mammoreader.study.protocol import Protocol
 from mammoreader.workflows.case_rows import CaseRow
 from mammoreader.workflows.model_aids import AidMaker, read_mask
@@ -29,24 +30,25 @@ def case_content(
     images: list[DraftImage] = []
     for row in ordered:
         if slots.setdefault((row.source.path, row.modality), len(images)) == len(images):
-            caption = "Prior" if row.prior else ""
+            caption = PRIOR if row.prior else ""
             origin = str(row.source.path.absolute())
             images.append(DraftImage(_prepared(row, protocol), caption, row.modality, "", origin))
     placed = [(slots[row.source.path, row.modality], row) for row in ordered]
     aids: list[Aid] = []
-    scores = {}
+    scores, seen = {}, False
     for modality, make in makers.items():
         shown = [
             (slot, row, images[slot].mammogram)
             for slot, row in placed
             if row.modality in (None, modality) and not row.prior
         ]
-        made, score = make(shown)
-        aids += made
-        if score is not None:
-            scores[modality] = score
+        made = make(shown)
+        aids += made.aids
+        seen |= made.seen_in_training
+        if made.score is not None:
+            scores[modality] = made.score
     lesions = list(_lesions(placed, images)) if truth else []
-    return CaseContent(images, lesions, aids, scores)
+    return CaseContent(images, lesions, aids, scores, seen)
 
 
 def _prepared(row: CaseRow, protocol: Protocol) -> Mammogram:

@@ -49,8 +49,27 @@ def draft_diagnostic_study(protocol: Protocol, progress: Progress) -> DraftStudy
         )
     cases = _with_warm_up(cases, protocol)
     _check_endpoint(cases, rows, protocol)
-    build = {"images_found": len(rows) + len(left_out), "images_unusable": len(left_out)}
+    build = {
+        "images_found": len({row.source.path for row in rows}) + len(left_out),
+        "images_unusable": len(left_out),
+        "unit": _unit(list(groups.values())),
+        "cases_with_priors": sum(any(row.prior for row in own) for own in groups.values()),
+    }
     return DraftStudy(cases, build, left_out=left_out, summary=_summary(cases, rows, protocol))
+
+
+def _unit(groups: list[list[CaseRow]]) -> str:
+    """What a case turned out to be, which a case column or unknown patients can change."""
+    for unit, facts in {
+        "patient": ["patient"],
+        "breast": ["patient", "side"],
+        "image": ["key"],
+    }.items():
+        found = [{tuple(getattr(row, fact) for fact in facts) for row in own} for own in groups]
+        distinct = set().union(*found)
+        if len(distinct) == len(groups) == sum(map(len, found)) and all(map(all, distinct)):
+            return unit
+    return "set of images"
 
 
 def _summary(cases: list[DraftCase], rows: list[CaseRow], protocol: Protocol) -> str:

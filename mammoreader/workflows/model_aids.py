@@ -3,8 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from mammoreader.errors import UserError
+from mammoreader.imaging.display import display_bytes
 from mammoreader.imaging.findings import Mask, check_fit
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram, Pixels
@@ -12,9 +14,16 @@ from mammoreader.study.drafts import Aid
 from mammoreader.study.protocol import Modality, Protocol
 from mammoreader.workflows.case_rows import CaseRow
 
+
+class Aided(NamedTuple):
+    aids: list[Aid]
+    score: float | None
+    seen_in_training: bool = False
+
+
 Shown = Sequence[tuple[int, CaseRow, Mammogram]]
-AidMaker = Callable[[Shown], tuple[list[Aid], float | None]]
-"""From a case's (slot, row, image) entries to its aids and the model's score for the case."""
+AidMaker = Callable[[Shown], Aided]
+"""From a case's (slot, row, image) entries to what a model makes of the case."""
 
 
 def aid_makers(protocol: Protocol, rows: Sequence[CaseRow]) -> dict[str, AidMaker]:
@@ -38,7 +47,7 @@ def read_mask(path: Path, mammogram: Mammogram, where: str) -> Pixels:
     return mask.pixels
 
 
-def _from_table(modality: Modality, shown: Shown) -> tuple[list[Aid], float | None]:
+def _from_table(modality: Modality, shown: Shown) -> Aided:
     aids = [
         Aid(modality.name, slot=slot, finding=Mask(read_mask(row.findings, mammogram, row.where)))
         for slot, row, mammogram in shown
@@ -48,15 +57,16 @@ def _from_table(modality: Modality, shown: Shown) -> tuple[list[Aid], float | No
     note = "" if aids else "The model marks nothing."
     if score is not None:
         note = f"Model score: {score:g}"
-    return [*aids, Aid(modality.name, note)], score
+    return Aided([*aids, Aid(modality.name, note)], score)
 
 
-def _from_classifier(modality: Modality, shown: Shown) -> tuple[list[Aid], float | None]:
-    from mammoreader.workflows.classify import classify_image
+def _from_classifier(modality: Modality, shown: Shown) -> Aided:
+    from mammoreader.engines.classify.breast_view import breast_view
+    from mammoreader.workflows.classify import open_classifier
 
-    opinions = {
-        slot: classify_image(mammogram, modality.model or None) for slot, _, mammogram in shown
-    }
+    classifier = open_classifier(modality.model or None)
+    images = {slot: mammogram for slot, _, mammogram in shown}
+    opinions = {slot: classifier.examine(mammogram) for slot, mammogram in images.items()}
     aids = [
         Aid(modality.name, slot=slot, finding=finding)
         for slot, opinion in opinions.items()
@@ -68,10 +78,11 @@ def _from_classifier(modality: Modality, shown: Shown) -> tuple[list[Aid], float
         note = f"The model gives no score: {next(iter(opinions.values())).reason}"
     else:
         note = f"Model's suspicion of malignancy: {100 * score:.0f} of 100"
-    return [*aids, Aid(modality.name, note)], score
+    views = [breast_view(display_bytes(mammogram)) for mammogram in images.values()]
+    return Aided([*aids, Aid(modality.name, note)], score, any(classifier.has_seen(views)))
 
 
-def _from_bac(modality: Modality, shown: Shown) -> tuple[list[Aid], float | None]:
+def _from_bac(modality: Modality, shown: Shown) -> Aided:
     """The overlay alone: a suggested grade would be copied, and the study would measure that."""
     from mammoreader.workflows.bac import Declined, find_bac
 
@@ -86,4 +97,4 @@ def _from_bac(modality: Modality, shown: Shown) -> tuple[list[Aid], float | None
         if found.burden.present:
             aids.append(Aid(modality.name, slot=slot, finding=Mask(found.mask)))
     note = "The model's findings are outlined." if aids else "The model marks nothing."
-    return [*aids, Aid(modality.name, note)], float(max(grades))
+    return Aided([*aids, Aid(modality.name, note)], float(max(grades)))

@@ -20,6 +20,7 @@ from mammoreader.study.protocol import Protocol
 from mammoreader.study.protocol_file import load_protocol, make_protocol, protocol_settings
 from mammoreader.workflows.arm_cases import draft_arm_study
 from mammoreader.workflows.diagnostic_cases import draft_diagnostic_study
+from mammoreader.workflows.study_models import weights_hashes
 
 Place = str | Path
 
@@ -37,7 +38,7 @@ class CreatedStudy:
     left_out: tuple[str, ...]
     blocked_by: tuple[str, ...]
     summary: str = ""
-    """How a diagnostic study's truth was read."""
+    """How a diagnostic study's truth was read, and whether its model has met the cases."""
 
 
 def create_study(
@@ -76,10 +77,15 @@ def create_study(
     draft = (draft_arm_study if final.has_arms else draft_diagnostic_study)(final, progress)
     _check_schedule_fits(final, sum(not case.warm_up for case in draft.cases))
     build = {**draft.build, "software": f"mammoreader {__version__}"}
+    build["weights"] = weights_hashes(final)
     records = {"build": build, "audit": draft.audit}
     if passphrase:
         records["passphrase"] = passphrase_record(passphrase)
     study = write_study(path, final, draft.cases, records, force, progress)
+    ((seen,),) = study.rows("SELECT count(*) FROM truth WHERE seen_in_training AND NOT warm_up")
+    flattered = f" The model was trained on {seen} of the cases." * bool(
+        seen and not final.has_arms
+    )
     return CreatedStudy(
         path=path,
         linkage=linkage_path(path),
@@ -89,7 +95,7 @@ def create_study(
         build=build,
         left_out=tuple(draft.left_out),
         blocked_by=tuple(dict.fromkeys(cue["title"] for cue in open_cues(study))),
-        summary=draft.summary,
+        summary=(draft.summary + flattered).strip(),
     )
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from mammoreader import stats
 from mammoreader.report.content.outline import results_document
+from mammoreader.report.phrases import span
 from mammoreader.study.protocol_file import TEMPLATES, make_protocol
 from mammoreader.workflows.analysis import analyze
 from mammoreader.workflows.power import protocol_power
@@ -175,3 +176,9 @@ def test_the_wizard_and_the_command_say_what_three_readers_can_show(run_cli):
     assert "would not show there is none" in plan["statement"]
     again = json.loads(run_cli("power", "--json", "--effect", plan["detectable_effect"])[1])
     assert again["power"] == pytest.approx(0.8)
+
+
+def test_no_interval_is_written_past_what_its_measure_can_be():
+    assert span("agreement", -0.87, 1.05) == "−0.87 to 1.00"
+    assert span("seconds", -18.5, 24.8) == "0.0 to 24.8"
+    assert span("seconds", -18.5, 24.8, difference=True) == "−18.5 to 24.8"

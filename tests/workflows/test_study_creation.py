@@ -1,4 +1,5 @@
 import csv
+import hashlib
 import json
 import re
 import shutil
@@ -12,6 +13,7 @@ from pypdf import PdfReader
 
 from mammoreader.errors import UserError
 from mammoreader.imaging.loading import load
+from mammoreader.locations import shipped_model
 from mammoreader.progress import silent
 from mammoreader.study.protocol_file import make_protocol
 from mammoreader.study.responses import Response
@@ -244,6 +246,32 @@ def test_spelling_splits_no_patient_and_other_peoples_columns_are_ignored(tmp_pa
         "1 positive, 2 negative. "
         "Truth: positive is malignant; negative is non-malignant and normal."
     )
+
+
+def test_a_classifier_that_declines_every_case_builds_no_study(tmp_path):
+    for index in range(2):
+        noise = np.random.default_rng(index).integers(0, 255, (SIDE, SIDE), np.uint8)
+        save(tmp_path / "in" / str(index) / "noise.png", noise)
+    protocol = {"template": "ai-aided", "cases": {"source": tmp_path / "in"}}
+    with pytest.raises(UserError, match=r"declined every case\. The model gives no score"):
+        create_study(tmp_path / "out" / "study", protocol, readers="a")
+    assert not list(tmp_path.glob("out/*"))
+
+
+def test_a_report_names_the_classifier_and_the_cases_it_trained_on(shared_data, tmp_path, run_cli):
+    with (shared_data / "mini-mias" / "labels.csv").open() as stream:
+        films = {(row["split"], row["class"]): row["file"] for row in csv.DictReader(stream)}
+    chosen = [("train", "malignant"), ("test", "malignant"), ("test", "normal")]
+    rows = [f"{shared_data / 'mini-mias' / films[key]},{key[1]}" for key in chosen]
+    (tmp_path / "cases.csv").write_text("\n".join(["file,truth", *rows]))
+    cases = {"source": tmp_path / "cases.csv", "positive": "malignant", "unit": "image"}
+    created = create_study(tmp_path / "s", {"template": "ai-aided", "cases": cases}, readers="a")
+    assert created.summary.endswith("The model was trained on 1 of the cases.")
+    page = tmp_path / "report.html"
+    assert run_cli("report", created.path, page, "--unblind")[0] == 0
+    weights = (shipped_model("malignancy") / "weights.safetensors").read_bytes()
+    assert hashlib.sha256(weights).hexdigest() in page.read_text()
+    assert "trained on 1 of the 3 cases" in page.read_text()
 
 
 def test_grading_needs_no_positive_class(tmp_path):

@@ -16,7 +16,7 @@ from mammoreader.gui.viewer.image_view import Prepared, prepare
 from mammoreader.gui.widgets import label
 from mammoreader.imaging.findings import Mark
 from mammoreader.imaging.mammogram import Mammogram
-from mammoreader.study.pictures import CaseImage
+from mammoreader.study.pictures import PRIOR, CaseImage
 from mammoreader.study.protocol import Script
 from mammoreader.study.sitting import Showing
 
@@ -42,6 +42,8 @@ class CasePage(QWidget):
         self.form = AnswerForm(script)
         self.tools = ViewTools(self.grid)
         self.heading, self.stage, self.alert = label("", "heading"), label(), label("", "alert")
+        self.note = label("", "heading")
+        self.note.setStyleSheet("background: #3a3120; border-radius: 6px; padding: 7px")
         self.progress = QProgressBar()
         self.record = key_button("", "Record  (Enter)", self.record_asked.emit, "primary")
         self.back = key_button("", "Back", self.back_asked.emit, "quiet")
@@ -79,6 +81,8 @@ class CasePage(QWidget):
             view.set_captions([" ".join(filter(None, facts))] if any(facts) else [])
             view.set_findings(list(image.findings), "model")
         self.tools.offer_for(self._images)
+        self.note.setText(case.showing.note)
+        self.note.setVisible(bool(case.showing.note))
         self._follow_form()
         self.set_listening(True)
 
@@ -160,6 +164,8 @@ class CasePage(QWidget):
         if script.practice:
             column.addWidget(label("Practice: phantoms stand in for real images.", "alert"))
         column.addWidget(self.stage)
+        column.addWidget(self.note)
+        self.note.hide()
         column.addWidget(scroll, 1)
         column.addWidget(self.alert)
         column.addWidget(self.record)
@@ -169,7 +175,10 @@ class CasePage(QWidget):
     def _place_mark(self, index: int, x: float, y: float) -> None:
         if self._listening and self.form.marks and self.form.marks.isVisible() and self._images:
             rows, columns = self._images[index].mammogram.shape
-            if -0.5 <= x < columns - 0.5 and -0.5 <= y < rows - 0.5:
+            if self._images[index].caption == PRIOR:
+                # No lesion is outlined there, so even a right mark would count as a false one.
+                self.alert.setText("Mark the lesion on the current exam, not on a prior.")
+            elif -0.5 <= x < columns - 0.5 and -0.5 <= y < rows - 0.5:
                 self.form.marks.add(self._images[index].slot, x, y)
 
     def _drop_unrated_mark(self) -> None:

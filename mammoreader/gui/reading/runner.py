@@ -131,12 +131,11 @@ class CaseRunner(QObject):
             left = None if standing else sitting.latest("left", presentation)
             self._seconds[presentation.id] = left["seconds"] if left else 0.0
         heading = f"Case {self.case_number(presentation)} of {int(self._numbers[-1])}"
-        stage = [self._stage_text(presentation), case.showing.note]
         page.set_place(
             "Warm-up case (not analysed)" if presentation.warm_up else heading,
             sitting.place(sitting.pending()),
             len(sitting.schedule),
-            "\n".join(filter(None, stage)),
+            self._stage_text(presentation),
         )
         page.back.setEnabled(sitting.before(presentation) is not None)
         page.show_case(case)

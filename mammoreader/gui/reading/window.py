@@ -16,6 +16,7 @@ from mammoreader.gui.reading.introduction import DisplayCheckPage, ExperiencePag
 from mammoreader.gui.reading.runner import CaseRunner
 from mammoreader.gui.reading.text_page import TextPage
 from mammoreader.gui.recent import remember
+from mammoreader.gui.widgets import label
 from mammoreader.study.audit_gate import require_fair
 from mammoreader.study.schedule import Presentation
 from mammoreader.study.sitting import Sitting
@@ -165,6 +166,7 @@ class ReadingWindow(QWidget):
             page = self._interlude(
                 "Paused", text, partial(self._present, presentation), Qt.Key.Key_P
             )
+            page.body.addWidget(label(self._script.instructions, "muted"))
             offer_answers_file(page, self.runner.sitting)
 
     def _show_failure(self, cause: str) -> None:
@@ -206,8 +208,10 @@ class ReadingWindow(QWidget):
 
 
 def _place_text(sitting: Sitting) -> str:
-    done = sitting.place(sitting.pending())
-    text = f"You have done {done} of {len(sitting.schedule)}." if done else ""
+    counted = [not (each.stage or each.warm_up) for each in sitting.schedule]
+    pending = sitting.pending()
+    done = sum(counted[: sitting.place(pending) - (pending.stage if pending else 0)])
+    text = f"You have done {done} of {sum(counted)}." if done else ""
     if sitting.restored:
         text += f" {sitting.restored} answers that this copy of the file lacked have been restored."
     return text

@@ -50,6 +50,10 @@ def study_data(study: StudyResults) -> ReaderData:
             f"The analysis of marks leaves out {counted(unlocated, 'positive case')} whose "
             "lesions are not located."
         )
+    if not protocol.has_arms and (seen := sum(case.seen_in_training for case in cases)):
+        notes.append(
+            f"The model had been trained on {seen} of the {len(cases)} cases, which flatters it."
+        )
     return ReaderData(
         protocol.title,
         filled([rating_of(read, protocol) for read in reads]),

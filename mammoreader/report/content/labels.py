@@ -6,6 +6,8 @@ from mammoreader.report.phrases import MEASURE_NAMES, capital, level
 
 def measure_label(analysis: Analysis, measure: str) -> str:
     design = analysis.data.design
+    if measure == "positive_rate" and design == "forced-choice":
+        return "Chose side B"  # "answered right" would be read as "correctly"
     if measure == "positive_rate":
         return f"Answered {analysis.data.class_names[1]}"
     if measure == "accuracy" and design == "forced-choice":

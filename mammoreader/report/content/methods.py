@@ -59,7 +59,7 @@ def _design(analysis: Analysis, study: "StudyResults") -> list[str]:
         "synthetic mammogram side by side, with sides balanced, and chose the synthetic one.",
         "panel-review": "In this panel review, readers rated each synthetic mammogram beside "
         f"{counted(cases.references, 'real reference')}.",
-        "diagnostic": f"In this reader study, each case was one {cases.unit}.",
+        "diagnostic": f"In this reader study, each case was one {build.get('unit', cases.unit)}.",
     }[protocol.design]
     sentences = [opening, _size(analysis)]
     if protocol.practice:
@@ -77,6 +77,8 @@ def _design(analysis: Analysis, study: "StudyResults") -> list[str]:
         sentences.append(_harmonising(analysis, study))
         if seen := sum(case.seen_in_training and not case.withdrawn for case in study.cases):
             sentences.append(f"The generator had been trained on {seen} of the real images.")
+    if priors := build.get("cases_with_priors"):
+        sentences.append(f"Prior images were shown with {counted(priors, 'case')}.")
     sentences += map(_modality, protocol.modalities)
     if protocol.reading.washout_days:
         sentences.append(

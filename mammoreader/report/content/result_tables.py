@@ -118,12 +118,14 @@ def reader_tables(analysis: Analysis) -> list[Block]:
         "p",
         "wAFROC area",
     ]
+    scored = any(result.accuracy or result.auc for result in results)
+    intervals = f", with {interval_label(analysis)}" if scored else ""
     positive = analysis.data.class_names[1]
     key = "TP, FN, FP, TN: true positives, false negatives, false positives, true negatives."
     if positive != "positive":
         key = f"Positive means {positive}. {key}"
     return [
-        *table(f"Each reader, with {interval_label(analysis)}", header, rows, " ".join(notes)),
+        *table(f"Each reader{intervals}", header, rows, " ".join(notes)),
         *table(
             f"Each reader’s decisions, with exact {interval_label(analysis)}",
             ["Reader", "Modality", "Sensitivity", "Specificity", rate, "TP", "FN", "FP", "TN"],
@@ -138,7 +140,7 @@ def components_table(analysis: Analysis) -> list[Block]:
         [
             measure_label(analysis, measure),
             *(
-                f"{value:.3g}".replace("-", "−")
+                f"{round(value, 14):z.3g}".replace("-", "−")
                 for value in (
                     parts.var_r,
                     parts.var_tr,

@@ -104,8 +104,8 @@ def _study_rows(data: ReaderData, study: "StudyResults", columns: dict[str, str]
     for model in data.model_scores:
         name = "model_score" if len(data.model_scores) == 1 else f"model_score_{model}"
         add(name, f"The model’s score for the case, as shown in {model}", model_score(model))
-    if protocol.has_arms:
-        meaning = "1 if the generator was trained on this real image"
+    if protocol.has_arms or any(case.seen_in_training for case in cases.values()):
+        meaning = "1 if the generator, or the model that aids, was trained on this case"
         add("seen_in_training", meaning, lambda read: cases[read.case].seen_in_training)
     add("position", "The read’s place in the reader’s order", lambda read: read.position)
     add("repeat", "1 for a hidden second showing", lambda read: read.repeat)

@@ -139,6 +139,18 @@ def test_diagnostic_accuracy_with_marks(build, exams, open_reader):
     assert analyze(created.path).measures["wafroc"].per_modality["1"].estimate == 1
 
 
+def test_a_prior_takes_no_mark(build, exams, open_reader):
+    rows = [f"{k}L.png,{k},{k % 2},no\n{k}R.png,{k},NA,yes" for k in range(2)]
+    exams["source"].write_text("\n".join(["file,case,truth,prior", *rows]))
+    created = build("diagnostic", {"source": exams["source"]})
+    reader = open_reader(created.path, "ana").start()
+    for view in reader.page.grid.views:
+        reader.click(view, view.to_widget(40, 96).toPoint())
+    assert [mark["slot"] for mark in reader.page.form.marks.value()] == [0]
+    assert "not on a prior" in reader.page.alert.text()
+    assert (created.build["unit"], created.build["cases_with_priors"]) == ("set of images", 2)
+
+
 def test_ai_aided_shows_the_findings_only_after_the_locked_answer(
     build, exams, open_reader, no_guard
 ):
@@ -148,7 +160,7 @@ def test_ai_aided_shows_the_findings_only_after_the_locked_answer(
     def diagnose(reader):
         ill, aided = is_ill(reader, created), reader.current.stage
         assert reader.page.tools.findings.isVisible() == bool(aided and ill)
-        assert ("Model score" in reader.page.stage.text()) == bool(aided)
+        assert ("Model score" in reader.page.note.text()) == bool(aided)
         if not aided:
             return "350n"
         reader.press("\b")
@@ -187,7 +199,7 @@ def test_calcification_grading(findings, build, open_reader, tmp_path):
     )
 
     def grade(reader):
-        assert ("model" in reader.page.stage.text()) == (findings == "bac")
+        assert ("model" in reader.page.note.text()) == (findings == "bac")
         return str(case_number(reader) - 1)
 
     read_all(open_reader, created, grade)
