@@ -21,7 +21,7 @@ from mammoreader.engines.bac.simulator import CALCIFIED, CLEAR, Labels, lay_in
 from mammoreader.engines.runtime import Predictor
 from mammoreader.progress import Progress, tracked
 
-FALSE_IMAGES = 0.1
+FALSE_IMAGES = 0.05
 """The share of held-out images that may show a false segment."""
 
 LEAST_IMAGES = 20

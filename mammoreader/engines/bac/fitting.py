@@ -22,7 +22,7 @@ from mammoreader.progress import Progress, tracked
 _STEPS_A_ROUND = 2500
 _USES_OF_A_PATCH = 4
 _SEARCHED_A_ROUND = 110
-_DECEIVED = 0.4
+_DECEIVED = 0.25
 _MARGIN = round(2 / OUTPUT_MM)  # The end of a true vessel is no place to learn caution.
 
 
@@ -54,7 +54,7 @@ class _Rounds:
         progress: Progress,
     ) -> None:
         self._network, self._multiple = network, multiple
-        self._learner = SegmentationLearner(network, 1.0 if fresh else 0.15)
+        self._learner = SegmentationLearner(network, 1.0 if fresh else 0.3)
         self._tissues, self._plan, self._fresh = tissues, plan, fresh
         self._progress = progress
         self._patches: Patches | None = None

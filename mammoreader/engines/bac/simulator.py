@@ -72,7 +72,7 @@ def _reacquire(
     """Noise, spacing and compression of another system, shared by real and simulated parts."""
     if grainy or rng.random() < 0.3:
         grain = blur(rng.standard_normal(display.shape, np.float32), rng.uniform(0.3, 0.9))
-        display = display + grain * (variation * log_uniform(rng, 0.2, 1.1) / grain.std())
+        display = display + grain * float(variation * log_uniform(rng, 0.2, 1.1) / grain.std())
     if (grainy or acquired_mm < 0.15) and rng.random() < 0.3:
         display = _through_detector(display, rng.uniform(1.1 * INPUT_MM, _COARSEST_MM))
     if rng.random() < 0.05:  # A window so narrow that fat turns black.
@@ -81,5 +81,7 @@ def _reacquire(
     if rng.random() < 0.2:
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 98))]
         _, packed = cv2.imencode(".jpg", np.rint(display * 255).astype(np.uint8), quality)
-        display = np.asarray(cv2.imdecode(packed, cv2.IMREAD_GRAYSCALE), np.float32) / 255
+        display = np.asarray(cv2.imdecode(packed, cv2.IMREAD_GRAYSCALE), np.float32) / np.float32(
+            255
+        )
     return display.astype(np.float32)
