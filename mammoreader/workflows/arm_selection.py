@@ -19,6 +19,7 @@ from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress
 from mammoreader.study.audit.likeness import alike_pairs, signature
 from mammoreader.workflows.arm_sources import Candidate
+from mammoreader.workflows.case_screening import WRITING, is_writing
 
 WORKING_SIDE = 1024
 _BATCH = 16
@@ -149,7 +150,8 @@ class Selector:
 
     def _usable(self, batch: Sequence[Candidate], arm: str) -> list[ArmImage]:
         images = []
-        for candidate, opened in zip(batch, in_parallel(_open, batch), strict=True):
+        opener = partial(_open, whole_breast=self.whole_breasts)
+        for candidate, opened in zip(batch, in_parallel(opener, batch), strict=True):
             if isinstance(opened, str):
                 self.left_out.append(f"{candidate.path}: {opened}")
             elif first := self._first_with.get(opened[1]):
@@ -165,7 +167,7 @@ def typical_side(candidates: Sequence[Candidate]) -> float:
     return statistics.median([candidate.side for candidate in candidates] or [0])
 
 
-def _open(candidate: Candidate) -> tuple[Picture, bytes] | str:
+def _open(candidate: Candidate, whole_breast: bool) -> tuple[Picture, bytes] | str:
     """A preview and a digest of the pixels, or why the image cannot be used."""
     try:
         mammogram = load(candidate.path)
@@ -180,4 +182,6 @@ def _open(candidate: Candidate) -> tuple[Picture, bytes] | str:
         display = cv2.resize(display, size, interpolation=cv2.INTER_AREA).astype("float32")
     if display.max() - display.min() < 0.01:
         return "it is blank"
+    if whole_breast and is_writing(display):
+        return WRITING
     return display, hashlib.sha256(mammogram.pixels.data).digest()

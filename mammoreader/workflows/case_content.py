@@ -16,6 +16,7 @@ from mammoreader.study.drafts import Aid, CaseContent, DraftImage, Lesion
 from mammoreader.study.pictures import PRIOR
 from mammoreader.study.protocol import Protocol
 from mammoreader.workflows.case_rows import CaseRow
+from mammoreader.workflows.case_screening import WRITING, is_writing
 from mammoreader.workflows.model_aids import AidMaker, read_mask
 
 _LEAST_LESION_SHARE = 0.02  # smaller specks of a mask are not lesions of their own
@@ -59,8 +60,10 @@ def _prepared(row: CaseRow, protocol: Protocol) -> Mammogram:
         spacing = (row.spacing_mm, row.spacing_mm)
         mammogram = replace(mammogram, spacing_mm=spacing, spacing_basis="the case table")
     if protocol.cases.remove_text:
-        pixels = blank_outside_breast(mammogram.pixels, display_values(mammogram))
-        mammogram = replace(mammogram, pixels=pixels)
+        display = display_values(mammogram)
+        if is_writing(display):
+            raise UserError(f"{row.where}: {WRITING}, and may name the patient. Take it out.")
+        mammogram = replace(mammogram, pixels=blank_outside_breast(mammogram.pixels, display))
     return mammogram
 
 

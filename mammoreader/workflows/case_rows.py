@@ -1,16 +1,20 @@
 """The images of a diagnostic study, one row each, from a case table or from folders."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from mammoreader.errors import UserError
 from mammoreader.imaging.sources import ImageSource, find_images
+from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress
 from mammoreader.report.formats.words import doubt_about_truth, known_values, word_key
 from mammoreader.study.protocol import Protocol
 from mammoreader.tables import Table, header_key, read_table
+from mammoreader.workflows.case_screening import why_not_a_case
 from mammoreader.workflows.file_finder import FileFinder
 
 _TABLE_NAMES = ("cases.csv", "cases.xlsx", "labels.csv", "labels.xlsx")
@@ -84,11 +88,11 @@ def _from_folders(
     left_out = [f"{path}: {cause}" for path, cause in listing.problems]
     rows = []
     sources = []
-    for source in listing.sources:
-        if source.for_processing:
-            left_out.append(f"{source.path}: it is For Processing")
-        elif {"mask", "masks"} & set(map(str.casefold, source.path.relative_to(folder).parts)):
-            left_out.append(f"{source.path}: it is in a folder of masks")
+    screen = partial(why_not_a_case, folder=folder)
+    causes = in_parallel(screen, listing.sources, "Checking images", progress)
+    for source, cause in zip(listing.sources, causes, strict=True):
+        if cause:
+            left_out.append(f"{source.path}: {cause}")
         else:
             sources.append(source)
     places = [source.path.relative_to(folder) for source in sources]
@@ -99,8 +103,8 @@ def _from_folders(
     latest: dict[str | None, str] = {}
     for source in sources:
         latest[source.patient_key] = max(latest.get(source.patient_key, ""), source.date or "")
-    for source, place, truth in zip(sources, places, truths, strict=True):
-        own_folder = place.parent.as_posix() if len(place.parts) > 1 + has_truth else None
+    patients = _patients(sources, places) if has_truth else [each.patient_key for each in sources]
+    for source, place, truth, patient in zip(sources, places, truths, patients, strict=True):
         dated = bool(source.patient_key and source.date)
         rows.append(
             CaseRow(
@@ -109,13 +113,34 @@ def _from_folders(
                 key=place.as_posix(),
                 truth=truth,
                 truth_word=word_key(place.parts[0]),
-                patient=source.patient_key or (own_folder if has_truth else None),
+                patient=patient,
                 side=source.laterality,
                 view=source.view,
                 prior=dated and str(source.date) < latest[source.patient_key],
             )
         )
     return rows, left_out
+
+
+def _patients(sources: Sequence[ImageSource], places: Sequence[Path]) -> list[str | None]:
+    """A header knows best. A name such as 1_L_CC recurs, so a patient's folder outranks it.
+
+    A folder that holds one view of one side twice is a batch, not a patient's.
+    """
+    views = Counter(
+        (place.parent, source.view_label)
+        for source, place in zip(sources, places, strict=True)
+        if source.laterality and source.view
+    )
+    batches = {folder for (folder, _), count in views.items() if count > 1}
+    patients = []
+    for source, place in zip(sources, places, strict=True):
+        own_folder = place.parent.as_posix() if len(place.parts) > 2 else None
+        trusted = source.instance_uid or source.date or place.parent in batches
+        patients.append(
+            (source.patient_key if trusted else None) or own_folder or source.patient_key
+        )
+    return patients
 
 
 def _from_table(path: Path, protocol: Protocol, progress: Progress) -> list[CaseRow]:

@@ -378,6 +378,47 @@ def test_planted_names_reach_no_study_packet_export_or_report(tmp_path, run_cli)
     assert holding == {exams.linkage, arms.linkage}
 
 
+def form():
+    page = np.full((400, 300), 240, np.uint8)
+    for line in range(40, 380, 40):
+        cv2.putText(page, "JANE DOE 1961 cancer", (10, line), 0, 0.7, 0, 2)
+    return page
+
+
+def test_forms_and_other_scans_in_an_exams_folder_reach_no_study(arms, tmp_path):
+    for name, pixels, modality, day in (
+        ("normal/a.dcm", picture(0), "MG", "20200101"),
+        ("malignant/a.dcm", picture(1), "MG", "20200101"),
+        ("malignant/request.dcm", form(), "OT", "20200101"),
+        ("malignant/dose.dcm", 255 - form(), "MG", "20200101"),
+        ("malignant/later.dcm", picture(2), "US", "20200202"),
+    ):
+        dataset, path = pydicom.Dataset(), tmp_path / "in" / name
+        dataset.SOPClassUID = pydicom.uid.SecondaryCaptureImageStorage
+        dataset.set_pixel_data(pixels, "MONOCHROME2", 8)
+        dataset.update({"PatientID": path.parent.name, "Modality": modality, "StudyDate": day})
+        path.parent.mkdir(parents=True, exist_ok=True)
+        dataset.save_as(path, enforce_file_format=True)
+    created = diagnostic(tmp_path / "exams", source=tmp_path / "in")
+    assert set(sources(created)) == {"a.dcm"} and len(created.left_out) == 3
+    save(tmp_path / "in" / "malignant" / "letter.png", form())
+    with pytest.raises(UserError, match=r"letter\.png: it looks like a page of writing"):
+        diagnostic(tmp_path / "again", source=tmp_path / "in")
+    save(arms["real"] / "letter.png", form())
+    assert "page of writing" in create_study(tmp_path / "arms", **arms).left_out[0]
+
+
+def test_file_names_that_recur_do_not_put_two_women_in_one_case(tmp_path):
+    names = ["normal/ann/1_L_CC", "normal/ann/2_R_CC", "normal/bea/1_L_CC", "normal/bea/2_R_CC"]
+    names += ["malignant/batch/7_L_CC", "malignant/batch/8_L_CC"]
+    for index, name in enumerate(names):
+        save(tmp_path / "in" / f"{name}.png", picture(index))
+    with diagnostic(tmp_path / "study", source=tmp_path / "in").linkage.open() as stream:
+        case = {row["source_file"]: row["case"] for row in csv.DictReader(stream)}
+    cases = [case[str(tmp_path / "in" / f"{name}.png")] for name in names]
+    assert cases[0] == cases[1] and cases[2] == cases[3] and len(set(cases)) == 4
+
+
 def readable(path):
     if path.suffix == ".pdf":
         return " ".join(page.extract_text() for page in PdfReader(path).pages).encode()
