@@ -50,9 +50,18 @@ def test_a_chest_film_gets_no_score_even_as_a_plain_picture(shared_data, name):
     opinion = classify_image(Mammogram.from_display(display_bytes(stored)), name, unproven=True)
     assert opinion.score is None
     assert "unlike" in opinion.reason
+    assert not opinion.steps.findings
 
 
 def test_a_digital_mammogram_from_another_maker_is_scored_and_a_biopsy_view_is_not(shared_data):
     files = {path.name[:2]: path for path in (shared_data / "dicom/mammograms").iterdir()}
     assert 0 < classify_image(files["ge"]).score < 1
     assert classify_image(files["si"]).score is None
+
+
+def test_a_papers_steps_show_on_any_mammogram_even_without_a_score(shared_data):
+    opinion = classify_image(shared_data / "cdd-cesm-fullres/images/IM0101.jpg", "double-distilled")
+    assert opinion.score is None
+    assert "unlike" in opinion.reason
+    assert "tumour" in {finding.label for finding in opinion.steps.findings}
+    assert len(opinion.steps.features) == 50

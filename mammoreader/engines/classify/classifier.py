@@ -3,7 +3,8 @@
 import math
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,7 +21,9 @@ from mammoreader.engines.model_folder import open_model
 from mammoreader.engines.runtime import Floats, Predictor, load_predictor
 from mammoreader.engines.synthesis.fingerprints import fingerprint, near_copies
 from mammoreader.imaging.display import display_bytes
+from mammoreader.imaging.findings import HeatMap
 from mammoreader.imaging.mammogram import Mammogram
+from mammoreader.locations import shipped_model
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress, silent
 
@@ -64,14 +67,24 @@ class Classifier:
         if mammogram.unsuitable:
             return Opinion(None, mammogram.unsuitable)
         view = breast_view(display_bytes(mammogram))
-        if objection := self.familiarity.objection(view):
-            return Opinion(None, objection)
+        objection = self.familiarity.objection(view)
+        reason = objection or self.doubt
+        if objection or (self.doubt and not unproven):
+            # A heat map is the model's opinion too, but the papers' steps are plain image
+            # processing, and hold for any mammogram.
+            if not explain or (objection and any_mammogram().objection(view)):
+                return Opinion(None, reason)
+            steps = self.method.steps(view, self.settings, self.outputs(view))
+            return Opinion(None, reason, Steps() if steps.peak else steps)
         outputs = self.outputs(view)
+        score = self.score(outputs)
         steps = self.method.steps(view, self.settings, outputs) if explain else Steps()
-        if self.doubt and not unproven:
-            # A heat map is the model's opinion too; the papers' steps are plain image processing.
-            return Opinion(None, self.doubt, Steps() if steps.peak else steps)
-        return Opinion(self.score(outputs), self.doubt, steps)
+        # The likeliest place in a breast that looks clear should not look like an alarm.
+        findings = [
+            replace(each, opacity=0.1 + 0.5 * score) if isinstance(each, HeatMap) else each
+            for each in steps.findings
+        ]
+        return Opinion(score, reason, replace(steps, findings=findings))
 
     def outputs(self, view: BreastView) -> list[Floats]:
         """One image at a time, so that a score never depends on its neighbours in a batch."""
@@ -119,3 +132,9 @@ class Classifier:
     def _load_predictor(self, shape: Sequence[int]) -> Predictor:
         weights = self.folder.path / "weights.safetensors"
         return load_predictor(weights, self.network, [shape], threads=self._threads)
+
+
+@cache
+def any_mammogram() -> Familiarity:
+    """The range of the shipped model, which has seen both film and digital images."""
+    return Familiarity(**open_model(shipped_model("malignancy"), TASK).arrays("familiarity"))

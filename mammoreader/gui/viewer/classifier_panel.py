@@ -133,6 +133,7 @@ class ClassifierPanel(QWidget):
         unproven = self.unproven.isChecked()
         self._forget("Running…" if images else "No image")
         self._set_status("running")
+        _set_text(self.meaning, "A model's very first use takes some seconds." if images else "")
 
         def work(progress: Progress) -> _Answer:
             classifier = open_classifier(model)
@@ -253,6 +254,7 @@ def _hit_rate(result: Result) -> str:
     if not result["heat_map"]:
         return ""
     return (
-        f" The heat map's peak lay on the lesion in {result['heat_map']['hit_rate']:.0%} of them. "
+        f" The heat map's peak lay on the lesion in {result['heat_map']['hit_rate']:.0%} of "
+        f"{result['heat_map']['masks']} marked images. "
         "It marks the likeliest place even in a normal breast."
     )
