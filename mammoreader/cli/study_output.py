@@ -24,8 +24,8 @@ def print_created(created: "CreatedStudy") -> None:
         warn(f"Left out {line}")
     readers = ", ".join(created.readers)
     print(f"Created {created.path}: {created.cases} cases for {readers}.")
-    if created.summary:
-        print(created.summary)
+    for line in filter(None, (created.summary, created.caution)):
+        print(line)
     if size := created.build.get("image_size"):
         shrunk = created.build["real_shrunk_by"]
         print(f"Both arms are {size} x {size} pixels; real images were shrunk {shrunk:.1f} times.")

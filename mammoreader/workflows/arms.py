@@ -86,7 +86,8 @@ def draw_arms(protocol: Protocol, progress: Progress) -> Arms:
         makers = _known_makers(generators, models)
         real, found = _real_arm(protocol, real_count, folders, makers, selector)
 
-    drawn, dropped = [], 0
+    drawn: list[tuple[int, ArmImage]] = []
+    dropped = 0
     for index, name in enumerate(generators):
         # Sample k is matched to real image k, and the generators take turns.
         turns = range(index, synthetic_count, len(generators))
@@ -218,7 +219,8 @@ def _from_folder(
         each for each in candidates if not (each.made_from and _stem(each.made_from) in in_study)
     ]
     wanted = Counter(_stratum(protocol, partner) for partner in partners)
-    matching, others = [], []
+    matching: list[Candidate] = []
+    others: list[Candidate] = []
     for candidate in apart:
         wanted[_stratum(protocol, candidate)] -= 1
         (matching if wanted[_stratum(protocol, candidate)] >= 0 else others).append(candidate)

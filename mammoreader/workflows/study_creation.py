@@ -38,7 +38,8 @@ class CreatedStudy:
     left_out: tuple[str, ...]
     blocked_by: tuple[str, ...]
     summary: str = ""
-    """How a diagnostic study's truth was read, and whether its model has met the cases."""
+    """How a diagnostic study's truth was read."""
+    caution: str = ""
 
 
 def create_study(
@@ -83,9 +84,7 @@ def create_study(
         records["passphrase"] = passphrase_record(passphrase)
     study = write_study(path, final, draft.cases, records, force, progress)
     ((seen,),) = study.rows("SELECT count(*) FROM truth WHERE seen_in_training AND NOT warm_up")
-    flattered = f" The model was trained on {seen} of the cases." * bool(
-        seen and not final.has_arms
-    )
+    flattered = f"The model was trained on {seen} of the cases, which flatters it."
     return CreatedStudy(
         path=path,
         linkage=linkage_path(path),
@@ -95,7 +94,8 @@ def create_study(
         build=build,
         left_out=tuple(draft.left_out),
         blocked_by=tuple(dict.fromkeys(cue["title"] for cue in open_cues(study))),
-        summary=(draft.summary + flattered).strip(),
+        summary=draft.summary,
+        caution=flattered if seen and not final.has_arms else "",
     )
 
 

@@ -10,6 +10,7 @@ from scipy.stats import mannwhitneyu
 
 from mammoreader.imaging.harmonise import Harmonising, framing, render
 from mammoreader.study.audit.inputs import AuditImage
+from mammoreader.study.audit.likeness import alike_pairs
 from mammoreader.study.audit.run import examine, judge, run_audit
 from mammoreader.study.audit.separation import detectable_auc, separation
 from mammoreader.study.audit.summary import blocking_cues, summary_text
@@ -209,3 +210,10 @@ def test_the_audit_loads_no_heavy_library():
         "sys.exit(bool({'torch', 'sklearn', 'matplotlib', 'scipy.stats'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_only_the_new_images_are_compared_with_all_before_them():
+    one, other = np.random.default_rng(0).normal(size=(2, 48, 48)) / 48
+    signatures = [each.ravel() for each in (one, one, other, other[:, ::-1], one[::-1])]
+    assert alike_pairs(signatures) == [(0, 1), (2, 3), (0, 4)]
+    assert alike_pairs(signatures, first=3) == [(2, 3), (0, 4)]

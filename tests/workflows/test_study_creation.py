@@ -266,7 +266,7 @@ def test_a_report_names_the_classifier_and_the_cases_it_trained_on(shared_data, 
     (tmp_path / "cases.csv").write_text("\n".join(["file,truth", *rows]))
     cases = {"source": tmp_path / "cases.csv", "positive": "malignant", "unit": "image"}
     created = create_study(tmp_path / "s", {"template": "ai-aided", "cases": cases}, readers="a")
-    assert created.summary.endswith("The model was trained on 1 of the cases.")
+    assert created.caution.startswith("The model was trained on 1 of the cases")
     page = tmp_path / "report.html"
     assert run_cli("report", created.path, page, "--unblind")[0] == 0
     weights = (shipped_model("malignancy") / "weights.safetensors").read_bytes()

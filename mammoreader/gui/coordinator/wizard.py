@@ -262,10 +262,11 @@ class NewStudyWizard(QWidget):
             self.destination.setText(chosen)
 
     def _built(self, study: CreatedStudy) -> None:
-        if not study.left_out:
+        if not (study.left_out or study.caution):
             self._finish(study.path)
             return
-        words = f"The study is built. Files that were left out: {len(study.left_out):,}."
+        left_out = f"Files that were left out: {len(study.left_out):,}." if study.left_out else ""
+        words = " ".join(filter(None, ("The study is built.", study.caution, left_out)))
         notice = Prompt(self, "Open the study", words, [], lambda: None, study.left_out, False)
         notice.finished.connect(partial(self._finish, study.path))
 

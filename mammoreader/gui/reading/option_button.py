@@ -50,7 +50,8 @@ class OptionButton(QPushButton):
     def paintEvent(self, event: QPaintEvent) -> None:
         face = QStyleOptionButton()
         self.initStyleOption(face)
-        with QStylePainter(self) as painter:
+        painter = QStylePainter(self)
+        with painter:
             painter.drawControl(QStyle.ControlElement.CE_PushButton, face)
             painter.setPen(_CHOSEN if self.isChecked() else self.palette().buttonText().color())
             painter.drawText(QRectF(_PADDING, _MARGIN, _KEY_WIDTH, self.height()), self._key)
