@@ -43,7 +43,9 @@ class LabelledImage:
     @property
     def group(self) -> str:
         """The patient, or the image itself where no patient is known."""
-        return self.patient.casefold() if self.patient else str(self.path)
+        if not self.patient:
+            return str(self.path)
+        return "".join(filter(str.isprintable, self.patient.casefold()))
 
 
 @dataclass(frozen=True)

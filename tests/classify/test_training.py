@@ -9,7 +9,7 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from mammoreader.engines.classify.cases import split_cases, truth_of
+from mammoreader.engines.classify.cases import Case, split_cases, truth_of
 from mammoreader.engines.classify.examples import examples_of
 from mammoreader.engines.classify.fitting import log_odds
 from mammoreader.engines.classify.method import Options
@@ -56,22 +56,24 @@ def test_every_method_learns_and_comes_back_from_its_stored_weights(cases, name,
         assert auc(truth_of(test), outputs[0]).estimate >= 0.85
 
 
-@pytest.mark.parametrize("name", ["cheat-sheet", "double-distilled", "shallow-dcnn"])
-def test_shuffled_labels_come_out_at_chance(cases, name):
-    """Each patient has two identical images, so any leak across the split would be rewarded."""
-    method, areas = METHODS[name], []
-    for seed in range(4):
-        labels = np.random.default_rng(seed).permutation(truth_of(cases))
-        shuffled = [
-            replace(case, positive=bool(label))
-            for case, label in zip(cases, labels, strict=True)
-            for _ in range(2)
-        ]
-        splits = split_cases(shuffled, seed)
-        settings, network = method.fit(splits.training, splits.validation, Options(seed, 6), silent)
-        test = examples_of(splits.test, method, settings)
-        areas.append(auc(test.truth, log_odds(network, test.inputs)).estimate)
-    assert np.mean(areas) == pytest.approx(0.5, abs=0.2)
+def shuffled_auc(cases, name, seed, patients_known):
+    """Each patient has three copies of a pattern easy to remember, so any leak is rewarded."""
+    rng = np.random.default_rng(seed)
+    shuffled = []
+    for case, label in zip(cases, rng.permutation(truth_of(cases)), strict=True):
+        view = replace(case.view, pixels=rng.integers(0, 256, (28, 28), np.uint8))
+        patients = [case.patient + ("" if patients_known else copy) for copy in "abc"]
+        shuffled += [Case(view, bool(label), patient) for patient in patients]
+    method, splits = METHODS[name], split_cases(shuffled, seed)
+    settings, network = method.fit(splits.training, splits.validation, Options(seed, 10), silent)
+    test = examples_of(splits.test, method, settings)
+    return auc(test.truth, log_odds(network, test.inputs)).estimate
+
+
+def test_shuffled_labels_come_out_at_chance_and_a_leak_would_not(cases):
+    honest = [shuffled_auc(cases, "shallow-dcnn", seed, True) for seed in range(6)]
+    assert np.mean(honest) == pytest.approx(0.5, abs=0.15)
+    assert shuffled_auc(cases, "shallow-dcnn", 0, False) > 0.75
 
 
 def test_the_card_holds_what_was_measured_and_no_path_or_patient(trained, planted_set):
