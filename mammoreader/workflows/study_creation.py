@@ -1,7 +1,7 @@
 """Building a study from a protocol."""
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,11 +18,17 @@ from mammoreader.study.creation import write_study
 from mammoreader.study.linkage import linkage_path
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.protocol_file import load_protocol, make_protocol, protocol_settings
+from mammoreader.study.study_file import StudyFile
 from mammoreader.workflows.arm_cases import draft_arm_study
 from mammoreader.workflows.diagnostic_cases import draft_diagnostic_study
 from mammoreader.workflows.study_models import weights_hashes
 
 Place = str | Path
+
+_CASES_SHARING_AN_IMAGE = """
+SELECT DISTINCT group_concat(DISTINCT number) FROM case_images NATURAL JOIN truth
+GROUP BY image_id HAVING count(DISTINCT number) > 1
+"""
 
 
 @dataclass(frozen=True)
@@ -83,8 +89,6 @@ def create_study(
     if passphrase:
         records["passphrase"] = passphrase_record(passphrase)
     study = write_study(path, final, draft.cases, records, force, progress)
-    ((seen,),) = study.rows("SELECT count(*) FROM truth WHERE seen_in_training AND NOT warm_up")
-    flattered = f"The model was trained on {seen} of the cases, which flatters it."
     return CreatedStudy(
         path=path,
         linkage=linkage_path(path),
@@ -95,8 +99,21 @@ def create_study(
         left_out=tuple(draft.left_out),
         blocked_by=tuple(dict.fromkeys(cue["title"] for cue in open_cues(study))),
         summary=draft.summary,
-        caution=flattered if seen and not final.has_arms else "",
+        caution="" if final.has_arms else " ".join(_cautions(study)),
     )
+
+
+def _cautions(study: StudyFile) -> Iterator[str]:
+    """What is known of a diagnostic study only once its images have been opened."""
+    ((seen,),) = study.rows("SELECT count(*) FROM truth WHERE seen_in_training AND NOT warm_up")
+    if seen:
+        yield f"The model was trained on {seen} of the cases, which flatters it."
+    if shared := study.rows(_CASES_SHARING_AN_IMAGE):
+        groups = "; ".join(numbers[:60] for (numbers,) in shared[:10])
+        yield (
+            f"Some cases hold the very same image, so they are not independent (cases {groups}). "
+            "The linkage file names their sources; withdraw the repeats."
+        )
 
 
 def _as_protocol(protocol: Protocol | Mapping[str, Any] | Place | None) -> Protocol:

@@ -302,6 +302,15 @@ def test_a_generator_matches_what_the_protocol_asks(match, views, arms):
     assert {image.view for image in drawn.synthetic} == views
 
 
+def test_cases_that_share_an_image_are_named(tmp_path):
+    table = case_table(tmp_path, 2)
+    assert not diagnostic(tmp_path / "clean", source=table).caution
+    shutil.copy(tmp_path / "0R.png", tmp_path / "1R.png")
+    assert re.search(
+        "same image.*cases (1,2|2,1)", diagnostic(tmp_path / "s", source=table).caution
+    )
+
+
 def test_cases_from_a_folder_for_each_class(tmp_path):
     folder_of(tmp_path / "in" / "Masks", [9])
     for index in range(4):
