@@ -44,7 +44,7 @@ def _register_train(group: Commands) -> None:
         help="start from this model, or with no name from the shipped one",
     )
     add("--size", metavar="N", type=int, help="256 or 512 pixels a side (256; the paper's is 64)")
-    add("--steps", metavar="N", type=int, help="batches to train on (20000; fine-tuning 3000)")
+    add("--steps", metavar="N", type=int, help="batches to train on (12000; fine-tuning 3000)")
     add("--epochs", metavar="N", type=int, help="the length in epochs instead (the paper's is 100)")
     add("--minutes", metavar="N", type=float, help="finish within this much training time")
     add("--loss", choices=("cross-entropy", "wasserstein"), help="paper recipe (cross-entropy)")

@@ -141,7 +141,7 @@ def rank_test(lower: Features, higher: Features) -> dict[str, float]:
     """The chance that a `higher` value exceeds a `lower` one, and a one-sided Mann-Whitney p."""
     from scipy.stats import mannwhitneyu
 
-    result = mannwhitneyu(higher, lower, alternative="greater")
+    result = mannwhitneyu(higher.astype(float), lower.astype(float), alternative="greater")
     auc = float(result.statistic) / (len(lower) * len(higher))
     return {"auc": auc, "p": float(np.nan_to_num(result.pvalue, nan=1.0))}
 
@@ -152,8 +152,9 @@ def patient_halves(patients: Sequence[str], rng: np.random.Generator) -> npt.NDA
 
 
 def one_each(patients: Sequence[str] | npt.NDArray[np.str_]) -> npt.NDArray[np.intp]:
-    """The index of each patient's first image."""
-    return np.unique(patients, return_index=True)[1]
+    """One image of each patient, at random: the first would nearly always be the same view."""
+    order = np.random.default_rng(0).permutation(len(patients))
+    return np.asarray(order[np.unique(np.asarray(patients)[order], return_index=True)[1]])
 
 
 def two_sample_test(

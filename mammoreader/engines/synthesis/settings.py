@@ -8,7 +8,7 @@ from mammoreader.errors import UserError
 LATENT_SIZE = 64
 PAPER_LATENT_SIZE = 100
 PAPER_EPOCHS = 100
-IMPROVED_STEPS = 20_000
+IMPROVED_STEPS = 12_000
 FINE_TUNING_STEPS = 3_000
 LOSSES = ("cross-entropy", "wasserstein")
 DENOISERS = ("median", "wavelet", "none")

@@ -68,3 +68,9 @@ def test_the_two_sample_test_finds_a_shift_and_holds_its_level():
     same = [measures.two_sample_test(r, cloud(100 + i, 90), patients) for i, r in enumerate(real)]
     assert np.mean([result["p"] < 0.05 for result in same]) <= 0.12
     assert np.mean([result["auc"] for result in same]) == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_patient_s_one_image_is_not_always_the_first():
+    chosen = measures.one_each([str(number // 2) for number in range(400)])
+    assert sorted(chosen // 2) == list(range(200))
+    assert 0.4 < np.mean(chosen % 2) < 0.6
