@@ -64,15 +64,21 @@ class RunLog:
 
 
 def mean_with_interval(values: Sequence[float], scale: float = 100, digits: int = 1) -> str:
-    """Such as "78.1 (75.0–81.2)": the mean over runs, and its 95% t interval."""
+    """Such as "78.1 (75.0–81.2)": the mean over runs, and its 95% t interval.
+
+    The interval of a percentage stops at 0 and 100.
+    """
     runs = np.asarray(values, float) * scale
     runs = runs[np.isfinite(runs)]
     if len(runs) < 2:
         return f"{runs[0]:.{digits}f}" if len(runs) else ""
     mean = runs.mean()
     margin = quantile(0.975, len(runs) - 1) * runs.std(ddof=1) / np.sqrt(len(runs))
-    joint = "–" if mean >= margin else " to "
-    return f"{mean:.{digits}f} ({mean - margin:.{digits}f}{joint}{mean + margin:.{digits}f})"
+    low, high = mean - margin, mean + margin
+    if scale == 100 and 0 <= runs.min() <= runs.max() <= 100:
+        low, high = max(low, 0), min(high, 100)
+    joint = "–" if low >= 0 else " to "
+    return f"{mean:.{digits}f} ({low:.{digits}f}{joint}{high:.{digits}f})"
 
 
 def write_results(out: Path, reproduction: Reproduction) -> Reproduction:
