@@ -25,7 +25,7 @@ def test_the_papers_runs_give_the_papers_tests():
 
 def test_the_interval_over_runs():
     assert mean_with_interval([0.4, 0.5, 0.6, float("nan")]) == "50.0 (25.2–74.8)"
-    assert mean_with_interval([0.4, 0.9]) == "65.0 (0.0–100.0)"
+    assert mean_with_interval([0.4, 0.9], share=True) == "65.0 (0.0–100.0)"
 
 
 def test_finished_runs_are_not_repeated_or_mixed_with_others(tmp_path):

@@ -55,4 +55,7 @@ def open_experiment(
 
 def summary(runs: Sequence[Run], *measures: str) -> list[str]:
     """Each measure in per cent, as the mean over runs with its interval."""
-    return [mean_with_interval([run[measure] for run in runs]) for measure in measures]
+    return [
+        mean_with_interval([run[measure] for run in runs], share=measure.lower() != "mcc")
+        for measure in measures
+    ]

@@ -63,10 +63,12 @@ class RunLog:
         return self._log["runs"][name]
 
 
-def mean_with_interval(values: Sequence[float], scale: float = 100, digits: int = 1) -> str:
+def mean_with_interval(
+    values: Sequence[float], scale: float = 100, digits: int = 1, *, share: bool = False
+) -> str:
     """Such as "78.1 (75.0–81.2)": the mean over runs, and its 95% t interval.
 
-    The interval of a percentage stops at 0 and 100.
+    The interval of a `share` stops at none and at all.
     """
     runs = np.asarray(values, float) * scale
     runs = runs[np.isfinite(runs)]
@@ -75,8 +77,8 @@ def mean_with_interval(values: Sequence[float], scale: float = 100, digits: int 
     mean = runs.mean()
     margin = quantile(0.975, len(runs) - 1) * runs.std(ddof=1) / np.sqrt(len(runs))
     low, high = mean - margin, mean + margin
-    if scale == 100 and 0 <= runs.min() <= runs.max() <= 100:
-        low, high = max(low, 0), min(high, 100)
+    if share:
+        low, high = max(low, 0), min(high, scale)
     joint = "–" if low >= 0 else " to "
     return f"{mean:.{digits}f} ({low:.{digits}f}{joint}{high:.{digits}f})"
 
