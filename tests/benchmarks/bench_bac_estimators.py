@@ -37,11 +37,11 @@ def classification():
         "full SVM, RBF kernel": SVC(C=10),
     }
     for name, machine in machines.items():
-        start = time.perf_counter()
+        start = time.process_time()
         machine.fit(table[:8000], labels[:8000])
-        seconds = time.perf_counter() - start
+        seconds = time.process_time() - start
         accuracy = machine.score(table[8000:], labels[8000:])
-        print(f"{name}: accuracy {accuracy:.3f}, fitted in {seconds:.2f} s")
+        print(f"{name}: accuracy {accuracy:.3f}, fitted in {seconds:.2f} s of processor time")
 
 
 def main():

@@ -168,7 +168,8 @@ def _fit_machine(
     features: Matrix, true: NDArray[np.bool_], patients: NDArray[np.intp], seed: int
 ) -> dict[str, NDArray[Any]]:
     chosen = EWPA(budget=150, random_state=seed).fit(features, true, patients).get_support()
-    machine = MSVM(C=3, balanced=True, random_state=seed).fit(features[:, chosen], true)
+    machine = MSVM(C=3, subset_size=250, margin=1, balanced=True, random_state=seed)
+    machine.fit(features[:, chosen], true)
     return {
         "chosen": chosen,
         "mean": machine.mean_,

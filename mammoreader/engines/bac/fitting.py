@@ -20,6 +20,7 @@ from mammoreader.imaging.breast import grow
 from mammoreader.progress import Progress, tracked
 
 _STEPS_A_ROUND = 2500
+_LAST_ROUND_BEFORE = 0.8  # Under a time limit, a later one would use up the final, gentle steps.
 _USES_OF_A_PATCH = 4
 _SEARCHED_A_ROUND = 110
 _DECEIVED = 0.25
@@ -64,7 +65,8 @@ class _Rounds:
         return self._learner.parts
 
     def step(self, step: Step) -> Mapping[str, float]:
-        if self._patches is None or step.index % _STEPS_A_ROUND == 0:
+        due = step.index % _STEPS_A_ROUND == 0 and step.fraction < _LAST_ROUND_BEFORE
+        if self._patches is None or due:
             if step.index or not self._fresh:
                 self._find_deceptive_places(step.index // _STEPS_A_ROUND)
             steps = min(_STEPS_A_ROUND, self._plan.steps - step.index)

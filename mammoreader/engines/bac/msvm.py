@@ -27,8 +27,8 @@ class MSVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         C: float = 10.0,
-        subset_size: int | None = 250,
-        margin: float = 1.0,
+        subset_size: int | None = 500,
+        margin: float = 1.3,
         balanced: bool = False,
         random_state: int | None = None,
     ) -> None:

@@ -72,7 +72,7 @@ def predict_fold(
     for name in CLASSIFIERS:
         columns = selector.get_support() if "EWPA" in name else slice(None)
         softmax = LogisticRegression(C=0.1, class_weight="balanced", max_iter=1000)
-        machine = MSVM(subset_size=40, balanced=True, random_state=seed)
+        machine = MSVM(subset_size=40, margin=1, balanced=True, random_state=seed)
         classifier = machine if "MSVM" in name else make_pipeline(StandardScaler(), softmax)
         classifier.fit(known[:, columns], training.classes)
         predictions[name] = classifier.predict(unknown[:, columns])
