@@ -97,7 +97,7 @@ def feature_plot(real: Features, synthetic: Features) -> "Figure":
         axes = figure.subplots()
         planes = _principal_plane([real, synthetic])
         for name, points in zip(("Real", "Synthetic"), planes, strict=True):
-            axes.scatter(*points.T, s=8, alpha=0.55, linewidths=0, label=name)
+            axes.scatter(points[:, 0], points[:, 1], s=8, alpha=0.55, linewidths=0, label=name)
         axes.set(title="ResNet-18 features", xlabel="Component 1", ylabel="Component 2")
         axes.legend(markerscale=2)
         return figure
