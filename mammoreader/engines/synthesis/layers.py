@@ -105,7 +105,12 @@ class GeneratorLayer(nn.Module):
         energy = gains.square() @ self.weight.square().sum((2, 3)).T
         norms = (ACTIVATION_GAIN * torch.rsqrt(energy + 1e-6))[:, :, None, None]
         maps = maps * gains[:, :, None, None]
-        if self.enlarge:
+        if self.enlarge == TENT and not self.training:
+            # The same sum in two steps: a quarter of the arithmetic, but slow to differentiate.
+            maps = functional.conv_transpose2d(maps, self.weight.transpose(0, 1), None, 2)
+            tent = self.interpolation[0].view(6, 6)[:4, :4].repeat(len(self.weight), 1, 1, 1)
+            maps = functional.conv2d(maps, tent, None, 1, 1, groups=len(self.weight))
+        elif self.enlarge:
             kernel = smoothed(self.weight.transpose(0, 1), self.interpolation)
             maps = functional.conv_transpose2d(maps, kernel, None, 2, len(self.enlarge) // 2)
         else:
