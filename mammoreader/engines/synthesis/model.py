@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -127,7 +127,17 @@ class GeneratorModel:
         self.folder.arrays()  # A missing or damaged file is named before anything is built on it.
         shapes = [(1, self._random_count), (1, len(self.terms))]
         weights = self.folder.path / "weights.safetensors"
-        return load_predictor(weights, self.network, shapes, exact=True, threads=1)
+        converted = False
+
+        def build() -> "nn.Module":
+            nonlocal converted
+            converted = True
+            return self.network()
+
+        load = partial(load_predictor, weights, build, shapes, exact=True, threads=1)
+        predict = load()
+        # A fresh conversion rounds a little differently from the stored one that later runs use.
+        return load() if converted else predict
 
 
 def open_generator(path: str | Path | None = None) -> GeneratorModel:
