@@ -8,7 +8,7 @@ _VIEWS = "MLO|CC|ML|LM|LMO|XCCL|XCCM|XCC"
 _SIDE_AND_VIEW = re.compile(rf"(L|R|LEFT|RIGHT)?({_VIEWS})")
 _CBIS_PATIENT = re.compile(r"(P_\d{5})_(?:LEFT|RIGHT)", re.IGNORECASE)
 _CESM_PATIENT = re.compile(r"(P\d+)_[LR]_[DC]M_", re.IGNORECASE)
-_MIAS_FILM = re.compile(r"mdb(\d{3})(?:[lr][smlx])?", re.IGNORECASE)
+_MIAS_FILM = re.compile(r"mdb(\d{3})(?:([lr])[smlx])?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,11 @@ class NameFacts:
 def read_name(name: str) -> NameFacts:
     """Read `P_00016_LEFT_CC`, `case7-RMLO` and the like. What is ambiguous stays unknown."""
     if film := _MIAS_FILM.fullmatch(name):
-        # MIAS films are MLO pairs: an odd number is a right breast, and the next is her left.
+        # MIAS films are MLO pairs. The number gives no side: mini-MIAS's notes call odd films
+        # right breasts, while the full set's names (mdb001lm) and the lead markers say left.
         number = int(film[1])
         patient = f"mias{(number + 1) // 2:03d}"
-        return NameFacts("R" if number % 2 else "L", "MLO", patient, patient)
+        return NameFacts(film[2].upper() if film[2] else None, "MLO", patient, patient)
     sides: set[str] = set()
     views: set[str] = set()
     rest = []

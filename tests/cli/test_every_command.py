@@ -55,7 +55,7 @@ def every_parser(parser, words=()):
 
 @pytest.mark.parametrize(
     ("name", "parser"),
-    every_parser(build_parser()[0]),
+    list(every_parser(build_parser()[0])),
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_each_command_has_help_and_a_line_in_the_reference(name, parser, pytestconfig):
@@ -80,7 +80,7 @@ def test_reading_and_viewing_load_nothing_heavy_and_stay_offline(tmp_path):
     for words in (("read", study.path, "--reader", "ana"), ("view", image), ("open",)):
         modules, network_calls = watched(*words)
         assert modules.isdisjoint(HEAVY) and network_calls == []
-    assert study.rows("SELECT kind FROM events WHERE reader = 'ana'")[0] == ("sitting",)
+    assert study.rows("SELECT 1 FROM events WHERE kind = 'left'"), "a case was on screen"
 
 
 def test_inference_stays_offline(tmp_path):

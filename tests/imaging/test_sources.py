@@ -86,8 +86,8 @@ def test_side_and_view_come_from_whatever_is_there(tmp_path, name, header, expec
     [
         ("Mass-Test_P_00016_LEFT_CC", ("L", "CC", "P_00016")),
         ("P102_R_DM_MLO", ("R", "MLO", "P102")),
-        ("mdb003", ("R", "MLO", "mias002")),
-        ("mdb004", ("L", "MLO", "mias002")),
+        ("mdb003ll", ("L", "MLO", "mias002")),
+        ("mdb004", (None, "MLO", "mias002")),
         ("case7-rmlo", ("R", "MLO", None)),
         ("P103_Ddense_L5.0", (None, None, None)),
         ("Smith R 2020", (None, None, None)),

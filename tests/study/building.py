@@ -22,7 +22,8 @@ def tiny_study(path, cases=6, readers=("ana", "ben"), side=16, records=None, **s
     def draft(index):
         pixels = np.random.default_rng(index).integers(0, 256, (side, side), np.uint8)
         pixels[0, :2] = divmod(index, 256)
-        content = CaseContent([DraftImage(Mammogram.from_display(pixels))])
+        scores = {each.name: 0.5 for each in protocol.modalities if each.findings != "none"}
+        content = CaseContent([DraftImage(Mammogram.from_display(pixels))], model_scores=scores)
         warm_up = index >= cases
         feedback = f"It was {index % 2}."
         return DraftCase(str(index), lambda: content, index % 2, warm_up=warm_up, feedback=feedback)
