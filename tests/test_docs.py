@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 
 from mammoreader.cli.main import build_parser
 from mammoreader.imaging.phantom import phantom
-from mammoreader.workflows.synthesis_sampling import sample_images
+from mammoreader.workflows.synthesis.sampling import sample_images
 from tests.study.building import read, tiny_study
 from tests.workflows.study_inputs import case_table, folder_of, save
 

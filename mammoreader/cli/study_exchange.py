@@ -36,7 +36,7 @@ def register(group: Commands) -> None:
 
 
 def _packet(arguments: argparse.Namespace) -> None:
-    from mammoreader.workflows.study_management import write_packet
+    from mammoreader.workflows.study.management import write_packet
 
     with progress_bar() as progress:
         files = write_packet(
@@ -47,14 +47,14 @@ def _packet(arguments: argparse.Namespace) -> None:
 
 
 def _answers(arguments: argparse.Namespace) -> None:
-    from mammoreader.workflows.study_management import write_answers
+    from mammoreader.workflows.study.management import write_answers
 
     count = write_answers(arguments.study, arguments.out, arguments.reader, arguments.force)
     print(f"Wrote {count} answers to {arguments.out}.")
 
 
 def _merge(arguments: argparse.Namespace) -> int:
-    from mammoreader.workflows.study_management import merge_answers
+    from mammoreader.workflows.study.management import merge_answers
 
     with progress_bar() as progress:
         outcomes = merge_answers(arguments.study, arguments.files, progress)
@@ -71,7 +71,7 @@ def _merge(arguments: argparse.Namespace) -> int:
 
 
 def _amend(arguments: argparse.Namespace) -> None:
-    from mammoreader.workflows.study_management import add_reader, withdraw_case, withdraw_reader
+    from mammoreader.workflows.study.management import add_reader, withdraw_case, withdraw_reader
 
     if arguments.add_reader is not None:
         add_reader(arguments.study, arguments.add_reader, arguments.reason)

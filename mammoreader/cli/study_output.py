@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from mammoreader.cli.terminal import Commands, Run, add_command, print_table, warn
 
 if TYPE_CHECKING:
-    from mammoreader.workflows.study_creation import CreatedStudy
-    from mammoreader.workflows.study_management import StudyStatus
+    from mammoreader.workflows.study.creation import CreatedStudy
+    from mammoreader.workflows.study.management import StudyStatus
 
 
 def add_study_command(

@@ -147,7 +147,7 @@ class HomeWindow(QWidget):
         from mammoreader.gui.reading.window import ReadingWindow
 
         def build(progress: Progress) -> Path:
-            from mammoreader.workflows.demo import create_demo
+            from mammoreader.workflows.study.demo import create_demo
 
             return create_demo(progress=progress).path
 

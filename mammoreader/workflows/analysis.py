@@ -71,7 +71,7 @@ def load_reads(
     from mammoreader.report.analysis.study_data import study_data
 
     if isinstance(source, str | Path):
-        from mammoreader.workflows.study_results import study_results
+        from mammoreader.workflows.study.results import study_results
 
         source = study_results(source, unblind=unblind)
     return study_data(source)

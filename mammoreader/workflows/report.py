@@ -43,7 +43,7 @@ def report_document(analysis: Analysis, study: Path) -> Document:
     """The results with the images that fooled readers. No real image is ever put in a report."""
     images = {}
     if analysis.data.study and analysis.design != "diagnostic" and analysis.most_misjudged:
-        from mammoreader.workflows.study_results import case_pictures
+        from mammoreader.workflows.study.results import case_pictures
 
         found = case_pictures(study, [int(case.case) for case in analysis.most_misjudged])
         paired = analysis.design == "forced-choice"

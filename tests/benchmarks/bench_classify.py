@@ -20,7 +20,7 @@ from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.phantom import phantom
 from mammoreader.parallel import in_parallel
-from mammoreader.workflows.classify import classify_image, classify_images, open_classifier
+from mammoreader.workflows.classify.scoring import classify_image, classify_images, open_classifier
 from tests.benchmarks.timing import median_seconds, print_ratio
 
 COUNT, BATCH = 16, 8

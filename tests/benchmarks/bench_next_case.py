@@ -19,7 +19,7 @@ from PySide6.QtTest import QTest
 
 from mammoreader.gui.application import themed_application
 from mammoreader.gui.reading.window import ReadingWindow
-from mammoreader.workflows.study_creation import create_study
+from mammoreader.workflows.study.creation import create_study
 from tests.benchmarks.full_size_images import VIEWPORTS, full_size_pixels, write_full_size
 from tests.benchmarks.stock_viewer import StockViewer, painted, run_until
 from tests.benchmarks.timing import median_seconds, print_ratio

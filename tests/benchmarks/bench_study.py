@@ -16,8 +16,8 @@ from mammoreader.study.events import next_event
 from mammoreader.study.safe_copy import add_to_answers_file
 from mammoreader.study.sitting import Sitting
 from mammoreader.study.study_file import start_file
-from mammoreader.workflows.study_management import merge_answers, study_status, verify_study
-from mammoreader.workflows.study_results import study_results
+from mammoreader.workflows.study.management import merge_answers, study_status, verify_study
+from mammoreader.workflows.study.results import study_results
 from tests.study.building import tiny_study, verdict
 
 

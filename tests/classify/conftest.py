@@ -1,6 +1,6 @@
 import pytest
 
-from mammoreader.workflows.classify_training import train_classifier
+from mammoreader.workflows.classify.training import train_classifier
 from tests.classify.planted import write_set
 
 

@@ -4,9 +4,9 @@ import pytest
 
 from mammoreader.errors import UserError
 from mammoreader.tables_out import write_workbook
-from mammoreader.workflows.classify_cases import open_cases, positive_classes
-from mammoreader.workflows.label_records import LabelledImage
-from mammoreader.workflows.labelled_images import read_labelled
+from mammoreader.workflows.classify.cases import open_cases, positive_classes
+from mammoreader.workflows.labels.reading import read_labelled
+from mammoreader.workflows.labels.records import LabelledImage
 from tests.classify.planted import breast
 
 

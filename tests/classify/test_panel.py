@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from mammoreader.gui.viewer.window import ViewerWindow
-from mammoreader.workflows.classify import classify_image
+from mammoreader.workflows.classify.scoring import classify_image
 from tests.classify.planted import breast
 
 

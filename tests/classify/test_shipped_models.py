@@ -7,9 +7,9 @@ from mammoreader.engines.runtime import TorchPredictor
 from mammoreader.imaging.display import display_bytes
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram
-from mammoreader.workflows.classify import SHIPPED, classify_image, open_classifier
-from mammoreader.workflows.classify_cases import open_cases
-from mammoreader.workflows.labelled_images import read_labelled
+from mammoreader.workflows.classify.cases import open_cases
+from mammoreader.workflows.classify.scoring import SHIPPED, classify_image, open_classifier
+from mammoreader.workflows.labels.reading import read_labelled
 from tests.classify.planted import breast
 
 FILM = "cbis-ddsm-mass-256/images/Mass-Training_P_00001_LEFT_CC.png"

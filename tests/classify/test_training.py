@@ -20,9 +20,9 @@ from mammoreader.engines.runtime import TorchPredictor
 from mammoreader.errors import Cancelled, UserError
 from mammoreader.progress import silent
 from mammoreader.stats import auc
-from mammoreader.workflows.classify_cases import open_cases
-from mammoreader.workflows.classify_training import evaluate_classifier, train_classifier
-from mammoreader.workflows.labelled_images import read_labelled
+from mammoreader.workflows.classify.cases import open_cases
+from mammoreader.workflows.classify.training import evaluate_classifier, train_classifier
+from mammoreader.workflows.labels.reading import read_labelled
 from tests.classify.planted import breast, write_set
 
 

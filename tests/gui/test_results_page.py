@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFileDialog, QPushButton
 from mammoreader.gui.coordinator.results_blocks import FigureView, TableView
 from mammoreader.gui.coordinator.results_page import ResultsPage
 from mammoreader.workflows.analysis import analyze
-from mammoreader.workflows.study_results import study_results
+from mammoreader.workflows.study.results import study_results
 from tests.report.studies import read_study_file
 
 

@@ -10,8 +10,8 @@ from mammoreader.study.responses import Response
 from mammoreader.study.results import CaseFacts, Read, ReaderStatus, ScoredMark, StudyResults
 from mammoreader.study.sitting import Sitting
 from mammoreader.study.study_file import open_study_file
-from mammoreader.workflows.study_audit import accept_audit
-from mammoreader.workflows.study_creation import create_study
+from mammoreader.workflows.study.audit import accept_audit
+from mammoreader.workflows.study.creation import create_study
 
 READERS = ("Anna Müller", "Boris", "Chen")
 SOURCES = {"real-or-synthetic": "real", "forced-choice": "real", "panel-review": "real"}

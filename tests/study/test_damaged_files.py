@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mammoreader.errors import UserError
-from mammoreader.workflows import study_management as manage
-from mammoreader.workflows.study_results import study_results
+from mammoreader.workflows.study import management as manage
+from mammoreader.workflows.study.results import study_results
 from tests.study.building import read, tiny_study
 
 

@@ -23,7 +23,7 @@ from mammoreader.study.scoring import collect_results
 from mammoreader.study.sitting import Sitting
 from mammoreader.study.study_file import open_study_file
 from mammoreader.study.verification import verify
-from mammoreader.workflows.study_management import study_status
+from mammoreader.workflows.study.management import study_status
 from tests.study.building import read, tiny_study, verdict
 
 # Forks a reader for each line of input, so that a hundred lives do not cost a hundred imports.

@@ -15,8 +15,8 @@ from mammoreader.study.schema import SECRET_TABLES
 from mammoreader.study.scoring import collect_results
 from mammoreader.study.sitting import Sitting
 from mammoreader.study.study_file import open_study_file
-from mammoreader.workflows import study_management as manage
-from mammoreader.workflows.study_results import study_results
+from mammoreader.workflows.study import management as manage
+from mammoreader.workflows.study.results import study_results
 from tests.study.building import index_of, read, tiny_study, verdict
 
 

@@ -11,8 +11,8 @@ import skimage.data
 from PIL import Image
 
 from mammoreader.imaging.mammogram import Mammogram
-from mammoreader.workflows.bac import Declined, find_bac
-from mammoreader.workflows.bac_cohort import run_bac
+from mammoreader.workflows.bac.cohort import run_bac
+from mammoreader.workflows.bac.finding import Declined, find_bac
 from tests.engines.bac.scenes import calcified_breast, clear_breast, dice, write_view
 
 
@@ -129,7 +129,7 @@ def test_a_cluster_gives_the_same_table(exam, tmp_path):
 def test_after_the_first_run_torch_is_not_needed(exam):
     find_bac(exam / "a/rcc.dcm")
     program = (
-        "import sys; from mammoreader.workflows.bac import find_bac; find_bac(sys.argv[1]); "
+        "import sys; from mammoreader import find_bac; find_bac(sys.argv[1]); "
         "from mammoreader.engines.runtime import has_gpu; print('torch' in sys.modules, has_gpu())"
     )
     said = subprocess.check_output([sys.executable, "-c", program, exam / "a/rcc.dcm"], text=True)

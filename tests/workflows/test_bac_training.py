@@ -11,9 +11,9 @@ from mammoreader.engines.bac.patches import tissue_of
 from mammoreader.engines.bac.simulator import CALCIFIED, UNSURE
 from mammoreader.errors import Cancelled, UserError
 from mammoreader.progress import silent
-from mammoreader.workflows.bac import find_bac
-from mammoreader.workflows.bac_examples import _marked, masked_examples
-from mammoreader.workflows.bac_training import _split, train_bac
+from mammoreader.workflows.bac.examples import _marked, masked_examples
+from mammoreader.workflows.bac.finding import find_bac
+from mammoreader.workflows.bac.training import _split, train_bac
 from tests.engines.bac.scenes import calcified_breast, clear_breast, dice
 
 

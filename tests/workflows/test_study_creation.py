@@ -11,6 +11,7 @@ import pydicom
 import pytest
 from pypdf import PdfReader
 
+import mammoreader
 from mammoreader.errors import UserError
 from mammoreader.imaging.loading import load
 from mammoreader.locations import shipped_model
@@ -19,10 +20,10 @@ from mammoreader.study.protocol_file import make_protocol
 from mammoreader.study.responses import Response
 from mammoreader.study.sitting import Sitting
 from mammoreader.study.study_file import open_study_file
-from mammoreader.workflows.arms import draw_arms
-from mammoreader.workflows.study_creation import create_study
-from mammoreader.workflows.study_management import case_numbers, images_of_case, write_packet
-from mammoreader.workflows.study_results import study_results
+from mammoreader.workflows.study.arms import draw_arms
+from mammoreader.workflows.study.creation import create_study
+from mammoreader.workflows.study.management import case_numbers, images_of_case, write_packet
+from mammoreader.workflows.study.results import study_results
 from tests.study.building import read
 from tests.workflows.study_inputs import SIDE, case_table, folder_of, picture, save
 
@@ -165,6 +166,17 @@ def test_samples_are_matched_to_the_real_arms_classes(tmp_path):
         "normal",
         "normal",
     ]
+
+
+def test_a_near_copy_in_a_saved_set_never_enters_a_study(arms, shared_data, tmp_path):
+    saved = tmp_path / "saved"
+    mammoreader.sample_images(saved, count=6)
+    with (shared_data / "mini-mias" / "labels.csv").open() as stream:
+        trained_on = next(row["file"] for row in csv.DictReader(stream) if row["split"] == "train")
+    copy = sorted(saved.rglob("*.png"))[-1]
+    shutil.copy(shared_data / "mini-mias" / trained_on, copy)
+    with pytest.raises(UserError, match=f"(?s)gives 5 usable.*{copy.name}: it is a near copy"):
+        create_study(tmp_path / "study", **{**arms, "synthetic": saved})
 
 
 def test_a_cue_keeps_the_study_shut_until_it_is_accepted_on_the_record(arms, tmp_path, run_cli):

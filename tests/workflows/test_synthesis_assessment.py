@@ -3,7 +3,7 @@ import json
 import cv2
 import pytest
 
-from mammoreader.workflows.synthesis_assessment import NOT_CHECKED, assess_generator
+from mammoreader.workflows.synthesis.assessment import NOT_CHECKED, assess_generator
 from tests.workflows.synthesis_sets import phantoms, write_images, write_labelled
 
 

@@ -8,7 +8,7 @@ import torch
 from PIL import Image
 
 from mammoreader.engines.synthesis.model import GeneratorModel, to_bytes
-from mammoreader.workflows.synthesis_sampling import from_shipped_generator, sample_images
+from mammoreader.workflows.synthesis.sampling import from_shipped_generator, sample_images
 from tests.workflows.synthesis_sets import pixels_of, rows_of
 
 
@@ -74,7 +74,7 @@ def test_bad_requests_name_the_cause_and_write_nothing(tmp_path, run_cli, words,
 def test_sampling_again_does_not_load_torch(tmp_path):
     sample_images(tmp_path / "first", 1)
     script = (
-        "import sys; from mammoreader.workflows.synthesis_sampling import sample_images;"
+        "import sys; from mammoreader.workflows.synthesis.sampling import sample_images;"
         "sample_images(sys.argv[1], 1); sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script, tmp_path / "second"]).returncode == 0

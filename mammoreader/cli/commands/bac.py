@@ -58,7 +58,7 @@ def register(commands: Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from mammoreader.workflows.bac_cohort import run_bac
+    from mammoreader.workflows.bac.cohort import run_bac
 
     with progress_bar() as progress:
         result = run_bac(
@@ -89,7 +89,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _train(arguments: argparse.Namespace) -> None:
-    from mammoreader.workflows.bac_training import train_bac
+    from mammoreader.workflows.bac.training import train_bac
 
     with progress_bar() as progress:
         card = train_bac(

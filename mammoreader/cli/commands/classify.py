@@ -19,7 +19,7 @@ from mammoreader.cli.terminal import (
 )
 
 if TYPE_CHECKING:
-    from mammoreader.workflows.classify_training import TrainingData
+    from mammoreader.workflows.classify.training import TrainingData
 
 _MODEL = "a model folder, or malignancy (default), cheat-sheet, double-distilled, shallow-dcnn, sae"
 _METHOD = "lesion-attention (default), cheat-sheet, double-distilled, shallow-dcnn, alexnet or sae"
@@ -70,7 +70,7 @@ def register(commands: Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from mammoreader.workflows.classify import classify_images
+    from mammoreader.workflows.classify.scoring import classify_images
 
     with progress_bar() as progress:
         rows = classify_images(
@@ -94,7 +94,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _train(arguments: argparse.Namespace) -> None:
-    from mammoreader.workflows.classify_training import train_classifier
+    from mammoreader.workflows.classify.training import train_classifier
 
     with progress_bar() as progress:
         classifier = train_classifier(
@@ -128,7 +128,7 @@ def _train(arguments: argparse.Namespace) -> None:
 
 
 def _check(arguments: argparse.Namespace) -> None:
-    from mammoreader.workflows.classify_training import check_training_data
+    from mammoreader.workflows.classify.training import check_training_data
 
     with progress_bar() as progress:
         data = check_training_data(arguments.data, arguments.target, progress=progress)
@@ -136,7 +136,7 @@ def _check(arguments: argparse.Namespace) -> None:
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
-    from mammoreader.workflows.classify_training import evaluate_classifier
+    from mammoreader.workflows.classify.training import evaluate_classifier
 
     with progress_bar() as progress:
         results, notes = evaluate_classifier(

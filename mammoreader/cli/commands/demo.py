@@ -23,7 +23,7 @@ def register(commands: Commands) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     from mammoreader.gui.application import require_screen, run_window
     from mammoreader.gui.windows import window_for
-    from mammoreader.workflows.demo import create_demo
+    from mammoreader.workflows.study.demo import create_demo
 
     require_screen()
     with progress_bar() as progress:

@@ -59,7 +59,7 @@ def register(commands: Commands) -> None:
 
 
 def _create(arguments: argparse.Namespace) -> None:
-    from mammoreader.workflows.study_creation import create_study
+    from mammoreader.workflows.study.creation import create_study
 
     passphrase = getpass.getpass("Coordinator's passphrase: ") if arguments.passphrase else None
     options = ("real", "synthetic", "readers", "count", "seed", "force")
@@ -88,7 +88,7 @@ def _template(arguments: argparse.Namespace) -> None:
 
 def _audit(arguments: argparse.Namespace) -> None:
     from mammoreader.study.audit.summary import summary_text, without_pictures
-    from mammoreader.workflows.study_audit import accept_audit, study_audit
+    from mammoreader.workflows.study.audit import accept_audit, study_audit
 
     if arguments.accept is not None:
         accept_audit(arguments.study, arguments.accept)
@@ -106,7 +106,7 @@ def _audit(arguments: argparse.Namespace) -> None:
 
 
 def _status(arguments: argparse.Namespace) -> None:
-    from mammoreader.workflows.study_management import study_status
+    from mammoreader.workflows.study.management import study_status
 
     status = study_status(arguments.study)
     if arguments.json:
@@ -117,7 +117,7 @@ def _status(arguments: argparse.Namespace) -> None:
 
 
 def _verify(arguments: argparse.Namespace) -> int:
-    from mammoreader.workflows.study_management import verify_study
+    from mammoreader.workflows.study.management import verify_study
 
     with progress_bar() as progress:
         result = verify_study(arguments.study, progress)

@@ -93,7 +93,7 @@ def _add_shared(parser: argparse.ArgumentParser) -> None:
 
 def run_train(arguments: argparse.Namespace) -> None:
     from mammoreader.engines.synthesis.settings import TrainingSettings
-    from mammoreader.workflows.synthesis_training import train_generator
+    from mammoreader.workflows.synthesis.training import train_generator
 
     chosen = {field.name: getattr(arguments, field.name) for field in fields(TrainingSettings)}
     with progress_bar() as progress:
@@ -122,7 +122,7 @@ def run_train(arguments: argparse.Namespace) -> None:
 
 
 def run_sample(arguments: argparse.Namespace) -> None:
-    from mammoreader.workflows.synthesis_sampling import sample_images
+    from mammoreader.workflows.synthesis.sampling import sample_images
 
     with progress_bar() as progress:
         files = sample_images(
@@ -141,7 +141,7 @@ def run_sample(arguments: argparse.Namespace) -> None:
 
 
 def run_assess(arguments: argparse.Namespace) -> None:
-    from mammoreader.workflows.synthesis_assessment import assess_generator
+    from mammoreader.workflows.synthesis.assessment import assess_generator
 
     with progress_bar() as progress:
         result = assess_generator(

@@ -14,10 +14,10 @@ from mammoreader.gui.coordinator.study_page import Listing, StudyPage
 from mammoreader.gui.coordinator.unblinding import Gate
 from mammoreader.gui.widgets import button, label
 from mammoreader.study.audit import summary
-from mammoreader.workflows.study_audit import accept_audit, study_audit
-from mammoreader.workflows.study_audit_cases import cases_of_images
-from mammoreader.workflows.study_management import StudyStatus
-from mammoreader.workflows.study_results import unblind_study
+from mammoreader.workflows.study.audit import accept_audit, study_audit
+from mammoreader.workflows.study.audit_cases import cases_of_images
+from mammoreader.workflows.study.management import StudyStatus
+from mammoreader.workflows.study.results import unblind_study
 
 _COLOURS = {"blocks": "#f08a7e", "accepted": "#e8b765", "reported": "#e8b765", "clear": "#86c79b"}
 

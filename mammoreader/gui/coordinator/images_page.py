@@ -18,7 +18,7 @@ from mammoreader.imaging.findings import Outline
 from mammoreader.imaging.redaction import Box
 from mammoreader.progress import Progress
 from mammoreader.study.pictures import CaseImage
-from mammoreader.workflows import study_management as study
+from mammoreader.workflows.study import management as study
 
 _HOW = "Up and Down step through the cases. The wheel zooms and a right drag windows. "
 _OPEN = "Drag a box over anything that names a patient or gives the answer away."

@@ -11,7 +11,7 @@ from mammoreader.gui.reading.introduction import WelcomePage
 from mammoreader.gui.widgets import label
 from mammoreader.study.protocol import Protocol
 from mammoreader.workflows.power import protocol_power
-from mammoreader.workflows.study_preview import Preview, preview_study, stand_in
+from mammoreader.workflows.study.preview import Preview, preview_study, stand_in
 
 
 class PreviewPane(QWidget):

@@ -14,7 +14,7 @@ from mammoreader.gui.widgets import button, label
 from mammoreader.progress import Progress, tracked
 from mammoreader.study.merge import MergedFile
 from mammoreader.study.results import ReaderStatus
-from mammoreader.workflows import study_management as study
+from mammoreader.workflows.study import management as study
 
 _HEADERS = (
     "Reader",

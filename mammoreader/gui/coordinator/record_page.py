@@ -10,7 +10,7 @@ from mammoreader.gui.jobs import run_with_progress
 from mammoreader.gui.widgets import button, label
 from mammoreader.study.results import LogEntry
 from mammoreader.study.verification import Verification
-from mammoreader.workflows.study_management import StudyStatus, verify_study
+from mammoreader.workflows.study.management import StudyStatus, verify_study
 
 
 class RecordPage(StudyPage):

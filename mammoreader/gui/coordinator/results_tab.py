@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QStackedLayout
 from mammoreader.gui.coordinator.study_page import StudyPage
 from mammoreader.gui.coordinator.unblinding import Gate
 from mammoreader.study.results import StudyResults
-from mammoreader.workflows.study_management import StudyStatus
-from mammoreader.workflows.study_results import study_results
+from mammoreader.workflows.study.management import StudyStatus
+from mammoreader.workflows.study.results import study_results
 
 if TYPE_CHECKING:
     from mammoreader.gui.coordinator.results_page import ResultsPage

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
 from mammoreader.engines.synthesis.conditions import UNKNOWN
 from mammoreader.engines.synthesis.fingerprints import Image
 from mammoreader.gui.widgets import label
-from mammoreader.workflows.synthesis_gallery import GalleryItem
+from mammoreader.workflows.synthesis.gallery import GalleryItem
 
 _SIDE = 232
 

@@ -22,13 +22,13 @@ from mammoreader.gui.coordinator.sample_details import SampleDetails, pixmap
 from mammoreader.gui.jobs import Job, run_with_progress
 from mammoreader.gui.widgets import button, label
 from mammoreader.progress import Progress
-from mammoreader.workflows.synthesis_gallery import (
+from mammoreader.workflows.synthesis.gallery import (
     GalleryItem,
     RealLibrary,
     gallery,
     read_real_library,
 )
-from mammoreader.workflows.synthesis_sampling import choose_conditions, sample_images
+from mammoreader.workflows.synthesis.sampling import choose_conditions, sample_images
 
 _TILE = 160
 _MOST_SHOWN = 600

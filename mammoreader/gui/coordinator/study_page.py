@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from mammoreader.gui.jobs import run_with_progress
-from mammoreader.workflows.study_management import StudyStatus
+from mammoreader.workflows.study.management import StudyStatus
 
 
 class StudyPage(QWidget):

@@ -12,8 +12,8 @@ from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.widgets import button, label
-from mammoreader.workflows.study_management import StudyStatus
-from mammoreader.workflows.study_results import has_passphrase
+from mammoreader.workflows.study.management import StudyStatus
+from mammoreader.workflows.study.results import has_passphrase
 
 
 class Gate(QWidget):

@@ -18,8 +18,8 @@ from mammoreader.gui.jobs import Job
 from mammoreader.gui.recent import remember
 from mammoreader.gui.widgets import label
 from mammoreader.gui.windows import open_window
-from mammoreader.workflows.study_audit import study_audit
-from mammoreader.workflows.study_management import StudyStatus, study_status
+from mammoreader.workflows.study.audit import study_audit
+from mammoreader.workflows.study.management import StudyStatus, study_status
 
 _REFRESH_MS = 30_000
 

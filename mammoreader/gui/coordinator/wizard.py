@@ -33,8 +33,8 @@ from mammoreader.study.protocol_file import (
     protocol_settings,
     save_protocol,
 )
-from mammoreader.workflows.arms import harmonising_options
-from mammoreader.workflows.study_creation import CreatedStudy, create_study
+from mammoreader.workflows.study.arms import harmonising_options
+from mammoreader.workflows.study.creation import CreatedStudy, create_study
 
 TEMPLATE_NAMES = {
     "real-or-synthetic": "Real or synthetic: the 80-image study",

@@ -17,7 +17,7 @@ from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.progress import Progress
-from mammoreader.workflows.bac import Declined
+from mammoreader.workflows.bac.finding import Declined
 
 NEEDS_SPACING = "its pixel spacing is unknown"
 

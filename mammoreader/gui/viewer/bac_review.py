@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from mammoreader.engines.bac.segments import Mask, Segment
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.sources import ImageSource
-from mammoreader.workflows import bac_corrections
-from mammoreader.workflows.bac import Calcification, find_bac, measure_bac
+from mammoreader.workflows.bac import corrections
+from mammoreader.workflows.bac.finding import Calcification, find_bac, measure_bac
 
 Point = tuple[float, float]
 _NEAR_MM = 2.0
@@ -22,9 +22,9 @@ class Review:
     def __init__(self, source: ImageSource, mammogram: Mammogram, model: Path | None) -> None:
         self._source, self._mammogram = source, mammogram
         self._proposed = self.current = find_bac(mammogram, model=model)
-        self.key = bac_corrections.image_key(mammogram)
+        self.key = corrections.image_key(mammogram)
         self._history: list[NDArray[np.intp]] = []
-        saved = bac_corrections.saved_correction(self.key)
+        saved = corrections.saved_correction(self.key)
         self.corrected = saved is not None
         if saved is not None:
             self.current = self._measured(saved)
@@ -69,9 +69,9 @@ class Review:
         measured = self._measured(mask)
         corrected = not np.array_equal(mask, self._proposed.mask)
         if corrected:
-            bac_corrections.save_correction(self.key, self._source, self._mammogram, measured)
+            corrections.save_correction(self.key, self._source, self._mammogram, measured)
         else:
-            bac_corrections.discard_correction(self.key)
+            corrections.discard_correction(self.key)
         self.current, self.corrected = measured, corrected
 
     def _measured(self, mask: Mask) -> Calcification:

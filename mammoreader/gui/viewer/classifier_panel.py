@@ -27,7 +27,7 @@ from mammoreader.gui.viewer.stage import Shown
 from mammoreader.gui.widgets import button, label
 from mammoreader.imaging.findings import AMBER
 from mammoreader.progress import Progress, tracked
-from mammoreader.workflows.classify import open_classifier
+from mammoreader.workflows.classify.scoring import open_classifier
 
 if TYPE_CHECKING:
     from mammoreader.gui.viewer.window import ViewerWindow

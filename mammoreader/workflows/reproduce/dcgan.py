@@ -19,12 +19,12 @@ from mammoreader.imaging.harmonise import Harmonising
 from mammoreader.progress import Progress
 from mammoreader.report.style import save_figure
 from mammoreader.report.synthesis_figures import cluster_plots, side_by_side, similarity_plots
-from mammoreader.workflows.labelled_images import read_labelled
+from mammoreader.workflows.labels.reading import read_labelled
 from mammoreader.workflows.reproduce.papers import data_set
 from mammoreader.workflows.reproduce.results import Reproduction, ResultTable, RunLog, write_results
-from mammoreader.workflows.synthesis_card import TrainingSource
-from mammoreader.workflows.synthesis_images import harmonise_all, stacked
-from mammoreader.workflows.synthesis_training import LEAST_IMAGES, TrainingData, fit_and_store
+from mammoreader.workflows.synthesis.card import TrainingSource
+from mammoreader.workflows.synthesis.images import harmonise_all, stacked
+from mammoreader.workflows.synthesis.training import LEAST_IMAGES, TrainingData, fit_and_store
 
 PAPER_KEPT = {"normal": 505, "benign": 495, "malignant": 490}
 _HELD_OUT_SHARE = 0.25

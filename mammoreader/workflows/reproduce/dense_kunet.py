@@ -20,8 +20,8 @@ from mammoreader.engines.bac.paper_experiment import (
 from mammoreader.engines.classify.breast_view import resized
 from mammoreader.errors import UserError
 from mammoreader.progress import Progress, silent
-from mammoreader.workflows.classify_cases import open_cases
-from mammoreader.workflows.labelled_images import LabelledImage
+from mammoreader.workflows.classify.cases import open_cases
+from mammoreader.workflows.labels.reading import LabelledImage
 from mammoreader.workflows.reproduce.experiment_cases import list_images, summary
 from mammoreader.workflows.reproduce.results import Reproduction, ResultTable, RunLog, write_results
 

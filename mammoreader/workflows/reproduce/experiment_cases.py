@@ -8,8 +8,8 @@ from typing import Any
 from mammoreader.engines.classify.cases import Case
 from mammoreader.errors import UserError
 from mammoreader.progress import Progress
-from mammoreader.workflows.classify_cases import open_cases, positive_classes
-from mammoreader.workflows.labelled_images import LabelledImage, read_labelled
+from mammoreader.workflows.classify.cases import open_cases, positive_classes
+from mammoreader.workflows.labels.reading import LabelledImage, read_labelled
 from mammoreader.workflows.reproduce.papers import data_set
 from mammoreader.workflows.reproduce.results import RunLog, mean_with_interval
 

@@ -25,7 +25,7 @@ from mammoreader.stats.inference import Estimate, infer
 from mammoreader.stats.roc import delong_deviations
 from mammoreader.workflows.reproduce.experiment_cases import list_images, open_experiment
 from mammoreader.workflows.reproduce.results import Reproduction, ResultTable, write_results
-from mammoreader.workflows.synthesis import seen_in_training
+from mammoreader.workflows.synthesis.study_arm import seen_in_training
 
 _SAMPLES = 600  # of each class, as in the paper
 _REAL_PATIENTS = (50, 200)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from mammoreader.engines.bac.grading import Burden, greatest, report_sentence
 from mammoreader.errors import UserError
-from mammoreader.workflows.bac import measure_bac
+from mammoreader.workflows.bac.finding import measure_bac
 
 
 def drawn(*lines, spacing=0.1, width=1.0):

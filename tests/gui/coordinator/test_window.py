@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 from mammoreader.gui.coordinator.window import CoordinatorWindow
 from mammoreader.gui.reading.window import ReadingWindow
 from mammoreader.study.study_file import open_study_file
-from mammoreader.workflows.study_creation import create_study
-from mammoreader.workflows.study_management import images_of_case, write_answers
+from mammoreader.workflows.study.creation import create_study
+from mammoreader.workflows.study.management import images_of_case, write_answers
 from tests.gui.coordinator.clicking import answer_prompt, press, wait_for, write_images
 from tests.imaging.planting import phantoms, with_text
 from tests.study.building import read

@@ -7,8 +7,8 @@ from mammoreader.gui.coordinator.wizard import TEMPLATE_NAMES, NewStudyWizard
 from mammoreader.gui.home import HomeWindow
 from mammoreader.study.protocol_file import TEMPLATES, load_protocol, make_protocol
 from mammoreader.study.study_file import open_study_file
-from mammoreader.workflows.study_management import study_status
-from mammoreader.workflows.study_results import has_passphrase
+from mammoreader.workflows.study.management import study_status
+from mammoreader.workflows.study.results import has_passphrase
 from tests.gui.coordinator.clicking import case_folder, press, wait_for, write_images
 from tests.imaging.planting import phantoms
 

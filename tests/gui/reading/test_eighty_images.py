@@ -11,10 +11,10 @@ from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
 from mammoreader.study.protocol_file import make_protocol
-from mammoreader.workflows.demo import create_demo
-from mammoreader.workflows.study_creation import create_study
-from mammoreader.workflows.study_management import case_numbers, images_of_case
-from mammoreader.workflows.study_results import study_results
+from mammoreader.workflows.study.creation import create_study
+from mammoreader.workflows.study.demo import create_demo
+from mammoreader.workflows.study.management import case_numbers, images_of_case
+from mammoreader.workflows.study.results import study_results
 
 
 def table(path):

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 from mammoreader.gui.reading import runner
 from mammoreader.study.scoring import collect_results
 from mammoreader.study.status import reader_statuses
-from mammoreader.workflows.study_management import merge_answers, write_packet
+from mammoreader.workflows.study.management import merge_answers, write_packet
 from tests.study.building import tiny_study
 
 

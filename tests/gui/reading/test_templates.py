@@ -9,8 +9,8 @@ import pytest
 from mammoreader.study import events
 from mammoreader.study.results import ScoredMark
 from mammoreader.workflows.analysis import analyze
-from mammoreader.workflows.study_creation import create_study
-from mammoreader.workflows.study_results import study_results
+from mammoreader.workflows.study.creation import create_study
+from mammoreader.workflows.study.results import study_results
 from tests.workflows.study_inputs import case_table, folder_of, picture, save
 
 READERS = ["ana", "ben"]

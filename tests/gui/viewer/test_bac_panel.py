@@ -11,8 +11,8 @@ from mammoreader.gui.viewer import bac_review
 from mammoreader.gui.viewer.window import ViewerWindow
 from mammoreader.imaging.findings import HeatMap
 from mammoreader.progress import silent
-from mammoreader.workflows.bac_corrections import corrections_folder
-from mammoreader.workflows.bac_examples import masked_examples
+from mammoreader.workflows.bac.corrections import corrections_folder
+from mammoreader.workflows.bac.examples import masked_examples
 from tests.engines.bac.scenes import calcified_breast, clear_breast, dice, write_view
 from tests.gui.viewer.screen import drag
 
@@ -20,7 +20,7 @@ from tests.gui.viewer.screen import drag
 @pytest.fixture(autouse=True)
 def own_corrections(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "mammoreader.workflows.bac_corrections.user_data_folder", lambda: tmp_path / "user"
+        "mammoreader.workflows.bac.corrections.user_data_folder", lambda: tmp_path / "user"
     )
 
 

@@ -1,0 +1,148 @@
+"""Reading what `bac train` learns from: images with masks, or screened backgrounds."""
+
+import hashlib
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from mammoreader.engines.bac.patches import Tissue, tissue_of
+from mammoreader.engines.bac.simulator import CALCIFIED, UNSURE, Labels
+from mammoreader.errors import UserError
+from mammoreader.imaging.display import display_values
+from mammoreader.imaging.loading import load
+from mammoreader.imaging.sources import ImageSource, find_images
+from mammoreader.progress import Progress, tracked
+from mammoreader.workflows.bac.finding import Declined, usable_spacing
+from mammoreader.workflows.labels.reading import read_labelled
+from mammoreader.workflows.labels.terms import terms_of
+
+_MASK_ENDINGS = ("_mask", "-mask", ".mask", " mask")
+
+
+@dataclass(frozen=True)
+class Examples:
+    tissues: list[Tissue]
+    sets: list[dict[str, Any]]
+    """What the model's card says of the data."""
+    skipped: list[str]
+
+
+def masked_examples(
+    data: Path, masks: Path | None, spacing_mm: float | None, progress: Progress
+) -> Examples:
+    """Images paired with masks by name. An image without a mask is skipped, not taken as clear."""
+    for folder in filter(None, (data, masks)):
+        if not folder.is_dir():
+            raise UserError(f"{folder} is not a folder.")
+    data, masks = data.resolve(), masks.resolve() if masks else None
+    listing = find_images([data, masks] if masks else data, progress)
+    images: list[tuple[str, ImageSource]] = []
+    drawn: dict[str, list[Path]] = {}
+    for source in listing.sources:
+        in_masks = masks is not None and source.path.is_relative_to(masks)
+        name, is_mask = _pairing_name(source.path, masks if masks and in_masks else data)
+        if in_masks or is_mask:
+            drawn.setdefault(name, []).append(source.path)
+        else:
+            images.append((name, source))
+    skipped = [f"{path}: {cause}" for path, cause in listing.problems]
+    tissues, names = [], [name for name, _ in images]
+    for name, source in tracked(images, "Reading images", progress):
+        if name not in drawn:
+            skipped.append(f"{source.path}: it has no mask")
+        elif len(drawn[name]) > 1 or names.count(name) > 1:
+            raise UserError(f"{drawn[name][0]}: more than one image or mask goes by this name.")
+        else:
+            tissues.append(_masked_tissue(source, drawn[name][0], spacing_mm))
+    if not tissues:
+        raise UserError(
+            f"{data} holds no image with a mask. Put them in images/ and masks/ under the same "
+            "names, name each mask NAME_mask.png, or give the masks' folder with --masks."
+        )
+    return Examples(tissues, [_described(tissues, name=data.name)], skipped)
+
+
+def screened_examples(data: Path, screening: Path, progress: Progress) -> Examples:
+    """The training patients of the sets that a screening file names, with its marks as labels."""
+    try:
+        notes = json.loads(screening.read_text(encoding="utf-8-sig"))
+        sets, marks, left_out = notes["sets"], notes["images"], notes["left out"]
+    except (ValueError, KeyError, TypeError) as error:
+        raise UserError(f"{screening} is not a screening file ({error}).") from error
+    examples = Examples([], [], [])
+    for entry in sets:
+        labelled = read_labelled(data / entry["name"]).images
+        kept = [
+            each for each in labelled if each.split != "test" and each.path.stem not in left_out
+        ]
+        tissues = []
+        for image in tracked(kept, f"Reading {entry['name']}", progress):
+            display = display_values(load(image.path))
+            labels = _marked(display.shape, marks.get(image.path.stem, {}))
+            spacing = (entry["spacing_mm"], entry["spacing_mm"])
+            tissues.append(tissue_of(display, spacing, labels, image.patient or image.path.stem))
+        examples.tissues.extend(tissues)
+        examples.sets.append(_described(tissues, **entry))
+    return examples
+
+
+def _pairing_name(path: Path, root: Path) -> tuple[str, bool]:
+    """The name that an image shares with its mask, and whether this file is the mask."""
+    *folders, stem = path.relative_to(root).with_suffix("").as_posix().casefold().split("/")
+    is_mask = bool({"mask", "masks"} & set(folders)) or stem.endswith(_MASK_ENDINGS)
+    stem = stem[: -len("_mask")] if stem.endswith(_MASK_ENDINGS) else stem
+    kept = [folder for folder in folders if folder not in ("image", "images", "mask", "masks")]
+    return "/".join([*kept, stem]), is_mask
+
+
+def _masked_tissue(source: ImageSource, mask_path: Path, spacing_mm: float | None) -> Tissue:
+    mammogram, mask = load(source), load(mask_path).pixels
+    if mask.shape != mammogram.shape:
+        sizes = [" × ".join(map(str, shape[::-1])) for shape in (mask.shape, mammogram.shape)]
+        raise UserError(f"{mask_path} is {sizes[0]} pixels, but its image is {sizes[1]}.")
+    # Half of the brightest value serves masks of 0 and 1, of 0 and 255, and JPEG's ringing.
+    labels = (mask > mask.max() / 2).astype(np.uint8) * np.uint8(CALCIFIED)
+    if labels.mean() > 0.2:
+        raise UserError(f"{mask_path} is over a fifth white. Only calcification should be white.")
+    patient = source.patient_key or source.exam_key
+    sidecar = mask_path.with_suffix(".json")
+    try:
+        if sidecar.exists():
+            noted = json.loads(sidecar.read_text(encoding="utf-8-sig"))
+            row_mm, column_mm = map(float, noted["spacing_mm"])
+            mammogram = replace(mammogram, spacing_mm=(row_mm, column_mm))
+            patient = str(noted.get("patient") or patient)
+    except (ValueError, KeyError, TypeError) as error:
+        raise UserError(f'{sidecar} must hold "spacing_mm": [rows, columns].') from error
+    try:
+        spacing = usable_spacing(mammogram, spacing_mm)
+    except Declined as declined:
+        raise UserError(f"{source.path} cannot be trained on: {declined.reason}.") from None
+    return tissue_of(display_values(mammogram), spacing, labels, patient)
+
+
+def _marked(shape: tuple[int, ...], marks: dict[str, Any]) -> Labels:
+    """Where some calcification is certain there is often fainter, so the rest is left unsure."""
+    labels = np.full(shape, UNSURE if "calcified" in marks else 0, np.uint8)
+    for left, top, right, bottom in marks.get("unsure", []):
+        labels[top:bottom, left:right] = UNSURE
+    for outline in marks.get("calcified", []):
+        cv2.fillPoly(labels, [np.reshape(outline, (-1, 2)).astype(np.int32)], (CALCIFIED,))
+    return labels
+
+
+def _described(tissues: list[Tissue], **facts: Any) -> dict[str, Any]:
+    digest = hashlib.sha256()
+    for tissue in tissues:
+        digest.update(tissue.display[::8].tobytes() + tissue.labels.tobytes())
+    return {
+        **facts,
+        "terms": terms_of(facts["name"]),
+        "images": len(tissues),
+        "with calcification": sum(len(tissue.calcified) > 0 for tissue in tissues),
+        "sha256": digest.hexdigest(),
+    }

@@ -1,0 +1,209 @@
+"""Training a classifier on labelled images, and measuring one on patients it has not seen."""
+
+import hashlib
+import shlex
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mammoreader.engines.classify.building import build_classifier
+from mammoreader.engines.classify.cases import Case, Splits, balancing_weights, split_cases
+from mammoreader.engines.classify.classifier import Classifier
+from mammoreader.engines.classify.evaluation import Result
+from mammoreader.engines.classify.method import Options
+from mammoreader.engines.classify.methods import method_named
+from mammoreader.engines.model_folder import write_card
+from mammoreader.errors import UserError
+from mammoreader.outputs import refuse_existing
+from mammoreader.progress import Progress, silent
+from mammoreader.workflows.classify.cases import open_cases, positive_classes
+from mammoreader.workflows.classify.scoring import open_classifier
+from mammoreader.workflows.labels.reading import read_labelled
+from mammoreader.workflows.labels.terms import terms_of
+
+Data = str | Path | Sequence[str | Path]
+_LEAST_PATIENTS = 4  # of each class: two to learn from, one to calibrate on and one to test
+_TAKE_WEIGHTS = ("alexnet", "lesion-attention")
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """What will be trained on. `classes` has rows of (source, class, images, patients)."""
+
+    classes: Sequence[tuple[str, str, int, int]]
+    positive: Sequence[str]
+    splits: Splits
+    problems: Sequence[str]
+
+
+def check_training_data(
+    data: Data, target: str = "malignant", seed: int = 0, progress: Progress = silent
+) -> TrainingData:
+    """Open every image and divide the patients, without training."""
+    if not 0 <= seed < 2**63:
+        raise UserError(f"The seed must be 0 or more, not {seed}.")
+    labelled = read_labelled(data)
+    positive = positive_classes(labelled.images, target)
+    cases, problems = open_cases(labelled.images, positive, progress)
+    problems = [*labelled.problems, *problems]
+    for kind, name in ((True, target), (False, f"not {target}")):
+        patients = len({case.patient for case in cases if case.positive == kind})
+        if patients < _LEAST_PATIENTS:
+            raise UserError(
+                f"Only {patients} patients have a usable image that is {name}; training needs "
+                f"{_LEAST_PATIENTS} or more. {' '.join(problems[:1])}".strip()
+            )
+    splits = split_cases(cases, seed)
+    for name, part in (("training", splits.training), ("validation", splits.validation)):
+        if not balancing_weights(part).any():
+            raise UserError(
+                f"No one source has both classes among its {name} patients, so a model could learn "
+                "only where an image came from. Add patients, or give the classes as one set."
+            )
+    for source in dict.fromkeys(case.source for case in cases):
+        if len({case.positive for case in cases if case.source == source}) == 1:
+            problems.append(f"{source} has one class only, so it teaches only where lesions are")
+    return TrainingData(labelled.summary(), sorted(positive), splits, problems)
+
+
+def train_classifier(
+    data: Data,
+    out: str | Path,
+    method: str = "lesion-attention",
+    *,
+    target: str | None = None,
+    seed: int = 0,
+    epochs: int | None = None,
+    weights: str | Path | None = None,
+    test: bool = True,
+    force: bool = False,
+    before_training: Callable[[TrainingData], None] = lambda data: None,
+    progress: Progress = silent,
+) -> Classifier:
+    """Train, calibrate on validation patients and, with `test`, score the test patients once.
+
+    The same call goes on from where an interrupted one stopped.
+    """
+    out, weights = Path(out), Path(weights) if weights else None
+    target = target or method_named(method).target
+    _check_options(out, method, epochs, weights)
+    refuse_existing(out, force)
+    checked = check_training_data(data, target, seed, progress)
+    before_training(checked)
+    splits = checked.splits
+    command = _command(splits, out, method, target, seed, epochs, weights)
+    card = {
+        "name": out.resolve().name,
+        "method": method,
+        "target": target if len(checked.positive) > 1 else checked.positive[0],
+        "training_data": _describe(splits),
+        "split": "by patient: "
+        + (
+            "as the data gives it"
+            if splits.test and splits.test[0].split
+            else "drawn from the seed"
+        ),
+        "command": command,
+    }
+    workspace = _workspace(out, command, splits)
+    build_classifier(
+        workspace / "model", card, splits, Options(seed, epochs, weights, workspace), progress
+    )
+    if test and splits.test:
+        record_test(Classifier(workspace / "model", threads=1), splits.test, progress)
+    shutil.copytree(workspace / "model", out, dirs_exist_ok=True)
+    shutil.rmtree(workspace)
+    return Classifier(out)
+
+
+def evaluate_classifier(
+    data: Data,
+    model: str | Path | None = None,
+    *,
+    record: bool = False,
+    progress: Progress = silent,
+) -> tuple[list[Result], list[str]]:
+    """Results by source, and notes. Where the data names test patients, only they are scored.
+
+    Patients with an image that the model learnt from are left out. `record` makes these the test
+    results on the model's card, and counts the scoring there.
+    """
+    classifier = open_classifier(model, threads=1)
+    labelled = read_labelled(data)
+    positive = positive_classes(labelled.images, classifier.target)
+    images = [image for image in labelled.images if image.split == "test"] or labelled.images
+    cases, problems = open_cases(images, positive, progress)
+    notes = [*labelled.problems, *problems]
+    seen = classifier.has_seen([case.view for case in cases]) if cases else []
+    if known := {case.patient for case, is_seen in zip(cases, seen, strict=True) if is_seen}:
+        notes.append(f"{len(known)} patients were used to make this model, and are left out")
+    cases = [case for case in cases if case.patient not in known]
+    if not cases:
+        raise UserError(f"No image is left to measure the model on: {notes[-1]}.")
+    measure = record_test if record else Classifier.measure
+    return measure(classifier, cases, progress), notes
+
+
+def record_test(classifier: Classifier, cases: Sequence[Case], progress: Progress) -> list[Result]:
+    card, results = classifier.folder.card, classifier.measure(cases, progress)
+    scorings = card["results"]["test_scorings"] + 1
+    recorded = {**card["results"], "test": results, "test_scorings": scorings}
+    write_card(classifier.folder.path, {**card, "results": recorded})
+    return results
+
+
+def _check_options(out: Path, method: str, epochs: int | None, weights: Path | None) -> None:
+    method_named(method)
+    if out.is_file():
+        raise UserError(f"{out} is a file. Name a folder for the model.")
+    if epochs is not None and epochs < 1:
+        raise UserError(f"The number of epochs must be 1 or more, not {epochs}.")
+    if weights and method not in _TAKE_WEIGHTS:
+        raise UserError(f"Only {' and '.join(_TAKE_WEIGHTS)} start from a file of weights.")
+    if weights and not weights.is_file():
+        raise UserError(f"{weights} is not a file.")
+
+
+def _workspace(out: Path, command: str, splits: Splits) -> Path:
+    """Named by the options and the data, so that only the very same job resumes from it."""
+    digest = hashlib.sha256(command.encode())
+    for part in (splits.training, splits.validation):
+        for case in part:
+            digest.update(f"{case.fingerprint} {case.positive} {case.view.box}".encode())
+            digest.update(b"" if case.lesion is None else np.ascontiguousarray(case.lesion).data)
+    out = out.resolve()
+    workspace = out.with_name(f".{out.name}.training-{digest.hexdigest()[:12]}")
+    workspace.mkdir(parents=True, exist_ok=True)
+    return workspace
+
+
+def _describe(splits: Splits) -> list[dict[str, Any]]:
+    described = []
+    for source in dict.fromkeys(case.source for case in splits.training + splits.validation):
+        entry: dict[str, Any] = {"name": source, "terms": terms_of(source)}
+        for name, part in (("training", splits.training), ("validation", splits.validation)):
+            own = [case for case in part if case.source == source]
+            entry[name] = {"images": len(own), "patients": len({case.patient for case in own})}
+        described.append(entry)
+    return described
+
+
+def _command(
+    splits: Splits,
+    out: Path,
+    method: str,
+    target: str,
+    seed: int,
+    epochs: int | None,
+    weights: Path | None,
+) -> str:
+    """With folders by name alone: a card travels, and a path can name a person."""
+    words = ["mammoreader", "classify", "train"]
+    words += dict.fromkeys(case.source for case in splits.training)
+    words += ["--out", out.resolve().name, "--method", method, "--target", target]
+    words += ["--seed", str(seed), *(["--epochs", str(epochs)] if epochs else [])]
+    return shlex.join(words + (["--weights", weights.name] if weights else []))

@@ -1,0 +1,1 @@
+"""Building, following and opening studies."""

@@ -1,0 +1,138 @@
+"""Following a built study: progress, packets, merging, amendments and verification."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mammoreader.errors import UserError
+from mammoreader.progress import Progress, silent
+from mammoreader.study import amendments, packets
+from mammoreader.study.audit_gate import open_cues
+from mammoreader.study.merge import MergedFile, merge
+from mammoreader.study.pictures import CaseImage, case_images
+from mammoreader.study.results import LogEntry, ReaderStatus
+from mammoreader.study.safe_copy import restore
+from mammoreader.study.sitting import Sitting
+from mammoreader.study.status import coordinator_log, has_opened, reader_statuses
+from mammoreader.study.study_file import StudyFile, is_study_file, open_study_file
+from mammoreader.study.verification import Verification, verify
+from mammoreader.workflows.study.audit import audit_again
+
+
+@dataclass(frozen=True)
+class StudyStatus:
+    """Everything here may be shown while the study is blinded."""
+
+    title: str
+    kind: str
+    practice: bool
+    created_at: str
+    cases: int
+    withdrawn_cases: int
+    opened: bool
+    blocked_by: tuple[str, ...]
+    readers: tuple[ReaderStatus, ...]
+    log: tuple[LogEntry, ...]
+
+
+def study_status(path: str | Path) -> StudyStatus:
+    study = _restored(open_study_file(path, "study", "packet", "backup"))
+    return StudyStatus(
+        title=study.script.title,
+        kind=study.kind,
+        practice=study.script.practice,
+        created_at=study.created_at,
+        cases=study.rows("SELECT count(*) FROM cases")[0][0],
+        withdrawn_cases=study.rows("SELECT count(*) FROM withdrawn_cases")[0][0],
+        opened=has_opened(study),
+        blocked_by=tuple(dict.fromkeys(cue["title"] for cue in open_cues(study))),
+        readers=tuple(reader_statuses(study)),
+        log=tuple(coordinator_log(study)),
+    )
+
+
+def verify_study(path: str | Path, progress: Progress = silent) -> Verification:
+    return verify(open_study_file(path), progress)
+
+
+def open_sitting(path: str | Path, reader: str | None = None) -> Sitting:
+    """Read a study or a packet without a window. Use it in a `with` block."""
+    study = open_study_file(path, "study", "packet")
+    return Sitting(study, reader or only_reader(study))
+
+
+def write_packet(
+    path: str | Path, out: str | Path, reader: str, force: bool = False, progress: Progress = silent
+) -> list[Path]:
+    """Write one reader's packet. Gives the files to send."""
+    return packets.write_packet(_study(path), Path(out), reader, force, progress)
+
+
+def write_answers(
+    path: str | Path, out: str | Path, reader: str | None = None, force: bool = False
+) -> int:
+    """Write the small file that a reader sends back. Gives the number of cases answered."""
+    study = _restored(open_study_file(path, "packet", "study"))
+    return packets.write_answers(study, Path(out), reader or only_reader(study), force)
+
+
+def only_reader(study: StudyFile) -> str:
+    readers = study.readers()
+    if len(readers) != 1:
+        raise UserError(f"{study.path} has several readers. Name one with --reader.")
+    return readers[0]
+
+
+def merge_answers(
+    path: str | Path, files: str | Path | Iterable[str | Path], progress: Progress = silent
+) -> list[MergedFile]:
+    """Merge answers files, packets or folders of them. Check each result's `refusal`."""
+    paths: list[Path] = []
+    for given in map(Path, [files] if isinstance(files, str | Path) else files):
+        inside = sorted(filter(is_study_file, given.iterdir())) if given.is_dir() else []
+        paths += inside or [given]
+    return merge(_study(path), paths, progress)
+
+
+def add_reader(path: str | Path, name: str, reason: str) -> None:
+    amendments.add_reader(_study(path), name, reason)
+
+
+def withdraw_reader(path: str | Path, name: str, reason: str) -> None:
+    amendments.withdraw_reader(_study(path), name, reason)
+
+
+def withdraw_case(path: str | Path, number: int, reason: str) -> None:
+    study = _study(path)
+    amendments.withdraw_case(study, number, reason)
+    if not has_opened(study):
+        audit_again(study)
+
+
+def black_out_regions(
+    path: str | Path, number: int, slot: int, boxes: Sequence[amendments.Box]
+) -> None:
+    """Black out (x, y, width, height) boxes in one image, before the study opens."""
+    study = _study(path)
+    amendments.black_out_regions(study, number, slot, boxes)
+    audit_again(study)
+
+
+def case_numbers(path: str | Path) -> list[int]:
+    """The cases still in the study. Their numbers follow neither the truth nor any schedule."""
+    query = "SELECT number FROM truth WHERE case_id NOT IN (SELECT * FROM withdrawn_cases)"
+    return sorted(number for (number,) in open_study_file(path, "study").rows(query))
+
+
+def images_of_case(path: str | Path, number: int) -> list[CaseImage]:
+    study = open_study_file(path, "study")
+    return case_images(study, amendments.case_numbered(study, number))
+
+
+def _study(path: str | Path) -> StudyFile:
+    return _restored(open_study_file(path, "study"))
+
+
+def _restored(study: StudyFile) -> StudyFile:
+    restore(study)
+    return study

@@ -1,0 +1,1 @@
+"""Sampling, training and assessing generators."""
