@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from mammoreader.errors import UserError
@@ -10,7 +10,7 @@ from mammoreader.imaging.harmonise import Framing, Harmonising, common_size, fra
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress
-from mammoreader.study.audit.inputs import AuditImage, thumbnail
+from mammoreader.study.audit.inputs import REAL, AuditImage, thumbnail
 from mammoreader.study.audit.run import run_audit
 from mammoreader.study.drafts import CaseContent, DraftCase, DraftImage, DraftStudy
 from mammoreader.study.protocol import Protocol
@@ -63,7 +63,11 @@ def _harmonise(
     images: Sequence[ArmImage], options: Harmonising, progress: Progress
 ) -> tuple[int, list[_Harmonised]]:
     def frame(image: ArmImage) -> Framing:
-        return framing(image.preview, options)
+        framed = framing(image.preview, options)
+        if image.path is None and image.arm != REAL:
+            # A sample with a small breast is shown as it was made; it must not shrink the study.
+            return replace(framed, largest_size=max(image.preview.shape))
+        return framed
 
     framings = list(in_parallel(frame, images, "Finding the breasts", progress))
     reductions = [image.side / max(image.preview.shape) for image in images]

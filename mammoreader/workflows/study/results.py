@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from mammoreader.study.blinding import require_unblinded, unfinished_readers
+from mammoreader.study.blinding import require_unblinded
 from mammoreader.study.results import StudyResults
 from mammoreader.study.safe_copy import restore
 from mammoreader.study.scoring import collect_results
@@ -16,10 +16,6 @@ def open_study(path: str | Path) -> StudyFile:
     study = open_study_file(path, "study", "backup")
     restore(study)
     return study
-
-
-def is_blinded(path: str | Path) -> bool:
-    return bool(unfinished_readers(open_study(path)))
 
 
 def has_passphrase(path: str | Path) -> bool:

@@ -45,7 +45,7 @@ def test_the_arms_are_forty_unseen_patients_and_forty_samples_alike_in_format(cr
     formats = {
         repr((each.mammogram.describe(), each.mammogram.shape, each.caption)) for each in shown
     }
-    assert len(formats) == 1
+    assert len(formats) == 1 and shown[0].mammogram.shape == (256, 256)
 
 
 def test_the_export_and_the_statistics_equal_the_keys_pressed(

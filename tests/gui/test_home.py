@@ -1,0 +1,75 @@
+import pytest
+from PySide6.QtWidgets import QMessageBox
+
+from mammoreader.gui.application import show_error
+from mammoreader.gui.desktop import first_window
+from mammoreader.gui.home import HomeWindow
+from mammoreader.gui.recent import remember
+from mammoreader.locations import user_data_folder
+from mammoreader.workflows.study.management import write_packet
+from tests.study.building import read, tiny_study
+from tests.workflows.study_inputs import picture, save
+
+
+@pytest.fixture
+def shown_windows(qapp):
+    def kinds():
+        return {type(each).__name__ for each in qapp.topLevelWidgets() if each.isVisible()}
+
+    yield kinds
+    qapp.closeAllWindows()
+    qapp.processEvents()
+
+
+@pytest.fixture
+def study(tmp_path):
+    study = tiny_study(tmp_path / "study.mrstudy", readers=["ana"])
+    read(study, "ana")
+    return study
+
+
+@pytest.mark.parametrize(
+    ("tile", "window"),
+    [
+        ("New study", "NewStudyWizard"),
+        ("Continue reading", "ReadingWindow"),
+        ("Results", "CoordinatorWindow"),
+        ("Open images", "ViewerWindow"),
+        ("Try the demo", "ReadingWindow"),
+        ("Synthetic images", "SamplerPage"),
+    ],
+)
+def test_each_tile_opens_its_window(tile, window, study, qtbot, shown_windows):
+    remember(study.path)
+    home = HomeWindow()
+    home.show()
+    home.recent.item(0).setSelected(True)
+    home.tiles[tile].click()
+    qtbot.waitUntil(lambda: window in shown_windows(), timeout=120_000)
+
+
+def test_a_double_clicked_file_gets_the_window_for_its_kind(study, tmp_path, qtbot):
+    (packet,) = write_packet(study.path, tmp_path / "packet", "ana")
+    image = save(tmp_path / "film.png", picture(0))
+    windows = [first_window(file) for file in (study.path, packet, image, None)]
+    for window in windows:
+        qtbot.addWidget(window)
+    kinds = [type(window).__name__ for window in windows]
+    assert kinds == ["CoordinatorWindow", "ReadingWindow", "ViewerWindow", "HomeWindow"]
+
+
+def test_a_double_clicked_damaged_file_gets_a_dialog(study, shown_windows):
+    study.path.write_bytes(study.path.read_bytes()[:5000])
+    home = first_window(study.path)
+    assert "damaged" in home.findChild(QMessageBox).text()
+
+
+def test_an_unexpected_error_is_shown_and_logged_without_its_message(shown_windows):
+    home = HomeWindow()
+    try:
+        raise KeyError("Zygmunta".upper())
+    except KeyError as error:
+        show_error(home, error)
+    log = (user_data_folder() / "errors.log").read_text()
+    assert "KeyError" in log and "test_home.py" in log and "ZYGMUNTA" not in log
+    assert "errors.log" in home.findChild(QMessageBox).text()
