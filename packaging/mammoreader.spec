@@ -4,7 +4,12 @@ import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_dynamic_libs, collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import (
+    collect_data_files,
+    collect_dynamic_libs,
+    collect_submodules,
+    copy_metadata,
+)
 from PySide6.QtGui import QImage
 
 HERE = Path(SPECPATH)
@@ -32,6 +37,7 @@ if READER:
 else:
     data.append((ROOT / "models", "mammoreader/models"))
     data += copy_metadata("mammoreader", recursive=True)  # the report lists library versions
+    data += collect_data_files("highdicom")
     binaries += collect_dynamic_libs("openvino", search_patterns=["*.so*", "*.dll", "*.dylib"])
     hidden += collect_submodules("openvino.frontend.pytorch")
     hidden += [f"matplotlib.backends.backend_{name}" for name in ("agg", "svg")]

@@ -23,7 +23,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SHORTENED = {
     "classify train": "--method shallow-dcnn --epochs 1",
-    "study create study": "--count 6",
+    "study create study": "--count 6 --seed 1",
 }
 
 
