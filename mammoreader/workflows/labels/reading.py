@@ -11,6 +11,8 @@ from mammoreader.tables import Table, read_table
 from mammoreader.workflows.labels.file_finder import FileFinder
 from mammoreader.workflows.labels.public_sets import CBIS_TABLES, read_cbis, read_mias
 from mammoreader.workflows.labels.records import (
+    FILE_COLUMN,
+    LABEL_TABLES,
     LabelledImage,
     LabelledSet,
     class_name,
@@ -22,7 +24,7 @@ from mammoreader.workflows.labels.records import (
 __all__ = ["LabelledImage", "LabelledSet", "read_labelled"]
 
 _REQUIRED = {
-    "file": ["file name", "image", "path", "image path", "file path", "image file"],
+    **FILE_COLUMN,
     "class": ["label", "pathology", "diagnosis", "truth"],
 }
 _OPTIONAL = {
@@ -42,7 +44,6 @@ _SPLITS = {
     "testing": "test",
 }
 _NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "?"}
-_TABLE_NAMES = ("labels.csv", "labels.xlsx", "labels.tsv")
 Records = tuple[list[LabelledImage], list[str]]
 
 
@@ -83,7 +84,7 @@ def _read_one(path: Path) -> Records:
             return read_cbis([path], path.parent.parent if in_own_folder else path.parent)
         return _read_label_table(path)
     entries = {entry.name.casefold(): entry for entry in path.iterdir()}
-    for name in (*_TABLE_NAMES, "info.txt"):
+    for name in (*LABEL_TABLES, "info.txt"):
         if name in entries:
             return _read_one(entries[name])
     nearby = sorted([*path.glob("*.csv"), *path.glob("*/*.csv")])

@@ -8,6 +8,8 @@ from pathlib import Path
 from mammoreader.imaging.names import read_name
 
 CLASSES = ("normal", "benign", "malignant")
+LABEL_TABLES = ("labels.csv", "labels.xlsx", "labels.tsv")
+FILE_COLUMN = {"file": ["file name", "image", "path", "image path", "file path", "image file"]}
 """From least to most severe."""
 
 _CLASS_SPELLINGS = {

@@ -9,11 +9,8 @@ from mammoreader.progress import Progress, silent
 from mammoreader.report.formats.words import known_values, word_key
 from mammoreader.tables import read_table
 from mammoreader.workflows.labels.file_finder import FileFinder
-from mammoreader.workflows.labels.records import class_name
+from mammoreader.workflows.labels.records import CLASSES, FILE_COLUMN, LABEL_TABLES, class_name
 
-CLASSES = ("normal", "benign", "malignant")
-_TABLE_NAMES = ("labels.csv", "labels.xlsx", "labels.tsv")
-_FILE = {"file": ["file name", "image", "path", "image path", "file path"]}
 _FACTS = {
     "patient": ["patient id", "subject", "subject id"],
     "class": ["label", "pathology", "diagnosis"],
@@ -41,7 +38,7 @@ def list_candidates(place: Path, progress: Progress = silent) -> tuple[list[Cand
         raise UserError(f"{place} does not exist.")
     folder, table = place.parent, place
     if place.is_dir():
-        tables = [path for path in place.iterdir() if path.name.casefold() in _TABLE_NAMES]
+        tables = [path for path in place.iterdir() if path.name.casefold() in LABEL_TABLES]
         folder, table = place, min(tables, default=place)
     rows, problems = ({}, []) if table.is_dir() else _read_rows(table)
     listing = find_images(place if table.is_dir() else list(rows), progress)
@@ -72,7 +69,7 @@ def list_candidates(place: Path, progress: Progress = silent) -> tuple[list[Cand
 
 
 def _read_rows(path: Path) -> tuple[dict[Path, dict[str, str]], list[str]]:
-    table = read_table(path, _FILE, _FACTS)
+    table = read_table(path, FILE_COLUMN, _FACTS)
     facts = {name: known_values(table.texts(name)) for name in _FACTS}
     table = replace(table, columns={**table.columns, **facts})
     finder = FileFinder(path.parent)

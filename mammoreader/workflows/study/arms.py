@@ -18,10 +18,12 @@ from mammoreader.progress import Progress, tracked
 from mammoreader.study.audit.marks import find_marks
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.schedule import draw
+from mammoreader.workflows.labels.records import CLASSES
 from mammoreader.workflows.study.arm_selection import ArmImage, Judge, Selector, typical_side
-from mammoreader.workflows.study.arm_sources import CLASSES, Candidate, list_candidates
+from mammoreader.workflows.study.arm_sources import Candidate, list_candidates
 
 SHIPPED_GENERATOR = "DCGAN"
+_NEAR_COPY = "it is a near copy of a training image"
 _PHANTOM_SIDE = 384
 _JUDGING_SIDE = 256
 _VIEWS = ("CC", "MLO")
@@ -99,6 +101,7 @@ def draw_arms(protocol: Protocol, progress: Progress) -> Arms:
             images = _from_folder(protocol, name, folders[name], partners, real, selector)
         drawn += zip(turns, images, strict=True)
     synthetic = [image for _, image in sorted(drawn, key=lambda entry: entry[0])]
+    dropped += sum(line.endswith(_NEAR_COPY) for line in selector.left_out)
     return Arms(real, synthetic, found, dropped, selector.left_out)
 
 
@@ -242,7 +245,7 @@ def _copy_check(place: Path, selector: Selector) -> Judge | None:
 
     def judge(_: bool, image: ArmImage) -> ArmImage:
         if copied := seen_in_training([image.preview])[0]:
-            selector.left_out.append(f"{image.path}: it is a near copy of a training image")
+            selector.left_out.append(f"{image.path}: {_NEAR_COPY}")
         return replace(image, seen_in_training=copied)
 
     return judge if from_shipped_generator(place) else None

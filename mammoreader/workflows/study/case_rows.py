@@ -15,10 +15,10 @@ from mammoreader.report.formats.words import doubt_about_truth, known_values, wo
 from mammoreader.study.protocol import Protocol
 from mammoreader.tables import Table, header_key, read_table
 from mammoreader.workflows.labels.file_finder import FileFinder
+from mammoreader.workflows.labels.records import FILE_COLUMN, LABEL_TABLES
 from mammoreader.workflows.study.case_screening import why_not_a_case
 
-_TABLE_NAMES = ("cases.csv", "cases.xlsx", "labels.csv", "labels.xlsx")
-_FILE = {"file": ["file name", "image", "path", "image path", "file path"]}
+_TABLE_NAMES = ("cases.csv", "cases.xlsx", *LABEL_TABLES)
 _COLUMNS = {
     "case": ["case id"],
     "patient": ["patient id", "subject", "subject id"],
@@ -149,7 +149,9 @@ def _from_table(path: Path, protocol: Protocol, progress: Progress) -> list[Case
         for name in protocol.cases.covariates
         if header_key(name) not in map(header_key, _COLUMNS)
     ]
-    table = _relevant(read_table(path, _FILE, {**_COLUMNS, **dict.fromkeys(named, ())}), protocol)
+    table = _relevant(
+        read_table(path, FILE_COLUMN, {**_COLUMNS, **dict.fromkeys(named, ())}), protocol
+    )
     finder = FileFinder(path.parent)
     files, masks, findings = (_files(table, name, finder) for name in ("file", "mask", "findings"))
     table.filled("file")
