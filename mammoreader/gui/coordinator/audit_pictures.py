@@ -27,7 +27,7 @@ class AuditPictures(QWidget):
     def show_cue(self, audit: dict[str, Any], cue: dict[str, Any], cases: dict[str, int]) -> None:
         self.rows = [
             (
-                f"{audit['arm_of'][name].capitalize()}\nCase {cases[name]}",
+                f"{audit['arm_of'][name]}\ncase {cases[name]}",
                 {
                     stage: QImage.fromData(base64.b64decode(text))
                     for stage, text in audit["pictures"][name].items()

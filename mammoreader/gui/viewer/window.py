@@ -131,11 +131,17 @@ class ViewerWindow(QMainWindow):
         which = f"these {len(chosen)} images" if len(chosen) > 1 else "this image"
         dialog.setLabelText(f"Millimetres from one pixel to the next in {which}:")
         dialog.setDoubleDecimals(4)
-        dialog.setDoubleRange(0.005, 5)
+        dialog.setDoubleRange(0, 5)
         dialog.setDoubleStep(0.005)
-        dialog.setDoubleValue(min(chosen[0].mammogram.spacing_mm or (0.1,)))
+        # No usual value is offered: a hasty Enter would turn it into invented millimetres.
+        dialog.setDoubleValue(min(chosen[0].mammogram.spacing_mm or (0,)))
         paths = [shown.source.path for shown in chosen]
-        dialog.doubleValueSelected.connect(lambda value: self.stage.set_spacing(paths, value))
+
+        def use(spacing: float) -> None:
+            if spacing > 0:
+                self.stage.set_spacing(paths, spacing)
+
+        dialog.doubleValueSelected.connect(use)
         dialog.open()
 
     def show_true_size(self) -> None:

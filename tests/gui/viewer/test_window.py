@@ -132,6 +132,8 @@ def test_without_spacing_the_ruler_counts_pixels_until_one_is_set(opened, tmp_pa
     assert view.findings("ruler")[0].label == "50 pixels" and "No spacing" in text(view)
     press(window, "Shift+R")
     dialog = window.findChild(QInputDialog)
+    dialog.doubleValueSelected.emit(dialog.doubleValue())
+    assert window.active.mammogram.spacing_mm is None, "accepting the empty dialog sets nothing"
     dialog.setDoubleValue(0.2)
     dialog.accept()
     assert view.findings("ruler")[0].label == "10.0 mm"
