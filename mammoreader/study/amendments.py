@@ -1,12 +1,11 @@
 """The only changes to a built study. Each is logged."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from mammoreader.errors import UserError
 from mammoreader.imaging.display import display_values
 from mammoreader.imaging.pixel_storage import encode_pixels
-from mammoreader.imaging.redaction import black_out
+from mammoreader.imaging.redaction import Box, black_out
 from mammoreader.study.blinding import unfinished_readers
 from mammoreader.study.connection import connect
 from mammoreader.study.enrolment import enrol
@@ -15,8 +14,6 @@ from mammoreader.study.pictures import case_images, pixel_hash
 from mammoreader.study.protocol import MAX_READERS
 from mammoreader.study.status import has_opened
 from mammoreader.study.study_file import StudyFile
-
-Box = tuple[int, int, int, int]
 
 
 def add_reader(study: StudyFile, name: str, reason: str) -> None:
@@ -64,7 +61,7 @@ def black_out_regions(study: StudyFile, number: int, slot: int, boxes: Sequence[
         raise UserError(f"Case {number} has no image {slot}.")
     mammogram = image.mammogram
     pixels = black_out(mammogram.pixels, display_values(mammogram), boxes)
-    encoded = encode_pixels(replace(mammogram, pixels=pixels).pixels)
+    encoded = encode_pixels(pixels)
     query = "SELECT image_id FROM case_images WHERE case_id = ? AND slot = ?"
     old_id, new_id = study.rows(query, case_id, slot)[0][0], new_identifier()
     # The pixels may be in a side file, so each step leaves the study whole on its own.

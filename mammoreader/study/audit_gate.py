@@ -1,29 +1,28 @@
 """A study whose audit found a cue of format stays shut until that is fixed or accepted."""
 
-from typing import Any
-
 from mammoreader.errors import UserError
+from mammoreader.study.audit.summary import blocking_cues
 from mammoreader.study.events import log
 from mammoreader.study.status import coordinator_log
 from mammoreader.study.study_file import StudyFile
 
 
-def open_cues(study: StudyFile) -> list[dict[str, Any]]:
-    """The blocking cues that the coordinator has not accepted."""
+def open_cues(study: StudyFile) -> tuple[str, ...]:
+    """The titles of the blocking cues that the coordinator has not accepted."""
     audit = study.secret("audit") if study.kind == "study" else None
-    blocking = [cue for cue in audit["cues"] if cue["blocks"]] if audit else []
+    blocking = [cue["title"] for cue in blocking_cues(audit)] if audit else []
     if not blocking:
-        return []
+        return ()
     acceptances = [entry for entry in coordinator_log(study) if entry.kind == "audit accepted"]
     accepted = {title for entry in acceptances for title in entry.detail["cues"]}
-    return [cue for cue in blocking if cue["title"] not in accepted]
+    return tuple(title for title in dict.fromkeys(blocking) if title not in accepted)
 
 
 def require_fair(study: StudyFile) -> None:
     if cues := open_cues(study):
         raise UserError(
             f"{study.path} cannot open: the fairness audit found a cue other than anatomy "
-            f"({', '.join(_titles(cues))}).\n`mammoreader study audit` gives the remedy; "
+            f"({', '.join(cues)}).\n`mammoreader study audit` gives the remedy; "
             "to open it as it is, add --accept REASON."
         )
 
@@ -33,8 +32,4 @@ def accept_cues(study: StudyFile, reason: str) -> None:
         raise UserError("Give a reason for accepting the cues. It appears in the report.")
     if cues := open_cues(study):
         with study.writing() as connection:
-            log(connection, study, "audit accepted", cues=_titles(cues), reason=reason.strip())
-
-
-def _titles(cues: list[dict[str, Any]]) -> list[str]:
-    return list(dict.fromkeys(cue["title"] for cue in cues))
+            log(connection, study, "audit accepted", cues=cues, reason=reason.strip())

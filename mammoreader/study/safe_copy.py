@@ -13,7 +13,7 @@ from mammoreader.locations import user_data_folder
 from mammoreader.outputs import new_file
 from mammoreader.study.connection import connect, transaction
 from mammoreader.study.events import Event, append, read_events
-from mammoreader.study.study_file import StudyFile, open_study_file, start_file
+from mammoreader.study.study_file import Kind, StudyFile, open_study_file, start_file
 
 
 def safe_copy_path(study: StudyFile) -> Path:
@@ -36,6 +36,13 @@ def add_to_answers_file(path: Path, events: Sequence[Event]) -> None:
         connection.execute("PRAGMA foreign_keys = OFF")  # it holds no schedule to refer to
         with transaction(connection):
             append(connection, events)
+
+
+def open_restored(path: str | Path, *kinds: Kind) -> StudyFile:
+    """Open a file, with any answers that an older copy had displaced put back."""
+    study = open_study_file(path, *kinds)
+    restore(study)
+    return study
 
 
 def restore(study: StudyFile) -> int:

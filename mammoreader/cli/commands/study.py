@@ -87,7 +87,7 @@ def _template(arguments: argparse.Namespace) -> None:
 
 
 def _audit(arguments: argparse.Namespace) -> None:
-    from mammoreader.study.audit.summary import summary_text, without_pictures
+    from mammoreader.study.audit.summary import blocking_cues, summary_text, without_pictures
     from mammoreader.workflows.study.audit import accept_audit, study_audit
 
     if arguments.accept is not None:
@@ -101,7 +101,7 @@ def _audit(arguments: argparse.Namespace) -> None:
         print(summary_text(audit))
         if audit["blocked"]:
             print("\nThe study cannot open. Rebuild it with the remedy, or add --accept REASON.")
-        elif any(cue["blocks"] for cue in audit["cues"]):
+        elif blocking_cues(audit):
             print("\nThe coordinator has accepted these cues, and the report says so.")
 
 

@@ -7,11 +7,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from mammoreader.errors import UserError
-from mammoreader.imaging.breast import Picture, find_breast
+from mammoreader.imaging.breast import Picture, find_breast, shrink
 from mammoreader.imaging.display import display_values
 from mammoreader.imaging.file_kinds import ImageError
 from mammoreader.imaging.loading import load
@@ -176,10 +175,8 @@ def _open(candidate: Candidate, whole_breast: bool) -> tuple[Picture, bytes] | s
     if mammogram.unsuitable:
         return mammogram.unsuitable
     display = display_values(mammogram)
-    scale = WORKING_SIDE / max(display.shape)
-    if scale < 1:
-        size = [max(1, round(side * scale)) for side in display.shape[::-1]]
-        display = cv2.resize(display, size, interpolation=cv2.INTER_AREA).astype("float32")
+    if max(display.shape) > WORKING_SIDE:
+        display = shrink(display, WORKING_SIDE)
     if display.max() - display.min() < 0.01:
         return "it is blank"
     if whole_breast and is_writing(display):

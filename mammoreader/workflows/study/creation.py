@@ -97,7 +97,7 @@ def create_study(
         seed=settings["seed"],
         build=build,
         left_out=tuple(draft.left_out),
-        blocked_by=tuple(dict.fromkeys(cue["title"] for cue in open_cues(study))),
+        blocked_by=open_cues(study),
         summary=draft.summary,
         caution="" if final.has_arms else " ".join(_cautions(study)),
     )

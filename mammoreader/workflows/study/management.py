@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mammoreader.errors import UserError
+from mammoreader.imaging.redaction import Box
 from mammoreader.progress import Progress, silent
 from mammoreader.study import amendments, packets
 from mammoreader.study.audit_gate import open_cues
 from mammoreader.study.merge import MergedFile, merge
 from mammoreader.study.pictures import CaseImage, case_images
 from mammoreader.study.results import LogEntry, ReaderStatus
-from mammoreader.study.safe_copy import restore
+from mammoreader.study.safe_copy import open_restored
 from mammoreader.study.sitting import Sitting
 from mammoreader.study.status import coordinator_log, has_opened, reader_statuses
 from mammoreader.study.study_file import StudyFile, is_study_file, open_study_file
@@ -36,7 +37,7 @@ class StudyStatus:
 
 
 def study_status(path: str | Path) -> StudyStatus:
-    study = _restored(open_study_file(path, "study", "packet", "backup"))
+    study = open_restored(path, "study", "packet", "backup")
     return StudyStatus(
         title=study.script.title,
         kind=study.kind,
@@ -45,7 +46,7 @@ def study_status(path: str | Path) -> StudyStatus:
         cases=study.rows("SELECT count(*) FROM cases")[0][0],
         withdrawn_cases=study.rows("SELECT count(*) FROM withdrawn_cases")[0][0],
         opened=has_opened(study),
-        blocked_by=tuple(dict.fromkeys(cue["title"] for cue in open_cues(study))),
+        blocked_by=open_cues(study),
         readers=tuple(reader_statuses(study)),
         log=tuple(coordinator_log(study)),
     )
@@ -72,7 +73,7 @@ def write_answers(
     path: str | Path, out: str | Path, reader: str | None = None, force: bool = False
 ) -> int:
     """Write the small file that a reader sends back. Gives the number of cases answered."""
-    study = _restored(open_study_file(path, "packet", "study"))
+    study = open_restored(path, "packet", "study")
     return packets.write_answers(study, Path(out), reader or only_reader(study), force)
 
 
@@ -109,9 +110,7 @@ def withdraw_case(path: str | Path, number: int, reason: str) -> None:
         audit_again(study)
 
 
-def black_out_regions(
-    path: str | Path, number: int, slot: int, boxes: Sequence[amendments.Box]
-) -> None:
+def black_out_regions(path: str | Path, number: int, slot: int, boxes: Sequence[Box]) -> None:
     """Black out (x, y, width, height) boxes in one image, before the study opens."""
     study = _study(path)
     amendments.black_out_regions(study, number, slot, boxes)
@@ -130,9 +129,4 @@ def images_of_case(path: str | Path, number: int) -> list[CaseImage]:
 
 
 def _study(path: str | Path) -> StudyFile:
-    return _restored(open_study_file(path, "study"))
-
-
-def _restored(study: StudyFile) -> StudyFile:
-    restore(study)
-    return study
+    return open_restored(path, "study")

@@ -6,27 +6,24 @@ from typing import Any
 
 from mammoreader.study.blinding import require_unblinded
 from mammoreader.study.results import StudyResults
-from mammoreader.study.safe_copy import restore
+from mammoreader.study.safe_copy import open_restored
 from mammoreader.study.scoring import collect_results
-from mammoreader.study.study_file import StudyFile, open_study_file
+from mammoreader.study.study_file import StudyFile
 
 
-def open_study(path: str | Path) -> StudyFile:
-    """Open a coordinator's study, with any answers that an older copy had displaced put back."""
-    study = open_study_file(path, "study", "backup")
-    restore(study)
-    return study
+def _study(path: str | Path) -> StudyFile:
+    return open_restored(path, "study", "backup")
 
 
 def has_passphrase(path: str | Path) -> bool:
-    return open_study(path).secret("passphrase") is not None
+    return _study(path).secret("passphrase") is not None
 
 
 def unblind_study(
     path: str | Path, what: str, *, unblind: bool = False, passphrase: str | None = None
 ) -> None:
     """Pass the unblinding step for something the caller is about to show, or raise `Blinded`."""
-    require_unblinded(open_study(path), what, unblind, passphrase)
+    require_unblinded(_study(path), what, unblind, passphrase)
 
 
 def study_results(
@@ -34,7 +31,7 @@ def study_results(
 ) -> StudyResults:
     """Every analysed read beside its truth. While a reader is unfinished this raises `Blinded`,
     unless `unblind` or the passphrase is given, which is logged."""
-    study = open_study(path)
+    study = _study(path)
     require_unblinded(study, "results", unblind, passphrase)
     return collect_results(study)
 
@@ -45,7 +42,7 @@ def case_pictures(path: str | Path, numbers: Iterable[int]) -> dict[int, list[An
     from mammoreader.study.amendments import case_numbered
     from mammoreader.study.pictures import case_images
 
-    study = open_study(path)
+    study = _study(path)
     if study.kind == "backup":
         return {}
     return {
