@@ -30,13 +30,17 @@ def blur(image: NDArray[np.generic], sigma: float) -> Floats:
 
 def local_contrast(display: Floats) -> Floats:
     """Fine detail in units of the surrounding tissue's own variation, softly limited to ±6."""
-    detail = display - _wide_blur(display, _BACKGROUND_MM / INPUT_MM, step=4)
+    detail = fine_detail(display)
     detail /= tissue_variation(detail)
     limiter = np.abs(detail)
     limiter *= 2 / _SOFT_LIMIT
     limiter += 2
     detail /= limiter
     return detail
+
+
+def fine_detail(display: Floats) -> Floats:
+    return display - _wide_blur(display, _BACKGROUND_MM / INPUT_MM, step=4)
 
 
 def tissue_variation(detail: Floats) -> Floats:

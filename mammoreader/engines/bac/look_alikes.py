@@ -15,6 +15,7 @@ from mammoreader.engines.bac.tubes import (
     wander,
     winding_course,
 )
+from mammoreader.engines.bac.vessels import artery
 
 
 def look_alike(rng: Generator, size: int) -> Floats:
@@ -31,11 +32,16 @@ def _blank(size: int) -> Floats:
     return np.zeros((size, size), np.float32)
 
 
-def uncalcified_vessel(rng: Generator, size: int) -> Floats:
-    course = winding_course(rng, _somewhere(rng, size), 44, log_uniform(rng, 0.1, 0.9))
+def uncalcified_artery(rng: Generator, size: int) -> Floats:
+    """Drawn exactly as a calcified one is, so that nothing but calcium tells them apart."""
+    return artery(rng, size).soft_tissue
+
+
+def vein(rng: Generator, size: int) -> Floats:
+    course = winding_course(rng, _somewhere(rng, size), 44, log_uniform(rng, 0.1, 0.9), diving=0.3)
     width = log_uniform(rng, 0.25, 1.6)
     radius = width * np.exp(0.1 * wander(rng, len(course), 6))
-    strength = rng.uniform(1, 5) * width**0.5 * np.exp(0.2 * wander(rng, len(course), 7))
+    strength = rng.uniform(1, 6) * width**0.5 * np.exp(0.2 * wander(rng, len(course), 7))
     return blur(solid_tube(course, radius, strength, size), rng.uniform(0.6, 1.6))
 
 
@@ -150,7 +156,8 @@ def scratch(rng: Generator, size: int) -> Floats:
 
 
 _SHARES = {
-    uncalcified_vessel: 5,
+    uncalcified_artery: 5,
+    vein: 2,
     ligaments: 5,
     rods: 3,
     cluster: 3,

@@ -10,9 +10,18 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from mammoreader.engines.bac.contrast import INPUT_MM, Floats, local_contrast, resample
-from mammoreader.engines.bac.simulator import CALCIFIED, PATCH, UNSURE, Labels, Scene, lay_in
+from mammoreader.engines.bac.simulator import (
+    CALCIFIED,
+    PATCH,
+    UNSURE,
+    Labels,
+    Scene,
+    lay_in,
+    transplant,
+)
 from mammoreader.engines.bac.tubes import log_uniform
-from mammoreader.progress import Progress, silent, tracked
+from mammoreader.parallel import in_parallel
+from mammoreader.progress import Progress, silent
 
 Places = NDArray[np.intp]
 LEVELS_PER_UNIT = 21
@@ -63,26 +72,47 @@ def cut_patches(
         np.empty((count, PATCH, PATCH), np.int8),
         np.empty((count, PATCH // 2, PATCH // 2), np.uint8),
     )
-    calcified = _chances([len(tissue.calcified) * tissue.spacing_mm**2 for tissue in tissues])
-    deceptive = _chances([len(tissue.deceptive) for tissue in tissues])
-    anywhere = _balanced_by_spacing(tissues)
-    real_share = np.clip(np.mean([len(tissue.calcified) > 0 for tissue in tissues]), 0.04, 0.3)
-    for index in tracked(range(count), "Cutting patches", progress):
-        draw = rng.random()
-        if draw < real_share and calcified is not None:
-            tissue = tissues[rng.choice(len(tissues), p=calcified)]
+    scenes = _Scenes(tissues)
+
+    def cut(own: Generator) -> tuple[Floats, Labels]:
+        scene = scenes.draw(own)
+        return local_contrast(scene.display), labels_at(scene.labels, patches.labels.shape[1:])
+
+    results = in_parallel(cut, rng.spawn(count), "Cutting patches", progress)
+    for index, (contrast, labels) in enumerate(results):
+        patches.inputs[index], patches.labels[index] = np.rint(contrast * LEVELS_PER_UNIT), labels
+    return patches
+
+
+class _Scenes:
+    def __init__(self, tissues: Sequence[Tissue]) -> None:
+        self._tissues = tissues
+        self._calcified = _chances([len(each.calcified) * each.spacing_mm**2 for each in tissues])
+        self._deceptive = _chances([len(each.deceptive) for each in tissues])
+        self._anywhere = _balanced_by_spacing(tissues)
+        labelled = np.mean([len(each.calcified) > 0 for each in tissues])
+        self._real_share = np.clip(labelled, 0.04, 0.3)
+
+    def draw(self, rng: Generator) -> Scene:
+        kind = rng.random()
+        if kind < self._real_share and self._calcified is not None:
+            tissue = self._pick(rng, self._calcified)
             places, arteries, others = tissue.calcified, 0, 0
-        elif draw > 0.7 and deceptive is not None:
-            tissue = tissues[rng.choice(len(tissues), p=deceptive)]
+        elif kind > 0.7 and self._deceptive is not None:
+            tissue = self._pick(rng, self._deceptive)
             places, arteries, others = tissue.deceptive, int(rng.random() < 0.35), 0
         else:
-            tissue = tissues[rng.choice(len(tissues), p=anywhere)]
+            tissue = self._pick(rng, self._anywhere)
             places, arteries = tissue.anywhere, int(rng.choice(3, p=[0.2, 0.62, 0.18]))
             others = int(rng.poisson(0.8 if arteries else 2))
-        scene = lay_in(rng, crop(rng, tissue, rng.choice(places)), arteries, others)
-        patches.inputs[index] = np.rint(local_contrast(scene.display) * LEVELS_PER_UNIT)
-        patches.labels[index] = labels_at(scene.labels, patches.labels.shape[1:])
-    return patches
+        scene = crop(rng, tissue, rng.choice(places))
+        if self._deceptive is not None and rng.random() < 0.3:
+            donor = self._pick(rng, self._deceptive)
+            scene = transplant(rng, scene, crop(rng, donor, rng.choice(donor.deceptive)))
+        return lay_in(rng, scene, arteries, others)
+
+    def _pick(self, rng: Generator, chances: NDArray[np.float64]) -> Tissue:
+        return self._tissues[rng.choice(len(chances), p=chances)]
 
 
 def _chances(amounts: Sequence[float]) -> NDArray[np.float64] | None:
@@ -99,15 +129,17 @@ def _balanced_by_spacing(tissues: Sequence[Tissue]) -> NDArray[np.float64]:
 
 
 def crop(rng: Generator, tissue: Tissue, place: Places, side: int = PATCH) -> Scene:
-    """A square on the input grid that holds the place, at a random zoom, turn and gamma."""
-    acquired_mm = tissue.spacing_mm * log_uniform(rng, 0.75, 1.25)
+    """A square on the input grid that holds the place, at random zoom, stretch, turn and gamma."""
+    acquired_mm = tissue.spacing_mm * log_uniform(rng, 0.65, 1.3)
     zoom = acquired_mm / INPUT_MM
-    reach = int(side * 1.3 / zoom)
+    reach = int(side * 1.45 / zoom)
     top, left = np.maximum(place - reach, 0)
     window = np.s_[top : place[0] + reach, left : place[1] + reach]
     centre = np.array([place[1] - left, place[0] - top], float)
-    turn = cv2.getRotationMatrix2D(tuple(centre), rng.choice([0, rng.uniform(0, 90)]), zoom)
-    turn[:, 2] += rng.uniform(0.2, 0.8, 2) * side - centre
+    turn = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 90) * (rng.random() < 0.7), zoom)
+    stretch = log_uniform(rng, 0.87, 1.15)
+    turn *= [[stretch], [1 / stretch]]
+    turn[:, 2] = rng.uniform(0.2, 0.8, 2) * side - turn[:, :2] @ centre
 
     def warp(image: NDArray[Any], method: int) -> NDArray[Any]:
         size = (side, side)

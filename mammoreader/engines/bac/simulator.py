@@ -7,8 +7,15 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from mammoreader.engines.bac.arteries import calcified_artery
-from mammoreader.engines.bac.contrast import INPUT_MM, Floats, blur, resample, tissue_variation
+from mammoreader.engines.bac.calcium import calcified_artery
+from mammoreader.engines.bac.contrast import (
+    INPUT_MM,
+    Floats,
+    blur,
+    fine_detail,
+    resample,
+    tissue_variation,
+)
 from mammoreader.engines.bac.look_alikes import look_alike
 from mammoreader.engines.bac.tubes import log_uniform
 
@@ -45,20 +52,38 @@ def lay_in(rng: Generator, tissue: Scene, arteries: int, look_alikes: int) -> Sc
     # Coarse film also stands in for a fine scan, with sharp vessels and added grain.
     fine_scan = tissue.acquired_mm > 0.15 and rng.random() < 0.3
     if tissue.acquired_mm > 1.2 * INPUT_MM and not fine_scan:
-        shadow = _through_detector(blur(shadow, rng.uniform(0.3, 0.9)), tissue.acquired_mm)
+        shadow = _through_detector(blur(shadow, rng.uniform(0.2, 0.6)), tissue.acquired_mm)
     elif rng.random() < 0.4:  # Digital processing sharpens edges.
         shadow += rng.uniform(0, 0.5) * (shadow - blur(shadow, rng.uniform(2, 10)))
 
-    smooth = blur(tissue.display, 5)
-    variation = tissue_variation(tissue.display - blur(smooth, 15))
-    # Attenuation adds, but the film's curve flattens towards both air and white.
-    slope = np.clip(smooth / 0.08, 0, 1) * np.clip((1.02 - smooth) / 0.1, 0, 1)
+    variation, slope = _variation(tissue.display), _slope(tissue.display)
     display = tissue.display + shadow * variation * slope
     labels = tissue.labels.copy()
     labels[(calcified | doubtful) & (slope > 0.1) & (labels == CLEAR)] = UNSURE
     labels[calcified & (slope > 0.5)] = CALCIFIED
-    display = _reacquire(rng, display, float(np.median(variation)), tissue.acquired_mm, fine_scan)
+    display = _reacquire(
+        rng, display, float(np.median(variation[::8, ::8])), tissue.acquired_mm, fine_scan
+    )
     return Scene(display, labels, tissue.acquired_mm)
+
+
+def transplant(rng: Generator, tissue: Scene, donor: Scene) -> Scene:
+    """Lay one image's ligaments, veins and specks over another's, so that they cross anew."""
+    detail = fine_detail(donor.display)
+    bright = np.maximum(blur(detail, 0.8) / tissue_variation(detail) - rng.uniform(1, 2.5), 0)
+    bright *= (donor.labels == CLEAR) * np.float32(rng.uniform(0.7, 1.6))
+    display = tissue.display + bright * _variation(tissue.display) * _slope(tissue.display)
+    return Scene(np.clip(display, 0, 1), tissue.labels, tissue.acquired_mm)
+
+
+def _variation(display: Floats) -> Floats:
+    return tissue_variation(fine_detail(display))
+
+
+def _slope(display: Floats) -> Floats:
+    """Attenuation adds, but the film's curve flattens towards both air and white."""
+    smooth = blur(display, 5)
+    return np.asarray(np.clip(smooth / 0.08, 0, 1) * np.clip((1.02 - smooth) / 0.1, 0, 1))
 
 
 def _through_detector(image: Floats, spacing_mm: float) -> Floats:
@@ -70,6 +95,8 @@ def _reacquire(
     rng: Generator, display: Floats, variation: float, acquired_mm: float, grainy: bool
 ) -> Floats:
     """Noise, spacing and compression of another system, shared by real and simulated parts."""
+    if rng.random() < 0.2:  # Some makers sharpen far more than any of the training images show.
+        display = display + rng.uniform(0.2, 1.2) * (display - blur(display, rng.uniform(1.5, 8)))
     if grainy or rng.random() < 0.3:
         grain = blur(rng.standard_normal(display.shape, np.float32), rng.uniform(0.3, 0.9))
         display = display + grain * float(variation * log_uniform(rng, 0.2, 1.1) / grain.std())

@@ -12,21 +12,31 @@ from mammoreader.engines.bac.contrast import INPUT_MM, Floats
 STEP_MM = 0.06
 """The distance between samples along and around a tube."""
 
+_STEEPEST = 1.15  # Radians.
+
 Values = NDArray[np.floating]
 
 
 @dataclass(frozen=True)
 class Course:
-    """A centre line as complex numbers x + iy, with the unit normal at each point."""
+    """A centre line as complex numbers x + iy, with the unit normal at each point.
+
+    Points are evenly spaced in three dimensions, so they crowd where the line dives along the beam.
+    `dive` is the sine of its angle to the detector.
+    """
 
     points: NDArray[np.complexfloating]
     normals: NDArray[np.complexfloating]
+    dive: Values
 
     def __len__(self) -> int:
         return len(self.points)
 
     def shifted(self, distance: Values | float) -> "Course":
-        return Course(self.points + distance * self.normals, self.normals)
+        return Course(self.points + distance * self.normals, self.normals, self.dive)
+
+    def onwards(self, start: int) -> "Course":
+        return Course(self.points[start:], self.normals[start:], self.dive[start:])
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
@@ -46,33 +56,50 @@ def random_field(rng: Generator, shape: tuple[int, int], scale_mm: tuple[float, 
 
 
 def winding_course(
-    rng: Generator, through: complex, length: float, winding: float, heading: float | None = None
+    rng: Generator,
+    through: complex,
+    length: float,
+    winding: float,
+    heading: float | None = None,
+    diving: float = 0,
 ) -> Course:
-    """A line whose middle is at `through` and whose direction strays by about `winding` radians."""
+    """A line whose middle is at `through`.
+
+    Its direction strays by about `winding` radians in the picture, and by `diving` out of it.
+    """
     count = max(int(length / STEP_MM), 4)
-    angle = winding * (wander(rng, count, rng.uniform(4, 12)) + 0.35 * wander(rng, count, 2.5))
+    turns = winding * (wander(rng, count, rng.uniform(4, 12)) + 0.35 * wander(rng, count, 2.5))
+    elevation = _STEEPEST * np.tanh(diving * wander(rng, count, rng.uniform(2.5, 7)))
+    # A bend seen end on looks sharper than it is.
+    angle = np.cumsum(np.gradient(turns) / np.cos(elevation))
     angle = angle - angle[count // 2] + (rng.uniform(0, 2 * np.pi) if heading is None else heading)
     direction = np.exp(1j * angle)
-    points = np.cumsum(direction) * STEP_MM
-    return Course(points - points[count // 2] + through, 1j * direction)
+    points = np.cumsum(direction * np.cos(elevation)) * STEP_MM
+    return Course(points - points[count // 2] + through, 1j * direction, np.sin(elevation))
 
 
-def project(course: Course, offsets: Values, density: Values, size: int) -> Floats:
-    """Sum matter lying at `offsets` across the course; both arrays are (along, samples)."""
-    present = density > 0
-    places = (course.points[:, None] + course.normals[:, None] * offsets)[present] / INPUT_MM
-    inside = (np.minimum(places.real, places.imag) >= 0) & (
-        np.maximum(places.real, places.imag) < size - 1
-    )
-    x, y, mass = places.real[inside], places.imag[inside], density[present][inside]
-    column, row = x.astype(np.intp), y.astype(np.intp)
+def project(
+    course: Course, offsets: Values, density: Values, size: int, depths: Values | float = 0
+) -> Floats:
+    """Sum matter lying at `offsets` across the course and `depths` beneath it.
+
+    The arrays are (along, samples).
+    """
+    across = (course.normals / INPUT_MM).astype(np.complex64)[:, None]
+    along = (course.dive[:, None] * depths).astype(np.float32)
+    offsets, centres = offsets.astype(np.float32), course.points.astype(np.complex64) / INPUT_MM
+    x = centres.real[:, None] + across.real * offsets - across.imag * along
+    y = centres.imag[:, None] + across.imag * offsets + across.real * along
+    inside = (density > 0) & (np.minimum(x, y) >= 0) & (np.maximum(x, y) < size - 1)
+    x, y, mass = x[inside], y[inside], density[inside].astype(np.float32)
+    column, row = np.floor(x), np.floor(y)
     right, below = x - column, y - row
-    index = row * size + column
-    total = np.zeros(size * size)
-    for step, share in ((0, 1 - below), (size, below)):
-        total += np.bincount(index + step, mass * share * (1 - right), size * size)
-        total += np.bincount(index + step + 1, mass * share * right, size * size)
-    return total.reshape(size, size).astype(np.float32)
+    index = row.astype(np.intp) * size + column.astype(np.intp)
+    total = np.zeros(size * size, np.float32)
+    for step, share in ((0, mass * (1 - below)), (size, mass * below)):
+        np.add.at(total, index + step, share * (1 - right))
+        np.add.at(total, index + step + 1, share * right)
+    return total.reshape(size, size)
 
 
 def solid_tube(course: Course, radius: Values, strength: Values | float, size: int) -> Floats:
@@ -80,5 +107,9 @@ def solid_tube(course: Course, radius: Values, strength: Values | float, size: i
     # Two samples to a pixel across the tube, or the grid would draw stripes along it.
     across = np.linspace(-1, 1, max(round(4 * radius.max() / INPUT_MM) + 1, 5))
     cell = STEP_MM * radius * (across[1] - across[0]) / INPUT_MM**2
-    density = (cell * strength)[:, None] * np.sqrt(1 - across**2)
-    return project(course, radius[:, None] * across, density, size)
+    chord = np.sqrt(1 - across**2)
+    layers = np.linspace(-0.75, 0.75, 4) if course.dive.any() else np.zeros(1)
+    offsets = radius[:, None] * np.tile(across, len(layers))
+    depths = radius[:, None] * np.outer(layers, chord).ravel()
+    density = (cell * strength)[:, None] * np.tile(chord, len(layers)) / len(layers)
+    return project(course, offsets, density, size, depths)
