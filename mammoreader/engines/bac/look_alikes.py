@@ -38,7 +38,8 @@ def uncalcified_artery(rng: Generator, size: int) -> Floats:
 
 
 def vein(rng: Generator, size: int) -> Floats:
-    course = winding_course(rng, _somewhere(rng, size), 44, log_uniform(rng, 0.1, 0.9), diving=0.3)
+    winding = log_uniform(rng, 0.1, 0.9)
+    course = winding_course(rng, _somewhere(rng, size), 44, winding, diving=winding)
     width = log_uniform(rng, 0.25, 1.6)
     radius = width * np.exp(0.1 * wander(rng, len(course), 6))
     strength = rng.uniform(1, 6) * width**0.5 * np.exp(0.2 * wander(rng, len(course), 7))
@@ -57,7 +58,7 @@ def ligaments(rng: Generator, size: int) -> Floats:
         strength = taper * np.exp(0.3 * wander(rng, len(course), rng.uniform(2, 7)))
         across = np.linspace(0, 1, 24)
         spread = log_uniform(rng, 0.2, 1.8) * np.exp(0.35 * wander(rng, len(course), 5))
-        fading = np.exp(-across * rng.uniform(1.5, 5))
+        fading = np.exp(-across * rng.uniform(1.5, 5)) + rng.choice([0, 0.4]) * (1 - across**2)
         sheet = project(course, spread[:, None] * across, strength[:, None] * fading, size)
         if rng.random() < 0.3:  # A second fibre alongside, which mimics a tram track.
             twin = course.shifted(-rng.uniform(0.4, 1.4) + 0.25 * wander(rng, len(course), 7))
@@ -87,17 +88,27 @@ def rods(rng: Generator, size: int) -> Floats:
 def cluster(rng: Generator, size: int) -> Floats:
     """Microcalcifications, grouped or scattered."""
     total = _blank(size)
-    spread = log_uniform(rng, 0.8, 8)
+    spread, long = log_uniform(rng, 0.8, 8), rng.uniform(1, 1.7)
     centre, tilt = _somewhere(rng, size), np.exp(1j * rng.uniform(0, np.pi))
     for sigma in (0.7, 1.2, 2.0):
-        count = int(log_uniform(rng, 1, 40 / sigma))
-        offsets = rng.normal(0, spread, count) * 1.4 + 1j * rng.normal(0, spread, count)
+        count = int(log_uniform(rng, 1, 70 / sigma))
+        offsets = rng.normal(0, spread, count) * long + 1j * rng.normal(0, spread, count) / long
         places = (centre + tilt * offsets) / INPUT_MM
         specks = _blank(size)
         peaks = rng.lognormal(0, 0.5, count) * 2 * np.pi * sigma**2
         specks[places.imag.astype(int) % size, places.real.astype(int) % size] = peaks
         total += blur(specks, sigma)
     return total * log_uniform(rng, 3, 12)
+
+
+def dust(rng: Generator, size: int) -> Floats:
+    """Lone specks, a few of which happen to lie on a ligament."""
+    strands = ligaments(rng, size)
+    chances = strands.ravel().astype(float) ** 2 + strands.var() + 1e-9
+    places = rng.choice(size * size, rng.integers(1, 6), p=chances / chances.sum())
+    specks, sigma = _blank(size), rng.uniform(0.6, 1.3)
+    specks.flat[places] = rng.lognormal(np.log(7), 0.5, len(places)) * 2 * np.pi * sigma**2
+    return strands + blur(specks, sigma)
 
 
 def coarse(rng: Generator, size: int) -> Floats:
@@ -161,6 +172,7 @@ _SHARES = {
     ligaments: 5,
     rods: 3,
     cluster: 3,
+    dust: 2,
     coarse: 2,
     metal: 1,
     fold: 1.5,
