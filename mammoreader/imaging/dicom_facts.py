@@ -8,7 +8,7 @@ from typing import Any
 from pydicom import uid
 from pydicom.dataset import Dataset
 
-from mammoreader.imaging.mammogram import is_plausible_spacing
+from mammoreader.imaging.mammogram import OTHER_BODY_PART, OTHER_MODALITY, is_plausible_spacing
 from mammoreader.imaging.names import NameFacts, read_name
 
 # PS3.16 CID 4014, in SNOMED CT and in the older SNOMED RT codes.
@@ -141,9 +141,9 @@ def why_unsuitable(header: Dataset, frames: int, view: str | None) -> str | None
     if is_for_processing(header):
         return "it is a For Processing image, which is not meant to be read"
     if modality not in _BREAST_MODALITIES:
-        return "its modality is not mammography"
+        return OTHER_MODALITY
     if modality != "MG" and part not in ("", "BREAST"):
-        return "it shows a body part other than the breast"
+        return OTHER_BODY_PART
     if modality in ("CR", "DX", "RG") and not part and view not in _VIEW_CODES:
         return "it is a radiograph that names neither the breast nor a mammographic view"
     volume = header.get("SOPClassUID") == uid.BreastTomosynthesisImageStorage

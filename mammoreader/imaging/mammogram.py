@@ -28,6 +28,9 @@ PIXEL_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16), np.dtype(np.int16))
 MAX_PIXELS = 150_000_000
 MAX_SIDE = 32_000  # OpenCV's resampling stops at 32,767.
 
+OTHER_MODALITY = "its modality is not mammography"
+OTHER_BODY_PART = "it shows a body part other than the breast"
+
 
 class Unreadable(Exception):
     """Why a file cannot be shown, as a clause that follows the file's name."""

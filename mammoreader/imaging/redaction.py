@@ -17,30 +17,41 @@ from mammoreader.imaging.breast import (
     shrink,
     to_left,
 )
+from mammoreader.imaging.lettering import Box, find_lettering
 
-Box = tuple[int, int, int, int]
-"""(x, y, width, height) in stored pixels."""
-
+_LEAST_OVERLAP = 0.1
 _SKIN_MARGIN = 2
 _DIM_MARGIN = 10  # working pixels kept beyond the skin, wherever nothing stands out there
 _FOLD_REACH = 32  # how far from the chest wall skin folds are followed
 
 
-def blank_outside_breast(stored: Picture, display: Picture) -> Picture:
+def without_text(stored: Picture, display: Picture) -> tuple[Picture, list[Box]]:
     """A copy in which everything clear of the breast has the air's stored value.
 
-    `display` holds the display values of the same pixels. The breast and a margin around it are
-    not touched, so text written over the breast stays: that needs `black_out`.
+    `display` holds the display values of the same pixels. Lines of text over the breast are blacked
+    out, and their boxes are returned too.
     """
     # A window can clip the dim periphery, and raw values can squeeze it, so both have a say.
     shown, unclipped = shrink(display), _unclipped(stored, display)
     keep = _tissue(find_breast(shown), shown) | _tissue(find_breast(unclipped), unclipped)
-    if keep.all():
-        return stored.copy()
     keep = enlarge_mask(keep, stored.shape)
     step = _sampling_step(stored)
     air = np.sort(stored[::step, ::step][~keep[::step, ::step]])
-    return np.where(keep, stored, air[air.size // 2]) if air.size else stored.copy()
+    blanked = np.where(keep, stored, air[air.size // 2]) if air.size else stored.copy()
+    lines = [
+        _with_margin(x, y, width, height)
+        for x, y, width, height in find_lettering(display)
+        if keep[y : y + height, x : x + width].mean() > _LEAST_OVERLAP
+    ]
+    return black_out(blanked, display, lines) if lines else blanked, lines
+
+
+def _with_margin(x: int, y: int, width: int, height: int) -> Box:
+    """Room for tall letters, tails, and a letter or two that were lost at either end."""
+    letter = min(width, height)
+    along, across = 2 * letter, letter // 2 + 2
+    sideways, upwards = (along, across) if width > height else (across, along)
+    return x - sideways, y - upwards, width + 2 * sideways, height + 2 * upwards
 
 
 def black_out(stored: Picture, display: Picture, boxes: Iterable[Box]) -> Picture:

@@ -12,7 +12,7 @@ from mammoreader.imaging.mammogram import Mammogram, Pixels
 class DraftImage:
     """`modality` limits the image to one modality. `name` and `origin` are for the linkage file.
 
-    `facts` are kept among the study's secrets, so that the audit can be run again.
+    `facts` are kept among the study's secrets, for the audit and the build's cautions.
     """
 
     mammogram: Mammogram

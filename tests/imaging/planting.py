@@ -36,6 +36,10 @@ def lettering(shape, x, y, words="JANE DOE"):
     return canvas > 127
 
 
+def overwritten(picture, letters, ink):
+    return np.where(letters, ink, picture).astype(picture.dtype)
+
+
 def with_text(picture, x, y):
     white = np.iinfo(picture.dtype).max if picture.dtype.kind in "ui" else 1
-    return np.where(lettering(picture.shape, x, y), white, picture).astype(picture.dtype)
+    return overwritten(picture, lettering(picture.shape, x, y), white)

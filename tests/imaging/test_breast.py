@@ -5,7 +5,7 @@ import pytest
 from mammoreader.imaging.breast import breast_mask, find_breast
 from mammoreader.imaging.pectoral import pectoral_mask
 from mammoreader.imaging.phantom import phantom
-from mammoreader.imaging.redaction import black_out, blank_outside_breast
+from mammoreader.imaging.redaction import black_out, without_text
 from tests.imaging.planting import image_files, lettering, phantoms, read
 
 
@@ -71,7 +71,8 @@ def test_blanking_removes_text_and_keeps_tissue_that_the_window_clips(inverted):
         display = np.clip((marked - np.float32(400)) / 3000, 0, 1)
         if inverted:
             clean, marked = 4095 - clean, 4095 - marked
-        blanked = blank_outside_breast(marked, display)
+        blanked, lines = without_text(marked, display)
+        assert not lines
         assert blanked.dtype == np.uint16
         assert np.array_equal(blanked, clean)
 
@@ -80,7 +81,7 @@ def test_blanking_keeps_the_published_breast_area(shared_data):
     for path in image_files(shared_data / "ddsm-tissue" / "images"):
         stored = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
         truth = cv2.imread(str(path.parents[1] / "masks" / path.name), cv2.IMREAD_GRAYSCALE)
-        changed = (blank_outside_breast(stored, read(path)) != stored)[truth > 96].mean()
+        changed = (without_text(stored, read(path))[0] != stored)[truth > 96].mean()
         assert changed < 0.0001, path.name
 
 

@@ -14,7 +14,15 @@ from mammoreader.study.audit.likeness import alike_pairs
 from mammoreader.study.audit.run import examine, judge, run_audit
 from mammoreader.study.audit.separation import detectable_auc, separation
 from mammoreader.study.audit.summary import blocking_cues, summary_text
-from tests.imaging.planting import harmonised, image_files, lettering, phantoms, read, with_text
+from tests.imaging.planting import (
+    harmonised,
+    image_files,
+    lettering,
+    overwritten,
+    phantoms,
+    read,
+    with_text,
+)
 
 
 def in_arm(each, arm):
@@ -90,6 +98,7 @@ def test_a_planted_cue_of_format_blocks(films, key, change):
         ("text", lambda pixels: with_text(pixels, 0.72, 0.08)),
         ("text", lambda pixels: with_text(pixels, 0.05, 0.88)),
         ("text", lambda pixels: pixels * ~lettering(pixels.shape, 0.02, 0.6)),
+        ("text", lambda pixels: overwritten(pixels, lettering(pixels.shape, 0.02, 0.6), 60)),
         ("borders", bordered),
     ],
 )

@@ -24,6 +24,8 @@ from mammoreader.workflows.study.arms import draw_arms
 from mammoreader.workflows.study.creation import create_study
 from mammoreader.workflows.study.management import case_numbers, images_of_case, write_packet
 from mammoreader.workflows.study.results import study_results
+from tests.imaging.dicom_samples import write_dicom
+from tests.imaging.planting import lettering, overwritten
 from tests.study.building import read
 from tests.workflows.study_inputs import SIDE, case_table, folder_of, picture, save
 
@@ -321,6 +323,28 @@ def test_cases_that_share_an_image_are_named(tmp_path):
     assert re.search(
         "same image.*cases (1,2|2,1)", diagnostic(tmp_path / "s", source=table).caution
     )
+
+
+def test_a_name_over_the_breast_is_blacked_out_and_its_case_is_named(tmp_path):
+    table = case_table(tmp_path, 2)
+    letters = lettering((SIDE, SIDE), 0.02, 0.5, "JANE DOE 1961")
+    save(tmp_path / "1L.png", overwritten(picture(2), letters, 255))
+    created = diagnostic(tmp_path / "study", source=table)
+    number = sources(created)["1L.png"]
+    assert f"blacked out in 1 of the cases ({number})" in created.caution
+    images = [image.mammogram for image in images_of_case(created.path, number)]
+    (left,) = (image.pixels for image in images if image.laterality == "L")
+    assert not left[letters].any()
+    assert np.array_equal(left[110:130, :40], picture(2)[110:130, :40])
+
+
+def test_an_ultrasound_named_in_a_table_stops_the_build(tmp_path):
+    table = case_table(tmp_path, 2)
+    write_dicom(tmp_path / "scan.dcm", picture(2).astype(np.uint16), Modality="US")
+    table.write_text(table.read_text().replace("0L.png", "scan.dcm"))
+    with pytest.raises(UserError, match="modality is not mammography, and it may name the patient"):
+        diagnostic(tmp_path / "study", source=table)
+    assert diagnostic(tmp_path / "study", source=table, remove_text=False).cases
 
 
 def test_cases_from_a_folder_for_each_class(tmp_path):

@@ -15,7 +15,7 @@ from mammoreader.gui.viewer.image_grid import ImageGrid
 from mammoreader.gui.viewer.image_view import ImageView, Prepared, prepare
 from mammoreader.gui.widgets import button, label
 from mammoreader.imaging.findings import Outline
-from mammoreader.imaging.redaction import Box
+from mammoreader.imaging.lettering import Box
 from mammoreader.progress import Progress
 from mammoreader.study.pictures import CaseImage
 from mammoreader.workflows.study import management as study

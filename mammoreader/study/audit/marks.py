@@ -5,7 +5,6 @@ import numpy as np
 
 from mammoreader.imaging.breast import (
     Breast,
-    Mask,
     Picture,
     Side,
     distance_from,
@@ -15,6 +14,7 @@ from mammoreader.imaging.breast import (
     shrink,
     to_left,
 )
+from mammoreader.imaging.lettering import find_lettering
 
 _SIZE = 512
 
@@ -25,14 +25,11 @@ def find_marks(display: Picture, breast: Breast) -> set[str]:
     pitch = max(image.shape) / 256
     distance = cv2.resize(distance_from(breast.mask), (image.shape[1], image.shape[0]))
     found = _in_the_air(image, distance, breast.chest_wall, pitch)
+    if find_lettering(display):
+        found.add("text")
 
     kernel = np.ones((2 * round(2.5 * pitch) + 1,) * 2, np.uint8)
     raised = cv2.morphologyEx(image, cv2.MORPH_TOPHAT, kernel)
-    sunken = cv2.morphologyEx(image, cv2.MORPH_BLACKHAT, kernel)
-    if _has_line_of_text(raised > 0.12, image, pitch) or _has_line_of_text(
-        sunken > 0.2, 1 - image, pitch
-    ):
-        found.add("text")
     # The skin line and the nipple stand out too, so markers count only deeper in.
     depth = distance_from(~np.pad(breast.mask, 1))[1:-1, 1:-1]
     deep = enlarge_mask(depth > 7, image.shape)
@@ -66,24 +63,3 @@ def _in_the_air(image: Picture, distance: Picture, chest_wall: Side, pitch: floa
     if lettering > 8 * pitch**2:
         found.add("text")
     return found
-
-
-def _has_line_of_text(strokes: Mask, image: Picture, pitch: float) -> bool:
-    """Overlaid text is one flat, extreme grey, in strokes that share a top and a base line."""
-    ink = strokes & (image > 0.9)
-    if np.count_nonzero(ink) < 20:
-        return False
-    for turned in (ink, ink.T):
-        letters = np.ascontiguousarray(turned, np.uint8)
-        joined = cv2.morphologyEx(
-            letters, cv2.MORPH_CLOSE, np.ones((1, round(7 * pitch)), np.uint8)
-        )
-        _, _, boxes, _ = cv2.connectedComponentsWithStats(joined)
-        for left, top, width, height, area in boxes[1:]:
-            if height < 5 or width < 2 * height or area < 0.55 * width * height:
-                continue
-            line = letters[top : top + height, left : left + width].astype(np.int8)
-            strokes_a_row = (np.diff(line, axis=1, prepend=0) == 1).sum(axis=1)
-            if np.percentile(strokes_a_row, 25) >= 3 and np.median(strokes_a_row) >= 4:
-                return True
-    return False

@@ -10,8 +10,8 @@ import numpy as np
 from mammoreader.errors import UserError
 from mammoreader.imaging.display import display_values
 from mammoreader.imaging.loading import load
-from mammoreader.imaging.mammogram import Mammogram, Pixels
-from mammoreader.imaging.redaction import blank_outside_breast
+from mammoreader.imaging.mammogram import OTHER_BODY_PART, OTHER_MODALITY, Pixels
+from mammoreader.imaging.redaction import without_text
 from mammoreader.study.drafts import Aid, CaseContent, DraftImage, Lesion
 from mammoreader.study.pictures import PRIOR
 from mammoreader.study.protocol import Protocol
@@ -19,6 +19,7 @@ from mammoreader.workflows.study.case_rows import CaseRow
 from mammoreader.workflows.study.case_screening import WRITING, is_writing
 from mammoreader.workflows.study.model_aids import AidMaker, read_mask
 
+BLACKED_OUT = "text blacked out"
 _LEAST_LESION_SHARE = 0.02  # smaller specks of a mask are not lesions of their own
 
 
@@ -31,9 +32,7 @@ def case_content(
     images: list[DraftImage] = []
     for row in ordered:
         if slots.setdefault((row.source.path, row.modality), len(images)) == len(images):
-            caption = PRIOR if row.prior else ""
-            origin = str(row.source.path.absolute())
-            images.append(DraftImage(_prepared(row, protocol), caption, row.modality, "", origin))
+            images.append(_prepared(row, protocol))
     placed = [(slots[row.source.path, row.modality], row) for row in ordered]
     aids: list[Aid] = []
     scores, seen = {}, False
@@ -52,19 +51,25 @@ def case_content(
     return CaseContent(images, lesions, aids, scores, seen)
 
 
-def _prepared(row: CaseRow, protocol: Protocol) -> Mammogram:
+def _prepared(row: CaseRow, protocol: Protocol) -> DraftImage:
     if row.source.frames > 1:
         raise UserError(f"{row.where}: a study takes 2D images, and this has several frames.")
     mammogram = replace(load(row.source), laterality=row.side, view=row.view)
     if row.spacing_mm:
         spacing = (row.spacing_mm, row.spacing_mm)
         mammogram = replace(mammogram, spacing_mm=spacing, spacing_basis="the case table")
+    facts = {}
     if protocol.cases.remove_text:
         display = display_values(mammogram)
-        if is_writing(display):
-            raise UserError(f"{row.where}: {WRITING}, and may name the patient. Take it out.")
-        mammogram = replace(mammogram, pixels=blank_outside_breast(mammogram.pixels, display))
-    return mammogram
+        foreign = mammogram.unsuitable in (OTHER_MODALITY, OTHER_BODY_PART)
+        if foreign or is_writing(display):
+            cause = mammogram.unsuitable if foreign else WRITING
+            raise UserError(f"{row.where}: {cause}, and it may name the patient. Take it out.")
+        pixels, lines = without_text(mammogram.pixels, display)
+        mammogram = replace(mammogram, pixels=pixels)
+        facts = {BLACKED_OUT: lines} if lines else {}
+    caption, origin = PRIOR if row.prior else "", str(row.source.path.absolute())
+    return DraftImage(mammogram, caption, row.modality, "", origin, facts)
 
 
 def _lesions(

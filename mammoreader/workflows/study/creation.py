@@ -20,6 +20,8 @@ from mammoreader.study.protocol import Protocol
 from mammoreader.study.protocol_file import load_protocol, make_protocol, protocol_settings
 from mammoreader.study.study_file import StudyFile
 from mammoreader.workflows.study.arm_cases import draft_arm_study
+from mammoreader.workflows.study.audit_cases import image_facts
+from mammoreader.workflows.study.case_content import BLACKED_OUT
 from mammoreader.workflows.study.diagnostic_cases import draft_diagnostic_study
 from mammoreader.workflows.study.models import weights_hashes
 
@@ -108,6 +110,12 @@ def _cautions(study: StudyFile) -> Iterator[str]:
     ((seen,),) = study.rows("SELECT count(*) FROM truth WHERE seen_in_training AND NOT warm_up")
     if seen:
         yield f"The model was trained on {seen} of the cases, which flatters it."
+    if written := sorted({number for number, facts in image_facts(study) if BLACKED_OUT in facts}):
+        listed = ", ".join(map(str, written[:20])) + (", …" if len(written) > 20 else "")
+        yield (
+            f"Text over the breast was blacked out in {len(written)} of the cases ({listed}). "
+            "Check that no finding is hidden."
+        )
     if shared := study.rows(_CASES_SHARING_AN_IMAGE):
         groups = "; ".join(numbers[:60] for (numbers,) in shared[:10])
         yield (
