@@ -138,7 +138,7 @@ def crop(rng: Generator, tissue: Tissue, place: Places, side: int = PATCH) -> Sc
     centre = np.array([place[1] - left, place[0] - top], float)
     turn = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 90) * (rng.random() < 0.7), zoom)
     stretch = log_uniform(rng, 0.87, 1.15)
-    turn *= [[stretch], [1 / stretch]]
+    turn = np.diag([stretch, 1 / stretch]) @ turn
     turn[:, 2] = rng.uniform(0.2, 0.8, 2) * side - turn[:, :2] @ centre
 
     def warp(image: NDArray[Any], method: int) -> NDArray[Any]:

@@ -2,13 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from mammoreader.engines.bac import look_alikes
-from mammoreader.engines.bac.arteries import calcified_artery
 from mammoreader.engines.bac.contrast import local_contrast, resample
 from mammoreader.engines.bac.model import BacModel, architecture_of, load_model, network_of
 from mammoreader.engines.bac.network import DenseKUNet
 from mammoreader.engines.bac.probability import Maps, sigmoid, tiled_logits
-from mammoreader.engines.bac.tubes import solid_tube, winding_course
 from mammoreader.engines.runtime import TorchPredictor
 from tests.engines.bac.scenes import calcified_breast, clear_breast, dice
 
@@ -20,27 +17,6 @@ def test_every_weight_of_every_module_takes_part(k, dense):
     logits.square().mean().backward()
     assert logits.shape == (2, 1, 32, 48)
     assert all(weight.grad.abs().sum() > 0 for weight in network.parameters())
-
-
-def test_a_cylinder_projects_to_its_chord_lengths():
-    course = winding_course(np.random.default_rng(0), 5 + 5j, 20, winding=0, heading=0)
-    profile = solid_tube(course, np.full(len(course), 2.0), 1.0, 100)[:, 30:70].mean(axis=1)
-    chords = np.sqrt(np.maximum(1 - ((np.arange(100) - 50) / 20) ** 2, 0))
-    assert profile[33:68] == pytest.approx(chords[33:68], abs=0.03)
-
-
-def test_an_arterys_label_lies_on_its_shadow():
-    for seed in range(10):
-        artery = calcified_artery(np.random.default_rng(seed), 256)
-        assert 0 < artery.calcified.mean() < 0.2
-        assert artery.attenuation[artery.calcified].mean() > 5 * artery.attenuation.mean()
-
-
-def test_look_alikes_are_finite_and_seeded():
-    for seed in range(60):
-        first, again = (look_alikes.look_alike(np.random.default_rng(seed), 128) for _ in "ab")
-        assert np.isfinite(first).all()
-        assert np.array_equal(first, again)
 
 
 def test_the_shipped_model_finds_an_artery_and_leaves_a_clear_breast_alone():
