@@ -14,6 +14,7 @@ from mammoreader.engines.bac.tubes import (
     log_uniform,
     project,
     random_field,
+    rough_field,
     solid_tube,
     wander,
 )
@@ -39,12 +40,13 @@ class CalcifiedArtery:
 
 def calcified_artery(rng: Generator, size: int) -> CalcifiedArtery:
     host = artery(rng, size)
-    contrast, severity = log_uniform(rng, 1.4, 7), rng.uniform(-1.1, 1.4)
+    contrast = log_uniform(rng, 1.5, 4.5) if rng.random() < 0.85 else rng.uniform(4.5, 9)
+    severity = rng.uniform(-0.9, 1.3)
     calcium, inside = np.zeros((2, size, size), np.float32)
     for vessel in host.vessels:
         calcium += _wall(rng, vessel, severity, size) * contrast
         inside += solid_tube(vessel.course, vessel.radius + INPUT_MM, 1.0, size)
-    calcium = blur(calcium, rng.uniform(0.4, 0.75))
+    calcium = blur(calcium, rng.uniform(0.5, 0.9))
     smooth = blur(calcium, 1.0)
     peak = cv2.dilate(smooth, _NEARBY)
     visible = (smooth > np.maximum(_VISIBLE, 0.22 * peak)) & (peak > _PLAIN)
@@ -58,9 +60,8 @@ def _wall(rng: Generator, vessel: Vessel, severity: float, size: int) -> Floats:
     around = np.linspace(0, 2 * np.pi, max(int(2 * np.pi * radius.mean() / STEP_MM), 20), False)
     thickness = _deposits(rng, len(radius), around, severity)
     # Deposits lie at varying depth in the wall, which roughens the outline and widens the rails.
-    radius = radius * 0.92 + rng.uniform(0.02, 0.07) * random_field(
-        rng, thickness.shape, (0.3, 0.2)
-    )
+    depth = rng.uniform(0.03, 0.09) * rough_field(rng, thickness.shape, (0.8, 0.5))
+    radius = np.maximum(radius + depth, 0.05)
     mass = thickness * radius * (around[1] * STEP_MM / INPUT_MM**2 / 2)
     return project(vessel.course, radius * np.sin(around), mass, size, radius * np.cos(around))
 
@@ -68,35 +69,35 @@ def _wall(rng: Generator, vessel: Vessel, severity: float, size: int) -> Floats:
 def _deposits(rng: Generator, count: int, around: Values, severity: float) -> Values:
     """Calcium on the unrolled wall. As severity rises, grains join into rings and then plates."""
     shape = (count, len(around))
-    grain = log_uniform(rng, 0.14, 0.45)
-    grains = random_field(rng, shape, (grain, grain))
-    rings = random_field(rng, shape, (log_uniform(rng, 0.18, 0.45), rng.uniform(0.6, 1.6)))
-    plates = random_field(rng, shape, (rng.uniform(0.7, 2.5), rng.uniform(0.5, 1)))
-    shares = np.sqrt(rng.dirichlet([2.5, 1.2, 1.5]))
+    grain = log_uniform(rng, 0.2, 0.55)
+    grains = rough_field(rng, shape, (grain, grain))
+    rings = rough_field(rng, shape, (log_uniform(rng, 0.25, 0.6), rng.uniform(0.7, 1.8)))
+    plates = rough_field(rng, shape, (rng.uniform(0.9, 2.8), rng.uniform(0.6, 1.3)))
+    shares = np.sqrt(rng.dirichlet([1.6, 1.2, 2.2]))
     field = shares[0] * grains + shares[1] * rings + shares[2] * plates
     facing = rng.choice([-1, 1]) * np.pi / 2 + rng.uniform(0.1, 1.2) * wander(rng, count, 7)
     one_sided = rng.uniform(0.8, 1.8) if rng.random() < 0.3 else rng.uniform(0, 0.5)
     field += one_sided * (np.cos(around - facing[:, None]) - 0.5)
     # Runs end by thinning into grains: a fading shadow would leave them cut square.
     field += (severity + _burden(rng, count))[:, None]
-    thickness = np.tanh(np.maximum(field, 0) / rng.uniform(1, 2.5))
-    lumps = log_uniform(rng, 0.25, 0.6)
-    thickness *= np.exp(rng.uniform(0.25, 0.5) * random_field(rng, shape, (lumps, lumps)))
+    thickness = np.tanh(np.maximum(field, 0) / rng.uniform(0.5, 2))
+    lumps = log_uniform(rng, 0.35, 1.0)
+    thickness *= np.exp(rng.uniform(0.25, 0.45) * rough_field(rng, shape, (lumps, lumps)))
     # Even a confluent wall is cracked across, where the vessel bends.
     cracks = random_field(rng, shape, (0.35, 1.8)) - rng.uniform(0.5, 1.6)
     thickness *= 1 - np.clip(1.5 * cracks, 0, 0.9)
     # Scattered grains are only noticed when they are thick.
-    return np.asarray(thickness * 1.7 * np.exp(-0.6 * severity + 0.5 * one_sided))
+    return np.asarray(thickness * 1.5 * np.exp(-0.6 * severity + 0.5 * one_sided))
 
 
 def _burden(rng: Generator, count: int) -> Values:
     """About zero in runs of 2-60 mm, and far below it in the gaps between them."""
     level = np.full(count, -rng.uniform(2.5, 5), np.float32)
-    longest = rng.choice([6, 22, 60], p=[0.15, 0.45, 0.4])
+    longest = rng.choice([6, 22, 60], p=[0.15, 0.55, 0.3])
     start = -int(rng.uniform(0, 5) / STEP_MM)
     while start < count:
         end = start + int(rng.uniform(max(2, longest / 6), longest) / STEP_MM)
         level[max(start, 0) : max(end, 0)] = rng.uniform(-0.4, 0.2)
         start = end + int(log_uniform(rng, 0.7, 8) / STEP_MM)
     softened = blur(level[:, None], log_uniform(rng, 0.15, 1.0) / STEP_MM)[:, 0]
-    return np.asarray(softened + rng.uniform(0.2, 0.6) * wander(rng, count, rng.uniform(1.2, 5)))
+    return np.asarray(softened + rng.uniform(0.25, 0.75) * wander(rng, count, rng.uniform(1, 3.5)))

@@ -55,7 +55,9 @@ class _Rounds:
         progress: Progress,
     ) -> None:
         self._network, self._multiple = network, multiple
-        self._learner = SegmentationLearner(network, 1.0 if fresh else 0.3)
+        # At the rate that suits a short run, a long one stalls on its own gradient noise.
+        pace = min((_STEPS_A_ROUND / plan.steps) ** 0.5, 1.0 if fresh else 0.3)
+        self._learner = SegmentationLearner(network, pace)
         self._tissues, self._plan, self._fresh = tissues, plan, fresh
         self._progress = progress
         self._patches: Patches | None = None

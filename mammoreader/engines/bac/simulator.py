@@ -52,12 +52,13 @@ def lay_in(rng: Generator, tissue: Scene, arteries: int, look_alikes: int) -> Sc
     # Coarse film also stands in for a fine scan, with sharp vessels and added grain.
     fine_scan = tissue.acquired_mm > 0.15 and rng.random() < 0.3
     if tissue.acquired_mm > 1.2 * INPUT_MM and not fine_scan:
-        shadow = _through_detector(blur(shadow, rng.uniform(0.2, 0.6)), tissue.acquired_mm)
+        shadow = _through_detector(blur(shadow, rng.uniform(0.3, 0.7)), tissue.acquired_mm)
     elif rng.random() < 0.4:  # Digital processing sharpens edges.
         shadow += rng.uniform(0, 0.5) * (shadow - blur(shadow, rng.uniform(2, 10)))
 
     variation, slope = _variation(tissue.display), _slope(tissue.display)
-    display = tissue.display + shadow * variation * slope
+    room = np.float32(1.1) - tissue.display  # Bright shadows roll off before they clip.
+    display = tissue.display + room * np.tanh(shadow * variation * slope / room)
     labels = tissue.labels.copy()
     labels[(calcified | doubtful) & (slope > 0.1) & (labels == CLEAR)] = UNSURE
     labels[calcified & (slope > 0.5)] = CALCIFIED

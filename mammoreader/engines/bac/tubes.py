@@ -55,6 +55,13 @@ def random_field(rng: Generator, shape: tuple[int, int], scale_mm: tuple[float, 
     return np.asarray(cv2.resize(noise, shape[::-1], interpolation=cv2.INTER_CUBIC)) * 1.1
 
 
+def rough_field(rng: Generator, shape: tuple[int, int], scale_mm: tuple[float, float]) -> Values:
+    """Like `random_field`, with finer detail on each feature, so that none is round."""
+    along, around = scale_mm
+    finer = random_field(rng, shape, (max(along / 2.5, 0.1), max(around / 2.5, 0.1)))
+    return 0.87 * random_field(rng, shape, scale_mm) + 0.5 * finer
+
+
 def winding_course(
     rng: Generator,
     through: complex,
@@ -69,6 +76,8 @@ def winding_course(
     """
     count = max(int(length / STEP_MM), 4)
     turns = winding * (wander(rng, count, rng.uniform(4, 12)) + 0.35 * wander(rng, count, 2.5))
+    if diving:  # Only vessels dive, and only they kink.
+        turns += rng.uniform(0.03, 0.16) * wander(rng, count, 1.1)
     elevation = _STEEPEST * np.tanh(diving * wander(rng, count, rng.uniform(2.5, 7)))
     # A bend seen end on looks sharper than it is.
     angle = np.cumsum(np.gradient(turns) / np.cos(elevation))

@@ -37,8 +37,8 @@ def artery(rng: Generator, size: int) -> Artery:
     """An artery that crosses a square patch."""
     side = size * INPUT_MM
     centre = complex(*rng.uniform(0.2 * side, 0.8 * side, 2))
-    radius = float(np.clip(rng.lognormal(np.log(0.5), 0.3), 0.2, 1.4))
-    winding = log_uniform(rng, 0.12, 0.9) * min(0.55 / radius, 1)  # Wide vessels are stiffer.
+    radius = float(np.clip(rng.lognormal(np.log(0.48), 0.3), 0.2, 1.4))
+    winding = log_uniform(rng, 0.16, 0.95) * min(0.55 / radius, 1)  # Wide vessels are stiffer.
     course = winding_course(
         rng, centre, 2.2 * side, winding, diving=winding * rng.uniform(0.3, 1.2)
     )
@@ -47,20 +47,20 @@ def artery(rng: Generator, size: int) -> Artery:
         vessels.append(
             _vessel(rng, _branch(rng, course), max(radius * rng.uniform(0.5, 0.9), 0.17))
         )
-    per_mm = log_uniform(rng, 1.3, 5.5) / max(2 * radius, 1) ** 0.5
+    per_mm = log_uniform(rng, 0.8, 4.8) / max(2 * radius, 1) ** 0.5
     neighbours = [_vein(rng, course, radius) for _ in range(rng.choice(3, p=[0.5, 0.35, 0.15]))]
     neighbours += [
         _vessel(rng, _branch(rng, course), rng.uniform(0.1, 0.25)) for _ in range(rng.poisson(0.8))
     ]
-    shadow = blur(_filled(vessels, size), rng.uniform(0.5, 0.8))
-    shadow += blur(_filled(neighbours, size), rng.uniform(0.8, 1.8)) * rng.uniform(0.3, 0.9)
-    shadow += _sheath(rng, course, radius, size) * rng.uniform(0, 0.5)
+    shadow = blur(_filled(rng, vessels, size), rng.uniform(0.6, 1.4))
+    shadow += blur(_filled(rng, neighbours, size), rng.uniform(1, 2)) * rng.uniform(0.3, 0.9)
+    shadow += _sheath(rng, course, radius, size) * rng.uniform(0.1, 0.7)
     return Artery(vessels, shadow * per_mm)
 
 
 def _vessel(rng: Generator, course: Course, mean_radius: float) -> Vessel:
     count = len(course)
-    swell = 0.1 * wander(rng, count, 6) + rng.uniform(0.01, 0.07) * wander(rng, count, 1.2)
+    swell = 0.14 * wander(rng, count, 5) + rng.uniform(0.02, 0.09) * wander(rng, count, 1.2)
     return Vessel(course, mean_radius * np.exp(swell))
 
 
@@ -80,11 +80,12 @@ def _vein(rng: Generator, course: Course, radius: float) -> Vessel:
     return _vessel(rng, beside, radius * log_uniform(rng, 0.4, 1.5))
 
 
-def _filled(vessels: list[Vessel], size: int) -> Floats:
-    """The millimetres of blood that each ray crosses."""
+def _filled(rng: Generator, vessels: list[Vessel], size: int) -> Floats:
+    """Blood shows only where it displaces fat, so a vessel fades as it passes through gland."""
     total = np.zeros((size, size), np.float32)
     for vessel in vessels:
-        total += solid_tube(vessel.course, vessel.radius, 2 * vessel.radius, size)
+        in_fat = np.clip(0.85 + 0.3 * wander(rng, len(vessel.course), 4), 0.15, 1.1)
+        total += solid_tube(vessel.course, vessel.radius, 2 * vessel.radius * in_fat, size)
     return total
 
 
