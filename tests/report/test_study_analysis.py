@@ -7,6 +7,11 @@ import numpy as np
 import pytest
 
 from mammoreader import stats
+from mammoreader.report.analysis.plan import Plan
+from mammoreader.report.analysis.run import run_analysis
+from mammoreader.report.analysis.study_data import study_data
+from mammoreader.report.content.conduct import flow
+from mammoreader.report.content.methods import methods
 from mammoreader.report.content.outline import results_document
 from mammoreader.report.phrases import span
 from mammoreader.study.protocol_file import TEMPLATES, make_protocol
@@ -182,3 +187,25 @@ def test_no_interval_is_written_past_what_its_measure_can_be():
     assert span("agreement", -0.87, 1.05) == "−0.87 to 1.00"
     assert span("seconds", -18.5, 24.8) == "0.0 to 24.8"
     assert span("seconds", -18.5, 24.8, difference=True) == "−18.5 to 24.8"
+
+
+def test_the_flow_counts_each_read_once():
+    endpoint = {"measure": "wafroc", "rating": "", "decision": ""}
+    study = stopped_early(simulated_study("diagnostic", cases=10, endpoint=endpoint), "Chen", 2)
+    reads = [replace(read, cannot_assess=read.case == 1) for read in study.reads]
+    (table,) = flow(analyze(replace(study, reads=tuple(reads))))
+    assert [row[1:] for row in table.rows[-4:]] == [
+        ["Recorded", "22"],
+        ["By readers left out", "2"],
+        ["Could not be assessed", "2"],
+        ["Analysed", "18"],
+    ]
+
+
+def test_the_report_tells_of_nothing_that_did_not_happen():
+    study = simulated_study("diagnostic", cases=10, reading={"washout_days": 7})
+    assert not any("counterbalanced" in block.text for block in methods(analyze(study)))
+    data = study_data(study)
+    assert not any(
+        "equal numbers" in n for n in run_analysis(data, Plan("balanced_accuracy")).notes
+    )

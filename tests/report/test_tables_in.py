@@ -14,6 +14,7 @@ from mammoreader.report.analysis.run import run_analysis
 from mammoreader.report.content.outline import results_document
 from mammoreader.stats import Ratings
 from mammoreader.workflows.analysis import analyze
+from mammoreader.workflows.export import export
 from tests.stats.reference import close, expected
 
 HEADER = "reader,modality,case,truth,rating\n"
@@ -162,3 +163,33 @@ def test_tiny_and_degenerate_tables_give_words_and_never_nan(shape, seed, measur
     for result in analysis.measures.values():
         for mean in result.per_modality.values():
             assert mean.note if mean.ci_lower is None else mean.ci_lower < mean.ci_upper
+
+
+def with_column(name, cell):
+    rows = (",".join(map(str, (*row, cell(row[2])))) for row in ROWS)
+    return "\n".join([f"{HEADER.strip()},{name}", *rows])
+
+
+def test_na_is_not_one_patient(tmp_path):
+    with pytest.raises(UserError, match="row 3: patient is missing"):
+        analysed(tmp_path, with_column("patient", lambda case: "NA" if case > 1 else "p"))
+
+
+def test_subgroups_ignore_na_and_letter_case(tmp_path):
+    text = with_column("density", lambda case: ["NA", "A", "a", "B"][case % 4])
+    assert [group.level for group in analysed(tmp_path, text, by="density").subgroups] == ["A", "B"]
+    text = with_column("er", lambda case: "+-"[case % 2])
+    assert [group.level for group in analysed(tmp_path, text, by="er").subgroups] == ["+", "-"]
+
+
+def test_answers_as_r_and_pandas_write_them(tmp_path):
+    text = with_column("answer", lambda case: "NA" if case == 1 else float(case > 4))
+    counts = analysed(tmp_path, text).confusion["mg"]
+    assert list(vars(counts).values()) == [6, 2, 0, 4]
+
+
+def test_a_missing_time_is_null_in_json(tmp_path):
+    (tmp_path / "a.csv").write_text(with_column("seconds", lambda case: "" if case == 1 else 4))
+    export(tmp_path / "a.csv", tmp_path / "a.json")
+    reads = json.loads((tmp_path / "a.json").read_text())["reads"]
+    assert [read["seconds"] for read in reads[:2]] == [None, 4]

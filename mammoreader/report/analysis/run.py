@@ -63,7 +63,7 @@ def _with_findings(analysis: Analysis, data: ReaderData) -> Analysis:
         name: estimate_measure(data, name, plan, nulls.get(name)) for name in dict.fromkeys(names)
     }
     notes = [*analysis.notes, *measures[plan.measure].notes]
-    if plan.measure == "balanced_accuracy":
+    if plan.measure == "balanced_accuracy" and plan.measure in tested:
         notes.append(
             "The two classes were not read in equal numbers, so the test is of balanced accuracy "
             "(the mean of sensitivity and specificity), which a guessing habit cannot raise."

@@ -24,8 +24,9 @@ def flow(analysis: Analysis) -> list[Block]:
         return []
     active = [reader for reader in study.readers if not reader.withdrawn]
     first = [read for read in study.reads if not read.repeat]
-    unrated = sum(r.rating is None and r.decision is None and not r.cannot_assess for r in first)
     left_out = set(analysis.data.left_out)
+    pooled = [read for read in first if read.reader not in left_out]
+    unassessed = sum(read.cannot_assess for read in pooled)
     steps: dict[str, dict[str, int | None]] = {
         "Images": {
             "Found": study.build.get("images_found"),
@@ -45,9 +46,9 @@ def flow(analysis: Analysis) -> list[Block]:
         "Reads": {
             "Recorded": len(study.reads),
             "Hidden repeats": len(study.reads) - len(first) or None,
-            "By readers left out": sum(read.reader in left_out for read in first) or None,
-            "Could not be assessed": sum(read.cannot_assess for read in first),
-            "With no rank": unrated or None,
+            "By readers left out": len(first) - len(pooled) or None,
+            "Could not be assessed": unassessed,
+            "With no rank": len(pooled) - unassessed - counts.reads or None,
             "Analysed": counts.reads,
         },
     }

@@ -80,7 +80,7 @@ def _design(analysis: Analysis, study: "StudyResults") -> list[str]:
     if priors := build.get("cases_with_priors"):
         sentences.append(f"Prior images were shown with {counted(priors, 'case')}.")
     sentences += map(_modality, protocol.modalities)
-    if protocol.reading.washout_days:
+    if protocol.reading.washout_days and sum(not m.follows for m in protocol.modalities) > 1:
         sentences.append(
             "The order of modalities was counterbalanced, with at least "
             f"{protocol.reading.washout_days:g} days between two readings of a case."
@@ -187,7 +187,9 @@ def _statistics(analysis: Analysis) -> list[str]:
         sentences.append(f"The primary endpoint{named} was the {name}{_test(analysis)}.")
         sentences.append(_variance(analysis))
         if analysis.measures[plan.measure].fixed_readers and finding.verdict:
-            sentences.append("A result was claimed only if it also held with readers fixed.")
+            sentences.append(
+                "The primary result was claimed only if it also held with readers fixed."
+            )
     if analysis.counts.patients < analysis.counts.cases:
         sentences.append("Cases of one patient were resampled together.")
     if "wafroc" in analysis.measures:

@@ -127,7 +127,7 @@ def reader_tables(analysis: Analysis) -> list[Block]:
     return [
         *table(f"Each reader{intervals}", header, rows, " ".join(notes)),
         *table(
-            f"Each reader’s decisions, with exact {interval_label(analysis)}",
+            f"Each reader’s decisions, with {interval_label(analysis)}",
             ["Reader", "Modality", "Sensitivity", "Specificity", rate, "TP", "FN", "FP", "TN"],
             calls,
             "" if paired else key,
@@ -190,7 +190,7 @@ def _test_row(analysis: Analysis, role: str, finding: Finding) -> list[str]:
             own_level = "" if verdict.level == 1 - alpha else f"{level(verdict.level)}: "
             value += f" ({own_level}{ends})"
             name = "z" if result.df is None or result.df > 9999 else f"t({result.df:.1f})"
-            statistic = f"{name} = {verdict.statistic:.2f}".replace("-", "−")
+            statistic = f"{name} = {verdict.statistic:z.2f}".replace("-", "−")
     corrected = p_value(finding.p_holm, alpha) if role == "Secondary" else ""
     label = capital(measure_label(analysis, measure))
     return [role, label, test, value, statistic, p_value(verdict.p, alpha), corrected]

@@ -5,7 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from mammoreader.errors import UserError
-from mammoreader.report.formats.words import doubt_about_truth, spelt_alike, truth_note, word_key
+from mammoreader.report.formats.words import (
+    doubt_about_truth,
+    known_values,
+    spelt_alike,
+    truth_note,
+    word_key,
+)
 from mammoreader.stats.ratings import BadRow
 from mammoreader.tables import Table
 
@@ -26,6 +32,14 @@ ALIASES = {
 def labels(table: Table, name: str) -> list[str]:
     """Identifiers, each spelt as on its first row whatever its letter case elsewhere."""
     return spelt_alike(table.filled(name))
+
+
+def patient_labels(table: Table) -> list[str]:
+    """Taken for a name, NA would make one patient of all the cases that have it."""
+    patients = known_values(table.texts("patient"))
+    if "" in patients:
+        raise table.error(patients.index(""), "patient is missing")
+    return patients
 
 
 def lesion_label(cell: str) -> str | None:

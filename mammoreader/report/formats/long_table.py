@@ -13,10 +13,12 @@ from mammoreader.report.formats.cells import (
     ALIASES,
     labels,
     lesion_label,
+    patient_labels,
     rows_named,
     truth_flags,
 )
 from mammoreader.report.formats.imrmc import from_rows, has_truth_rows
+from mammoreader.report.formats.words import known_values, word_key
 from mammoreader.report.phrases import counted
 from mammoreader.stats.marks import Mark, Marks
 from mammoreader.stats.ratings import Ratings, encode, per_case
@@ -49,7 +51,7 @@ def read_long_table(
 
     truth, notes = truth_flags(table, positive)
     keys = (labels(table, "reader"), _modalities(table), labels(table, "case"))
-    patients = labels(table, "patient") if "patient" in table else None
+    patients = patient_labels(table) if "patient" in table else None
     scores = np.array(table.numbers("rating"))
     hint = ". If the rows are marks, name the table of lesions with --lesions"
     with rows_named(table, hint if "lesion" in table else ""):
@@ -66,13 +68,17 @@ def read_long_table(
         return ratings.with_values(values)
 
     decisions = None
-    if "answer" in table and {"0", "1", ""} >= set(table.texts("answer")) != {""}:
-        decisions = beside_ratings(table.numbers("answer"))
+    answers = known_values(table.texts("answer")) if "answer" in table else []
+    keys_of = {answer: word_key(answer) for answer in set(answers)}
+    if any(answers) and set(keys_of.values()) <= {"0", "1", ""}:
+        decisions = beside_ratings([float(keys_of[answer] or "nan") for answer in answers])
     elif "answer" in table:
         notes.append("The answer column is not all 0 and 1, so it was not used.")
     with rows_named(table):
         covariates = {
-            name: per_case(name, np.array(table.texts(name)), cells[2], ratings.cases).tolist()
+            name: per_case(
+                name, np.array(known_values(table.texts(name))), cells[2], ratings.cases
+            ).tolist()
             for name in (_column(table, wanted) for wanted in by)
         }
         models = {}
@@ -130,7 +136,7 @@ def _read_marks(table: Table, lesions: Path, title: str) -> ReaderData:
     truth = read_table(lesions, wanted, {"weight": (), "patient": ALIASES["patient"]})
     patients = None
     if "patient" in truth:
-        patients = dict(zip(labels(truth, "case"), labels(truth, "patient"), strict=True))
+        patients = dict(zip(labels(truth, "case"), patient_labels(truth), strict=True))
     weights = lesion_weights(truth)
     with rows_named(table):
         return marks_data(title, Marks.from_marks(weights, marks_of(table), patients=patients))

@@ -1,5 +1,6 @@
 """Reads as rows to export, with a dictionary of their columns."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -48,7 +49,8 @@ def _table_rows(data: ReaderData, columns: dict[str, str]) -> ReadRows:
     columns |= {name: _MEANINGS[name] for name in extras}
     truth = dict(zip(ratings.cases, map(int, ratings.truth), strict=True))
     rows = [
-        [reader, modality, case, truth[case], rating, *map(whole, more)]
+        [reader, modality, case, truth[case], rating]
+        + [None if math.isnan(value) else whole(value) for value in more]
         for (modality, reader, case, rating), *more in zip(
             ratings.entries(), *extras.values(), strict=True
         )

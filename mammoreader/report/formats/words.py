@@ -29,7 +29,9 @@ def spelt_alike(cells: Sequence[str]) -> list[str]:
 
 def known_values(cells: Sequence[str]) -> list[str]:
     """Like `spelt_alike`, with NA and its kin made empty: they are no patient and no subgroup."""
-    blank = {cell for cell in set(cells) if word_key(cell) in _NOT_KNOWN | {"-", "–"}}
+    # Beside "+", as for a receptor's status, a dash means negative.
+    unknown = _NOT_KNOWN if "+" in cells else _NOT_KNOWN | {"-", "–"}
+    blank = {cell for cell in set(cells) if word_key(cell) in unknown}
     return spelt_alike(["" if cell in blank else cell for cell in cells])
 
 
