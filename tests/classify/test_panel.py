@@ -54,6 +54,14 @@ def test_the_score_comes_with_its_evidence_and_never_stays_on_the_next_image(vie
     assert overlays(panel) == []
 
 
+def test_a_failure_stays_in_the_panel_when_another_view_is_chosen(viewer, tmp_path):
+    window, panel, answer = viewer
+    panel.use_model(tmp_path)
+    assert answer() == "Failed"
+    window.active_changed.emit()
+    assert panel.score.text() == "Failed" and panel.reason.text()
+
+
 def test_a_model_at_chance_shows_its_steps_and_a_score_only_when_asked(viewer, trained, tmp_path):
     _, panel, answer = viewer
     answer()

@@ -44,7 +44,7 @@ class Canvas(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.prepared: Prepared | None = None
-        self.pose = Pose()
+        self.pose = self.first_pose = Pose()
         self.camera = Camera()
         self.adjustment = UNADJUSTED
         self.companions: Sequence[Canvas] = ()
@@ -109,6 +109,8 @@ class Canvas(QWidget):
             self.update()
 
     def set_pose(self, pose: Pose) -> None:
+        if replace(pose, wall=self.first_pose.wall) == self.first_pose:
+            pose = self.first_pose  # Turning forgets where the chest wall is.
         if pose.wall != self.pose.wall:
             self.camera = self.camera.mirrored()
         self.pose = pose
@@ -174,7 +176,7 @@ class Canvas(QWidget):
 
     def _start(self, prepared: Prepared | None, message: str = "") -> None:
         self.prepared, self.message = prepared, message
-        self.pose = prepared.pose if prepared else Pose()
+        self.pose = self.first_pose = prepared.pose if prepared else Pose()
         self.camera, self.adjustment = Camera(), UNADJUSTED
         self._layers, self.captions = {}, ((), (), ())
         self._sampled = self._lens = self._pinned_scale = None

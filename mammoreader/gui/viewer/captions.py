@@ -12,7 +12,7 @@ def caption(view: ImageView, source: ImageSource, notes: Sequence[str], measurin
         return
     mammogram = view.prepared.mammogram
     top = [source.view_label or "Side and view unknown"]
-    if view.pose == view.prepared.pose and not view.pose.is_as_stored:
+    if view.pose == view.first_pose and not view.pose.is_as_stored:
         top.append("Reoriented for hanging")
     if source.frames > 1:
         top.append(f"Frame {source.frame + 1} of {source.frames}")
@@ -20,7 +20,7 @@ def caption(view: ImageView, source: ImageSource, notes: Sequence[str], measurin
         "Reduced preview, still loading": view.prepared.is_preview,
         "For Processing: not for reading": source.for_processing,
         "Lossy compression": mammogram.lossy,
-        "Flipped or turned by you": view.pose != view.prepared.pose,
+        "Flipped or turned by you": view.pose != view.first_pose,
     }
     bottom = [_window(view), _size(view)]
     if measuring:

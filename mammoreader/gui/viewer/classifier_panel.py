@@ -72,7 +72,7 @@ class ClassifierPanel(QWidget):
         self.unproven.clicked.connect(self._run)
         self.overlays.itemChanged.connect(self._toggle_overlay)
         window.shown_changed.connect(self._follow)
-        window.active_changed.connect(self._describe)
+        window.active_changed.connect(self._change_view)
 
     def activate(self) -> None:
         """The first press of its key runs the model; later ones hide and show its overlays."""
@@ -113,6 +113,10 @@ class ClassifierPanel(QWidget):
         self.unproven.setChecked(False)
         self._hidden = set()
         self._run()
+
+    def _change_view(self) -> None:
+        if self._answer:  # Otherwise the panel says that it is running, or why it failed.
+            self._describe()
 
     def _follow(self) -> None:
         if self.isVisible():

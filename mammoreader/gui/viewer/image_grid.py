@@ -22,7 +22,6 @@ class ImageGrid(QWidget):
 
     clicked = Signal(int, float, float)
     """Which of the images given to `show_images`, and where in its stored pixels."""
-    right_clicked = Signal(int, float, float)
     double_clicked = Signal(int)
     interacted = Signal(str)
     active_changed = Signal()
@@ -204,7 +203,6 @@ class ImageGrid(QWidget):
         view, index = ImageView(self), len(self._pool)
         view.set_magnifier(self._magnifying)
         view.clicked.connect(partial(self.clicked.emit, index))
-        view.right_clicked.connect(partial(self.right_clicked.emit, index))
         view.double_clicked.connect(partial(self.double_clicked.emit, index))
         view.pressed.connect(partial(self.activate, index))
         view.interacted.connect(partial(self._follow, index))

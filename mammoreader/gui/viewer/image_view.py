@@ -34,7 +34,6 @@ class ImageView(Canvas):
     """Left or middle drag pans, right drag windows, the wheel zooms. It takes no keys."""
 
     clicked = Signal(float, float)
-    right_clicked = Signal(float, float)
     double_clicked = Signal()
     pressed = Signal()
     interacted = Signal(str)
@@ -78,8 +77,7 @@ class ImageView(Canvas):
 
     def reset_view(self) -> None:
         """Back to how `show_image` showed it. Findings stay."""
-        if self.prepared:
-            self.set_pose(self.prepared.pose)
+        self.set_pose(self.first_pose)
         self.set_adjustment(UNADJUSTED)
         self.fit()
 
@@ -209,8 +207,8 @@ class ImageView(Canvas):
         inside = -0.5 <= stored[0] < columns - 0.5 and -0.5 <= stored[1] < rows - 0.5
         if self._tool and event.button() == _LEFT:
             self._tool.release(*stored)
-        elif inside and not self._dragging and event.button() in (_LEFT, _RIGHT):
-            (self.clicked if event.button() == _LEFT else self.right_clicked).emit(*stored)
+        elif inside and not self._dragging and event.button() == _LEFT:
+            self.clicked.emit(*stored)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if event.button() == _LEFT and not self._tool:

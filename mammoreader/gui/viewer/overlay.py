@@ -51,7 +51,7 @@ class _Region:
         self._corners = (left - 0.5, top - 0.5), (left + width - 0.5, top + height - 0.5)
         crop = _binary(inside[top : top + height, left : left + width]) if width else None
         # A margin lets a sliver be halved as often as the image, and so survive at every zoom.
-        self._levels = [] if crop is None else halvings(_at_least(crop, 256), then=_binary)
+        self._levels = [] if crop is None else halvings(_at_least(crop, 1024), then=_binary)
 
     def draw(self, painter: QPainter, placement: Placement, box: Box, ratio: float) -> None:
         if not self._levels:

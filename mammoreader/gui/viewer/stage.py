@@ -201,10 +201,11 @@ class Stage(ImageGrid):
     def _fail(self, slot: _Slot, source: ImageSource, error: Exception) -> None:
         slot.source, slot.awaited, slot.shown, slot.loaded = source, None, None, None
         slot.view.set_tool(None)
+        name = source.view_label or "This image"  # A file's name would get into a saved view.
         if isinstance(error, ImageError):
-            slot.view.clear(f"{source.path.name} cannot be shown: {error.cause}.")
+            slot.view.clear(f"{name} cannot be shown: {error.cause}.")
         else:
-            slot.view.clear(f"{source.path.name} cannot be shown.")
+            slot.view.clear(f"{name} cannot be shown.")
             show_error(self, error)
 
     def _draw_rulers(self, shown: Shown) -> None:

@@ -1,5 +1,6 @@
 """The user's own masks and heat maps, from picture files."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from PySide6.QtCore import QObject
 from mammoreader.gui.application import show_error
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.viewer.stage import Shown, Stage
-from mammoreader.imaging.file_kinds import ImageError
+from mammoreader.imaging.file_kinds import ImageError, file_kind
 from mammoreader.imaging.findings import HeatMap, Mask, check_fit
 from mammoreader.imaging.loading import load
 
@@ -67,19 +68,26 @@ class UserOverlays(QObject):
 
 def read_overlay(path: Path, image_shape: tuple[int, int]) -> Mask | HeatMap:
     """Zero and one other value, or small label numbers, are a mask; all else is a heat map."""
+    from mammoreader.imaging.picture_files import read_picture
+
     pixels = load(path).pixels
     highest = int(pixels.max())
     overlay: Mask | HeatMap = Mask(pixels, colour=_COLOUR)
     if highest > _MOST_LABELS and np.count_nonzero(pixels) != np.count_nonzero(pixels == highest):
-        overlay = HeatMap(pixels / np.float32(np.iinfo(pixels.dtype).max))
+        # Loading stretches floating-point pixels, which would make the faintest map glow.
+        raw = read_picture(path, "TIFF", 0) if file_kind(path) == "TIFF" else pixels
+        fractions = raw.ndim == 2 and raw.min() >= 0 and raw.max() <= 1
+        overlay = HeatMap(raw if fractions else pixels / np.float32(np.iinfo(pixels.dtype).max))
     check_fit(overlay, image_shape)
     return overlay
 
 
 def mirrored_overlay(image: Path, opened: Sequence[Path], folder: Path) -> Path | None:
     """The image's `<stem>.png`, placed under `folder` as the image is under what was opened."""
-    roots = [path if path.is_dir() else path.parent for path in opened]
-    root = next((root for root in roots if image.is_relative_to(root)), image.parent)
-    place = folder / image.relative_to(root)
+    # The common folder, as in `bac run`: a/1.dcm and b/1.dcm must not share a mask.
+    roots = [
+        os.path.normpath((path if path.is_dir() else path.parent).absolute()) for path in opened
+    ]
+    place = folder / os.path.relpath(image, os.path.commonpath(roots))
     names = (place.with_name(f"{place.name}.png"), place.with_suffix(".png"))
     return next((name for name in names if name.is_file()), None)

@@ -289,7 +289,7 @@ class ViewerWindow(QMainWindow):
         self.setWindowTitle(f"{title(entry)} – mammoreader")
         if isinstance(entry, Problem):
             self.exam, self._pages, self._page = None, [], 0
-            self.stage.show_message(f"{entry.path.name} cannot be shown: {entry.cause}.")
+            self.stage.show_message(f"This file cannot be shown: {entry.cause}.")
             return
         on_screen = self._pages[self._page] if self._pages else None
         self.exam, self._pages = entry, exam_pages(entry)

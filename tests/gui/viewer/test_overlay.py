@@ -65,6 +65,15 @@ def test_a_one_pixel_mask_shows_when_fitted(view):
         assert tint(view)[50:].any()
 
 
+def test_a_lone_speck_shows_on_a_large_image_in_a_small_view(view):
+    view.show_image(prepare(Mammogram.from_display(np.zeros((5000, 400), np.uint8))))
+    for offset in range(0, 21, 3):
+        speck = np.zeros((5000, 400), bool)
+        speck[2000 + offset, 200 + offset] = True
+        view.set_findings([Mask(speck)])
+        assert tint(view).any()
+
+
 def test_layers_are_replaced_one_by_one_and_go_with_the_image(view):
     view.set_findings([FINDINGS["point"]], "first")
     view.set_findings([Mask(np.zeros(SHAPE, bool))], "second")

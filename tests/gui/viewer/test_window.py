@@ -10,7 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QInputDialog, QLabel
 
 from mammoreader.gui.viewer import loader
-from mammoreader.gui.viewer.user_overlays import read_overlay
+from mammoreader.gui.viewer.user_overlays import mirrored_overlay, read_overlay
 from mammoreader.gui.viewer.window import ViewerWindow
 from mammoreader.imaging.findings import HeatMap, Mark, Mask
 from tests.gui.viewer.screen import LEFT, PLAIN, colours, drag, greys, wheel
@@ -64,7 +64,8 @@ def test_a_folder_lists_exams_with_thumbnails_and_keys_go_through_them(
     settle(window)
     assert "For Processing" in text(window.active.view)
     press(window, "PgDown")
-    assert not window.shown and "b.dcm cannot be shown" in window.stage.active.message
+    assert not window.shown and "cannot be shown" in window.stage.active.message
+    assert "b.dcm" in window.windowTitle()
     press(window, "PgUp")
     window.exams.search.setText("eve")
     press(window, "PgDown")
@@ -87,7 +88,9 @@ def test_a_view_that_fails_says_why_beside_the_others(opened, tmp_path):
     path.write_bytes(path.read_bytes()[:-3000])
     window = opened(tmp_path)
     assert len(window.shown) == 3
-    assert "damaged or cut short" in window.stage.views[3].message
+    message = window.stage.views[3].message
+    assert "L MLO" in message and "damaged or cut short" in message
+    assert path.name not in message, "a saved view would hold it"
 
 
 def test_presets_sizes_and_signs(opened, tmp_path):
@@ -212,6 +215,32 @@ def test_a_folder_of_masks_is_matched_and_a_wrong_size_refused(opened, qtbot, tm
 def test_an_overlay_file_is_a_mask_or_a_heat_map_by_its_values(tmp_path, values, kind):
     Image.fromarray(np.uint8([values])).save(tmp_path / "a.png")
     assert isinstance(read_overlay(tmp_path / "a.png", (1, len(values))), kind)
+
+
+def test_namesakes_in_two_opened_folders_do_not_share_a_mask(tmp_path):
+    write_exam(tmp_path / "ann")
+    write_exam(tmp_path / "eve")
+    (tmp_path / "masks/ann").mkdir(parents=True)
+    for name in ("masks/0.png", "masks/ann/0.png"):
+        (tmp_path / name).touch()
+    folders = [tmp_path / "ann", tmp_path / "eve"]
+    found = [mirrored_overlay(each / "0.dcm", folders, tmp_path / "masks") for each in folders]
+    assert found == [tmp_path / "masks/ann/0.png", None]
+
+
+def test_a_faint_floating_point_heat_map_stays_faint(tmp_path):
+    values = np.float32([[0.001, 0.01, 0.02]])
+    Image.fromarray(values).save(tmp_path / "a.tif")
+    assert read_overlay(tmp_path / "a.tif", (1, 3)).values == pytest.approx(values, abs=1e-5)
+
+
+def test_an_empty_frame_or_a_full_turn_is_not_called_a_flip(opened, settle, tmp_path):
+    frames = np.stack([0 * breast(), breast(wall="right"), 0 * breast()])
+    window = opened(write_dicom(tmp_path / "a.dcm", frames, ImageLaterality="L"))
+    for keys in ("Up", *["Shift+X"] * 4):
+        press(window, keys)
+        settle(window)
+    assert "Reoriented" in text(window.active.view) and "Flipped" not in text(window.active.view)
 
 
 def test_the_saved_view_is_what_the_screen_shows(opened, tmp_path):
