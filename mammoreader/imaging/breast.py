@@ -165,10 +165,10 @@ def opened(mask: Mask, radius: int) -> Mask:
 
 
 def largest_part(mask: Mask) -> Mask:
-    count, parts, sizes, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8), connectivity=4)
-    if count < 2:
-        return mask
-    return np.asarray(parts == 1 + np.argmax(sizes[1:, cv2.CC_STAT_AREA]))
+    count, parts = cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)
+    if count <= 2:
+        return mask.copy()
+    return np.asarray(parts == np.argmax(np.bincount(parts[mask])))
 
 
 def filled(mask: Mask) -> Mask:

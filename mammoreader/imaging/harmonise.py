@@ -68,9 +68,11 @@ class Framing:
         return size if self.side <= size <= self.largest_size else self.side
 
 
-def harmonise(display: Picture, size: int, options: Harmonising = DEFAULT) -> Picture:
-    """A square uint8 or uint16 image from display values in 0..1."""
-    return render(framing(display, options), size, options)
+def harmonise(
+    display: Picture, size: int, options: Harmonising = DEFAULT, breast: Breast | None = None
+) -> Picture:
+    """A square uint8 or uint16 image from display values in 0..1. Give the breast if known."""
+    return render(framing(display, options, breast), size, options)
 
 
 def native_size(display: Picture, options: Harmonising = DEFAULT) -> int:
@@ -88,7 +90,9 @@ def common_size(sides: Sequence[int], largest_sizes: Sequence[int]) -> int:
     return min(sides) if loose > len(sides) / 4 else size
 
 
-def framing(display: Picture, options: Harmonising = DEFAULT) -> Framing:
+def framing(
+    display: Picture, options: Harmonising = DEFAULT, breast: Breast | None = None
+) -> Framing:
     """The costly half of `harmonise`, which does not depend on the size."""
     display = np.asarray(display, np.float32)
     if options.patches:
@@ -96,7 +100,7 @@ def framing(display: Picture, options: Harmonising = DEFAULT) -> Framing:
         top, left = ((length - side) // 2 for length in display.shape)
         return Framing(display[top : top + side, left : left + side], None, 0.0, side, side, 0, 0)
 
-    breast = find_breast(display)
+    breast = breast or find_breast(display)
     keep = _feathered(breast, display.shape)
     wall = breast.chest_wall if options.orient else "left"
     pixels, keep = to_left(display, wall), to_left(keep, wall)

@@ -63,7 +63,7 @@ def _harmonise(
     images: Sequence[ArmImage], options: Harmonising, progress: Progress
 ) -> tuple[int, list[_Harmonised]]:
     def frame(image: ArmImage) -> Framing:
-        framed = framing(image.preview, options)
+        framed = framing(image.preview, options, image.breast)
         if image.path is None and image.arm != REAL:
             # A sample with a small breast is shown as it was made; it must not shrink the study.
             return replace(framed, largest_size=max(image.preview.shape))

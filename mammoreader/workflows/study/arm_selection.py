@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from mammoreader.errors import UserError
-from mammoreader.imaging.breast import Picture, find_breast, shrink
+from mammoreader.imaging.breast import Breast, Picture, find_breast, shrink
 from mammoreader.imaging.display import display_values
 from mammoreader.imaging.file_kinds import ImageError
 from mammoreader.imaging.loading import load
@@ -42,6 +42,7 @@ class ArmImage:
     seen_in_training: bool = False
     marks: frozenset[str] = frozenset()
     """What the audit would find on it after harmonising: text, borders or markers."""
+    breast: Breast | None = None
 
     @property
     def drawbacks(self) -> tuple[bool, bool, bool]:
@@ -102,7 +103,12 @@ class Selector:
             ranked = sorted(best.items(), key=lambda entry: entry[1].drawbacks)
             flawless = sum(not any(image.drawbacks) for _, image in ranked)
             # The rest can no longer be chosen: remember their patients, but not their pixels.
-            best.update({key: replace(image, preview=_NO_PIXELS) for key, image in ranked[count:]})
+            best.update(
+                {
+                    key: replace(image, preview=_NO_PIXELS, breast=None)
+                    for key, image in ranked[count:]
+                }
+            )
         chosen = sorted(best.values(), key=lambda image: image.drawbacks)[:count]
         kept = {image.key for image in chosen}
         self.left_out += [
@@ -136,16 +142,13 @@ class Selector:
         """Without those that show an earlier image of this arm again, resized or saved anew."""
         if not (self.whole_breasts and images):
             return images
-        signatures = in_parallel(
-            lambda each: signature(each.preview, find_breast(each.preview)), images
-        )
-        known = len(self._tissues)
-        self._tissues += zip((image.path for image in images), signatures, strict=True)
+        signed, known = list(in_parallel(_with_signature, images)), len(self._tissues)
+        self._tissues += [(image.path, pattern) for image, pattern in signed]
         pairs = alike_pairs([pattern for _, pattern in self._tissues], first=known)
         repeats = {later - known: self._tissues[earlier][0] for earlier, later in pairs}
         for index, first in repeats.items():
             self.left_out.append(f"{images[index].path}: it is a duplicate of {first}")
-        return [image for index, image in enumerate(images) if index not in repeats]
+        return [image for index, (image, _) in enumerate(signed) if index not in repeats]
 
     def _usable(self, batch: Sequence[Candidate], arm: str) -> list[ArmImage]:
         images = []
@@ -160,6 +163,11 @@ class Selector:
                 facts = (candidate.path, candidate.patient, candidate.view, candidate.label)
                 images.append(ArmImage(candidate.key, opened[0], candidate.side, arm, *facts))
         return images
+
+
+def _with_signature(image: ArmImage) -> tuple[ArmImage, Picture]:
+    breast = find_breast(image.preview)
+    return replace(image, breast=breast), signature(image.preview, breast)
 
 
 def typical_side(candidates: Sequence[Candidate]) -> float:

@@ -160,7 +160,7 @@ def _judged(
     seen = any(seen_in_training([image.preview], model)[0] for model in models)
     marks: set[str] = set()
     if options.remove_labels and not options.patches and not (seen and spares):
-        shown = harmonise(image.preview, _JUDGING_SIDE, replace(options, bit_depth=8))
+        shown = harmonise(image.preview, _JUDGING_SIDE, replace(options, bit_depth=8), image.breast)
         display = shown / np.float32(255)
         marks = find_marks(display, find_breast(display))
     return replace(image, seen_in_training=seen, marks=frozenset(marks))
