@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydicom import uid
 from pydicom.dataset import Dataset, FileMetaDataset
 from pydicom.sr.codedict import codes
+from pydicom.valuerep import DA, TM
 
 from mammoreader import __version__
 from mammoreader.errors import UserError
@@ -75,6 +76,16 @@ def _header(source: Path) -> Dataset:
             raise UserError(f"{source}: a segmentation cannot refer to it, as it has no {keyword}.")
     for keyword in _MAY_BE_EMPTY:
         header.setdefault(keyword, "")
+    # They also write "U", "ANON" or "00000000", which a conformant file may not repeat.
+    sex = str(header.PatientSex).upper()
+    header.PatientSex = sex if sex in ("F", "M", "O") else ""
+    for keyword, parse in (("PatientBirthDate", DA), ("StudyDate", DA), ("StudyTime", TM)):
+        value = str(header.get(keyword) or "").replace("." if parse is DA else ":", "")
+        try:
+            parse(value)
+        except ValueError:
+            value = ""
+        setattr(header, keyword, value)
     # A projection has no position in the patient, though some headers name a frame of reference.
     header.pop("FrameOfReferenceUID", None)
     header.file_meta = FileMetaDataset()

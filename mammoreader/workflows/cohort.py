@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import logging
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -88,7 +90,9 @@ def _executor(workers: int | None, cluster: str | None) -> Iterator[tuple[Execut
     """An executor, and how many jobs to keep in it."""
     if workers is not None and workers < 1:
         raise UserError(f"The number of workers must be 1 or more, not {workers}.")
-    count = workers or min(os.cpu_count() or 1, _MOST_WORKERS)
+    # A batch system grants a job only some of the machine's cores.
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    count = workers or min(cores or 1, _MOST_WORKERS)
     if cluster is None:
         with ThreadPoolExecutor(count) as pool:
             yield pool, count
@@ -98,7 +102,12 @@ def _executor(workers: int | None, cluster: str | None) -> Iterator[tuple[Execut
     except ImportError:
         raise UserError("A cluster needs Dask: pip install 'mammoreader[cluster]'") from None
     if cluster == "local":
-        client = Client(n_workers=count, threads_per_worker=1, dashboard_address=None)
+        client = Client(
+            n_workers=count,
+            threads_per_worker=1,
+            dashboard_address=None,
+            silence_logs=logging.CRITICAL,  # Each worker would answer Ctrl-C with a traceback.
+        )
     else:
         client = Client(cluster)
     with client:

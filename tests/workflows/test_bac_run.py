@@ -3,6 +3,7 @@ import json
 import shutil
 import subprocess
 import sys
+import warnings
 
 import highdicom
 import numpy as np
@@ -10,9 +11,10 @@ import pytest
 import skimage.data
 from PIL import Image
 
+from mammoreader.errors import UserError
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.workflows.bac.cohort import run_bac
-from mammoreader.workflows.bac.finding import Declined, find_bac
+from mammoreader.workflows.bac.finding import Declined, find_bac, measure_bac
 from tests.engines.bac.scenes import calcified_breast, clear_breast, dice, write_view
 
 
@@ -105,7 +107,51 @@ def test_no_grade_is_given_over_views_of_which_one_failed(exam, tmp_path):
     assert {row["exam_grade"] for row in rows} == {None}
 
 
+def test_no_grade_is_given_over_an_exam_with_a_file_cut_short(exam, tmp_path):
+    cut = exam / "a/rcc.dcm"
+    cut.write_bytes(cut.read_bytes()[:5000])
+    for name in ("7_L_CC.png", "7_R_CC.png", "8_L_CC.png"):
+        picture(exam / name, clear_breast())
+    (exam / "7_R_CC.png").write_bytes(b"")
+    rows = run_bac(exam, tmp_path / "out", spacing_mm=0.1).rows
+    grades = [(row["breast_grade"], row["exam_grade"]) for row in rows if not row["error"]]
+    assert grades == [(None, None), (0, 0), (None, None), (None, None)]
+
+
+def test_an_image_that_is_no_view_leaves_its_exam_a_grade(exam, tmp_path):
+    write_view(exam / "a/biopsy.dcm", clear_breast(), ImageType=["DERIVED", "PRIMARY", "STEREO"])
+    for _ in range(2):
+        biopsy, *views = run_bac(exam, tmp_path / "out").rows
+        assert "biopsy" in biopsy["error"]
+        assert {row["exam_grade"] for row in views} == {2}
+
+
+def test_a_spacing_can_be_added_to_a_run_but_not_changed(exam, tmp_path):
+    picture(exam / "b.png", clear_breast())
+    assert "--spacing" in run_bac(exam, tmp_path / "out").failures[0]["error"]
+    again = run_bac(exam, tmp_path / "out", spacing_mm=0.1)
+    assert (again.resumed, again.failures) == (3, [])
+    assert run_bac(exam, tmp_path / "out").rows == again.rows
+    with pytest.raises(UserError, match=r"--spacing 0\.1\."):
+        run_bac(exam, tmp_path / "out", spacing_mm=0.2)
+
+
+def test_the_masks_of_another_run_are_not_taken_for_images(exam):
+    assert run_bac(exam, exam / "first").rows == run_bac(exam, exam / "second").rows
+
+
+def test_one_spacing_measures_a_mask_and_a_probability_is_refused():
+    mask = calcified_breast()[1]
+    assert measure_bac(mask * 255, 0.1).burden == measure_bac(mask, (0.1, 0.1)).burden
+    for wrong in ((mask * 0.8 + 0.1, 0.1), (np.dstack([mask] * 3), 0.1), (mask, 0)):
+        with pytest.raises(UserError):
+            measure_bac(*wrong)
+
+
 def test_segmentations_hold_the_mask_and_pass_dciodvfy(exam, tmp_path):
+    scrubbed = {"PatientSex": "U", "PatientBirthDate": "00000000", "StudyTime": "XXXXXX"}
+    with warnings.catch_warnings(action="ignore"):
+        write_view(exam / "anonymised.dcm", clear_breast(), StudyDate="2019.01.02", **scrubbed)
     rows = run_bac(exam, tmp_path / "out", dicom_seg=True).rows
     for row in rows:
         stored = highdicom.seg.segread(tmp_path / "out" / row["segmentation"])

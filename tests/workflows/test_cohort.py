@@ -1,4 +1,6 @@
 import os
+import threading
+import time
 
 import pytest
 
@@ -54,3 +56,11 @@ def test_a_local_cluster_works_in_other_processes(sources):
     pytest.importorskip("distributed")
     outcomes = run_cohort(sources, lambda _: {"pid": os.getpid()}, cluster="local", workers=1)
     assert {each.record["pid"] for each in outcomes}.isdisjoint({os.getpid()})
+
+
+def test_no_more_images_are_held_than_the_job_was_granted_cores(sources, monkeypatch):
+    monkeypatch.setattr("sys.platform", "linux")
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {3}, raising=False)
+    outcomes = run_cohort(sources, lambda _: {"thread": time.sleep(0.02) or threading.get_ident()})
+    assert len({each.record["thread"] for each in outcomes}) == 1

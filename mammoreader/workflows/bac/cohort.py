@@ -5,36 +5,23 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from mammoreader.engines.bac.grading import Burden, greatest
 from mammoreader.engines.bac.model import model_folder
 from mammoreader.errors import UserError
 from mammoreader.imaging.loading import load
-from mammoreader.imaging.sources import ImageSource, Paths, find_images
+from mammoreader.imaging.sources import ImageSource, Paths, Problem, find_images
 from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.progress import Progress, silent
 from mammoreader.tables_out import write_csv
 from mammoreader.workflows.bac.corrections import write_mask
 from mammoreader.workflows.bac.finding import SPACINGS_MM, Declined, find_bac
-from mammoreader.workflows.cohort import Outcome, Record, run_cohort
+from mammoreader.workflows.bac.table import COLUMNS, table_rows
+from mammoreader.workflows.cohort import Record, run_cohort
 
 JOURNAL = ".bac-run.jsonl"
-_FIGURES = ("present", "area_mm2", "length_mm", "vessels", "grade")
-COLUMNS = (
-    "file",
-    *_FIGURES,
-    "breast_grade",
-    "exam_grade",
-    "exam",
-    "laterality",
-    "view",
-    "spacing_mm",
-    "mask",
-    "segmentation",
-    "error",
-)
 
 
 @dataclass(frozen=True)
@@ -77,7 +64,7 @@ def run_bac(
         refuse_existing(out, force)
     job = _Job(out.resolve(), spacing_mm, folder.path.resolve(), dicom_seg)
     stems = _mask_stems(sources, given)
-    settings = [folder.card["files"], folder.card["rule"], spacing_mm, dicom_seg]
+    settings = [folder.card["files"], folder.card["rule"], dicom_seg]
     outcomes = run_cohort(
         [
             _Item(**{**vars(each), "path": _absolute(each.path)}, stem=stems[each])
@@ -87,17 +74,17 @@ def run_bac(
         journal=out / JOURNAL,
         settings=json.dumps(settings),
         force=force,
-        still_valid=job.is_on_disk,
+        still_valid=job.still_holds,
         workers=workers,
         cluster=cluster,
         stage="Finding calcification",
         progress=progress,
     )
     outcomes = [
-        replace(each, source=source) for each, source in zip(outcomes, sources, strict=True)
+        replace(each, source=source, failure=each.failure.removeprefix(f"{each.source.path}: "))
+        for each, source in zip(outcomes, sources, strict=True)
     ]
-    rows = _rows(outcomes) + [{"file": str(path), "error": cause} for path, cause in problems]
-    rows = [{column: row.get(column) for column in COLUMNS} for row in rows]
+    rows = table_rows(outcomes, problems)
     with new_file(out / "bac.csv", force=True) as scratch:
         write_csv(scratch, COLUMNS, [list(row.values()) for row in rows])
     return BacRun(out / "bac.csv", rows, sum(outcome.resumed for outcome in outcomes))
@@ -121,12 +108,18 @@ class _Job:
         mask, segmentation = f"{source.stem}.png", f"{source.stem}.seg.dcm"
         for stale in (mask, segmentation):
             (self.out / stale).unlink(missing_ok=True)
+        mammogram = load(source)
         try:
-            found = find_bac(load(source), spacing_mm=self.spacing_mm, model=self.model)
+            found = find_bac(mammogram, spacing_mm=self.spacing_mm, model=self.model)
         except Declined as declined:
-            raise UserError(f"not measured, because {declined.reason}") from None
+            cause = f"not measured, because {declined.reason}"
+            if mammogram.unsuitable and source.instance_uid:
+                return {"error": cause}  # It is no view, so its exam is whole without it.
+            raise UserError(cause) from None
         write_mask(self.out / mask, found.mask)
         record = {"burden": asdict(found.burden), "spacing_mm": max(found.spacing_mm), "mask": mask}
+        if not mammogram.spacing_mm:
+            record["given_mm"] = self.spacing_mm
         if self.dicom_seg and source.instance_uid:
             from mammoreader.imaging.dicom_segmentation import write_segmentation
 
@@ -134,16 +127,21 @@ class _Job:
             record["segmentation"] = segmentation
         return record
 
-    def is_on_disk(self, source: ImageSource, record: Record) -> bool:
+    def still_holds(self, source: ImageSource, record: Record) -> bool:
         assert isinstance(source, _Item)
+        if self.spacing_mm and (earlier := record.get("given_mm")) not in (None, self.spacing_mm):
+            raise UserError(
+                f"{self.out} holds results made with --spacing {earlier:g}. "
+                "Choose another output, or start again with --force."
+            )
         written = [record[kind] for kind in ("mask", "segmentation") if kind in record]
-        same_place = record["mask"] == f"{source.stem}.png"
+        same_place = record.get("mask") == f"{source.stem}.png"
         return same_place and all((self.out / name).is_file() for name in written)
 
 
 def _cohort(
     given: list[Path], out: Path, progress: Progress
-) -> tuple[list[ImageSource], list[tuple[Path, str]]]:
+) -> tuple[list[ImageSource], list[Problem]]:
     if out.is_file():
         raise UserError(f"{out} is a file. Give a folder for the masks and bac.csv.")
     for path in given:
@@ -152,14 +150,17 @@ def _cohort(
         if path.resolve().is_relative_to(out.resolve()):
             raise UserError(f"{out} holds the images themselves. Choose another output folder.")
     listing = find_images(given, progress)
-    sources = [
-        source
-        for source in listing.sources
-        if not source.path.resolve().is_relative_to(out.resolve())
-    ]
-    problems = [
-        (p, cause) for p, cause in listing.problems if out.resolve() not in p.resolve().parents
-    ]
+
+    @cache
+    def is_output(folder: Path) -> bool:
+        """This run's output or an earlier one's: masks are not mammograms."""
+        if folder.resolve().is_relative_to(out.resolve()):
+            return True
+        below = any(path in folder.parents for path in given)
+        return below and (os.access(folder / JOURNAL, os.F_OK) or is_output(folder.parent))
+
+    sources = [source for source in listing.sources if not is_output(source.path.parent)]
+    problems = [problem for problem in listing.problems if not is_output(problem.path.parent)]
     if not sources and not problems:
         raise UserError(f"There are no images in {', '.join(map(str, given))}.")
     return sources, problems
@@ -184,39 +185,3 @@ def _mask_stems(sources: Sequence[ImageSource], given: list[Path]) -> dict[Image
         taken.add(name.casefold())
         result[source] = name
     return result
-
-
-def _rows(outcomes: list[Outcome]) -> list[dict[str, Any]]:
-    exams: dict[str, list[tuple[str | None, Burden]]] = {}
-    for outcome in outcomes:
-        views = exams.setdefault(outcome.source.exam_key, [])
-        if outcome.record:
-            views.append((outcome.source.laterality, Burden(**outcome.record["burden"])))
-    # A grade over views is left empty if one that might have raised it could not be measured.
-    missing = {
-        (each.source.exam_key, each.source.laterality)
-        for each in outcomes
-        if each.failure and each.source.frames == 1 and not each.source.for_processing
-    }
-    incomplete = {exam for exam, _ in missing}
-    numbers = {key: number for number, key in enumerate(exams, 1)}
-    rows = []
-    for outcome in outcomes:
-        source = outcome.source
-        row: dict[str, Any] = {
-            "file": str(source.path),
-            "exam": numbers[source.exam_key],
-            "laterality": source.laterality,
-            "view": source.view,
-            "error": outcome.failure.removeprefix(f"{_absolute(source.path)}: ") or None,
-        }
-        if outcome.record:
-            burden, views = Burden(**outcome.record["burden"]), exams[source.exam_key]
-            row |= outcome.record | {name: getattr(burden, name) for name in _FIGURES}
-            if source.exam_key not in incomplete:
-                row["exam_grade"] = greatest(each for _, each in views).grade
-            if source.laterality and (source.exam_key, source.laterality) not in missing:
-                same_side = (each for side, each in views if side == source.laterality)
-                row["breast_grade"] = greatest(same_side).grade
-        rows.append(row)
-    return rows

@@ -63,10 +63,16 @@ def find_bac(
 
 
 def measure_bac(
-    mask: Mask, spacing_mm: Spacing, probability: Floats | None = None
+    mask: Mask, spacing_mm: Spacing | float, probability: Floats | None = None
 ) -> Calcification:
-    """Measure any mask, such as a corrected one. The spacing is between rows, then columns."""
-    mask = np.asarray(mask, bool)
+    """Measure any mask, such as a corrected one. Two spacings are for rows, then columns."""
+    mask = np.asarray(mask)
+    if mask.ndim != 2 or (mask.dtype.kind == "f" and (mask % 1).any()):
+        raise UserError("A mask is rows by columns of whole numbers. Threshold a probability.")
+    row_mm, column_mm = map(float, np.broadcast_to(spacing_mm, 2))
+    if not (row_mm > 0 and column_mm > 0):
+        raise UserError(f"The spacing must be above zero, not {spacing_mm}.")
+    mask, spacing_mm = np.asarray(mask, bool), (row_mm, column_mm)
     segments = find_segments(mask, spacing_mm)
     vessels = link_vessels(segments)
     return Calcification(
