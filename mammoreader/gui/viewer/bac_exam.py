@@ -1,6 +1,6 @@
 """The calcification of the exam on screen: one review an image, made off the GUI thread."""
 
-from collections.abc import Iterable
+import threading
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from mammoreader.gui.jobs import Job
 from mammoreader.gui.viewer.bac_review import Review
 from mammoreader.gui.viewer.window import Shown, ViewerWindow
 from mammoreader.imaging.file_kinds import ImageError
+from mammoreader.imaging.hanging import exam_pages
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.sources import ImageSource
@@ -20,6 +21,7 @@ from mammoreader.progress import Progress
 from mammoreader.workflows.bac.finding import Declined
 
 NEEDS_SPACING = "its pixel spacing is unknown"
+_ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass
@@ -37,7 +39,8 @@ class Entry:
 
     @property
     def name(self) -> str:
-        return self.source.view_label or self.source.path.name
+        kind = " raw" if self.source.for_processing else " stack" if self.source.frames > 1 else ""
+        return (self.source.view_label or self.source.path.name) + kind
 
 
 class ExamReviews(QObject):
@@ -84,7 +87,7 @@ class ExamReviews(QObject):
     def follow(self, run: bool) -> None:
         """Catch up with what the window shows, and if `run`, measure what is missing."""
         self._stop()
-        sources: Iterable[ImageSource] = self._window.exam.sources if self._window.exam else ()
+        sources = self._sources()
         self._entries = {each.path: self._entries.get(each.path) or Entry(each) for each in sources}
         for shown in self._window.shown:
             if shown.source.path in self._entries and not self.entry_of(shown):
@@ -92,6 +95,17 @@ class ExamReviews(QObject):
         if run and not self._window.stage.loading:
             self._start_next()
         self.changed.emit()
+
+    def _sources(self) -> list[ImageSource]:
+        """In hanging order. Stacks and For Processing twins are declined only while on screen."""
+        pages = exam_pages(self._window.exam) if self._window.exam else []
+        on_screen = {shown.source.path for shown in self._window.shown}
+        return [
+            source
+            for page in pages
+            for source in page
+            if source.path in on_screen or not (source.for_processing or source.frames > 1)
+        ]
 
     def _stop(self) -> None:
         if self._job:
@@ -133,6 +147,8 @@ def _reviewed(
     if not mammogram.spacing_mm and not mammogram.unsuitable:
         return Entry(source, refusal=NEEDS_SPACING)
     try:
-        return Entry(source, mammogram.spacing_mm, Review(source, mammogram, model))
+        with _ONE_AT_A_TIME:
+            progress("Finding calcification", 0, 0)  # Ends here if the user has moved on.
+            return Entry(source, mammogram.spacing_mm, Review(source, mammogram, model))
     except Declined as declined:
         return Entry(source, mammogram.spacing_mm, refusal=declined.reason)

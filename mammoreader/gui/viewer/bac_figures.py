@@ -29,7 +29,7 @@ class FigureTable(QWidget):
         rows: list[tuple[tuple[str, ...], str]] = [(_HEADINGS, "muted")]
         for entry in exam.entries:
             if entry.review:
-                name = entry.name + (" (corrected)" if entry.review.corrected else "")
+                name = entry.name + (" (edited)" if entry.review.corrected else "")
                 rows.append(((name, *_figures(entry.review.current.burden)), ""))
             else:
                 rows.append(((entry.name, "not measured" if entry.refusal else "…"), "muted"))
@@ -96,13 +96,12 @@ class GradeBox(QWidget):
 
     def refresh(self) -> None:
         self.setVisible(self._exam.settled)
-        sides = self._exam.by_breast()
-        patient = greatest(sides.values())
+        patient = greatest(self._exam.by_breast().values())
         self.suggestion.setText(f"Suggested grade {patient.grade}: {patient.reason}.")
-        grade = saved_grade(self._keys()) if self._exam.settled else None
+        grade, sentence = saved_grade(self._keys()) if self._exam.settled else (None, "")
         for choice in self.grades.buttons():
             choice.setChecked(self.grades.id(choice) == grade)
-        self.sentence.setText("" if grade is None else report_sentence(grade, sides))
+        self.sentence.setText(sentence)
         for widget in (self.sentence, self.copy):
             widget.setVisible(grade is not None)
 
@@ -110,8 +109,11 @@ class GradeBox(QWidget):
         return [review.key for review in self._exam.reviews]
 
     def _choose(self, grade: int) -> None:
-        save_grade(self._keys(), grade if self.grades.button(grade).isChecked() else None)
-        self.refresh()
+        confirmed = grade if self.grades.button(grade).isChecked() else None
+        try:
+            save_grade(self._keys(), confirmed, report_sentence(grade, self._exam.by_breast()))
+        finally:  # A grade that could not be saved must not look confirmed.
+            self.refresh()
 
     def _copy(self) -> None:
         QGuiApplication.clipboard().setText(self.sentence.text())

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QAbstractButton,
     QComboBox,
@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QListWidget,
     QScrollArea,
+    QSizePolicy,
     QSlider,
     QVBoxLayout,
     QWidget,
@@ -24,7 +25,7 @@ from mammoreader.engines.bac.segments import Segment
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.viewer.bac_brush import Brush
-from mammoreader.gui.viewer.bac_exam import Entry, ExamReviews
+from mammoreader.gui.viewer.bac_exam import NEEDS_SPACING, Entry, ExamReviews
 from mammoreader.gui.viewer.bac_figures import FigureTable, GradeBox
 from mammoreader.gui.viewer.bac_review import Point, Review
 from mammoreader.gui.viewer.window import Shown, ViewerWindow
@@ -64,6 +65,11 @@ class BacPanel(QScrollArea):
         self._on, self._edited = True, []
         self.exam.use_model(folder)
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        """With the panel closed a drag must pan: nothing shows the brush, and undo is gone."""
+        self._drop_brush()
+        super().hideEvent(event)
+
     def _make_controls(self) -> None:
         self.table, self.grade = FigureTable(), GradeBox(self.exam)
         self.notice, self.about = label(role="alert"), label(role="muted")
@@ -75,7 +81,9 @@ class BacPanel(QScrollArea):
         self.opacity.setValue(_USUAL_OPACITY["Outline"])
         self.opacity.setToolTip("Opacity")
         self.segments = QListWidget()
-        self.segments.setMinimumHeight(90)
+        self.segments.setMinimumHeight(66)
+        # On a small screen the list gives way to the buttons below it.
+        self.segments.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.paint = self._command("Paint", "D", lambda: self._pick_up(self.paint))
         self.erase = self._command("Erase", "E", lambda: self._pick_up(self.erase))
         for tool in (self.paint, self.erase):
@@ -104,7 +112,7 @@ class BacPanel(QScrollArea):
     def _lay_out(self) -> None:
         page = QWidget()
         column = QVBoxLayout(page)
-        column.setSpacing(10)
+        column.setSpacing(7)
         for row in (
             [self.table],
             [self.notice],
@@ -136,6 +144,7 @@ class BacPanel(QScrollArea):
 
     def _connect(self) -> None:
         self._window.shown_changed.connect(self._follow)
+        self._window.exams.chosen.connect(self._follow)  # A scan may add views on other pages.
         self._window.active_changed.connect(self._enable)
         self._window.tool_changed.connect(self._put_down)
         self._window.clicked.connect(self._click)
@@ -147,20 +156,25 @@ class BacPanel(QScrollArea):
         self.segments.itemClicked.connect(self._zoom)
 
     def _follow(self) -> None:
-        if not self._on and (self.paint.isChecked() or self.erase.isChecked()):
-            self._put_down()
-            self._window.set_tool(None)
+        if not self._on:
+            self._drop_brush()
         self.exam.follow(run=self._on)
 
     def _refresh(self) -> None:
         self._edited = [review for review in self._edited if review in self.exam.reviews]
         self.table.show_exam(self.exam)
         self.grade.refresh()
-        refused = [entry for entry in self.exam.entries if entry.refusal]
-        lines = [f"{entry.name} is not measured: {entry.refusal}." for entry in refused]
+        ask = any(_lacks_spacing(shown) for shown in self._window.shown)
+        refused: dict[str, list[str]] = {}
+        for entry in self.exam.entries:
+            if entry.refusal:
+                refused.setdefault(entry.refusal, []).append(entry.name)
+        lines = [f"{', '.join(names)}: not measured, as {why}." for why, names in refused.items()]
+        if NEEDS_SPACING in refused and not ask:
+            lines.append("Turn to its page (Left, Right) to set the spacing.")
         self.notice.setText("\n".join(lines))
         self.notice.setVisible(bool(refused))
-        self.spacing.setVisible(any(_lacks_spacing(shown) for shown in self._window.shown))
+        self.spacing.setVisible(ask)
         self._list_segments()
         self._draw()
 
@@ -240,6 +254,11 @@ class BacPanel(QScrollArea):
     def _put_down(self) -> None:
         for tool in (self.paint, self.erase):
             tool.setChecked(False)
+
+    def _drop_brush(self) -> None:
+        if self.paint.isChecked() or self.erase.isChecked():
+            self._put_down()
+            self._window.set_tool(None)
 
     def _brush_for(self, shown: Shown) -> Brush:
         spacing = max(shown.mammogram.spacing_mm or (1.0,))

@@ -59,18 +59,22 @@ def discard_correction(key: str) -> None:
         (corrections_folder() / part).unlink(missing_ok=True)
 
 
-def save_grade(keys: Iterable[str], grade: int | None) -> None:
-    """Record the grade confirmed for the exam that these images make up; None withdraws it."""
+def save_grade(keys: Iterable[str], grade: int | None, sentence: str = "") -> None:
+    """Record the grade confirmed for the exam that these images make up; None withdraws it.
+
+    The sentence is kept too, because it names sides, and another model may mark other ones.
+    """
     images = sorted(keys)
     if grade is None:
         _grade_path(images).unlink(missing_ok=True)
     else:
-        _write_json(_grade_path(images), {"images": images, "grade": grade})
+        _write_json(_grade_path(images), {"images": images, "grade": grade, "sentence": sentence})
 
 
-def saved_grade(keys: Iterable[str]) -> int | None:
+def saved_grade(keys: Iterable[str]) -> tuple[int | None, str]:
     path = _grade_path(keys)
-    return int(json.loads(path.read_text(encoding="utf-8"))["grade"]) if path.exists() else None
+    saved = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+    return saved.get("grade"), saved.get("sentence", "")
 
 
 def _grade_path(keys: Iterable[str]) -> Path:

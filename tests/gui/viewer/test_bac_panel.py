@@ -1,4 +1,5 @@
 import threading
+from collections import deque
 
 import numpy as np
 import pytest
@@ -10,9 +11,11 @@ from mammoreader.engines.bac.simulator import CALCIFIED
 from mammoreader.gui.viewer import bac_review
 from mammoreader.gui.viewer.window import ViewerWindow
 from mammoreader.imaging.findings import HeatMap
+from mammoreader.imaging.sources import read_source
 from mammoreader.progress import silent
 from mammoreader.workflows.bac.corrections import corrections_folder
 from mammoreader.workflows.bac.examples import masked_examples
+from mammoreader.workflows.bac.finding import measure_bac
 from tests.engines.bac.scenes import calcified_breast, clear_breast, dice, write_view
 from tests.gui.viewer.screen import drag
 
@@ -116,7 +119,7 @@ def test_painting_is_measured_saved_restored_and_trainable(opened, exam):
     assert painted == pytest.approx(10 * 1.25, rel=0.15)
     window.close()
     _, again = opened(exam)
-    assert area(again, "L CC (corrected)") == painted
+    assert area(again, "L CC (edited)") == painted
     (tissue,) = masked_examples(corrections_folder(), None, None, silent).tissues
     assert (tissue.labels == CALCIFIED).sum() * 0.01 == pytest.approx(painted, abs=0.06)
 
@@ -171,10 +174,74 @@ def test_a_late_result_never_lands_on_the_next_patient(opened, qtbot, tmp_path, 
     window, panel = opened(tmp_path / "in", wait=False)
     qtbot.waitUntil(lambda: len(calls) == 1)
     window.step_page(1)
-    qtbot.waitUntil(lambda: panel.exam.settled, timeout=60_000)
+    for _ in range(6):  # Each asks for a run, and only the last is still wanted.
+        qtbot.waitUntil(lambda: not busy(window))
+        press(window, "B")
     release.set()
+    qtbot.waitUntil(lambda: panel.exam.settled, timeout=60_000)
     calls[0].join()
+    assert len(calls) == 2
     qtbot.wait(30)
     assert window.shown[0].source.patient_key == "B"
     assert not overlay(window.shown[0])[0].pixels.any()
+    assert area(panel, "L CC") == 0
+
+
+def test_a_view_that_the_scan_finds_late_counts_towards_the_grade(opened, qtbot, tmp_path):
+    window, panel = opened(write_view(tmp_path / "a.dcm", clear_breast()))
+    late = write_view(tmp_path / "b.dcm", calcified_breast()[0], None, None)
+    window.exams._take(deque([read_source(late)]), finished=True)
+    qtbot.waitUntil(lambda: panel.exam.settled, timeout=60_000)
+    assert len(window.shown) == 1
+    assert area(panel, "Patient") > 0
+
+
+def test_another_model_does_not_reword_a_confirmed_sentence(opened, qtbot, exam, monkeypatch):
+    _, panel = opened(exam)
+    panel.grade.grades.button(2).click()
+    everywhere = measure_bac(calcified_breast()[1], 0.1)
+    monkeypatch.setattr(bac_review, "find_bac", lambda mammogram, model: everywhere)
+    panel.exam.use_model(None)
+    qtbot.waitUntil(lambda: panel.exam.settled, timeout=60_000)
+    assert area(panel, "Left breast") > 0
+    assert "in the right breast" in panel.grade.sentence.text()
+
+
+def test_a_grade_that_cannot_be_saved_does_not_look_confirmed(opened, qtbot, exam, tmp_path):
+    _, panel = opened(exam)
+    (tmp_path / "user").write_text("a file in the folder's way")
+    with qtbot.captureExceptions() as raised:
+        panel.grade.grades.button(2).click()
+    assert raised
+    assert not panel.grade.grades.button(2).isChecked()
+
+
+def test_a_raw_twin_does_not_cast_doubt_on_its_measured_view(opened, exam):
+    write_view(exam / "raw.dcm", clear_breast(), "R", PresentationIntentType="FOR PROCESSING")
+    _, panel = opened(exam)
+    assert [row[0] for row in panel.table.rows[1:4]] == ["R CC", "L CC", "Right breast"]
+    assert not panel.notice.text()
+
+
+def test_the_way_to_a_spacing_missing_on_another_page_is_told(opened, exam):
+    write_view(exam / "other.dcm", clear_breast(), None, None, ImagerPixelSpacing=None)
+    _, panel = opened(exam)
+    assert not panel.grade.isVisible()
+    assert "Turn to its page" in panel.notice.text()
+
+
+def test_the_tools_are_in_reach_on_a_small_screen(opened, qtbot, exam):
+    window, panel = opened(exam)
+    window.resize(1200, 620)
+    panel.grade.grades.button(2).click()
+    qtbot.wait(50)
+    assert panel.undo.geometry().bottom() < panel.viewport().height()
+
+
+def test_closing_the_panel_puts_the_brush_down(opened, exam):
+    window, panel = opened(exam)
+    view = side(window, "L").view
+    press(window, "D")
+    panel.parentWidget().close()
+    drag(view, view.to_widget(100, 500), view.to_widget(300, 500))
     assert area(panel, "L CC") == 0
