@@ -226,3 +226,10 @@ def test_only_the_new_images_are_compared_with_all_before_them():
     signatures = [each.ravel() for each in (one, one, other, other[:, ::-1], one[::-1])]
     assert alike_pairs(signatures) == [(0, 1), (2, 3), (0, 4)]
     assert alike_pairs(signatures, first=3) == [(2, 3), (0, 4)]
+
+
+def test_a_cue_that_could_not_be_tested_is_not_called_clear(films):
+    lines = summary_text(planted(films, lambda pixels: pixels, of=3) | {"notes": []}).splitlines()
+    assert "too few images to compare" in lines[0]
+    assert next(line for line in lines if line.lower().startswith("sharp")).endswith("too few")
+    assert next(line for line in lines if line.lower().startswith("dupl")).endswith("clear")

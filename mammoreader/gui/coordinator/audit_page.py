@@ -19,7 +19,13 @@ from mammoreader.workflows.study.audit_cases import cases_of_images
 from mammoreader.workflows.study.management import StudyStatus
 from mammoreader.workflows.study.results import unblind_study
 
-_COLOURS = {"blocks": "#f08a7e", "accepted": "#e8b765", "reported": "#e8b765", "clear": "#86c79b"}
+_COLOURS = {
+    "blocks": "#f08a7e",
+    "accepted": "#e8b765",
+    "reported": "#e8b765",
+    "too few": "#e8b765",
+    "clear": "#86c79b",
+}
 
 
 class AuditPage(StudyPage):
@@ -120,7 +126,7 @@ class AuditPage(StudyPage):
 
     def _result(self, cue: dict[str, Any]) -> str:
         accepted = cue["blocks"] and cue["title"] not in self._blocking
-        return "accepted" if accepted else summary.cue_status(cue)
+        return "accepted" if accepted else summary.cue_status(self._audit, cue)
 
     def _unlock(self, cases: dict[str, int]) -> None:
         self._cases = cases

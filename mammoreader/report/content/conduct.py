@@ -99,7 +99,7 @@ def audit(study: "StudyResults") -> list[Block]:
         [
             summary.cue_title(result, cue),
             "" if cue["auc"] is None else f"{cue['auc']:.2f}",
-            summary.cue_status(cue),
+            summary.cue_status(result, cue),
             cue["detail"] if cue["found"] else "",
         ]
         for cue in summary.ordered_cues(result)

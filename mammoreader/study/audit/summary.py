@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from mammoreader.study.audit.cues import MEASURED
+
 Audit = dict[str, Any]
 
 _NAMES_SHOWN = 12
@@ -25,14 +27,19 @@ def cue_title(result: Audit, cue: dict[str, Any]) -> str:
     return f"{cue['title']} ({cue['arm']})" if several and cue["arm"] else str(cue["title"])
 
 
-def cue_status(cue: dict[str, Any]) -> str:
-    return "blocks" if cue["blocks"] else "reported" if cue["found"] else "clear"
+def cue_status(result: Audit, cue: dict[str, Any]) -> str:
+    if cue["found"]:
+        return "blocks" if cue["blocks"] else "reported"
+    measured = any(cue["key"] == each.key for each in MEASURED)
+    return "too few" if measured and result["detectable_auc"] is None else "clear"
 
 
 def headline(result: Audit) -> str:
     titles = sorted({cue["title"].lower() for cue in blocking_cues(result)})
     if titles:
         return f"Something other than anatomy separates the arms: {', '.join(titles)}."
+    if result["detectable_auc"] is None:
+        return "Nothing blocks the study, but it has too few images to compare the arms."
     return "No cue of format was found to separate the arms."
 
 
@@ -54,7 +61,7 @@ def summary_text(result: Audit, name_images: bool = True) -> str:
     lines = [headline(result), "", f"{'cue':<{width}}  AUC   result"]
     for cue in cues:
         auc = "    " if cue["auc"] is None else f"{cue['auc']:.2f}"
-        lines.append(f"{cue_title(result, cue):<{width}}  {auc}  {cue_status(cue)}")
+        lines.append(f"{cue_title(result, cue):<{width}}  {auc}  {cue_status(result, cue)}")
         if cue["found"]:
             lines.append(f"    {cue['detail']}")
             if name_images and cue["flagged"]:
