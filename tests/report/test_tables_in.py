@@ -193,3 +193,16 @@ def test_a_missing_time_is_null_in_json(tmp_path):
     export(tmp_path / "a.csv", tmp_path / "a.json")
     reads = json.loads((tmp_path / "a.json").read_text())["reads"]
     assert [read["seconds"] for read in reads[:2]] == [None, 4]
+
+
+@pytest.mark.parametrize(("cell", "median"), [('"{},5"', "4.5"), ("-{}", "-4")])
+def test_any_numbers_are_split_at_their_median(tmp_path, cell, median):
+    groups = analysed(tmp_path, with_column("size", cell.format), by="size").subgroups
+    assert [group.level for group in groups] == [f"under {median}", f"{median} and over"]
+
+
+def test_the_models_scores_survive_an_export(tmp_path):
+    (tmp_path / "a.csv").write_text(with_column("model_score", lambda case: case / 10))
+    export(tmp_path / "a.csv", tmp_path / "a.json")
+    reads = json.loads((tmp_path / "a.json").read_text())["reads"]
+    assert all(read["model_score"] == int(read["case"]) / 10 for read in reads)

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mammoreader.errors import UserError
 from mammoreader.report.analysis.data import ReaderData
 from mammoreader.report.analysis.measures import estimate_measure
 from mammoreader.report.analysis.plan import Plan
 from mammoreader.stats.inference import Estimate
 from mammoreader.stats.orh import Mrmc
-from mammoreader.stats.ratings import Flags, natural_order
+from mammoreader.stats.ratings import Flags, Floats, natural_order
+from mammoreader.tables import Table
 
 MAX_LEVELS = 12
 
@@ -72,13 +74,21 @@ def _wider(result: Mrmc, modalities: Sequence[str]) -> Estimate:
 def _levels(texts: Sequence[str]) -> dict[str, Flags]:
     """The cases at each level. A number with many values, such as age, is split at its median."""
     names = sorted(set(texts) - {""}, key=natural_order)
-    if len(names) <= 6 or not all(name.replace(".", "", 1).isdecimal() for name in names):
+    numbers = _as_numbers(texts) if len(names) > 6 else None
+    if numbers is None:
         column = np.array(texts)
         return {name: column == name for name in names[: MAX_LEVELS + 1]}
-    numbers = np.array([float(text or "nan") for text in texts])
     median = np.nanmedian(numbers)
     halves = {f"under {median:g}": numbers < median, f"{median:g} and over": numbers >= median}
     return {name: members for name, members in halves.items() if members.any()}
+
+
+def _as_numbers(texts: Sequence[str]) -> Floats | None:
+    column = Table("", {"value": list(texts)}, list(range(len(texts))))
+    try:
+        return np.array(column.numbers("value"))
+    except UserError:
+        return None
 
 
 def case_characteristics(data: ReaderData) -> list[tuple[str, str, int, int]]:

@@ -46,6 +46,8 @@ def _table_rows(data: ReaderData, columns: dict[str, str]) -> ReadRows:
     extras = {name: part.values[ratings.read].tolist() for name, part in beside.items() if part}
     if ratings.patients is not None:
         extras["patient"] = (ratings.patients[ratings.read.nonzero()[2]] + 1).tolist()
+    for scores in data.model_scores.values():  # A table has one model at most.
+        extras["model_score"] = scores[ratings.read.nonzero()[2]].tolist()
     columns |= {name: _MEANINGS[name] for name in extras}
     truth = dict(zip(ratings.cases, map(int, ratings.truth), strict=True))
     rows = [
@@ -62,6 +64,7 @@ _MEANINGS = {
     "answer": "The yes-or-no decision, coded as truth is",
     "seconds": "Reading time, without pauses",
     "patient": "Cases with the same number come from one patient",
+    "model_score": "The model’s score for the case",
 }
 
 
@@ -73,7 +76,7 @@ def _study_rows(data: ReaderData, study: "StudyResults", columns: dict[str, str]
     finished = {reader.name: reader.finished for reader in study.readers}
     getters: list[Callable[[Read], object]] = []
     reserved = {*_MEANINGS, "position", "versions", "recorded_at", "reader_finished", "repeat"}
-    reserved |= {"cannot_assess", "recognised", "conflicting", "model_score", "seen_in_training"}
+    reserved |= {"cannot_assess", "recognised", "conflicting", "seen_in_training"}
 
     def add(name: str, meaning: str, getter: Callable[["Read"], object], prefix: str = "") -> None:
         while prefix and (
