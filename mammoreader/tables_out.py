@@ -17,7 +17,7 @@ _SHEET_ROWS = 1_048_576
 
 def write_csv(path: Path, header: Sequence[str], rows: Rows) -> None:
     """Write UTF-8 CSV. None and NaN are empty; text that could run as a formula gets a `'`."""
-    with path.open("w", encoding="utf-8", newline="") as stream:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
         writer = csv.writer(stream)
         writer.writerow(map(csv_cell, header))
         writer.writerows(map(csv_cell, row) for row in rows)

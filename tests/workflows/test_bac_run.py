@@ -196,3 +196,11 @@ def test_the_cards_figures_on_the_reference_images_still_hold(shared_data, tmp_p
     auc = float(report.partition("by predicted area:")[2])
     assert recall == pytest.approx(claimed["share of calcified length found"]["value"], abs=0.04)
     assert auc == pytest.approx(claimed["image-level AUC by area"]["value"], abs=0.06)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_name_in_another_encoding_still_gets_its_row(tmp_path):
+    write_view(tmp_path / "in" / "caf\udce9.dcm", clear_breast())
+    run_bac(tmp_path / "in", tmp_path / "out")
+    with (tmp_path / "out/bac.csv").open(encoding="utf-8") as table:
+        assert [row["grade"] for row in csv.DictReader(table)] == ["0"]

@@ -17,6 +17,7 @@ from mammoreader.engines.bac.segments import Mask, Segment
 from mammoreader.engines.classify.familiarity import Familiarity
 from mammoreader.engines.model_folder import CARD, ModelFolder, open_model
 from mammoreader.engines.runtime import Predictor, load_predictor
+from mammoreader.imaging.breast import Picture
 from mammoreader.locations import shipped_model
 
 if TYPE_CHECKING:
@@ -55,8 +56,11 @@ class BacModel:
     def segment(self, display: Floats, spacing: Spacing) -> tuple[Mask, Floats]:
         """The mask at the image's own size, and the probabilities on a coarser grid."""
         multiple = architecture_of(self.folder).multiple
-        maps = probability_maps(display, spacing, self.predict, multiple)
-        return self.mask_from(maps, display.shape), maps.probability
+        # A breast is always turned one way, so that its mirror image gets the same figures.
+        turned = _faces_left(display)
+        maps = probability_maps(_mirrored(display, turned), spacing, self.predict, multiple)
+        mask = self.mask_from(maps, display.shape).view(np.uint8)
+        return _mirrored(mask, turned).view(bool), _mirrored(maps.probability, turned)
 
     def mask_from(self, maps: Maps, shape: tuple[int, ...]) -> Mask:
         mask = np.zeros(shape, bool)
@@ -102,6 +106,15 @@ def _load(path: Path, modified: int) -> BacModel:
     weights = path / "weights.safetensors"
     predict = load_predictor(weights, lambda: network_of(folder), SHAPES)
     return BacModel(folder, predict, stored_familiarity(folder))
+
+
+def _faces_left(display: Floats) -> bool:
+    columns = display[::16].mean(axis=0)
+    return bool(columns @ np.linspace(-1, 1, len(columns)) > 0)
+
+
+def _mirrored(image: Picture, wanted: bool) -> Picture:
+    return cv2.flip(image, 1) if wanted else image
 
 
 def _draw(mask: Mask, segment: Segment, probability: Floats) -> None:

@@ -49,7 +49,9 @@ def masked_examples(
             drawn.setdefault(name, []).append(source.path)
         else:
             images.append((name, source))
-    skipped = [f"{path}: {cause}" for path, cause in listing.problems]
+    skipped = [
+        f"{path}: {cause}" for path, cause in listing.problems if not path.name.endswith(".seg.dcm")
+    ]
     tissues, names = [], [name for name, _ in images]
     for name, source in tracked(images, "Reading images", progress):
         if name not in drawn:

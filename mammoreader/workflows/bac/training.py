@@ -18,6 +18,7 @@ from mammoreader.engines.training import Plan
 from mammoreader.errors import UserError
 from mammoreader.outputs import refuse_existing
 from mammoreader.progress import Progress, silent
+from mammoreader.report.phrases import counted
 from mammoreader.workflows.bac.corrections import corrections_folder
 from mammoreader.workflows.bac.examples import masked_examples, screened_examples
 from mammoreader.workflows.bac.finding import SPACINGS_MM
@@ -91,10 +92,13 @@ def train_bac(
         progress,
     )
     options = " ".join(f"--{name} {value}" for name, value in settings.items() if value is not None)
-    checked = f"checked on {len(held_out)} held-out images" if held_out else "not checked"
+    checked = (
+        f"checked on {counted(len(held_out), 'held-out image')}" if held_out else "not checked"
+    )
+    trained = f"Trained on {counted(len(training), 'local image')} and simulated vessels"
     card = {
         "task": TASK,
-        "summary": f"Trained on {len(training)} local images and simulated vessels; {checked}.",
+        "summary": f"{trained}; {checked}.",
         "input": {"spacing_mm": SPACINGS_MM, "resampled_to_mm": INPUT_MM, "range": [0, 1]},
         "network": asdict(architecture),
         "rule": calibration.rule,

@@ -33,6 +33,13 @@ def test_other_spacings_give_the_same_place(spacing):
     assert dice(mask, resample(truth, shape) > 0.5) > 0.65
 
 
+def test_a_mirror_image_gets_the_mirrored_mask_exactly():
+    image = calcified_breast()[0][:, :901]
+    mask, mirrored = (load_model().segment(each, (0.1, 0.1))[0] for each in (image, image[:, ::-1]))
+    assert mask.any()
+    assert np.array_equal(mask, mirrored[:, ::-1])
+
+
 def test_the_mask_is_not_shifted_by_enlarging():
     probability = np.zeros((100, 100), np.float32)
     probability[0:90, 40:46] = 1
