@@ -8,6 +8,7 @@ from mammoreader.workflows.classify.cases import open_cases, positive_classes
 from mammoreader.workflows.labels.reading import read_labelled
 from mammoreader.workflows.labels.records import LabelledImage
 from tests.classify.planted import breast
+from tests.imaging.dicom_samples import write_dicom
 
 
 def put(folder, *names):
@@ -35,6 +36,41 @@ def test_class_folders_give_class_patient_and_split(tmp_path):
         ("x.png", "normal", None, "train"),
     ]
     assert any("y.png: not inside a class folder" in problem for problem in labelled.problems)
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ("benign/images/1.png benign/masks/1.png", [("benign", None, None)]),
+        ("images/1.png Masks/1.png", [("unknown", None, None)]),
+        ("benign/test/1.png", [("benign", None, "test")]),
+        ("test/1.png", [("unknown", None, "test")]),
+        ("Smith/benign/1.png", [("unknown", None, None)]),
+        ("A/1.png B/1.png", [("unknown", None, None)] * 2),
+        ("B/1.png M/1.png", [("benign", None, None), ("malignant", None, None)]),
+    ],
+)
+def test_no_folder_is_taken_for_what_it_is_not(tmp_path, names, expected):
+    put(tmp_path, *names.split())
+    assert [row[1:] for row in facts(read_labelled(tmp_path, classes_optional=True))] == expected
+
+
+def test_a_table_without_patients_takes_them_from_headers_and_folders(tmp_path):
+    names = ["p1/L_CC.png", "p1/R_CC.png", "p2/L_CC.png", "1.dcm", "2.dcm"]
+    put(tmp_path, *names[:3])
+    for name in names[3:]:
+        write_dicom(tmp_path / name, breast(0, False)[0], PatientID="A7")
+    (tmp_path / "labels.csv").write_text("file,class\n" + "".join(f"{n},1.0\n" for n in names))
+    labelled = read_labelled(tmp_path)
+    assert labelled.summary() == [(tmp_path.name, "1", 5, 3)]
+
+
+def test_an_image_is_never_its_own_mask(tmp_path):
+    put(tmp_path, "images/1.png", "masks/1.png")
+    (tmp_path / "labels.csv").write_text("file,class,mask\n1.png,benign,1.png\n")
+    labelled = read_labelled(tmp_path)
+    assert labelled.images[0].masks == ()
+    assert "its mask '1.png' is missing" in labelled.problems[0]
 
 
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path):
@@ -85,7 +121,7 @@ def test_mias_circles_count_rows_from_the_bottom(tmp_path):
         f"Notes first\nmdb004 F MISC B 10 10 5\nmdb004 F CIRC M {x} {127 - y} 8\n"
     )
     (record,) = read_labelled(tmp_path).images
-    assert (record.label, record.patient, record.side) == ("malignant", "mias002", "L")
+    assert (record.label, record.patient, record.side) == ("malignant", "mias002", None)
     (case,), _ = open_cases([record], {"malignant"})
     assert case.view.pixels[case.lesion > 127].min() > 180
 
@@ -143,6 +179,7 @@ def test_identical_images_and_broken_files_are_left_out(tmp_path):
         ("normal benign malignant", "malignant", {"malignant"}),
         ("normal benign malignant", "abnormal", {"benign", "malignant"}),
         ("0 1", "malignant", {"1"}),
+        ("0 1", "0", {"0"}),
         ("dense fatty", "Dense", {"dense"}),
         ("benign malignant", "abnormal", None),
         ("normal abnormal", "malignant", None),

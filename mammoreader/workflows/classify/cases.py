@@ -30,7 +30,7 @@ def positive_classes(images: Sequence[LabelledImage], target: str) -> set[str]:
         if "abnormal" in found - positive:
             positive = set()  # An image known only as abnormal may be either.
     elif len(found) == 2 and _NEGATIVE_NAMES.get(min(found)) == max(found):
-        positive = {max(found)}
+        positive = {target if target in found else max(found)}
     else:
         positive = found & {target}
         # Among the usual three, a stray class is more likely a misspelling than a fourth.

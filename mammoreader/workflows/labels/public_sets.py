@@ -7,20 +7,20 @@ from pathlib import Path
 
 from mammoreader.errors import UserError
 from mammoreader.tables import read_table, read_text
-from mammoreader.workflows.labels.records import LabelledImage, class_name, patient_in_name
+from mammoreader.workflows.labels.records import LabelledImage, Records, class_name, patient_in_name
 
 CBIS_TABLES = re.compile(r"(mass|calc)_case_description_(train|test)_set.*\.csv", re.IGNORECASE)
 
 _IMAGE_SUFFIXES = (".dcm", ".pgm", ".png", ".tif", ".tiff", ".jpg", ".jpeg")
 _MIAS_ROW = re.compile(
-    r"\s*(?P<name>mdb(?P<number>\d{3}))\s+[FGD]\s+(?P<finding>[A-Z]{4})"
+    r"\s*(?P<name>mdb\d{3})\s+[FGD]\s+(?P<finding>[A-Z]{4})"
     r"(?:\s+(?P<severity>[BM])(?:\s+(?P<x>\d+)\s+(?P<y>\d+)\s+(?P<radius>\d+))?)?",
     re.IGNORECASE,
 )
 _CBIS_CASE = re.compile(r"(mass|calc)-(training|test)_P_\d+_(left|right)_(cc|mlo)(_\d+)?", re.I)
 
 
-def read_mias(info: Path) -> tuple[list[LabelledImage], list[str]]:
+def read_mias(info: Path) -> Records:
     """One record a line of `Info.txt`; its prose is passed over."""
     files = {path.stem.casefold(): path for path in _images_under(info.parent)}
     images, problems = [], []
@@ -41,7 +41,6 @@ def read_mias(info: Path) -> tuple[list[LabelledImage], list[str]]:
                 class_name(row["severity"] or "normal"),
                 patient_in_name(path),
                 view="MLO",
-                side="R" if int(row["number"]) % 2 else "L",
                 circles=(circle,) if circle else (),
             )
         )
@@ -50,7 +49,7 @@ def read_mias(info: Path) -> tuple[list[LabelledImage], list[str]]:
     return images, problems
 
 
-def read_cbis(tables: Sequence[Path], root: Path) -> tuple[list[LabelledImage], list[str]]:
+def read_cbis(tables: Sequence[Path], root: Path) -> Records:
     """One record a lesion.
 
     The folders of a download do not match the paths in the tables beyond their first part, so a

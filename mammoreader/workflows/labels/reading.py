@@ -5,16 +5,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from mammoreader.errors import UserError
-from mammoreader.imaging.names import read_name
-from mammoreader.imaging.sources import find_images
+from mammoreader.imaging.file_kinds import ImageError
+from mammoreader.imaging.sources import read_source
 from mammoreader.tables import Table, read_table
 from mammoreader.workflows.labels.file_finder import FileFinder
+from mammoreader.workflows.labels.folders import read_folders
 from mammoreader.workflows.labels.public_sets import CBIS_TABLES, read_cbis, read_mias
 from mammoreader.workflows.labels.records import (
     FILE_COLUMN,
     LABEL_TABLES,
+    SPLITS,
     LabelledImage,
     LabelledSet,
+    Records,
     class_name,
     keep_patients_whole,
     merge_lesions,
@@ -34,33 +37,26 @@ _OPTIONAL = {
     "split": ["set", "subset"],
     "mask_file": ["mask", "mask path"],
 }
-_SPLITS = {
-    "train": "train",
-    "training": "train",
-    "val": "validation",
-    "valid": "validation",
-    "validation": "validation",
-    "test": "test",
-    "testing": "test",
-}
 _NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "?"}
-Records = tuple[list[LabelledImage], list[str]]
 
 
-def read_labelled(paths: str | Path | Sequence[str | Path]) -> LabelledSet:
+def read_labelled(
+    paths: str | Path | Sequence[str | Path], *, classes_optional: bool = False
+) -> LabelledSet:
     """List the labelled images of one or more sets, without decoding any.
 
     A path is a label table, mini-MIAS's `Info.txt`, a CBIS-DDSM table, or a folder that holds one
     of those or a subfolder for each class. The same patient id in two sets is one patient.
+    `classes_optional` also takes any other folder of images, whose class is then "unknown".
     """
     images: list[LabelledImage] = []
     problems: list[str] = []
     for path in map(Path, [paths] if isinstance(paths, str | Path) else paths):
         path = path.resolve()
-        found, troubles = _read_one(path)
+        found, troubles = _read_one(path, classes_optional)
         if not found:
             cause = f" {troubles[0]}." if troubles else ""
-            raise UserError(f"{path} holds no usable labelled image.{cause}")
+            raise UserError(f"{path} holds no usable image.{cause}")
         folder = path if path.is_dir() else path.parent
         source = (folder.parent if folder.name.casefold() == "csv" else folder).name
         images += [replace(image, source=source) for image in found]
@@ -73,7 +69,7 @@ def read_labelled(paths: str | Path | Sequence[str | Path]) -> LabelledSet:
     return LabelledSet(tuple(images), tuple(problems))
 
 
-def _read_one(path: Path) -> Records:
+def _read_one(path: Path, classes_optional: bool = False) -> Records:
     if not path.exists():
         raise UserError(f"{path} does not exist.")
     if path.is_file():
@@ -90,7 +86,13 @@ def _read_one(path: Path) -> Records:
     nearby = sorted([*path.glob("*.csv"), *path.glob("*/*.csv")])
     if tables := [table for table in nearby if CBIS_TABLES.fullmatch(table.name)]:
         return read_cbis(tables, path)
-    return _read_class_folders(path)
+    images, problems = read_folders(path, classes_optional)
+    if not images and not classes_optional:
+        raise UserError(
+            f"{path} has no labels. Put the images in a subfolder for each class, or add a "
+            "labels.csv with the columns file, class and patient_id."
+        )
+    return images, problems
 
 
 def _read_label_table(path: Path) -> Records:
@@ -105,13 +107,14 @@ def _read_label_table(path: Path) -> Records:
             problems.append(str(table.error(index, f"{cause}; left out")).removesuffix("."))
             continue
         mask = finder.find(row["mask_file"]) if "mask_file" in row else None
-        if "mask_file" in row and mask is None:
+        if "mask_file" in row and mask in (None, file):  # A bare name finds the image itself.
+            mask = None
             problems.append(f"{file}: its mask {row['mask_file']!r} is missing")
         images.append(
             LabelledImage(
                 file,
                 class_name(row["class"]),
-                row.get("patient_id") or patient_in_name(file),
+                row.get("patient_id") or _patient_of(file),
                 view=row.get("view", "").upper() or None,
                 side=row.get("side", "")[:1].upper() or None,
                 split=_split(table, index, row.get("split")),
@@ -121,10 +124,21 @@ def _read_label_table(path: Path) -> Records:
     return _with_mias_circles(images, path.parent), problems
 
 
+def _patient_of(file: Path) -> str | None:
+    """By its DICOM header, its name, or the folder of a file named only by side and view."""
+    try:
+        source = read_source(file)
+    except ImageError:  # It is reported when the images are opened.
+        return None
+    if source.instance_uid:
+        return source.patient_key or patient_in_name(file)
+    return patient_in_name(file) or source.patient_key
+
+
 def _split(table: Table, index: int, text: str | None) -> str | None:
-    if text is not None and text.casefold() not in _SPLITS:
+    if text is not None and text.casefold() not in SPLITS:
         raise table.error(index, f"split is {text!r}; write train, validation or test")
-    return _SPLITS[text.casefold()] if text else None
+    return SPLITS[text.casefold()] if text else None
 
 
 def _with_mias_circles(images: list[LabelledImage], folder: Path) -> list[LabelledImage]:
@@ -134,41 +148,3 @@ def _with_mias_circles(images: list[LabelledImage], folder: Path) -> list[Labell
         return images
     circles = {image.path: image.circles for image in merge_lesions(read_mias(info)[0])[0]}
     return [replace(image, circles=circles.get(image.path, ())) for image in images]
-
-
-def _read_class_folders(folder: Path) -> Records:
-    """`[SPLIT/]CLASS/[PATIENT/]image`. A DICOM file's own patient comes first."""
-    listing = find_images([folder])
-    images = []
-    problems = [f"{path}: {cause}" for path, cause in listing.problems]
-    for source in listing.sources:
-        parts = list(source.path.relative_to(folder).parts[:-1])
-        split = (
-            _SPLITS[parts.pop(0).casefold()] if parts and parts[0].casefold() in _SPLITS else None
-        )
-        if not parts or parts[0].casefold() in ("images", "masks"):
-            problems.append(f"{source.path}: not inside a class folder; left out")
-            continue
-        patient = source.patient_key if source.instance_uid else read_name(source.path.stem).patient
-        images.append(
-            LabelledImage(
-                source.path,
-                class_name(parts[0]),
-                patient or _patient_folder(parts[1:]) or patient_in_name(source.path),
-                view=source.view,
-                side=source.laterality,
-                split=split,
-            )
-        )
-    if not images:
-        raise UserError(
-            f"{folder} has no labels. Put the images in a subfolder for each class, or add a "
-            "labels.csv with the columns file, class and patient_id."
-        )
-    return images, problems
-
-
-def _patient_folder(folders: Sequence[str]) -> str | None:
-    """The first folder under the class that names more than a side or a view."""
-    names = (read_name(name).rest for name in folders if name.casefold() != "images")
-    return next(filter(None, names), None)

@@ -10,7 +10,15 @@ from mammoreader.imaging.names import read_name
 CLASSES = ("normal", "benign", "malignant")
 LABEL_TABLES = ("labels.csv", "labels.xlsx", "labels.tsv")
 FILE_COLUMN = {"file": ["file name", "image", "path", "image path", "file path", "image file"]}
-"""From least to most severe."""
+SPLITS = {
+    "train": "train",
+    "training": "train",
+    "val": "validation",
+    "valid": "validation",
+    "validation": "validation",
+    "test": "test",
+    "testing": "test",
+}
 
 _CLASS_SPELLINGS = {
     "n": "normal",
@@ -22,6 +30,8 @@ _CLASS_SPELLINGS = {
     "m": "malignant",
     "cancer": "malignant",
     "cancers": "malignant",
+    "0.0": "0",
+    "1.0": "1",
 }
 
 
@@ -50,6 +60,10 @@ class LabelledImage:
         return "".join(filter(str.isprintable, self.patient.casefold()))
 
 
+Records = tuple[list[LabelledImage], list[str]]
+"""Images, and what was wrong with the rest."""
+
+
 @dataclass(frozen=True)
 class LabelledSet:
     images: tuple[LabelledImage, ...]
@@ -75,7 +89,7 @@ def patient_in_name(path: Path) -> str | None:
     return facts.patient or (facts.rest if facts.laterality and facts.view else None) or None
 
 
-def merge_lesions(images: Sequence[LabelledImage]) -> tuple[list[LabelledImage], list[str]]:
+def merge_lesions(images: Sequence[LabelledImage]) -> Records:
     """One record an image. Rows for several lesions give it the most severe class among them."""
     rows: dict[Path, list[LabelledImage]] = defaultdict(list)
     for image in images:
@@ -99,7 +113,7 @@ def merge_lesions(images: Sequence[LabelledImage]) -> tuple[list[LabelledImage],
     return merged, problems
 
 
-def keep_patients_whole(images: Sequence[LabelledImage]) -> tuple[list[LabelledImage], list[str]]:
+def keep_patients_whole(images: Sequence[LabelledImage]) -> Records:
     """Hold out every image of a patient who has one held out."""
     splits: dict[str, set[str | None]] = defaultdict(set)
     for image in images:

@@ -59,7 +59,7 @@ def read_real_library(
     path: str | Path, generator: GeneratorModel, progress: Progress = silent
 ) -> RealLibrary:
     notes: list[str] = []
-    records = list_images(path, notes)
+    records = list_images(path, notes, of_patients=False)
     found = harmonise_all(records, _WORKING_SIZE, generator.harmonising, notes, progress)
     if not found:
         raise UserError(f"{path} holds no usable image. {notes[-1]}.")

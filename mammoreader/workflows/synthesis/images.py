@@ -14,15 +14,11 @@ from mammoreader.errors import UserError
 from mammoreader.imaging.display import display_values
 from mammoreader.imaging.harmonise import Harmonising, framing, render
 from mammoreader.imaging.loading import load
-from mammoreader.imaging.sources import find_images
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress
-from mammoreader.workflows.labels.public_sets import CBIS_TABLES
 from mammoreader.workflows.labels.reading import LabelledImage, read_labelled
-from mammoreader.workflows.labels.records import CLASSES, class_name
 
 MOST_IMAGES = 100_000
-_LABEL_FILES = ("labels.csv", "labels.xlsx", "labels.tsv", "info.txt")
 _LEAST_SIDE = 16
 
 
@@ -39,38 +35,12 @@ def list_images(
     path: str | Path, notes: list[str], of_patients: bool = True
 ) -> list[LabelledImage]:
     """A labelled set as `read_labelled` knows them, or any folder of images, without classes."""
-    path = Path(path)
-    if not path.exists():
-        raise UserError(f"{path} does not exist.")
-    if path.is_file() or _has_labels(path):
-        labelled = read_labelled(path)
-        records, problems = list(labelled.images), list(labelled.problems)
-        if not of_patients:
-            problems = [problem for problem in problems if "name no patient" not in problem]
-    else:
-        listing = find_images(path.resolve())
-        name = path.resolve().name
-        records = [
-            LabelledImage(source.path, UNKNOWN, source.patient_key, source.view, source=name)
-            for source in listing.sources
-        ]
-        problems = [f"{file}: {cause}" for file, cause in listing.problems]
-    if not records:
-        raise UserError(" ".join([f"{path} holds no usable image.", *problems[:1]]))
+    labelled = read_labelled(path, classes_optional=True)
+    records = list(labelled.images)
     if len(records) > MOST_IMAGES:
         raise UserError(f"{path} holds {len(records):,} images; the limit is {MOST_IMAGES:,}.")
-    notes += problems
+    notes += [note for note in labelled.problems if of_patients or "name no patient" not in note]
     return records
-
-
-def _has_labels(folder: Path) -> bool:
-    """Subfolders count as classes only by name: otherwise they may as well be patients."""
-    if any(entry.name.casefold() in _LABEL_FILES for entry in folder.iterdir()):
-        return True
-    near_top = [*folder.glob("*"), *folder.glob("*/*")]
-    if any(CBIS_TABLES.fullmatch(entry.name) for entry in near_top):
-        return True
-    return any(class_name(entry.name) in CLASSES and entry.is_dir() for entry in near_top)
 
 
 def harmonise_all(
