@@ -96,6 +96,12 @@ def test_evaluation_leaves_out_training_patients_and_counts_each_scoring(
     assert json.loads((copy / "card.json").read_text("utf-8"))["results"]["test_scorings"] == 2
 
 
+@pytest.mark.parametrize("model", [None, "sae"])
+def test_a_shipped_card_is_not_recorded_on_by_accident(model, tmp_path):
+    with pytest.raises(UserError, match="name your model's folder"):
+        evaluate_classifier(tmp_path, model, record=True)
+
+
 def test_an_interrupted_training_ends_with_the_same_weights(trained, planted_set, tmp_path):
     steps = []
 

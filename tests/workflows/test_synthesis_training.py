@@ -47,6 +47,20 @@ def test_a_stopped_run_resumes_to_the_model_that_the_card_s_command_makes(
     assert seen_in_training([image / 255 for image in images[14:18]], out) == [1, 1, 0, 0]
 
 
+def test_repeating_a_forced_command_goes_on_and_patches_train(images, tmp_path):
+    folder = write_images(tmp_path / "patches", [image[80:144, :64] for image in images[:16]])
+    out, steps = tmp_path / "model", []
+    options = {"settings": TrainingSettings(steps=2, patches=True), "force": True}
+    with pytest.raises(Cancelled):
+        train_generator(out, folder, **options, progress=stop_after_one_step)
+    train_generator(out, folder, **options, progress=lambda *report: steps.append(report[:2]))
+    assert [done for stage, done in steps if stage == "Training the generator"] == [1, 2]
+
+    with pytest.raises(UserError, match="is the model to start from"):
+        train_generator(out, folder, **options, fine_tune=out)
+    assert GeneratorModel(out).harmonising.patches
+
+
 def test_fine_tuning_starts_from_the_shipped_model_and_keeps_its_record(images, tmp_path):
     folder = write_images(tmp_path / "unlabelled", images[:16])
     (folder / "broken.png").write_bytes(b"not a picture")

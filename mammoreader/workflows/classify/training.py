@@ -132,6 +132,8 @@ def evaluate_classifier(
     Patients with an image that the model learnt from are left out. `record` makes these the test
     results on the model's card, and counts the scoring there.
     """
+    if record and not (model and Path(model).is_dir()):
+        raise UserError("--record rewrites a card, so name your model's folder with --model.")
     classifier = open_classifier(model, threads=1)
     labelled = read_labelled(data)
     positive = positive_classes(labelled.images, classifier.target)

@@ -31,6 +31,7 @@ Paths = str | Path | Sequence[str | Path]
 LEAST_IMAGES = 16
 _PATIENTS_FOR_HOLDING_OUT = 100
 _HELD_OUT_SHARE = 0.15
+_LENGTHS = ("steps", "epochs", "minutes")
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,8 @@ def train_generator(
     if (out / CARD).exists() or not (out / "training" / "run.json").exists():
         refuse_existing(out, force)
     base = _base_model(fine_tune, settings)
+    if base and base.folder.path.resolve() == out.resolve():
+        raise UserError(f"{out} is the model to start from. Name another folder for the new one.")
     size = settings.size or (base.size if base else IMPROVED.sizes[0])
     sources = [
         TrainingSource(Path(path), technology)
@@ -187,9 +190,9 @@ def _run_identity(
     settings: TrainingSettings,
     base: GeneratorModel | None,
 ) -> dict[str, object]:
-    """All that must stay the same for a run to go on. Its length may change."""
+    """What a run is made from. All but its length must stay the same for it to go on."""
     return {
-        **asdict(replace(settings, steps=None, epochs=None, minutes=None)),
+        **asdict(settings),
         "images": hashlib.sha256(images.data).hexdigest(),
         "labels": hashlib.sha256(ascii(conditions).encode()).hexdigest(),
         "starting model": base.identity if base else None,
@@ -198,14 +201,18 @@ def _run_identity(
 
 def _begin_run(folder: Path, identity: dict[str, object], force: bool) -> None:
     record, checkpoint = folder / "run.json", folder / "checkpoint.safetensors"
-    if checkpoint.exists() and record.exists() and not force:
+    if checkpoint.exists() and record.exists():
         earlier = json.loads(record.read_text(encoding="utf-8"))
-        if changed := [name for name, value in identity.items() if earlier.get(name) != value]:
-            raise UserError(
-                f"{folder.parent} holds a stopped run that differs in: {', '.join(changed)}. "
-                "Repeat its command to go on, or start again with --force."
-            )
-        return
+        changed = [name for name, value in identity.items() if earlier.get(name) != value]
+        if not changed:  # The command to repeat may itself have had --force.
+            return
+        if not force:
+            if conflicts := [name for name in changed if name not in _LENGTHS]:
+                raise UserError(
+                    f"{folder.parent} holds a stopped run that differs in: {', '.join(conflicts)}. "
+                    "Repeat its command to go on, or start again with --force."
+                )
+            return
     for stale in (checkpoint, folder.parent / CARD, *folder.glob("epoch-*.png")):
         stale.unlink(missing_ok=True)
     with new_file(record, force=True) as scratch:
