@@ -6,6 +6,7 @@ from mammoreader.errors import UserError
 from mammoreader.workflows.reproduce.papers import reproduce
 from mammoreader.workflows.reproduce.results import RunLog, mean_with_interval
 from mammoreader.workflows.reproduce.run_comparison import is_higher, varies_more
+from tests.classify.planted import write_set
 
 # The accuracies in Table 4 of Ramadan (2020).
 OS = [75, 85, 75, 80, 69, 77, 80, 77, 81, 74, 80, 77, 77, 85, 77]
@@ -34,6 +35,19 @@ def test_finished_runs_are_not_repeated_or_mixed_with_others(tmp_path):
     with pytest.raises(UserError, match="another experiment"):
         RunLog(tmp_path, {"seed": 2}, False)
     assert RunLog(tmp_path, {"seed": 1}, True).once("a", lambda: [2]) == [2]
+
+
+def test_runs_on_other_labels_are_not_resumed(tmp_path):
+    table, out = write_set(tmp_path / "set", 18) / "labels.csv", tmp_path / "out"
+    reproduce("double-distilled", table, out, quick=True)
+    table.write_bytes(table.read_bytes().replace(b"normal", b"malignant", 1))
+    with pytest.raises(UserError, match="on other data"):
+        reproduce("double-distilled", table, out, quick=True)
+
+
+def test_a_negative_seed_is_refused(tmp_path):
+    with pytest.raises(UserError, match="seed"):
+        reproduce("dense-kunet", tmp_path, tmp_path, seed=-1)
 
 
 @pytest.mark.parametrize("paper", ["cheat-sheet", "double-distilled", "dcnn"])

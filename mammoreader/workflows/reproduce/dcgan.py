@@ -19,7 +19,8 @@ from mammoreader.imaging.harmonise import Harmonising
 from mammoreader.progress import Progress
 from mammoreader.report.style import save_figure
 from mammoreader.report.synthesis_figures import cluster_plots, side_by_side, similarity_plots
-from mammoreader.workflows.labels.reading import read_labelled
+from mammoreader.workflows.labels.reading import LabelledSet, read_labelled
+from mammoreader.workflows.reproduce.experiment_cases import data_identity
 from mammoreader.workflows.reproduce.papers import data_set
 from mammoreader.workflows.reproduce.results import Reproduction, ResultTable, RunLog, write_results
 from mammoreader.workflows.synthesis.card import TrainingSource
@@ -36,9 +37,11 @@ def run(
     source = TrainingSource(data_set(data, "mini-mias"))
     epochs, count = (2, 20) if quick else (100, 600)
     plans = [TrainingSettings(PAPER.name, epochs=epochs, loss=loss, seed=seed) for loss in LOSSES]
-    log = RunLog(out, {"paper": "dcgan", "data": source.name, "seed": seed, "quick": quick}, force)
-    notes: list[str] = []
-    images = _split_by_patient(source, seed, notes, progress)
+    labelled = read_labelled(source.path)
+    settings = {"paper": "dcgan", "seed": seed, "quick": quick}
+    log = RunLog(out, settings | data_identity(labelled.images), force)
+    notes = list(labelled.problems)
+    images = _split_by_patient(source, labelled, seed, notes, progress)
     # Being on record at once lets a run that is stopped during its first training go on.
     log.once("training images", lambda: len(images.training))
     runs = {
@@ -55,10 +58,8 @@ def run(
 
 
 def _split_by_patient(
-    source: TrainingSource, seed: int, notes: list[str], progress: Progress
+    source: TrainingSource, labelled: LabelledSet, seed: int, notes: list[str], progress: Progress
 ) -> TrainingData:
-    labelled = read_labelled(source.path)
-    notes += labelled.problems
     images = harmonise_all(labelled.images, IMPROVED.sizes[0], Harmonising(), notes, progress)
     patients = np.random.default_rng(seed).permutation(sorted({i.record.group for i in images}))
     spared = set(patients[: round(_HELD_OUT_SHARE * len(patients))])

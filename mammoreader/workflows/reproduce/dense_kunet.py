@@ -22,7 +22,7 @@ from mammoreader.errors import UserError
 from mammoreader.progress import Progress, silent
 from mammoreader.workflows.classify.cases import open_cases
 from mammoreader.workflows.labels.reading import LabelledImage
-from mammoreader.workflows.reproduce.experiment_cases import list_images, summary
+from mammoreader.workflows.reproduce.experiment_cases import data_identity, list_images, summary
 from mammoreader.workflows.reproduce.results import Reproduction, ResultTable, RunLog, write_results
 
 _FOLDS = 5
@@ -45,7 +45,7 @@ def run(
     if len(labels) < 2 or min(patients.values()) < _FOLDS:
         raise UserError(f"{source} needs two classes or more, each of {_FOLDS} patients or more.")
     settings = {"paper": "dense-kunet", "seed": seed, "quick": quick}
-    log = RunLog(out, {**settings, "data": source, "images": len(images)}, force)
+    log = RunLog(out, {**settings, **data_identity(images)}, force)
     breasts = _breasts(images, labels, 10 if quick else None, progress)
     splitter = StratifiedGroupKFold(2 if quick else _FOLDS, shuffle=True, random_state=seed)
     folds = list(splitter.split(breasts.classes, breasts.classes, breasts.patients))

@@ -1,5 +1,6 @@
 """The labelled breasts that a classifier experiment runs on."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,18 @@ def list_images(data: Path, usual: str) -> Sequence[LabelledImage]:
     return read_labelled(data_set(data, usual)).images
 
 
+def data_identity(images: Sequence[LabelledImage]) -> dict[str, str]:
+    """For a `RunLog`'s settings, so that runs on other files or labels are not taken for these."""
+    patients: dict[str, int] = {}  # By number: a group can be a path, and the set may have moved.
+    facts = [
+        (i.path.name, i.path.stat().st_size, i.label, i.split, len(i.masks), i.circles)
+        for i in images
+    ]
+    groups = [patients.setdefault(image.group, len(patients)) for image in images]
+    digest = hashlib.sha256(ascii((facts, groups)).encode()).hexdigest()
+    return {"data": images[0].source, "images": digest}
+
+
 def open_experiment(
     images: Sequence[LabelledImage],
     target: str,
@@ -39,7 +52,7 @@ def open_experiment(
     progress: Progress,
 ) -> Experiment:
     source = images[0].source
-    log = RunLog(out, {**settings, "data": source, "images": len(images)}, force)
+    log = RunLog(out, {**settings, **data_identity(images)}, force)
     cases, problems = open_cases(images, positive_classes(images, target), progress)
     positive = sum(case.positive for case in cases)
     if min(len({c.patient for c in cases if c.positive == k}) for k in (0, 1)) < _LEAST_PATIENTS:

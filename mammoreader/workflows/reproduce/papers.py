@@ -39,6 +39,8 @@ def reproduce(
     module = next((module for name, module in PAPERS.items() if asked.startswith(name)), None)
     if module is None:
         raise UserError(f"There is no experiment {paper!r}. Choose from {', '.join(PAPERS)}.")
+    if not 0 <= seed < 2**32:
+        raise UserError(f"The seed must be a whole number from 0 to 2^32 - 1, not {seed}.")
     run = importlib.import_module(f"{__package__}.{module}").run
     result: Reproduction = run(
         Path(data), Path(out), seed=seed, quick=quick, force=force, progress=progress

@@ -50,7 +50,8 @@ class RunLog:
             earlier = {}
         if earlier.get("settings") != self._log["settings"]:
             raise UserError(
-                f"{out} holds another experiment. Choose another folder, or use --force."
+                f"{out} holds another experiment, or this one on other data. Choose another "
+                "folder, or use --force."
             )
         self._log = earlier
 
