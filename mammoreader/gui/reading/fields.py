@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QGridLayout,
     QHBoxLayout,
@@ -23,6 +23,7 @@ from mammoreader.study.questions import MAX_TEXT, Question
 
 _HALF_WIDTH = 134  # of the form, beside a scroll bar
 _SLIDER_STEPS = 100
+_VIEW_KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Home)
 
 
 def key_button(
@@ -128,10 +129,18 @@ class NumberEdit(QLineEdit):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         typed = event.text()
-        if typed and typed.isprintable() and typed not in f"0123456789.,{self._signs}":
+        foreign = typed.isprintable() and typed not in f"0123456789.,{self._signs}"
+        if foreign or event.key() in _VIEW_KEYS:
             event.ignore()
         else:
             super().keyPressEvent(event)
+
+
+class _Slider(QSlider):
+    """Ignores the wheel, so that scrolling the form never changes a rating."""
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
 
 
 class NumberControl(QWidget):
@@ -143,7 +152,7 @@ class NumberControl(QWidget):
         super().__init__()
         self._low, self._span = question.minimum, question.maximum - question.minimum
         self.edit = NumberEdit(question)
-        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider = _Slider(Qt.Orientation.Horizontal)
         self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.slider.setRange(0, _SLIDER_STEPS)
         self.slider.sliderPressed.connect(self._slid)
@@ -207,6 +216,8 @@ class TextField(Field):
 class MarksField(Field):
     """Rated marks. They are placed by clicking the image."""
 
+    removed = Signal()
+
     def __init__(self, question: Question) -> None:
         super().__init__(question)
         self.column.addWidget(label("Click a lesion to mark it, then rate the mark.", "muted"))
@@ -217,6 +228,7 @@ class MarksField(Field):
 
     def set_value(self, value: Any) -> None:
         for _, control in self.rows:
+            control.edit.clearFocus()  # or hiding it would act as a Tab
             control.hide()
             control.deleteLater()
         self.rows = []
@@ -241,6 +253,7 @@ class MarksField(Field):
     def remove(self, index: int) -> None:
         self.set_value([mark for place, mark in enumerate(self.value()) if place != index])
         self.edited.emit()
+        self.removed.emit()
 
     def start_typing(self) -> None:
         for mark, (_, control) in zip(self.value(), self.rows, strict=True):

@@ -38,7 +38,9 @@ class AnswerForm(QWidget):
             column.addWidget(toggle)
         column.addStretch()
         self.recognised.setVisible(script.reading.ask_recognised)
-        self._active = next(iter(self.fields.values()))
+        self._active = self._before_marks = next(iter(self.fields.values()))
+        if self.marks:
+            self.marks.removed.connect(partial(self._resume, self.marks))
         self.fill(Response())
 
     def fill(self, response: Response) -> None:
@@ -113,6 +115,13 @@ class AnswerForm(QWidget):
             self._highlight(field)
         self.edited.emit()
 
+    def _resume(self, marks: MarksField) -> None:
+        """After a mark is taken back, digits go where they would have gone without it."""
+        if marks.rows and not marks.question.accepts(marks.value()):
+            self._activate(marks, typing=True)
+        else:
+            self._activate(self._before_marks)
+
     def _toggle_cannot_assess(self) -> None:
         if self.cannot_assess.isChecked():
             for field in self.fields.values():
@@ -132,5 +141,7 @@ class AnswerForm(QWidget):
         if field is not self._active:
             self._active.set_active(False)
         self._active = field
+        if field is not self.marks:
+            self._before_marks = field
         field.set_active(True)
         self.moved_to.emit(field)

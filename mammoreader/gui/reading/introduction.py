@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFormLayout, QHBoxLayout, QLineEdit, QSpinBox
+from PySide6.QtGui import QRegularExpressionValidator
+from PySide6.QtWidgets import QComboBox, QFormLayout, QHBoxLayout, QLineEdit
 
 from mammoreader.gui.reading.fields import key_button
 from mammoreader.gui.reading.text_page import TextPage
@@ -57,7 +58,8 @@ class ExperiencePage(TextPage):
         super().__init__("Your experience", "Asked once, for the study's report. All are optional.")
         self.role = QComboBox()
         self.role.addItems(["Not given", *_ROLES])
-        self.years, self.volume = _optional_number(70, 1), _optional_number(100_000, 500)
+        self.years = _optional_number("[0-9]{1,2}([.,][0-9]*)?")  # or 2.5 would be taken as 25
+        self.volume = _optional_number("[0-9]{1,5}")
         form = QFormLayout()
         form.addRow("Role", self.role)
         form.addRow("Years reading mammograms", self.years)
@@ -71,7 +73,9 @@ class ExperiencePage(TextPage):
     def _given(self) -> dict[str, Any]:
         numbers = {"years": self.years, "mammograms_a_year": self.volume}
         given: dict[str, Any] = {
-            key: box.value() for key, box in numbers.items() if box.value() >= 0
+            key: int(float(box.text().replace(",", ".")))
+            for key, box in numbers.items()
+            if box.text()
         }
         return given | ({"role": self.role.currentText()} if self.role.currentIndex() else {})
 
@@ -136,9 +140,9 @@ class DisplayCheckPage(TextPage):
             self._new_digits()
 
 
-def _optional_number(maximum: int, step: int) -> QSpinBox:
-    box = QSpinBox(minimum=-1, maximum=maximum, value=-1, singleStep=step)
-    box.setSpecialValueText("Not given")
+def _optional_number(pattern: str) -> QLineEdit:
+    box = QLineEdit(placeholderText="Not given")
+    box.setValidator(QRegularExpressionValidator(f"({pattern})?", box))
     return box
 
 

@@ -175,7 +175,8 @@ def test_the_introduction_asks_who_experience_and_the_display_check_once(open_re
     reader.press("\n")
     assert "Choose your name" in reader.window.text_page.alert.text()
     reader.answer("b")
-    reader.window.text_page.years.setValue(12)
+    reader.click(reader.window.text_page.years)
+    reader.press("12.5")
     reader.answer("")
     for wrong in ("", "111"):
         reader.answer(wrong)

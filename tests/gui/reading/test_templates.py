@@ -5,6 +5,8 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
 
 from mammoreader.study import events
 from mammoreader.study.results import ScoredMark
@@ -137,6 +139,29 @@ def test_diagnostic_accuracy_with_marks(build, exams, open_reader):
         assert read.marks == (ScoredMark(0, 20), *hit)
         assert (read.rating, read.decision) == ((90, 1) if hit else (15, 0))
     assert analyze(created.path).measures["wafroc"].per_modality["1"].estimate == 1
+
+
+def test_looking_closer_changes_no_answer(build, exams, open_reader):
+    reader = open_reader(build("diagnostic", exams).path, "ana").start()
+    form, view = reader.page.form, reader.page.grid.views[0]
+
+    def double_click():
+        reader.click(view, view.to_widget(40, 120).toPoint())
+        QTest.mouseDClick(view, Qt.MouseButton.LeftButton, pos=view.to_widget(40, 120).toPoint())
+
+    reader.press("4")
+    double_click()
+    reader.press("3")
+    QTest.keyClick(reader.window.focusWidget(), Qt.Key.Key_Left)
+    reader.press("5y")
+    reader.click(view, view.to_widget(45, 100).toPoint())
+    double_click()
+    reader.press("20")
+    slider = form.marks.rows[0][1].slider
+    over_slider = slider.mapTo(reader.window, slider.rect().center())
+    QTest.wheelEvent(reader.window.windowHandle(), over_slider, QPoint(0, -120))
+    birads, suspicion, recall, (mark,) = form.response().answers.values()
+    assert (birads, suspicion, recall, mark["rating"]) == ("Suspicious", 35, "Yes", 20)
 
 
 def test_a_prior_takes_no_mark(build, exams, open_reader):
