@@ -54,3 +54,6 @@ def test_saved_files_use_pseudonyms(page, qtbot, tmp_path, monkeypatch, action, 
         click(page, action)
     text = (tmp_path / written).read_text(encoding="utf-8")
     assert "R2" in text and "Müller" not in text
+    with qtbot.waitSignal(page.saved, timeout=60_000) as again:
+        click(page, action)
+    assert again.args[0].stem == "out 2"

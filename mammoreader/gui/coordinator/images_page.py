@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QVBoxLayout
 
 from mammoreader.gui.application import show_error
@@ -22,6 +23,7 @@ from mammoreader.workflows.study import management as study
 
 _HOW = "Up and Down step through the cases. The wheel zooms and a right drag windows. "
 _OPEN = "Drag a box over anything that names a patient or gives the answer away."
+_DRAWN = "Nothing is hidden yet. Black out or discard the boxes to go on."
 _FROZEN = "The study has opened, so its images are frozen; a case can still be withdrawn."
 
 
@@ -64,6 +66,9 @@ class BoxTool:
 
 
 class ImagesPage(StudyPage):
+    settled = Signal(bool)
+    """False while boxes are drawn that are neither blacked out nor discarded."""
+
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self.cases, self.grid, self.note = QListWidget(), ImageGrid(), label("", "muted")
@@ -91,7 +96,6 @@ class ImagesPage(StudyPage):
 
     def show_status(self, status: study.StudyStatus) -> None:
         self._frozen = status.opened
-        self.note.setText(_HOW + (_FROZEN if status.opened else _OPEN))
         row, self._numbers = max(self.cases.currentRow(), 0), study.case_numbers(self.path)
         self.cases.blockSignals(True)
         self.cases.clear()
@@ -156,6 +160,8 @@ class ImagesPage(StudyPage):
         self.discard.setEnabled(drawn)
         # Stepping on would drop the boxes, and leave the text in a study believed to be clean.
         self.cases.setEnabled(not drawn)
+        self.settled.emit(not drawn)
+        self.note.setText(_DRAWN if drawn else _HOW + (_FROZEN if self._frozen else _OPEN))
         if not drawn and self.isVisible():
             self.cases.setFocus()
 

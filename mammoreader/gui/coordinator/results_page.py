@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
+from mammoreader.gui.coordinator.dialogs import free_path
 from mammoreader.gui.coordinator.results_blocks import SectionView
 from mammoreader.gui.jobs import Job, run_with_progress
 from mammoreader.gui.widgets import button, label
@@ -173,7 +174,8 @@ class ResultsPage(QWidget):
             return None
         if Path(name).suffix.lower() in suffixes.values():
             return Path(name), chosen, True
-        return Path(name + suffixes[chosen]), chosen, False
+        out = Path(name + suffixes[chosen])
+        return free_path(out.parent, out.stem, out.suffix) if out.exists() else out, chosen, False
 
 
 def _in_window_order(document: Document) -> list[Section]:

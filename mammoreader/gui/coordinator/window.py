@@ -52,6 +52,7 @@ class CoordinatorWindow(QWidget):
                 self.tabs.addTab(page, title)
                 page.changed.connect(self.refresh)
         self.readers.read_asked.connect(self.read_here)
+        self.images.settled.connect(self._allow_leaving_images)
         if self.audit:
             self.audit.case_asked.connect(self.show_case)
             if self.status.blocked_by:
@@ -118,6 +119,12 @@ class CoordinatorWindow(QWidget):
         self.readers.merge(
             [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
         )
+
+    def _allow_leaving_images(self, allowed: bool) -> None:
+        """A packet written now would freeze the images with the boxed text still in them."""
+        self.setAcceptDrops(allowed)
+        for index, page in enumerate(self._pages):
+            self.tabs.setTabEnabled(index, allowed or page is self.images)
 
     def _refresh_if_active(self) -> None:
         if self.isActiveWindow():

@@ -146,12 +146,13 @@ def test_a_flagged_label_is_found_and_blacked_out(qtbot, tmp_path):
     expected[5:41, 175:] = 0
     qtbot.mousePress(view, LEFT, pos=view.to_widget(175, 5).toPoint())
     qtbot.mouseRelease(view, LEFT, pos=view.to_widget(270, 40).toPoint())
-    assert not images.cases.isEnabled()
+    assert not (images.cases.isEnabled() or window.tabs.isTabEnabled(0) or window.acceptDrops())
     press(qtbot, window, "Black out")
     answer_prompt(qtbot, window)
     wait_for(qtbot, lambda: not window.status.blocked_by)
     assert np.array_equal(images_of_case(window.path, number)[0].mammogram.pixels, expected)
     assert not window.alert.isVisible()
+    assert window.readers.packets.isEnabled() and window.acceptDrops()
 
 
 def test_a_cue_is_accepted_only_with_a_reason(qtbot, tmp_path):

@@ -201,3 +201,10 @@ def test_a_file_name_from_free_text_is_safe_and_never_taken(tmp_path):
     first.touch()
     assert first == tmp_path / "Dr A B.mrpacket"
     assert free_path(tmp_path, "Dr A B", ".mrpacket").name == "Dr A B 2.mrpacket"
+
+
+def test_a_number_is_typed_over_the_word_for_none(qtbot, wizard):
+    box = wizard.reading.rows["reading.break_every"].editor.widget
+    box.lineEdit().setCursorPosition(3)
+    qtbot.keyClicks(box, "20")
+    assert wizard.protocol().reading.break_every == 20
