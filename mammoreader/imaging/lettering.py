@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mammoreader.imaging.breast import Picture
+from mammoreader.imaging.breast import Mask, Picture, enlarge_mask
 
 Box = tuple[int, int, int, int]
 """(x, y, width, height) in stored pixels."""
@@ -21,6 +21,7 @@ _SHORTEST_LINE = np.ones((3, 19), np.uint8)
 _FEWEST_EDGES = 10
 _EDGES_A_SQUARE = 2.4  # In a length of line equal to its height.
 _STANDING_OUT = 3.0
+_LEAST_OVERLAP = 0.1
 
 
 def find_lettering(display: Picture) -> list[Box]:
@@ -36,6 +37,18 @@ def find_lettering(display: Picture) -> list[Box]:
         halved = cv2.resize(greys, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         greys, zoom = np.asarray(halved, np.uint8), 2 * zoom
     return boxes
+
+
+def lettering_over(display: Picture, region: Mask) -> list[Box]:
+    """The lines that lie at least partly on a region, whose mask may be of any scale."""
+    lines = find_lettering(display)
+    if lines and region.shape != display.shape:
+        region = enlarge_mask(region, display.shape)
+    return [
+        (x, y, width, height)
+        for x, y, width, height in lines
+        if region[y : y + height, x : x + width].mean() > _LEAST_OVERLAP
+    ]
 
 
 def _lines(greys: Greys) -> Iterator[Box]:

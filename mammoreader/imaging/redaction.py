@@ -17,9 +17,8 @@ from mammoreader.imaging.breast import (
     shrink,
     to_left,
 )
-from mammoreader.imaging.lettering import Box, find_lettering
+from mammoreader.imaging.lettering import Box, lettering_over
 
-_LEAST_OVERLAP = 0.1
 _SKIN_MARGIN = 2
 _DIM_MARGIN = 10  # working pixels kept beyond the skin, wherever nothing stands out there
 _FOLD_REACH = 32  # how far from the chest wall skin folds are followed
@@ -38,11 +37,7 @@ def without_text(stored: Picture, display: Picture) -> tuple[Picture, list[Box]]
     step = _sampling_step(stored)
     air = np.sort(stored[::step, ::step][~keep[::step, ::step]])
     blanked = np.where(keep, stored, air[air.size // 2]) if air.size else stored.copy()
-    lines = [
-        _with_margin(x, y, width, height)
-        for x, y, width, height in find_lettering(display)
-        if keep[y : y + height, x : x + width].mean() > _LEAST_OVERLAP
-    ]
+    lines = [_with_margin(*line) for line in lettering_over(display, keep)]
     return black_out(blanked, display, lines) if lines else blanked, lines
 
 

@@ -37,8 +37,7 @@ def merge(study: StudyFile, paths: Sequence[Path], progress: Progress = silent) 
             outcomes.append(MergedFile(path, refusal=str(error)))
             continue
         readers = tuple(sorted({str(event.reader) for event in events}))
-        new_answers = sum(event.kind == "answer" for event in new)
-        all_answers = sum(event.kind == "answer" for event in events)
+        new_answers, all_answers = _answered(new), _answered(events)
         if new:
             if not backed_up:
                 back_up(study.path)
@@ -48,6 +47,11 @@ def merge(study: StudyFile, paths: Sequence[Path], progress: Progress = silent) 
                 log(connection, study, "merged", readers=readers, answers=new_answers)
         outcomes.append(MergedFile(path, readers, new_answers, all_answers - new_answers))
     return outcomes
+
+
+def _answered(events: Sequence[Event]) -> int:
+    """An answer counts once, however often it was corrected."""
+    return len({event.presentation_id for event in events if event.kind == "answer"})
 
 
 def _checked_events(study: StudyFile, path: Path) -> list[Event]:

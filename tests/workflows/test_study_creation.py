@@ -331,11 +331,19 @@ def test_a_name_over_the_breast_is_blacked_out_and_its_case_is_named(tmp_path):
     save(tmp_path / "1L.png", overwritten(picture(2), letters, 255))
     created = diagnostic(tmp_path / "study", source=table)
     number = sources(created)["1L.png"]
-    assert f"blacked out in 1 of the cases ({number})" in created.caution
+    assert f"blacked out in case {number}." in created.caution
     images = [image.mammogram for image in images_of_case(created.path, number)]
     (left,) = (image.pixels for image in images if image.laterality == "L")
     assert not left[letters].any()
     assert np.array_equal(left[110:130, :40], picture(2)[110:130, :40])
+
+
+def test_a_real_image_with_small_text_over_the_breast_enters_no_arm(arms, tmp_path):
+    film = cv2.resize(picture(20), (1024, 1024))
+    cv2.putText(film, "DOE JANE 1961-04-02", (30, 512), cv2.FONT_HERSHEY_SIMPLEX, 0.55, 255, 1)
+    save(arms["real"] / "named.png", film)
+    with pytest.raises(UserError, match=r"named\.png: it has text over the breast"):
+        create_study(tmp_path / "study", **arms | {"count": 7})
 
 
 def test_an_ultrasound_named_in_a_table_stops_the_build(tmp_path):

@@ -34,9 +34,10 @@ def forest(analysis: Analysis) -> "Figure":
     for index, (modality, mean) in enumerate(result.per_modality.items()):
         colour = COLOURS[index % len(COLOURS)]
         readers = _reader_estimates(analysis, modality)
-        if len(readers) * len(result.per_modality) <= 1.5 * _MOST_NAMED:
+        if len(readers) > 1 and len(readers) * len(result.per_modality) <= 1.5 * _MOST_NAMED:
             rows += [(reader, estimate, colour, False) for reader, estimate in readers.items()]
-        rows.append((f"All readers, {modality}" if several else "All readers", mean, colour, True))
+        who = next(iter(readers)) if len(readers) == 1 else "All readers"
+        rows.append((f"{who}, {modality}" if several else who, mean, colour, True))
     compared = 0.9 if plan.compare else 0
     height = 0.7 + 0.2 * len(rows)
     with _figure(analysis, height + compared) as figure:

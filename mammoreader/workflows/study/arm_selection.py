@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from mammoreader.errors import UserError
 from mammoreader.imaging.breast import Breast, Picture, find_breast, shrink
 from mammoreader.imaging.display import display_values
 from mammoreader.imaging.file_kinds import ImageError
+from mammoreader.imaging.lettering import lettering_over
 from mammoreader.imaging.loading import load
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress
@@ -92,7 +94,8 @@ class Selector:
             if checked >= _PIXELS_ALWAYS_CHECKED:
                 batch = list(filter(may_improve, batch))
             checked += sum(candidate.side**2 for candidate in batch)
-            images = self._unrepeated(list(filter(may_improve, self._usable(batch, arm))))
+            opened = list(filter(may_improve, self._usable(batch, arm)))
+            images = self._unwritten(self._unrepeated(opened))
             spares = sum(not image.marks for image in best.values()) >= count
             for image in in_parallel(partial(judge, spares), images) if judge else images:
                 known = best.get(image.patient or image.key)
@@ -150,6 +153,13 @@ class Selector:
             self.left_out.append(f"{images[index].path}: it is a duplicate of {first}")
         return [image for index, (image, _) in enumerate(signed) if index not in repeats]
 
+    def _unwritten(self, images: list[ArmImage]) -> list[ArmImage]:
+        """Without those with text on the breast. Shrunk, it can escape the audit and be legible."""
+        written = list(in_parallel(_has_text, images))
+        for image in compress(images, written):
+            self.left_out.append(f"{image.path}: it has text over the breast")
+        return [image for image, has_text in zip(images, written, strict=True) if not has_text]
+
     def _usable(self, batch: Sequence[Candidate], arm: str) -> list[ArmImage]:
         images = []
         opener = partial(_open, whole_breast=self.whole_breasts)
@@ -163,6 +173,10 @@ class Selector:
                 facts = (candidate.path, candidate.patient, candidate.view, candidate.label)
                 images.append(ArmImage(candidate.key, opened[0], candidate.side, arm, *facts))
         return images
+
+
+def _has_text(image: ArmImage) -> bool:
+    return bool(image.breast and lettering_over(image.preview, image.breast.mask))
 
 
 def _with_signature(image: ArmImage) -> tuple[ArmImage, Picture]:

@@ -111,9 +111,9 @@ def _cautions(study: StudyFile) -> Iterator[str]:
     if seen:
         yield f"The model was trained on {seen} of the cases, which flatters it."
     if written := sorted({number for number, facts in image_facts(study) if BLACKED_OUT in facts}):
-        listed = ", ".join(map(str, written[:20])) + (", …" if len(written) > 20 else "")
+        listed = ", ".join(map(str, written[:20])) + (" and more" if len(written) > 20 else "")
         yield (
-            f"Text over the breast was blacked out in {len(written)} of the cases ({listed}). "
+            f"Text over the breast was blacked out in case{'s' * (len(written) > 1)} {listed}. "
             "Check that no finding is hidden."
         )
     if shared := study.rows(_CASES_SHARING_AN_IMAGE):
