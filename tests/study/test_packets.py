@@ -213,3 +213,12 @@ def test_a_blacked_out_region_leaves_the_file_and_opening_freezes_the_images(stu
     packet_for(study, "ana")
     with pytest.raises(UserError, match="frozen"):
         manage.black_out_regions(study.path, 2, 0, [(0, 0, 4, 4)])
+
+
+def test_a_corrected_answer_is_counted_once_in_a_merge(study):
+    packet = packet_for(study, "ana")
+    with Sitting(packet, "ana") as sitting:
+        for response in (verdict("Real"), verdict("Synthetic")):
+            sitting.record(sitting.schedule[0], response)
+    (merged,) = manage.merge_answers(study.path, packet.path)
+    assert (merged.new_answers, merged.known_answers) == (1, 0)
