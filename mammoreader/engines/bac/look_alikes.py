@@ -9,6 +9,8 @@ from numpy.random import Generator
 
 from mammoreader.engines.bac.contrast import INPUT_MM, Floats, blur
 from mammoreader.engines.bac.tubes import (
+    STEP_MM,
+    Course,
     log_uniform,
     project,
     solid_tube,
@@ -44,6 +46,21 @@ def vein(rng: Generator, size: int) -> Floats:
     radius = width * np.exp(0.1 * wander(rng, len(course), 6))
     strength = rng.uniform(1, 6) * width**0.5 * np.exp(0.2 * wander(rng, len(course), 7))
     return blur(solid_tube(course, radius, strength, size), rng.uniform(0.6, 1.6))
+
+
+def end_on_vessel(rng: Generator, size: int) -> Floats:
+    """A vein that turns to run along the beam, and so ends in a bright disc."""
+    whole = winding_course(rng, _somewhere(rng, size), 50, log_uniform(rng, 0.1, 0.7))
+    turn = len(whole) // 2
+    bend = np.clip((np.arange(len(whole)) - turn) * STEP_MM / rng.uniform(0.8, 3), 0, 1)
+    elevation = bend * rng.uniform(1.3, np.pi / 2)
+    points = np.cumsum(whole.normals / 1j * np.cos(elevation)) * STEP_MM
+    course = Course(points - points[turn] + whole.points[turn], whole.normals, np.sin(elevation))
+    width = log_uniform(rng, 0.25, 1.1)
+    present = np.arange(len(whole)) < turn + rng.uniform(3, 7) / STEP_MM
+    shadow = solid_tube(course, np.full(len(course), width), present * 1.0, size)
+    shadow = blur(shadow, rng.uniform(0.7, 1.4))
+    return np.asarray(np.tanh(shadow / 4) * log_uniform(rng, 6, 20), np.float32)
 
 
 def ligaments(rng: Generator, size: int) -> Floats:
@@ -169,6 +186,7 @@ def scratch(rng: Generator, size: int) -> Floats:
 _SHARES = {
     uncalcified_artery: 5,
     vein: 2,
+    end_on_vessel: 2,
     ligaments: 5,
     rods: 3,
     cluster: 3,
