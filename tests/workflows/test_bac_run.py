@@ -195,6 +195,7 @@ def test_the_cards_figures_on_the_reference_images_still_hold(shared_data, tmp_p
     recall = float(report.partition("centre-line recall:")[2].split()[0])
     auc = float(report.partition("by predicted area:")[2])
     assert recall == pytest.approx(claimed["share of calcified length found"]["value"], abs=0.04)
+    assert float(report.partition("false area on negatives: median")[2].split()[0]) < 2
     assert auc == pytest.approx(claimed["image-level AUC by area"]["value"], abs=0.06)
 
 
