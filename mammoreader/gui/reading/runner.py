@@ -63,6 +63,9 @@ class CaseRunner(QObject):
         self._waiting_for = presentation
         left = self._rules.blank_ms - 1000 * (time.perf_counter() - self._blank_since)
         self._blank.start(max(0, round(left)))
+        ahead = self._loading.get(presentation.id)
+        if ahead and ahead.done() and ahead.exception():  # The drive may be back by now.
+            del self._loading[presentation.id]
         loading = self.load_ahead(presentation)
         if not loading.done():
             self._run(loading.exception, self._show_if_ready, self._show_if_ready)

@@ -10,7 +10,7 @@ from mammoreader.gui.reading import runner
 from mammoreader.study.scoring import collect_results
 from mammoreader.study.status import reader_statuses
 from mammoreader.workflows.study.management import merge_answers, write_packet
-from tests.study.building import tiny_study
+from tests.study.building import tiny_study, verdict
 
 
 def ratings(study):
@@ -139,6 +139,21 @@ def test_an_answer_that_cannot_be_stored_keeps_the_reader_on_the_case(
     (tmp_path / "unplugged").rename(study.path)
     reader.answer("")
     assert (reader.current.position, ratings(study)) == (1, [8])
+
+
+def test_a_case_that_could_not_be_loaded_ahead_is_tried_again(open_reader, tmp_path):
+    study = tiny_study(tmp_path / "s")
+    reader = open_reader(study.path, "ana").start()
+    running = reader.window.runner
+    study.path.rename(tmp_path / "unplugged")
+    later = running.sitting.schedule[3]
+    assert running.load_ahead(later).exception()
+    (tmp_path / "unplugged").rename(study.path)
+    for _ in range(3):
+        running.sitting.record(running.sitting.pending(), verdict())
+    running.present(later)
+    reader.settle()
+    assert reader.current == later
 
 
 def test_the_time_limit_hides_the_image_for_good_but_not_the_questions(
