@@ -15,7 +15,7 @@ Greys = NDArray[np.uint8]
 
 _LONGEST_SIDE = 2560
 _HEIGHTS = (4, 26)  # Of a letter, in pixels. Larger ones are found in the picture halved.
-_EDGES = (14, 28, 56)  # Steps between neighbours, of 255. The higher part letters from tissue.
+_EDGES = (14, 28, 56)  # Steps between neighbours, of 255. Higher ones ignore coarse tissue.
 _BETWEEN_LETTERS = np.ones((1, 13), np.uint8)
 _SHORTEST_LINE = np.ones((3, 19), np.uint8)
 _FEWEST_EDGES = 10

@@ -89,6 +89,12 @@ def scan(paths: Paths) -> Iterator[ImageSource | Problem | None]:
     return (_examine(path, named) for path, named in _files(paths))
 
 
+def common_folder(paths: Iterable[Path]) -> Path:
+    """What masks are laid out from, so that a/1.dcm and b/1.dcm do not share one."""
+    folders = (path if path.is_dir() else path.parent for path in paths)
+    return Path(os.path.commonpath([os.path.normpath(each.absolute()) for each in folders]))
+
+
 def group_exams(sources: Iterable[ImageSource]) -> list[Exam]:
     groups: dict[str, list[ImageSource]] = {}
     for source in sources:

@@ -3,8 +3,6 @@
 import hashlib
 import json
 import logging
-import os
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -15,11 +13,11 @@ from typing import Any
 
 from mammoreader.errors import UserError
 from mammoreader.imaging.sources import ImageSource
+from mammoreader.parallel import worker_count
 from mammoreader.progress import Progress, silent
 
 Record = dict[str, Any]
 Job = Callable[[ImageSource], Record]
-_MOST_WORKERS = 8  # Each holds a full-size image; the network spreads over all cores anyway.
 
 
 @dataclass(frozen=True)
@@ -90,9 +88,7 @@ def _executor(workers: int | None, cluster: str | None) -> Iterator[tuple[Execut
     """An executor, and how many jobs to keep in it."""
     if workers is not None and workers < 1:
         raise UserError(f"The number of workers must be 1 or more, not {workers}.")
-    # A batch system grants a job only some of the machine's cores.
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-    count = workers or min(cores or 1, _MOST_WORKERS)
+    count = workers or worker_count()
     if cluster is None:
         with ThreadPoolExecutor(count) as pool:
             yield pool, count

@@ -17,7 +17,7 @@ from mammoreader.engines.bac.segments import Mask, Segment
 from mammoreader.engines.classify.familiarity import Familiarity
 from mammoreader.engines.model_folder import CARD, ModelFolder, open_model
 from mammoreader.engines.runtime import Predictor, load_predictor
-from mammoreader.imaging.breast import Picture
+from mammoreader.imaging.breast import Side, from_left, to_left
 from mammoreader.locations import shipped_model
 
 if TYPE_CHECKING:
@@ -57,10 +57,10 @@ class BacModel:
         """The mask at the image's own size, and the probabilities on a coarser grid."""
         multiple = architecture_of(self.folder).multiple
         # A breast is always turned one way, so that its mirror image gets the same figures.
-        turned = _faces_left(display)
-        maps = probability_maps(_mirrored(display, turned), spacing, self.predict, multiple)
-        mask = self.mask_from(maps, display.shape).view(np.uint8)
-        return _mirrored(mask, turned).view(bool), _mirrored(maps.probability, turned)
+        side = _brighter_side(display)
+        maps = probability_maps(to_left(display, side), spacing, self.predict, multiple)
+        mask = from_left(self.mask_from(maps, display.shape), side)
+        return np.ascontiguousarray(mask), np.ascontiguousarray(from_left(maps.probability, side))
 
     def mask_from(self, maps: Maps, shape: tuple[int, ...]) -> Mask:
         mask = np.zeros(shape, bool)
@@ -108,13 +108,10 @@ def _load(path: Path, modified: int) -> BacModel:
     return BacModel(folder, predict, stored_familiarity(folder))
 
 
-def _faces_left(display: Floats) -> bool:
+def _brighter_side(display: Floats) -> Side:
+    """Unlike the search for the chest wall, this gives a mirror image exactly the other answer."""
     columns = display[::16].mean(axis=0)
-    return bool(columns @ np.linspace(-1, 1, len(columns)) > 0)
-
-
-def _mirrored(image: Picture, wanted: bool) -> Picture:
-    return cv2.flip(image, 1) if wanted else image
+    return "right" if columns @ np.linspace(-1, 1, len(columns)) > 0 else "left"
 
 
 def _draw(mask: Mask, segment: Segment, probability: Floats) -> None:

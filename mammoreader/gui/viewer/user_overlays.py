@@ -13,6 +13,7 @@ from mammoreader.gui.viewer.stage import Shown, Stage
 from mammoreader.imaging.file_kinds import ImageError, file_kind
 from mammoreader.imaging.findings import HeatMap, Mask, check_fit
 from mammoreader.imaging.loading import load
+from mammoreader.imaging.sources import common_folder
 
 _MOST_LABELS = 15
 _LAYER = "user"
@@ -84,10 +85,6 @@ def read_overlay(path: Path, image_shape: tuple[int, int]) -> Mask | HeatMap:
 
 def mirrored_overlay(image: Path, opened: Sequence[Path], folder: Path) -> Path | None:
     """The image's `<stem>.png`, placed under `folder` as the image is under what was opened."""
-    # The common folder, as in `bac run`: a/1.dcm and b/1.dcm must not share a mask.
-    roots = [
-        os.path.normpath((path if path.is_dir() else path.parent).absolute()) for path in opened
-    ]
-    place = folder / os.path.relpath(image, os.path.commonpath(roots))
+    place = folder / os.path.relpath(image, common_folder(opened))
     names = (place.with_name(f"{place.name}.png"), place.with_suffix(".png"))
     return next((name for name in names if name.is_file()), None)

@@ -12,7 +12,7 @@ from typing import Any
 from mammoreader.engines.bac.model import model_folder
 from mammoreader.errors import UserError
 from mammoreader.imaging.loading import load
-from mammoreader.imaging.sources import ImageSource, Paths, Problem, find_images
+from mammoreader.imaging.sources import ImageSource, Paths, Problem, common_folder, find_images
 from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.progress import Progress, silent
 from mammoreader.tables_out import write_csv
@@ -172,7 +172,7 @@ def _absolute(path: Path) -> Path:
 
 def _mask_stems(sources: Sequence[ImageSource], given: list[Path]) -> dict[ImageSource, str]:
     """Paths below the inputs' common folder. Namesakes, such as a.png and a.dcm, keep a suffix."""
-    root = os.path.commonpath([_absolute(p if p.is_dir() else p.parent) for p in given])
+    root = common_folder(given)
     relative = [_absolute(source.path).relative_to(root) for source in sources]
     stems = [path.with_suffix("").as_posix() for path in relative]
     uses = Counter(stem.casefold() for stem in stems)

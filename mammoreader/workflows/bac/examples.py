@@ -18,6 +18,7 @@ from mammoreader.imaging.sources import ImageSource, find_images
 from mammoreader.progress import Progress, tracked
 from mammoreader.workflows.bac.finding import Declined, usable_spacing
 from mammoreader.workflows.labels.reading import read_labelled
+from mammoreader.workflows.labels.records import MASK_FOLDERS
 from mammoreader.workflows.labels.terms import terms_of
 
 _MASK_ENDINGS = ("_mask", "-mask", ".mask", " mask")
@@ -95,9 +96,9 @@ def screened_examples(data: Path, screening: Path, progress: Progress) -> Exampl
 def _pairing_name(path: Path, root: Path) -> tuple[str, bool]:
     """The name that an image shares with its mask, and whether this file is the mask."""
     *folders, stem = path.relative_to(root).with_suffix("").as_posix().casefold().split("/")
-    is_mask = bool({"mask", "masks"} & set(folders)) or stem.endswith(_MASK_ENDINGS)
+    is_mask = bool(MASK_FOLDERS & set(folders)) or stem.endswith(_MASK_ENDINGS)
     stem = stem[: -len("_mask")] if stem.endswith(_MASK_ENDINGS) else stem
-    kept = [folder for folder in folders if folder not in ("image", "images", "mask", "masks")]
+    kept = [folder for folder in folders if folder not in {"image", "images", *MASK_FOLDERS}]
     return "/".join([*kept, stem]), is_mask
 
 

@@ -8,14 +8,13 @@ from mammoreader.imaging.names import read_name
 from mammoreader.imaging.sources import ImageSource, find_images
 from mammoreader.workflows.labels.records import (
     CLASSES,
+    MASK_FOLDERS,
     SPLITS,
     LabelledImage,
     Records,
     class_name,
     patient_in_name,
 )
-
-_MASK_FOLDERS = {"mask", "masks"}
 
 
 def read_folders(folder: Path, classes_optional: bool) -> Records:
@@ -25,7 +24,7 @@ def read_folders(folder: Path, classes_optional: bool) -> Records:
     placed = []
     for source in listing.sources:
         parts = list(source.path.relative_to(folder).parts[:-1])
-        if _MASK_FOLDERS.isdisjoint(map(str.casefold, parts)):
+        if MASK_FOLDERS.isdisjoint(map(str.casefold, parts)):
             placed.append((source, *_without_split(parts)))
     if masks := len(listing.sources) - len(placed):
         problems.append(f"{folder}: {masks} files are in a folder of masks; left out")

@@ -10,6 +10,7 @@ from mammoreader.imaging.names import read_name
 CLASSES = ("normal", "benign", "malignant")
 LABEL_TABLES = ("labels.csv", "labels.xlsx", "labels.tsv")
 FILE_COLUMN = {"file": ["file name", "image", "path", "image path", "file path", "image file"]}
+MASK_FOLDERS = frozenset({"mask", "masks"})
 SPLITS = {
     "train": "train",
     "training": "train",

@@ -9,7 +9,13 @@ from mammoreader.progress import Progress, silent
 from mammoreader.report.formats.words import known_values, word_key
 from mammoreader.tables import read_table
 from mammoreader.workflows.labels.file_finder import FileFinder
-from mammoreader.workflows.labels.records import CLASSES, FILE_COLUMN, LABEL_TABLES, class_name
+from mammoreader.workflows.labels.records import (
+    CLASSES,
+    FILE_COLUMN,
+    LABEL_TABLES,
+    MASK_FOLDERS,
+    class_name,
+)
 
 _FACTS = {
     "patient": ["patient id", "subject", "subject id"],
@@ -48,7 +54,7 @@ def list_candidates(place: Path, progress: Progress = silent) -> tuple[list[Cand
         inside = source.path.is_relative_to(folder)
         relative = source.path.relative_to(folder) if inside else source.path
         folders = [part.casefold() for part in relative.parts[:-1]]
-        if table.is_dir() and {"mask", "masks"}.intersection(folders):
+        if table.is_dir() and MASK_FOLDERS.intersection(folders):
             problems.append(f"{source.path}: it is in a folder of masks")
             continue
         row = rows.get(source.path, {})

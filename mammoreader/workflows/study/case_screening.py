@@ -13,6 +13,7 @@ from mammoreader.imaging.display import display_values
 from mammoreader.imaging.file_kinds import ImageError, file_kind, reading
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.sources import ImageSource
+from mammoreader.workflows.labels.records import MASK_FOLDERS
 
 WRITING = "it looks like a page of writing, not a mammogram"
 
@@ -36,7 +37,7 @@ def is_writing(display: Picture) -> bool:
 
 def why_not_a_case(source: ImageSource, folder: Path) -> str | None:
     """Why a file found in a folder is left out. Pixels are read only for a DICOM with no view."""
-    if {"mask", "masks"} & set(map(str.casefold, source.path.relative_to(folder).parts)):
+    if MASK_FOLDERS & set(map(str.casefold, source.path.relative_to(folder).parts)):
         return "it is in a folder of masks"
     if file_kind(source.path) != "DICOM":
         return None
