@@ -28,11 +28,11 @@ _MODULES = {
     "workflows.study.demo": ["create_demo"],
     "workflows.export": ["export"],
     "workflows.images": ["inspect_images", "render_image"],
-    "workflows.labels.reading": ["read_labelled"],
+    "collection.reading": ["read_labelled"],
     "workflows.power": ["plan_size"],
     "workflows.public_data": ["get_public_images"],
     "workflows.report": ["write_report"],
-    "workflows.reproduce.papers": ["reproduce"],
+    "papers.papers": ["reproduce"],
     "workflows.study.audit": ["study_audit", "accept_audit"],
     "workflows.study.creation": ["create_study"],
     "workflows.study.management": [

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mammoreader.errors import UserError
-from mammoreader.tables import read_table, table_from_text
-from mammoreader.tables_out import write_csv, write_workbook
+from mammoreader.tables.reading import read_table, table_from_text
+from mammoreader.tables.writing import write_csv, write_workbook
 
 CLEAN = "reader,rating\nMüller,0.5\nb,12\n"
 COLUMNS = {"reader": (), "rating": ("score",)}

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterable
 
 from mammoreader.cli.terminal import print_table
-from mammoreader.report.document import Block, Paragraph, Table
+from mammoreader.report.document import Block, Paragraph, TableBlock
 
 # Plain stand-ins, so that the output survives any console or pipe.
 _PLAIN = str.maketrans(
@@ -20,7 +20,7 @@ def print_blocks(blocks: Iterable[Block]) -> None:
             print()
         if isinstance(block, Paragraph):
             _print_wrapped(block.text)
-        elif isinstance(block, Table):
+        elif isinstance(block, TableBlock):
             _print_wrapped(block.caption)
             rows = [[_plain(cell) for cell in row] for row in (block.header, *block.rows)]
             print_table(rows[0], rows[1:])

@@ -11,8 +11,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from mammoreader.imaging.shapes import BooleanImage
+
 Picture = NDArray[Any]
-Mask = NDArray[np.bool_]
 Side = Literal["left", "right", "top", "bottom"]
 
 WORKING_SIZE = 256
@@ -27,15 +28,15 @@ _ENHANCED_DETAIL = 0.035  # local contrast, as a share of the tissue's level
 class Breast:
     """`mask` covers the whole image at the working size; `air` is the level beside the skin."""
 
-    mask: Mask
+    mask: BooleanImage
     air: float
     chest_wall: Side
 
-    def mask_at(self, shape: tuple[int, ...]) -> Mask:
+    def mask_at(self, shape: tuple[int, ...]) -> BooleanImage:
         return enlarge_mask(self.mask, shape)
 
 
-def breast_mask(display: Picture) -> Mask:
+def breast_mask(display: Picture) -> BooleanImage:
     """True on the breast, pectoral muscle included. An image without air is all breast."""
     return find_breast(display).mask_at(display.shape)
 
@@ -84,7 +85,7 @@ def _enhanced_breast(small: Picture, air: float, tissue: float) -> Breast | None
     return Breast(_filled_to_wall(outline, chest_wall), air, chest_wall)
 
 
-def _fading_breast(small: Picture, solid: Mask, darkest: float, tissue: float) -> Breast:
+def _fading_breast(small: Picture, solid: BooleanImage, darkest: float, tissue: float) -> Breast:
     """A film or an unprocessed image, whose tissue fades into air that may be foggy."""
     chest_wall = _chest_wall(small, solid)
     film = _film(small, solid, chest_wall)
@@ -114,7 +115,7 @@ def _fading_breast(small: Picture, solid: Mask, darkest: float, tissue: float) -
     return Breast(mask if mask.any() else solid, _level(small, beside_skin, air), chest_wall)
 
 
-def _labels(small: Picture, contrast: float) -> Mask:
+def _labels(small: Picture, contrast: float) -> BooleanImage:
     """Small things far brighter than their surroundings, and not joined to the bright tissue."""
     standing_out = cv2.morphologyEx(small, cv2.MORPH_TOPHAT, np.ones((41, 41), np.uint8))
     bright = standing_out > 0.55 * contrast
@@ -129,7 +130,7 @@ def shrink(display: Picture, long_side: int = WORKING_SIZE) -> Picture:
     return cv2.resize(np.asarray(display, np.float32), (width, height), interpolation=method)
 
 
-def enlarge_mask(mask: Mask, shape: tuple[int, ...]) -> Mask:
+def enlarge_mask(mask: BooleanImage, shape: tuple[int, ...]) -> BooleanImage:
     soft = cv2.resize(mask.astype(np.uint8) * 255, (shape[1], shape[0]))
     return np.asarray(soft > 127)
 
@@ -145,33 +146,33 @@ def from_left(image: Picture, side: Side) -> Picture:
     return mirrored.T if side in ("top", "bottom") else mirrored
 
 
-def extent(mask: Mask) -> tuple[int, int, int, int]:
+def extent(mask: BooleanImage) -> tuple[int, int, int, int]:
     """(top, bottom, left, right) of the true pixels, with bottom and right one past the end."""
     left, top, width, height = cv2.boundingRect(np.ascontiguousarray(mask, np.uint8))
     return top, top + height, left, left + width
 
 
-def distance_from(mask: Mask) -> Picture:
+def distance_from(mask: BooleanImage) -> Picture:
     return cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 5)
 
 
-def grow(mask: Mask, radius: int) -> Mask:
+def grow(mask: BooleanImage, radius: int) -> BooleanImage:
     return np.asarray(cv2.dilate(mask.astype(np.uint8), _disc(radius)) > 0)
 
 
-def opened(mask: Mask, radius: int) -> Mask:
+def opened(mask: BooleanImage, radius: int) -> BooleanImage:
     """The mask without anything narrower than a disc of this radius."""
     return np.asarray(cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_OPEN, _disc(radius)) > 0)
 
 
-def largest_part(mask: Mask) -> Mask:
+def largest_part(mask: BooleanImage) -> BooleanImage:
     count, parts = cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)
     if count <= 2:
         return mask.copy()
     return np.asarray(parts == np.argmax(np.bincount(parts[mask])))
 
 
-def filled(mask: Mask) -> Mask:
+def filled(mask: BooleanImage) -> BooleanImage:
     outlines, _ = cv2.findContours(
         mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
     )
@@ -182,7 +183,7 @@ def _disc(radius: int) -> Picture:
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
 
 
-def _level(image: Picture, where: Mask, otherwise: float) -> float:
+def _level(image: Picture, where: BooleanImage, otherwise: float) -> float:
     return float(np.median(image[where])) if np.count_nonzero(where) > 30 else otherwise
 
 
@@ -196,7 +197,7 @@ def _air_and_tissue_levels(small: Picture) -> tuple[float, float]:
     return air, float(np.percentile(light, 40)) if light.size else 1.0
 
 
-def _solid_tissue(small: Picture, air: float, tissue: float) -> Mask:
+def _solid_tissue(small: Picture, air: float, tissue: float) -> BooleanImage:
     """The breast's bright body. Labels, tape and border strips are too narrow to be part of it."""
     bright = small > air + _SOLID_SHARE * (tissue - air)
     closed = ~opened(~bright, 1)
@@ -204,7 +205,7 @@ def _solid_tissue(small: Picture, air: float, tissue: float) -> Mask:
     return filled(largest_part(opened(closed, 2) & grow(body, 10)))
 
 
-def _thickest_part(mask: Mask) -> Mask:
+def _thickest_part(mask: BooleanImage) -> BooleanImage:
     if not mask.any():
         return mask
     _, parts = cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)
@@ -212,7 +213,7 @@ def _thickest_part(mask: Mask) -> Mask:
     return np.asarray(parts == parts.flat[np.argmax(depth)])
 
 
-def _chest_wall(small: Picture, solid: Mask) -> Side:
+def _chest_wall(small: Picture, solid: BooleanImage) -> Side:
     """The side along which the tissue is cut off: long, straight and bright."""
     top, bottom, left, right = extent(solid)
     tissue = (np.sqrt(np.clip(small, 0, 1)) * solid)[top:bottom, left:right]
@@ -221,14 +222,14 @@ def _chest_wall(small: Picture, solid: Mask) -> Side:
     return max(odds, key=lambda side: odds[side] * to_left(tissue, side)[:, 2:7].sum())
 
 
-def _film(small: Picture, solid: Mask, chest_wall: Side) -> Mask:
+def _film(small: Picture, solid: BooleanImage, chest_wall: Side) -> BooleanImage:
     """Everything but the padding around a film, which is blacker than the film's own air."""
     film = np.outer(small.mean(axis=1) > 0.001, small.mean(axis=0) > 0.001)
     to_left(film, chest_wall)[:, : extent(to_left(solid, chest_wall))[2]] = False
     return film
 
 
-def _filled_to_wall(mask: Mask, chest_wall: Side) -> Mask:
+def _filled_to_wall(mask: BooleanImage, chest_wall: Side) -> BooleanImage:
     """Fill holes, and the bays that dark fat opens on the chest wall."""
     walled = mask.copy()
     turned = to_left(walled, chest_wall)
@@ -238,7 +239,7 @@ def _filled_to_wall(mask: Mask, chest_wall: Side) -> Mask:
     return filled(walled)
 
 
-def _air_map(small: Picture, ring: Mask, air: float) -> Picture:
+def _air_map(small: Picture, ring: BooleanImage, air: float) -> Picture:
     """The air's level at each pixel, carried in from the ring, as fog varies across a film."""
     weight = cv2.stackBlur(ring.astype(np.float32), (61, 61))
     total = cv2.stackBlur(np.where(ring, small - air, 0).astype(np.float32), (61, 61))

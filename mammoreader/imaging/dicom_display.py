@@ -9,7 +9,7 @@ from pydicom.dataset import Dataset
 
 from mammoreader.imaging.dicom_facts import frame_macro, numbers, several, text
 from mammoreader.imaging.mammogram import Polygon, Unreadable
-from mammoreader.imaging.transforms import WINDOW_FUNCTIONS, Table, Transform, Window
+from mammoreader.imaging.transforms import WINDOW_FUNCTIONS, LookUpTable, Transform, Window
 
 OVERLAY_GROUPS = range(0x6000, 0x6020, 2)
 _CIRCLE_CORNERS = 360
@@ -21,7 +21,7 @@ def rescale(header: Dataset, frame: int) -> tuple[float, float]:
     return slope or 1.0, next(iter(numbers(macro, "RescaleIntercept")), 0.0)
 
 
-def modality_table(header: Dataset, signed: bool) -> Table | None:
+def modality_table(header: Dataset, signed: bool) -> LookUpTable | None:
     items = _table_items(header, "ModalityLUTSequence")
     return _table(items[0], "Modality", signed) if items else None
 
@@ -118,7 +118,7 @@ def _table_items(dataset: Dataset, keyword: str) -> list[Dataset]:
     return [item for item in items if item.get("LUTDescriptor") and several(item, "LUTData")]
 
 
-def _table(item: Dataset, name: str, signed_input: bool) -> Table:
+def _table(item: Dataset, name: str, signed_input: bool) -> LookUpTable:
     """Writers mix up US and SS in the descriptor, so its sign follows the input (C.11.1.1)."""
     count, first, bits = _words(item, "LUTDescriptor").tolist()
     count = count or 65536
@@ -131,7 +131,7 @@ def _table(item: Dataset, name: str, signed_input: bool) -> Table:
         raise Unreadable(f"a look-up table declares {count} entries but holds {len(entries)}")
     entries = entries[:count]
     bits = max(min(bits, 16), int(entries.max()).bit_length(), 1)
-    return Table(name, first, bits, tuple(entries.tolist()))
+    return LookUpTable(name, first, bits, tuple(entries.tolist()))
 
 
 def _words(item: Dataset, keyword: str) -> NDArray[Any]:

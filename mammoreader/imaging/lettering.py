@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mammoreader.imaging.breast import Mask, Picture, enlarge_mask
+from mammoreader.imaging.breast import Picture, enlarge_mask
+from mammoreader.imaging.shapes import BooleanImage, Box
 
-Box = tuple[int, int, int, int]
 """(x, y, width, height) in stored pixels."""
 
 Greys = NDArray[np.uint8]
@@ -39,7 +39,7 @@ def find_lettering(display: Picture) -> list[Box]:
     return boxes
 
 
-def lettering_over(display: Picture, region: Mask) -> list[Box]:
+def lettering_over(display: Picture, region: BooleanImage) -> list[Box]:
     """The lines that lie at least partly on a region, whose mask may be of any scale."""
     lines = find_lettering(display)
     if lines and region.shape != display.shape:

@@ -8,11 +8,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from mammoreader.imaging.annotations import (
+    Annotation,
+)
 from mammoreader.imaging.display import coarse_sample, with_automatic_window
 from mammoreader.imaging.file_kinds import ImageError, file_kind, reading
-from mammoreader.imaging.findings import Mask
 from mammoreader.imaging.mammogram import PIXEL_TYPES, Mammogram, Pixels, Unreadable
 from mammoreader.imaging.names import read_name
+from mammoreader.imaging.shapes import Shape
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.imaging.transforms import Window
 
@@ -50,7 +53,7 @@ def load_preview(source: ImageSource) -> Mammogram | None:
         return None  # `load` follows, and names the cause.
 
 
-def load_overlay(source: ImageSource) -> Mask | None:
+def load_overlay(source: ImageSource) -> Annotation | None:
     """The graphics stored beside a DICOM image. They may name the patient, so only for viewing."""
     with reading(source.path):
         if file_kind(source.path) != "DICOM":
@@ -59,7 +62,7 @@ def load_overlay(source: ImageSource) -> Mask | None:
 
         file = _open_dicom(source.path)
         planes = overlay_planes(file.header, file.shape)
-    return None if planes is None else Mask(planes, colour="#7fd6c2", filled=True)
+    return None if planes is None else Annotation(Shape.mask(planes), colour="#7fd6c2", filled=True)
 
 
 def _open_dicom(path: Path) -> "DicomFile":

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mammoreader.errors import UserError
 from mammoreader.imaging.transforms import (
-    Table,
+    LookUpTable,
     Transform,
     Values,
     Window,
@@ -59,7 +59,7 @@ class Mammogram:
     """Alternatives, of which exactly one is applied. The first is the default."""
     rescale: tuple[float, float] = (1.0, 0.0)
     """Slope and intercept from stored values to the transforms' input."""
-    modality_table: Table | None = None
+    modality_table: LookUpTable | None = None
     """Replaces `rescale`."""
     inverted: bool = False
     """Whether high values are dark (MONOCHROME1)."""

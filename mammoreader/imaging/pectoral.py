@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from mammoreader.imaging.breast import (
-    Mask,
     Picture,
     distance_from,
     enlarge_mask,
@@ -18,12 +17,13 @@ from mammoreader.imaging.breast import (
     shrink,
     to_left,
 )
+from mammoreader.imaging.shapes import BooleanImage
 
 _POINTS = 40
 _LEAST_EVIDENCE = 0.42
 
 
-def pectoral_mask(display: Picture) -> Mask:
+def pectoral_mask(display: Picture) -> BooleanImage:
     """True on the muscle; all false where there is no clear edge, as in most CC views."""
     breast = find_breast(display)
     inside = to_left(breast.mask, breast.chest_wall)
@@ -35,7 +35,7 @@ def pectoral_mask(display: Picture) -> Mask:
     return enlarge_mask(from_left(muscle & inside, breast.chest_wall), display.shape)
 
 
-def _wedge(image: Picture, inside: Mask) -> Mask:
+def _wedge(image: Picture, inside: BooleanImage) -> BooleanImage:
     rows, columns = image.shape
     smooth = cv2.GaussianBlur(image, (0, 0), 1.5)
     # The fall-off at the skin is an edge too, so gradients near it do not count.

@@ -7,7 +7,6 @@ import numpy as np
 
 from mammoreader.imaging.breast import (
     Breast,
-    Mask,
     Picture,
     enlarge_mask,
     extent,
@@ -17,7 +16,8 @@ from mammoreader.imaging.breast import (
     shrink,
     to_left,
 )
-from mammoreader.imaging.lettering import Box, lettering_over
+from mammoreader.imaging.lettering import lettering_over
+from mammoreader.imaging.shapes import BooleanImage, Box
 
 _SKIN_MARGIN = 2
 _DIM_MARGIN = 10  # working pixels kept beyond the skin, wherever nothing stands out there
@@ -58,7 +58,7 @@ def black_out(stored: Picture, display: Picture, boxes: Iterable[Box]) -> Pictur
     return result
 
 
-def _tissue(breast: Breast, small: Picture) -> Mask:
+def _tissue(breast: Breast, small: Picture) -> BooleanImage:
     """The breast with a margin, and whatever is joined to it along the chest wall."""
     near = grow(breast.mask, _SKIN_MARGIN)
     raised = cv2.morphologyEx(small, cv2.MORPH_TOPHAT, np.ones((9, 9), np.uint8)) > 0.06

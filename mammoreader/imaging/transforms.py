@@ -50,7 +50,7 @@ class Window:
 
 
 @dataclass(frozen=True, repr=False)
-class Table:
+class LookUpTable:
     """A look-up table whose first entry belongs to the input value `first`."""
 
     name: str
@@ -92,7 +92,7 @@ class Table:
         return float(self.first + np.searchsorted(rise, share * rise[-1]))
 
 
-Transform = Window | Table
+Transform = Window | LookUpTable
 
 
 def impersonal_name(transform: Transform, number: int) -> str:
@@ -127,6 +127,8 @@ def restore_transform(described: dict[str, Any]) -> Transform:
     return Window(str(described["name"]), center, width, described["function"])
 
 
-def restore_table(described: dict[str, Any]) -> Table:
+def restore_table(described: dict[str, Any]) -> LookUpTable:
     entries = tuple(map(int, described["entries"]))
-    return Table(str(described["name"]), int(described["first"]), int(described["bits"]), entries)
+    return LookUpTable(
+        str(described["name"]), int(described["first"]), int(described["bits"]), entries
+    )

@@ -18,7 +18,7 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -34,7 +34,7 @@ class Picture:
     draw: Callable[[], "Figure"]
 
 
-Block = Paragraph | Table | Picture
+Block = Paragraph | TableBlock | Picture
 
 
 @dataclass(frozen=True)
@@ -65,4 +65,4 @@ def table(
     if not used:
         return []
     kept = [[row[index] for index in used] for row in rows]
-    return [Table(caption, [header[index] for index in used], kept, note)]
+    return [TableBlock(caption, [header[index] for index in used], kept, note)]

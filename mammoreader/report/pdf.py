@@ -11,7 +11,7 @@ from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
 
 from mammoreader.progress import Progress, silent, tracked
-from mammoreader.report.document import Document, Paragraph, Picture, Table
+from mammoreader.report.document import Document, Paragraph, Picture, TableBlock
 from mammoreader.report.pdf_text import BOLD, REGULAR, Typesetter
 from mammoreader.report.style import INK, figure_bytes
 
@@ -63,7 +63,7 @@ def write_pdf(document: Document, path: Path, progress: Progress = silent) -> No
                 parts = [platypus.Spacer(0, 10), images[block.name], layout.caption(block)]
             else:
                 parts = layout.table(block)
-            if isinstance(block, Table) and len(block.rows) > _SHORT_TABLE_ROWS:
+            if isinstance(block, TableBlock) and len(block.rows) > _SHORT_TABLE_ROWS:
                 story += [platypus.CondPageBreak(140), *heading, *parts]
             else:
                 story.append(platypus.KeepTogether([*heading, *parts]))
@@ -92,14 +92,14 @@ class _Layout:
     def text(self, text: str, style: str) -> Any:
         return platypus.Paragraph(self._type.markup(text), _STYLES[style])
 
-    def caption(self, block: Table | Picture) -> Any:
-        kind = "Table" if isinstance(block, Table) else "Figure"
+    def caption(self, block: TableBlock | Picture) -> Any:
+        kind = "Table" if isinstance(block, TableBlock) else "Figure"
         text = self._type.markup(block.caption.removesuffix("."))
         return platypus.Paragraph(
             f"<b>{kind} {next(self._numbers[kind])}.</b> {text}.", _STYLES["caption"]
         )
 
-    def table(self, block: Table) -> list[Any]:
+    def table(self, block: TableBlock) -> list[Any]:
         cells = [[self.text(cell, "header") for cell in block.header]]
         cells += [[self.text(cell, "cell") for cell in row] for row in block.rows]
         rules = [
@@ -115,7 +115,7 @@ class _Layout:
         note = [self.text(block.note, "note")] if block.note else []
         return [self.caption(block), grid, *note, platypus.Spacer(0, 6)]
 
-    def _widths(self, block: Table) -> list[float]:
+    def _widths(self, block: TableBlock) -> list[float]:
         """Columns as wide as their cells; if the page is too narrow, the widest give way."""
         needs, gutter = [], 2 * _CELL_PADDING + 1
         for header, *cells in zip(block.header, *block.rows, strict=True):
@@ -148,7 +148,7 @@ def _image(picture: Picture) -> Any:
 def _all_text(document: Document) -> Iterator[str]:
     yield document.title
     for block in document.blocks():
-        if isinstance(block, Table):
+        if isinstance(block, TableBlock):
             yield from (block.caption, block.note, *block.header)
             yield from (cell for row in block.rows for cell in row)
         else:

@@ -1,6 +1,6 @@
 """What a study of a given size can and cannot show, in plain words."""
 
-from mammoreader.report.phrases import MEASURE_NAMES, amount, counted, gap
+from mammoreader.analysis.amounts import MEASURE_NAMES, amount, counted, gap
 from mammoreader.stats.inference import Hypothesis, quantile
 from mammoreader.stats.sample_size import (
     Goal,

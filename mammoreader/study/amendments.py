@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from mammoreader.errors import UserError
 from mammoreader.imaging.display import display_values
-from mammoreader.imaging.lettering import Box
 from mammoreader.imaging.pixel_storage import encode_pixels
 from mammoreader.imaging.redaction import black_out
+from mammoreader.imaging.shapes import Box
 from mammoreader.study.blinding import unfinished_readers
 from mammoreader.study.connection import connect
 from mammoreader.study.enrolment import enrol

@@ -1,7 +1,7 @@
 """A study whose audit found a cue of format stays shut until that is fixed or accepted."""
 
+from mammoreader.cases.audit.summary import blocking_cues
 from mammoreader.errors import UserError
-from mammoreader.study.audit.summary import blocking_cues
 from mammoreader.study.events import log
 from mammoreader.study.status import coordinator_log
 from mammoreader.study.study_file import StudyFile

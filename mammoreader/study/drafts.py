@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from mammoreader.imaging.findings import Finding
+from mammoreader.imaging.annotations import (
+    Drawable,
+)
 from mammoreader.imaging.mammogram import Mammogram, Pixels
 
 
@@ -42,7 +44,7 @@ class Aid:
     modality: str
     note: str = ""
     slot: int | None = None
-    finding: Finding | None = None
+    finding: Drawable | None = None
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from mammoreader.tables import read_table
-from mammoreader.tables_out import write_csv
+from mammoreader.tables.reading import read_table
+from mammoreader.tables.writing import write_csv
 
 
 class Link(NamedTuple):

@@ -3,25 +3,24 @@
 import hashlib
 import json
 import sqlite3
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from mammoreader.errors import UserError
-from mammoreader.imaging.findings import Finding, HeatMap, Mark, Mask, Outline, check_fit
+from mammoreader.imaging.annotations import (
+    Annotation,
+    Drawable,
+    HeatMap,
+    check_fit,
+)
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.pixel_storage import decode_pixels, encode_pixels
+from mammoreader.imaging.shapes import Shape
 from mammoreader.study.connection import connect
 from mammoreader.study.study_file import StudyFile
-
-_FINDING_KINDS: dict[str, Any] = {
-    "mask": Mask,
-    "heat map": HeatMap,
-    "outline": Outline,
-    "mark": Mark,
-}
 
 PRIOR = "Prior"
 """The caption of an image from an earlier exam."""
@@ -32,7 +31,7 @@ class CaseImage:
     slot: int
     mammogram: Mammogram
     caption: str = ""
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[Drawable, ...] = ()
 
 
 def pixel_hash(encoded: bytes) -> str:
@@ -87,29 +86,28 @@ def copy_image(source: StudyFile, target: sqlite3.Connection, image_id: str) -> 
     target.execute("INSERT INTO images VALUES (?, ?)", (image_id, stored_pixels(source, image_id)))
 
 
-def encode_finding(finding: Finding) -> tuple[str, bytes | None]:
+def encode_finding(finding: Drawable) -> tuple[str, bytes | None]:
     """The `finding` and `pixels` columns of the aids table."""
-    kind = next(name for name, type_ in _FINDING_KINDS.items() if isinstance(finding, type_))
-    described = {field.name: getattr(finding, field.name) for field in fields(finding)}
-    pixels = None
-    if isinstance(finding, Mask):
-        pixels = encode_pixels(np.asarray(described.pop("pixels")) != 0)
-    elif isinstance(finding, HeatMap):
-        values = described.pop("values")
-        if values.dtype != np.uint8:
-            values = np.rint(np.clip(values, 0, 1) * 255).astype(np.uint8)
-        pixels = encode_pixels(values)
-    return json.dumps({"kind": kind, **described}), pixels
+    if isinstance(finding, Annotation):
+        return msgspec.json.encode(finding).decode(), None
+    values = finding.values
+    if values.dtype != np.uint8:
+        values = np.rint(np.clip(values, 0, 1) * 255).astype(np.uint8)
+    described = {"kind": "heat map", "label": finding.label, "opacity": finding.opacity}
+    return json.dumps({**described, "image_shape": finding.image_shape}), encode_pixels(values)
 
 
-def _finding(description: str, pixels: bytes | None) -> Finding:
+def _finding(description: str, pixels: bytes | None) -> Drawable:
     described = _described(description)
     try:
-        arrays = [] if pixels is None else [decode_pixels(pixels)]
-        finding: Finding = _FINDING_KINDS[described.pop("kind")](*arrays, **described)
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        kind = described.pop("kind", None)
+        if kind == "heat map":
+            return HeatMap(decode_pixels(pixels or b""), **described)
+        if kind == "mask":  # Format 1 kept a mask's pixels at the image's full size.
+            return Annotation(Shape.mask(decode_pixels(pixels or b"")), **described)
+        return msgspec.convert(described, Annotation)
+    except (ValueError, TypeError, msgspec.ValidationError) as error:
         raise UserError("A stored finding is damaged. Use another copy of the file.") from error
-    return finding
 
 
 def _described(text: str) -> dict[str, Any]:

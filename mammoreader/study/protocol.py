@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, structs
 
-from mammoreader.study.questions import Answers, Question, Settings
+from mammoreader.study.questions import Answers, ProtocolPart, Question
 
 MAX_CASES = 100_000
 MAX_READERS = 1_000
@@ -15,7 +15,7 @@ Name = Annotated[str, Meta(min_length=1, max_length=80)]
 Design = Literal["real-or-synthetic", "forced-choice", "panel-review", "diagnostic"]
 
 
-class Cases(Settings, frozen=True, kw_only=True):
+class Cases(ProtocolPart, frozen=True, kw_only=True):
     """Where the cases come from. `design` decides which keys apply."""
 
     real: str = ""
@@ -33,14 +33,14 @@ class Cases(Settings, frozen=True, kw_only=True):
     remove_text: bool = True
 
 
-class Modality(Settings, frozen=True, kw_only=True):
+class Modality(ProtocolPart, frozen=True, kw_only=True):
     name: Name
     findings: Literal["none", "table", "bac", "classifier"] = "none"
     model: str = ""
     follows: str = ""
 
 
-class Endpoint(Settings, frozen=True, kw_only=True):
+class Endpoint(ProtocolPart, frozen=True, kw_only=True):
     """The one primary endpoint, and which questions make the rating and the yes-or-no decision."""
 
     measure: Literal[
@@ -63,7 +63,7 @@ class Endpoint(Settings, frozen=True, kw_only=True):
         return self.measure not in ("mean", "agreement")
 
 
-class ReadingRules(Settings, frozen=True, kw_only=True):
+class ReadingRules(ProtocolPart, frozen=True, kw_only=True):
     blank_ms: Annotated[int, Meta(ge=0, le=10_000)] = 300
     go_back: Literal["no", "last", "any"] = "last"
     time_limit_s: Annotated[float, Meta(ge=0, le=86_400)] = 0
@@ -78,7 +78,7 @@ class ReadingRules(Settings, frozen=True, kw_only=True):
     display_check: Literal["off", "offered", "required"] = "offered"
 
 
-class Script(Settings, frozen=True, kw_only=True):
+class ReaderProtocol(ProtocolPart, frozen=True, kw_only=True):
     """The part of a protocol that readers may know, and so all of it that a packet holds."""
 
     title: Annotated[str, Meta(min_length=1, max_length=200)]
@@ -91,7 +91,7 @@ class Script(Settings, frozen=True, kw_only=True):
         return next(question for question in self.questions if question.id == identifier)
 
 
-class Protocol(Script, frozen=True, kw_only=True):
+class Protocol(ReaderProtocol, frozen=True, kw_only=True):
     template: str = ""
     design: Design = "diagnostic"
     readers: Annotated[tuple[Name, ...], Meta(max_length=MAX_READERS)] = ()
@@ -108,13 +108,13 @@ class Protocol(Script, frozen=True, kw_only=True):
         """Whether the study sets real images against synthetic ones."""
         return self.design != "diagnostic"
 
-    def script(self) -> Script:
+    def script(self) -> ReaderProtocol:
         instructions = self.instructions.strip()
         if self.cases.disclose_mix and self.design == "real-or-synthetic":
             real, synthetic = self.cases.real_count, self.cases.synthetic_count
             instructions += f"\n\n{real} of the images are real and {synthetic} are synthetic."
-        shared = {name: getattr(self, name) for name in Script.__struct_fields__}
-        return structs.replace(Script(**shared), instructions=instructions)
+        shared = {name: getattr(self, name) for name in ReaderProtocol.__struct_fields__}
+        return structs.replace(ReaderProtocol(**shared), instructions=instructions)
 
     def without_paths(self) -> "Protocol":
         """Paths hold names, so the study file keeps the protocol without them."""

@@ -16,22 +16,22 @@ A mark is `{"slot": image number from 0, "x": column, "y": row, "rating": number
 MAX_TEXT = 10_000
 
 
-class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class ProtocolPart(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Base of every part of a protocol: frozen, and a misspelt key is an error."""
 
 
-class Option(Settings, frozen=True, kw_only=True):
+class Option(ProtocolPart, frozen=True, kw_only=True):
     label: Annotated[str, Meta(min_length=1)]
     key: Annotated[str, Meta(pattern=r"^[A-Za-z0-9]?$")] = ""
     score: float | None = None
 
 
-class Condition(Settings, frozen=True, kw_only=True):
+class Condition(ProtocolPart, frozen=True, kw_only=True):
     question: str
     answers: tuple[str, ...]
 
 
-class Question(Settings, frozen=True, kw_only=True):
+class Question(ProtocolPart, frozen=True, kw_only=True):
     id: Identifier
     kind: Literal["choice", "multiple", "scale", "number", "text", "marks"]
     text: str

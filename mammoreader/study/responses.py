@@ -24,7 +24,7 @@ class Response(msgspec.Struct, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class FinalAnswer:
     """The version that counts, with the time spent on it and on the versions it corrected."""
 
     event: Event
@@ -45,7 +45,7 @@ def response_of(event: Event) -> Response:
         raise UserError(f"{event.reader}'s answer of {event.at} is damaged ({error}).") from error
 
 
-def standing_answers(events: Iterable[Event]) -> dict[str, Standing]:
+def final_answers(events: Iterable[Event]) -> dict[str, FinalAnswer]:
     """By presentation. The order of the events never matters.
 
     Two answers conflict when neither corrects the other, as when one packet was read on two
@@ -58,7 +58,7 @@ def standing_answers(events: Iterable[Event]) -> dict[str, Standing]:
     return {presentation: _standing(found) for presentation, found in versions.items()}
 
 
-def _standing(events: list[Event]) -> Standing:
+def _standing(events: list[Event]) -> FinalAnswer:
     known = {event.hash for event in events}
     earliest: dict[str | None, tuple[Event, Response]] = {}
     for event in sorted(events, key=lambda event: (event.at, event.hash)):
@@ -70,7 +70,7 @@ def _standing(events: list[Event]) -> Standing:
     line = [earliest.pop(None)]
     while line[-1][0].hash in earliest:
         line.append(earliest.pop(line[-1][0].hash))
-    return Standing(
+    return FinalAnswer(
         *line[-1],
         first_at=line[0][0].at,
         seconds=sum(response.seconds for _, response in line),

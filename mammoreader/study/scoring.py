@@ -9,7 +9,7 @@ from typing import Any
 
 from mammoreader.study.events import read_events
 from mammoreader.study.protocol import Protocol
-from mammoreader.study.responses import Standing, standing_answers
+from mammoreader.study.responses import FinalAnswer, final_answers
 from mammoreader.study.results import CaseFacts, Read, ScoredMark, StudyResults
 from mammoreader.study.status import coordinator_log, reader_statuses
 from mammoreader.study.study_file import StudyFile
@@ -82,7 +82,7 @@ def collect_results(study: StudyFile) -> StudyResults:
         protocol=protocol,
         cases=tuple(cases.values()),
         readers=tuple(reader_statuses(study)),
-        reads=_reads(study, protocol, standing_answers(answers), cases, lesions),
+        reads=_reads(study, protocol, final_answers(answers), cases, lesions),
         log=tuple(log),
         build=study.secret("build") or {},
         audit=study.secret("audit"),
@@ -98,7 +98,7 @@ def collect_results(study: StudyFile) -> StudyResults:
 def _reads(
     study: StudyFile,
     protocol: Protocol,
-    standing: Mapping[str, Standing],
+    standing: Mapping[str, FinalAnswer],
     cases: Mapping[str, CaseFacts],
     lesions: Mapping[str, Sequence[_Lesion]],
 ) -> tuple[Read, ...]:

@@ -18,7 +18,7 @@ from mammoreader.study.audit_gate import require_fair
 from mammoreader.study.events import Event
 from mammoreader.study.pictures import CaseImage, case_images, case_note
 from mammoreader.study.questions import asked, first_unsettled
-from mammoreader.study.responses import Response, Standing, standing_answers
+from mammoreader.study.responses import FinalAnswer, Response, final_answers
 from mammoreader.study.schedule import Presentation, draw
 from mammoreader.study.study_file import StudyFile
 
@@ -29,7 +29,7 @@ WHERE reader = ? AND case_id NOT IN (SELECT case_id FROM withdrawn_cases) ORDER 
 
 
 @dataclass(frozen=True)
-class Showing:
+class VisibleCase:
     """All that the reading window is given of a case."""
 
     images: tuple[CaseImage, ...]
@@ -53,7 +53,7 @@ class Sitting:
             self.restored = safe_copy.restore(study)
             self.schedule = list(map(Presentation._make, study.rows(_SCHEDULE, self.reader)))
             self._earlier = events.read_events(study, "reader = ?", self.reader)
-            self._standing = standing_answers(self._earlier)
+            self._standing = final_answers(self._earlier)
         except BaseException:
             self.close()
             raise
@@ -117,7 +117,7 @@ class Sitting:
         due = last + timedelta(days=days)
         return due if events.now() < due else None
 
-    def standing(self, presentation: Presentation) -> Standing | None:
+    def standing(self, presentation: Presentation) -> FinalAnswer | None:
         return self._standing.get(presentation.id)
 
     def starting_point(self, presentation: Presentation) -> Response | None:
@@ -135,10 +135,10 @@ class Sitting:
                 return dict(json.loads(event.detail))
         return None
 
-    def show(self, presentation: Presentation) -> Showing:
+    def show(self, presentation: Presentation) -> VisibleCase:
         """Safe to call from any thread."""
         case = (self.study, presentation.case_id, presentation.modality)
-        return Showing(tuple(case_images(*case)), case_note(*case))
+        return VisibleCase(tuple(case_images(*case)), case_note(*case))
 
     def record(self, presentation: Presentation, response: Response) -> None:
         """When this returns, the answer is on disk. When it raises, nothing was recorded."""
@@ -156,7 +156,7 @@ class Sitting:
         upcoming = self.after(presentation) or presentation
         # Reading back also notices what this reader has answered on another machine meanwhile.
         touched = self._append("answer", msgspec.to_builtins(response), presentation, upcoming)
-        self._standing.update(standing_answers(touched))
+        self._standing.update(final_answers(touched))
 
     def note(self, kind: str, presentation: Presentation | None = None, **detail: Any) -> None:
         """Record something other than an answer: the screen, the reader's experience, a pause."""

@@ -15,7 +15,7 @@ from mammoreader.errors import UserError
 from mammoreader.study import schema
 from mammoreader.study.backup import back_up
 from mammoreader.study.connection import connect, transaction
-from mammoreader.study.protocol import Protocol, Script
+from mammoreader.study.protocol import Protocol, ReaderProtocol
 
 Kind = Literal["study", "packet", "answers", "backup"]
 _KIND_NAMES = {
@@ -32,7 +32,7 @@ class StudyFile:
     id: str
     kind: Kind
     created_at: str
-    script: Script
+    script: ReaderProtocol
     shared_images: bool
 
     @property
@@ -134,7 +134,7 @@ def _read_header(path: Path, connection: sqlite3.Connection) -> StudyFile:
     if kind in ("study", "backup") and (altered := schema.altered_objects(connection, True)):
         raise UserError(f"{path} is damaged: {altered[0]} has been altered. Use another copy.")
     try:
-        script = msgspec.json.decode(script, type=Script)
+        script = msgspec.json.decode(script, type=ReaderProtocol)
     except msgspec.DecodeError as error:
         raise UserError(f"{path} is damaged: its protocol cannot be read ({error}).") from error
     return StudyFile(path, identifier, kind, created_at, script, bool(shared_images))

@@ -9,7 +9,7 @@ from mammoreader.study.connection import connect
 from mammoreader.study.creation import fingerprint
 from mammoreader.study.events import Event, chain_faults, read_events
 from mammoreader.study.pictures import pixel_hash, stored_pixels
-from mammoreader.study.responses import standing_answers
+from mammoreader.study.responses import final_answers
 from mammoreader.study.status import coordinator_log
 from mammoreader.study.study_file import StudyFile
 
@@ -69,6 +69,6 @@ def _oddities(events: list[Event]) -> list[str]:
         for earlier, later in pairwise(sorted(events, key=lambda event: event[:2]))
         if earlier.sitting == later.sitting and later.at < earlier.at
     ]
-    if conflicts := sum(standing.conflicting for standing in standing_answers(events).values()):
+    if conflicts := sum(standing.conflicting for standing in final_answers(events).values()):
         notes.append(f"{conflicts} cases were answered in two copies; the earlier answer counts")
     return notes

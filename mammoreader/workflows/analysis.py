@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from mammoreader.analysis.data import ReaderData
+from mammoreader.analysis.formats.any_table import read_any_table
+from mammoreader.analysis.plan import Plan
+from mammoreader.analysis.pseudonyms import under_pseudonyms
+from mammoreader.analysis.results import Analysis
+from mammoreader.analysis.run import run_analysis
 from mammoreader.errors import UserError
 from mammoreader.outputs import refuse_existing
-from mammoreader.report.analysis.data import ReaderData
-from mammoreader.report.analysis.plan import Plan
-from mammoreader.report.analysis.pseudonyms import under_pseudonyms
-from mammoreader.report.analysis.results import Analysis
-from mammoreader.report.analysis.run import run_analysis
-from mammoreader.report.formats.any_table import read_any_table
 
 if TYPE_CHECKING:
     from mammoreader.study.results import StudyResults
@@ -42,7 +42,7 @@ def analyze(
     if data.study is None:
         return run_analysis(data, Plan(**{"measure": "wafroc" if data.marks else "auc", **asked}))
 
-    from mammoreader.report.analysis.study_data import study_plan
+    from mammoreader.analysis.study_data import study_plan
 
     planned = study_plan(data.study.protocol)
     if asked.get("method", planned.method) != planned.method:
@@ -68,7 +68,7 @@ def load_reads(
     if positive or by or lesions:
         raise UserError("--positive, --by and --lesions are for tables. A study has its own truth.")
 
-    from mammoreader.report.analysis.study_data import study_data
+    from mammoreader.analysis.study_data import study_data
 
     if isinstance(source, str | Path):
         from mammoreader.workflows.study.results import study_results

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mammoreader.analysis.amounts import counted
+from mammoreader.analysis.data import ReaderData
+from mammoreader.analysis.formats.imrmc import write_imrmc
+from mammoreader.analysis.formats.read_rows import read_rows
+from mammoreader.analysis.formats.rjafroc import write_rjafroc
+from mammoreader.analysis.pseudonyms import pseudonyms, under_pseudonyms
 from mammoreader.errors import UserError
 from mammoreader.outputs import new_file
-from mammoreader.report.analysis.data import ReaderData
-from mammoreader.report.analysis.pseudonyms import pseudonyms, under_pseudonyms
-from mammoreader.report.formats.imrmc import write_imrmc
-from mammoreader.report.formats.read_rows import read_rows
-from mammoreader.report.formats.rjafroc import write_rjafroc
-from mammoreader.report.phrases import counted, listed
-from mammoreader.tables_out import write_csv, write_workbook
+from mammoreader.phrases import listed
+from mammoreader.tables.writing import write_csv, write_workbook
 from mammoreader.workflows.analysis import check_output, load_reads
 
 if TYPE_CHECKING:

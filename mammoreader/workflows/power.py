@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+from mammoreader.analysis.amounts import MEASURE_NAMES, amount, counted
 from mammoreader.errors import UserError
-from mammoreader.report.phrases import MEASURE_NAMES, amount, counted
 from mammoreader.report.power_statement import power_statement
 from mammoreader.stats.inference import Hypothesis
 from mammoreader.stats.performance import Metric
@@ -78,7 +78,7 @@ def plan_size(
         variability, basis = _assumed(measure, modalities, assumptions)
         usual = (3, 80)
     else:
-        from mammoreader.report.analysis.measures import measured
+        from mammoreader.analysis.measures import measured
         from mammoreader.workflows.analysis import load_reads
 
         if assumptions:

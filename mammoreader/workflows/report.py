@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from mammoreader.analysis.results import Analysis
 from mammoreader.errors import UserError
 from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.progress import Progress, silent, tracked
-from mammoreader.report.analysis.results import Analysis
 from mammoreader.report.content.outline import results_document
 from mammoreader.report.document import Document
 from mammoreader.report.style import save_figure

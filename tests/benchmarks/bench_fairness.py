@@ -18,9 +18,9 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from mammoreader.cases.audit.run import examine, judge, run_audit
 from mammoreader.imaging.breast import breast_mask
 from mammoreader.imaging.redaction import without_text
-from mammoreader.study.audit.run import examine, judge, run_audit
 from tests.conftest import SHARED_DATA
 from tests.imaging.planting import harmonised, image_files, read
 

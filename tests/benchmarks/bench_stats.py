@@ -18,7 +18,7 @@ from scipy.stats import rankdata
 
 from mammoreader.stats import mrmc, u_statistic
 from mammoreader.stats.performance import performance
-from mammoreader.tables_out import write_csv
+from mammoreader.tables.writing import write_csv
 from mammoreader.workflows.analysis import load_reads
 from tests.benchmarks.timing import median_seconds, print_ratio
 from tests.stats.roe_metz import Model, simulate

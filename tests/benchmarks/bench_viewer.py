@@ -17,7 +17,10 @@ from PySide6.QtCore import QSize, QTimer
 
 from mammoreader.gui.application import themed_application
 from mammoreader.gui.viewer.window import ViewerWindow
-from mammoreader.imaging.findings import Mask
+from mammoreader.imaging.annotations import (
+    Annotation,
+)
+from mammoreader.imaging.shapes import Shape
 from tests.benchmarks.full_size_images import VIEWPORTS, full_size_pixels, write_full_size
 from tests.benchmarks.stock_viewer import StockViewer, fastest_plugin, painted, run_until
 from tests.benchmarks.timing import median_seconds, print_ratio
@@ -68,7 +71,7 @@ def interaction(name, window, stock, path, pixels):
         view.look_at(1200, 2000, scale)
         print_rate(f"{name} pan at {scale:.0%}", view, lambda sign: view.pan_by(9 * sign, 7 * sign))
     view.look_at(1200, 2000, 0.8)
-    view.set_findings([Mask(np.abs(pixels.astype(int) - 2000) < 20)])
+    view.set_findings([Annotation(Shape.mask(np.abs(pixels.astype(int) - 2000) < 20))])
     print_rate(f"{name} pan with a mask", view, lambda sign: view.pan_by(9 * sign, 7 * sign))
 
 

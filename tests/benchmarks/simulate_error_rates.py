@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mammoreader.report.analysis.findings import planned_finding
-from mammoreader.report.analysis.plan import Plan
+from mammoreader.analysis.hypotheses import planned_finding
+from mammoreader.analysis.plan import Plan
 from mammoreader.stats import mrmc
 from tests.stats.roe_metz import Model, simulate
 

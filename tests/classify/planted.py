@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from mammoreader.imaging.phantom import phantom
-from mammoreader.tables_out import write_csv
+from mammoreader.tables.writing import write_csv
 
 SIZE = 128
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mammoreader.engines.classify.cases import Case, balancing_weights, split_cases
-from mammoreader.engines.classify.evaluation import calibrate, doubt, measure_source, rates
+from mammoreader.engines.classify.evaluation import calibrate, measure_source, rates, why_unproven
 
 rows = st.tuples(st.booleans(), st.integers(0, 25), st.sampled_from("ab"))
 
@@ -53,5 +53,5 @@ def test_a_model_is_doubted_unless_its_interval_is_above_chance(count, signal, w
     truth = np.arange(count) % 2
     scores = 1 / (1 + np.exp(-np.random.default_rng(1).normal(signal * (truth - 0.5))))
     cases = [Case(None, bool(positive), str(index)) for index, positive in enumerate(truth)]
-    reason = doubt([measure_source(cases, scores, [None] * count)])
+    reason = why_unproven([measure_source(cases, scores, [None] * count)])
     assert words in reason if words else reason is None

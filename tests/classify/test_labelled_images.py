@@ -2,11 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
+from mammoreader.collection.reading import read_labelled
+from mammoreader.collection.records import LabelledImage
 from mammoreader.errors import UserError
-from mammoreader.tables_out import write_workbook
+from mammoreader.tables.writing import write_workbook
 from mammoreader.workflows.classify.cases import open_cases, positive_classes
-from mammoreader.workflows.labels.reading import read_labelled
-from mammoreader.workflows.labels.records import LabelledImage
 from tests.classify.planted import breast
 from tests.imaging.dicom_samples import write_dicom
 

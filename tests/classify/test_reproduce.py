@@ -3,9 +3,9 @@ import json
 import pytest
 
 from mammoreader.errors import UserError
-from mammoreader.workflows.reproduce.papers import reproduce
-from mammoreader.workflows.reproduce.results import RunLog, mean_with_interval
-from mammoreader.workflows.reproduce.run_comparison import is_higher, varies_more
+from mammoreader.papers.papers import reproduce
+from mammoreader.papers.results import RunLog, mean_with_interval
+from mammoreader.papers.run_comparison import is_higher, varies_more
 from tests.classify.planted import write_set
 
 # The accuracies in Table 4 of Ramadan (2020).

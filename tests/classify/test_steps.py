@@ -26,7 +26,7 @@ def test_overlays_land_on_the_stored_pixels_in_any_orientation(turn):
     assert np.median(view.pixels[lesion > 127]) > 240
     centre = np.argwhere(mask > 127).mean(axis=0)
     (outline,) = view.outlines(lesion > 127, "mass", "red")
-    points = np.array(outline.points)[:, ::-1]
+    points = np.array(outline.shape.points)[:, ::-1]
     assert (points.min(axis=0) + points.max(axis=0)) / 2 == pytest.approx(centre, abs=2)
     heat = view.heat_map(lesion, "heat")
     scale = np.divide(image.shape, heat.values.shape)

@@ -9,6 +9,7 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
+from mammoreader.collection.reading import read_labelled
 from mammoreader.engines.classify.cases import Case, split_cases, truth_of
 from mammoreader.engines.classify.examples import examples_of
 from mammoreader.engines.classify.fitting import log_odds
@@ -22,7 +23,6 @@ from mammoreader.progress import silent
 from mammoreader.stats import auc
 from mammoreader.workflows.classify.cases import open_cases
 from mammoreader.workflows.classify.training import evaluate_classifier, train_classifier
-from mammoreader.workflows.labels.reading import read_labelled
 from tests.classify.planted import breast, write_set
 
 
@@ -81,7 +81,7 @@ def test_the_card_holds_what_was_measured_and_no_path_or_patient(trained, plante
     (result,) = card["results"]["test"]
     assert (result["patients"], card["results"]["test_scorings"]) == (12, 1)
     assert result["auc"] > 0.9
-    assert trained.doubt is None
+    assert trained.why_unproven is None
     assert str(planted_set.parent) not in json.dumps(card)
     assert [path.name for path in trained.folder.path.parent.iterdir()] == ["mine"]
 

@@ -31,7 +31,7 @@ def contents(folder):
             hashlib.sha256(image.mammogram.pixels.tobytes()).hexdigest()[:16],
             round(float(mammoreader.display_values(image.mammogram).mean()), 4),
             image.mammogram.laterality,
-            [int(finding.pixels.sum()) for finding in image.findings],
+            [int(finding.shape.crop().sum()) for finding in image.findings],
             showing.note,
         ]
         for showing in showings

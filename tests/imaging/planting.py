@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from mammoreader.cases.audit.inputs import AuditImage, thumbnail
 from mammoreader.imaging.harmonise import DEFAULT, framing, render
 from mammoreader.imaging.phantom import phantom
-from mammoreader.study.audit.inputs import AuditImage, thumbnail
 
 
 def read(path):

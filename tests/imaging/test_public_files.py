@@ -10,7 +10,7 @@ from PIL import Image
 from mammoreader.imaging.display import Adjustment, display_bytes
 from mammoreader.imaging.loading import load, load_overlay
 from mammoreader.imaging.sources import find_images, read_source
-from mammoreader.imaging.transforms import Table
+from mammoreader.imaging.transforms import LookUpTable
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +33,7 @@ def test_every_transform_agrees_with_dcmtk_within_one_grey_level(files, tmp_path
         if source.has_preview or "JLS" in source.path.name:  # dcmj2pnm cannot decode these.
             continue
         image = load(source)
-        tables = sum(isinstance(each, Table) for each in image.transforms)
+        tables = sum(isinstance(each, LookUpTable) for each in image.transforms)
         for index, transform in enumerate(image.transforms):
             if transform.name == "Automatic":
                 continue
@@ -73,6 +73,6 @@ def test_the_mammography_spacing_pattern_measures_67_mm(files):
 
 def test_stored_overlays_are_placed_by_their_origin(files):
     source = read_source(next(files.glob("mammograms/siemens*")))
-    rows, columns = np.nonzero(load_overlay(source).pixels[500:])
+    rows, columns = np.nonzero(load_overlay(source).shape.pixels(source.shape)[500:])
     assert source.has_overlay
     assert abs(500 + np.median(rows) - 753) <= 2 and abs(np.median(columns) - 458) <= 2

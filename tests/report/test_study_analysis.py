@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from mammoreader import stats
-from mammoreader.report.analysis.plan import Plan
-from mammoreader.report.analysis.run import run_analysis
-from mammoreader.report.analysis.study_data import study_data
+from mammoreader.analysis.amounts import span
+from mammoreader.analysis.plan import Plan
+from mammoreader.analysis.run import run_analysis
+from mammoreader.analysis.study_data import study_data
 from mammoreader.report.content.conduct import flow
 from mammoreader.report.content.methods import methods
 from mammoreader.report.content.outline import results_document
-from mammoreader.report.phrases import span
 from mammoreader.study.protocol_file import TEMPLATES, make_protocol
 from mammoreader.workflows.analysis import analyze
 from mammoreader.workflows.power import protocol_power

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mammoreader.analysis.data import ReaderData
+from mammoreader.analysis.plan import METHODS, Plan
+from mammoreader.analysis.run import run_analysis
 from mammoreader.errors import UserError
-from mammoreader.report.analysis.data import ReaderData
-from mammoreader.report.analysis.plan import METHODS, Plan
-from mammoreader.report.analysis.run import run_analysis
 from mammoreader.report.content.outline import results_document
 from mammoreader.stats import Ratings
 from mammoreader.workflows.analysis import analyze

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from mammoreader.stats import Ratings
-from mammoreader.tables import read_table
+from mammoreader.tables.reading import read_table
 
 COLUMNS = ("reader", "modality", "case", "truth", "rating")
 

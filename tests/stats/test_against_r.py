@@ -3,7 +3,7 @@
 import pytest
 
 from mammoreader import stats
-from mammoreader.tables import read_table
+from mammoreader.tables.reading import read_table
 from tests.stats.reference import assert_estimate, close, expected, load
 
 COMPARISONS = [

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 from scipy.stats import mannwhitneyu
 
+from mammoreader.cases.audit.inputs import AuditImage
+from mammoreader.cases.audit.likeness import alike_pairs
+from mammoreader.cases.audit.run import examine, judge, run_audit
+from mammoreader.cases.audit.separation import detectable_auc, separation
+from mammoreader.cases.audit.summary import blocking_cues, summary_text
 from mammoreader.imaging.harmonise import Harmonising, framing, render
-from mammoreader.study.audit.inputs import AuditImage
-from mammoreader.study.audit.likeness import alike_pairs
-from mammoreader.study.audit.run import examine, judge, run_audit
-from mammoreader.study.audit.separation import detectable_auc, separation
-from mammoreader.study.audit.summary import blocking_cues, summary_text
 from tests.imaging.planting import (
     harmonised,
     image_files,
@@ -215,7 +215,7 @@ def test_a_cue_of_the_stated_size_is_found_about_four_times_in_five():
 
 def test_the_audit_loads_no_heavy_library():
     code = (
-        "import sys, mammoreader.study.audit.run;"
+        "import sys, mammoreader.cases.audit.run;"
         "sys.exit(bool({'torch', 'sklearn', 'matplotlib', 'scipy.stats'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -12,6 +12,7 @@ import pytest
 from pypdf import PdfReader
 
 import mammoreader
+from mammoreader.cases.arms import draw_arms
 from mammoreader.errors import UserError
 from mammoreader.imaging.loading import load
 from mammoreader.locations import shipped_model
@@ -20,7 +21,6 @@ from mammoreader.study.protocol_file import make_protocol
 from mammoreader.study.responses import Response
 from mammoreader.study.sitting import Sitting
 from mammoreader.study.study_file import open_study_file
-from mammoreader.workflows.study.arms import draw_arms
 from mammoreader.workflows.study.creation import create_study
 from mammoreader.workflows.study.management import case_numbers, images_of_case, write_packet
 from mammoreader.workflows.study.results import study_results

@@ -123,8 +123,10 @@ def _train(arguments: argparse.Namespace) -> None:
     print(f"\nThe model is in {arguments.out}.")
     if arguments.method == "alexnet" and not arguments.weights:
         print("It was trained from scratch; --weights starts it from ImageNet weights.")
-    if classifier.doubt:
-        print(f"It gives no scores unless asked with --unproven, because {classifier.doubt}.")
+    if classifier.why_unproven:
+        print(
+            f"It gives no scores unless asked with --unproven, because {classifier.why_unproven}."
+        )
 
 
 def _check(arguments: argparse.Namespace) -> None:

@@ -35,9 +35,9 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from mammoreader.analysis.amounts import MEASURE_NAMES, gap
     from mammoreader.cli.blocks import print_blocks
-    from mammoreader.report.document import Paragraph, Table
-    from mammoreader.report.phrases import MEASURE_NAMES, gap
+    from mammoreader.report.document import Paragraph, TableBlock
     from mammoreader.workflows.power import plan_size
 
     given = {name: value for name, value in vars(arguments).items() if value is not None}
@@ -54,7 +54,7 @@ def run(arguments: argparse.Namespace) -> None:
         [
             Paragraph(plan.statement),
             Paragraph(f"Its power {aim} is {plan.power:.1%}."),
-            Table(f"For {plan.target:.0%} power {aim}:", ["Readers", "Cases"], rows),
+            TableBlock(f"For {plan.target:.0%} power {aim}:", ["Readers", "Cases"], rows),
             Paragraph(plan.basis),
         ]
     )

@@ -13,7 +13,7 @@ from mammoreader.cli.terminal import (
     print_table,
     progress_bar,
 )
-from mammoreader.workflows.reproduce.papers import PAPERS, reproduce
+from mammoreader.papers.papers import PAPERS, reproduce
 
 
 def register(commands: Commands) -> None:
@@ -38,7 +38,7 @@ def register(commands: Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from mammoreader.workflows.reproduce.results import cell_text
+    from mammoreader.papers.results import cell_text
 
     out = arguments.out or Path(f"reproduce-{arguments.paper}")
     with progress_bar() as progress:

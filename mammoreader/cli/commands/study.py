@@ -87,7 +87,7 @@ def _template(arguments: argparse.Namespace) -> None:
 
 
 def _audit(arguments: argparse.Namespace) -> None:
-    from mammoreader.study.audit.summary import blocking_cues, summary_text, without_pictures
+    from mammoreader.cases.audit.summary import blocking_cues, summary_text, without_pictures
     from mammoreader.workflows.study.audit import accept_audit, study_audit
 
     if arguments.accept is not None:

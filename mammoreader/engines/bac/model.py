@@ -13,11 +13,12 @@ from mammoreader.engines.bac.candidates import OUTLINE, Candidates, find_candida
 from mammoreader.engines.bac.contrast import Floats
 from mammoreader.engines.bac.probability import Maps, Spacing, probability_maps
 from mammoreader.engines.bac.recognition import is_familiar, stored_familiarity
-from mammoreader.engines.bac.segments import Mask, Segment
+from mammoreader.engines.bac.segments import Segment
 from mammoreader.engines.classify.familiarity import Familiarity
 from mammoreader.engines.model_folder import CARD, ModelFolder, open_model
 from mammoreader.engines.runtime import Predictor, load_predictor
 from mammoreader.imaging.breast import Side, from_left, to_left
+from mammoreader.imaging.shapes import BooleanImage
 from mammoreader.locations import shipped_model
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ class BacModel:
     def recognises(self, display: Floats) -> bool:
         return self.familiarity is None or is_familiar(self.familiarity, display)
 
-    def segment(self, display: Floats, spacing: Spacing) -> tuple[Mask, Floats]:
+    def segment(self, display: Floats, spacing: Spacing) -> tuple[BooleanImage, Floats]:
         """The mask at the image's own size, and the probabilities on a coarser grid."""
         multiple = architecture_of(self.folder).multiple
         # A breast is always turned one way, so that its mirror image gets the same figures.
@@ -62,7 +63,7 @@ class BacModel:
         mask = from_left(self.mask_from(maps, display.shape), side)
         return np.ascontiguousarray(mask), np.ascontiguousarray(from_left(maps.probability, side))
 
-    def mask_from(self, maps: Maps, shape: tuple[int, ...]) -> Mask:
+    def mask_from(self, maps: Maps, shape: tuple[int, ...]) -> BooleanImage:
         mask = np.zeros(shape, bool)
         for segment in self._accepted(find_candidates(maps)):
             _draw(mask, segment, maps.probability)
@@ -114,7 +115,7 @@ def _brighter_side(display: Floats) -> Side:
     return "right" if columns @ np.linspace(-1, 1, len(columns)) > 0 else "left"
 
 
-def _draw(mask: Mask, segment: Segment, probability: Floats) -> None:
+def _draw(mask: BooleanImage, segment: Segment, probability: Floats) -> None:
     """Enlarge the probabilities, not the coarse mask, so that the outline is smooth."""
     rows, columns = segment.box
     own = cv2.dilate(np.pad(segment.pixels, 1).view(np.uint8), np.ones((3, 3), np.uint8))

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mammoreader.errors import UserError
+from mammoreader.imaging.shapes import BooleanImage
 
-Mask = NDArray[np.bool_]
 Points = NDArray[np.float64]
 
 MOST_SEGMENTS = 2000
@@ -26,13 +26,15 @@ class Segment:
     """One connected piece. `pixels` fills `box`; `outline` is in mm, as (x, y)."""
 
     box: tuple[slice, slice]
-    pixels: Mask
+    pixels: BooleanImage
     outline: Points
     area_mm2: float
     length_mm: float
 
 
-def find_segments(mask: Mask, spacing: tuple[float, float], least_mm2: float = 0) -> list[Segment]:
+def find_segments(
+    mask: BooleanImage, spacing: tuple[float, float], least_mm2: float = 0
+) -> list[Segment]:
     image = np.ascontiguousarray(mask).view(np.uint8)
     contours, nesting = cv2.findContours(image, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     outer = [contour for index, contour in enumerate(contours) if nesting[0, index, 3] < 0]
@@ -61,7 +63,7 @@ def _segment(
     return Segment(box, pixels, outline, area, _length(pixels, area, spacing))
 
 
-def _length(pixels: Mask, area: float, spacing: tuple[float, float]) -> float:
+def _length(pixels: BooleanImage, area: float, spacing: tuple[float, float]) -> float:
     """The length of the round-ended ribbon that has this area and perimeter.
 
     Unlike a skeleton's length, it grows no spurs from a ragged edge; it follows loops and branches.

@@ -6,8 +6,11 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from mammoreader.imaging.annotations import (
+    Annotation,
+    HeatMap,
+)
 from mammoreader.imaging.breast import (
-    Mask,
     Picture,
     Side,
     extent,
@@ -16,8 +19,8 @@ from mammoreader.imaging.breast import (
     shrink,
     to_left,
 )
-from mammoreader.imaging.findings import HeatMap, Outline
 from mammoreader.imaging.pectoral import pectoral_mask
+from mammoreader.imaging.shapes import BooleanImage, Shape
 
 WORKING_SIZE = 512
 
@@ -27,26 +30,26 @@ class BreastView:
     """The breast alone: 8-bit, cropped, chest wall at the left, labels and air black."""
 
     pixels: Picture
-    inside: Mask
+    inside: BooleanImage
     stored_shape: tuple[int, int]
     working_shape: tuple[int, int]
     chest_wall: Side
     box: tuple[slice, slice]
 
     @cached_property
-    def muscle(self) -> Mask:
+    def muscle(self) -> BooleanImage:
         # The search needs air beyond the nipple to tell where the chest wall is.
         columns = self.pixels.shape[1]
         padded = np.pad(self.pixels / np.float32(255), ((0, 0), (0, columns // 2)))
         return pectoral_mask(padded)[:, :columns] & self.inside
 
     @property
-    def tissue(self) -> Mask:
+    def tissue(self) -> BooleanImage:
         """The breast without the pectoral muscle."""
         rest = self.inside & ~self.muscle
         return rest if rest.any() else self.inside
 
-    def from_stored(self, mask: Mask) -> Picture:
+    def from_stored(self, mask: BooleanImage) -> Picture:
         """A mask on the stored pixels as this view's uint8 coverage, 0 to 255."""
         small = resized(mask.astype(np.uint8) * 255, self.working_shape)
         return np.ascontiguousarray(to_left(small, self.chest_wall)[self.box])
@@ -54,12 +57,12 @@ class BreastView:
     def heat_map(self, values: Picture, label: str) -> HeatMap:
         return HeatMap(self._uncropped(values), label, image_shape=self.stored_shape)
 
-    def outlines(self, mask: Mask, label: str, colour: str) -> list[Outline]:
+    def outlines(self, mask: BooleanImage, label: str, colour: str) -> list[Annotation]:
         whole = self._uncropped(mask.astype(np.uint8))
         contours, _ = cv2.findContours(whole, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_TC89_L1)
         scale = np.divide(self.stored_shape, self.working_shape)[::-1]
         return [
-            Outline(tuple(map(tuple, ((points[:, 0] + 0.5) * scale - 0.5).tolist())), label, colour)
+            Annotation(Shape.outline((points[:, 0] + 0.5) * scale - 0.5), label, colour)
             for points in contours
             if len(points) > 2
         ]

@@ -12,7 +12,7 @@ import numpy as np
 
 from mammoreader.engines.classify.breast_view import BreastView, breast_view
 from mammoreader.engines.classify.cases import Case
-from mammoreader.engines.classify.evaluation import Result, doubt, measure_source
+from mammoreader.engines.classify.evaluation import Result, measure_source, why_unproven
 from mammoreader.engines.classify.familiarity import Familiarity
 from mammoreader.engines.classify.method import Steps
 from mammoreader.engines.classify.methods import method_named
@@ -20,8 +20,10 @@ from mammoreader.engines.classify.stored_weights import unpack_into
 from mammoreader.engines.model_folder import open_model
 from mammoreader.engines.runtime import Floats, Predictor, load_predictor
 from mammoreader.engines.synthesis.fingerprints import fingerprint, near_copies
+from mammoreader.imaging.annotations import (
+    HeatMap,
+)
 from mammoreader.imaging.display import display_bytes
-from mammoreader.imaging.findings import HeatMap
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.locations import shipped_model
 from mammoreader.parallel import in_parallel
@@ -53,7 +55,7 @@ class Classifier:
         self.method = method_named(card["method"])
         self.settings = card["settings"]
         self.test_results: Sequence[Result] = card["results"].get("test", [])
-        self.doubt = doubt(self.test_results)
+        self.why_unproven = why_unproven(self.test_results)
         self.familiarity = Familiarity(**self.folder.arrays("familiarity"))
         self.folder.arrays()  # A missing or damaged file is named before any image is read.
         self._threads = threads
@@ -68,8 +70,8 @@ class Classifier:
             return Opinion(None, mammogram.unsuitable)
         view = breast_view(display_bytes(mammogram))
         objection = self.familiarity.objection(view)
-        reason = objection or self.doubt
-        if objection or (self.doubt and not unproven):
+        reason = objection or self.why_unproven
+        if objection or (self.why_unproven and not unproven):
             # A heat map is the model's opinion too, but the papers' steps are plain image
             # processing, and hold for any mammogram.
             if not explain or (objection and any_mammogram().objection(view)):

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from mammoreader.engines.classify.breast_view import BreastView, fitted, resized
-from mammoreader.imaging.breast import Mask, Picture, distance_from, filled, grow, opened
+from mammoreader.imaging.breast import Picture, distance_from, filled, grow, opened
+from mammoreader.imaging.shapes import BooleanImage
 
 SIZE = 256
 """The breast's longer side while it is distilled, so that features mean the same at any size."""
@@ -18,7 +19,7 @@ _LARGEST_SHARE = 0.08  # of the breast: anything larger is parenchyma, and is sp
 _SMALLEST_AREA = 20
 
 
-def distil(view: BreastView) -> tuple[Picture, Mask, Mask]:
+def distil(view: BreastView) -> tuple[Picture, BooleanImage, BooleanImage]:
     """The equalised breast in 0..1, its tissue and its tumour, all at `SIZE`."""
     shape = fitted(view.pixels.shape, (SIZE, SIZE))
     inside, tissue = (
@@ -30,7 +31,7 @@ def distil(view: BreastView) -> tuple[Picture, Mask, Mask]:
     return equalised, tissue, find_tumour(equalised, tissue)
 
 
-def equalise(image: Picture, inside: Mask) -> Picture:
+def equalise(image: Picture, inside: BooleanImage) -> Picture:
     """Divide by the normalised thickness profile (equations 2-4), which lifts the thin rim."""
     weight = inside.astype(np.float32)
     mean = max(float(image[inside].mean()), 1e-3)
@@ -43,7 +44,7 @@ def equalise(image: Picture, inside: Mask) -> Picture:
     return np.asarray(np.clip(image / thickness, 0, 1) * inside)
 
 
-def find_tumour(equalised: Picture, tissue: Mask) -> Mask:
+def find_tumour(equalised: Picture, tissue: BooleanImage) -> BooleanImage:
     """Otsu, erosion, dilation and the removal of stray regions (equations 5-9). Never empty."""
     levels = (cv2.GaussianBlur(equalised, (0, 0), 1) * 255).astype(np.uint8)
     # The skin line and the film's edge at the chest wall are bright, and are not tumours.
@@ -58,11 +59,11 @@ def find_tumour(equalised: Picture, tissue: Mask) -> Mask:
     solid = opened(bright, 2)
     regions = filled(grow(solid if solid.any() else bright, 1)) & tissue
     count, parts = cv2.connectedComponents(regions.astype(np.uint8))
-    candidates: list[Mask] = [parts == part for part in range(1, min(count, 200))]
+    candidates: list[BooleanImage] = [parts == part for part in range(1, min(count, 200))]
     return max(candidates, key=lambda region: _prominence(levels, region, tissue))
 
 
-def _prominence(levels: Picture, region: Mask, tissue: Mask) -> tuple[bool, float]:
+def _prominence(levels: Picture, region: BooleanImage, tissue: BooleanImage) -> tuple[bool, float]:
     """How far a region stands above its surroundings, weighted towards the larger."""
     ring = grow(region, 5) & ~region & tissue
     contrast = levels[region].mean() - (levels[ring].mean() if ring.any() else 0)

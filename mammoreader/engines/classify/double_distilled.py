@@ -15,7 +15,7 @@ from mammoreader.engines.classify.examples import Examples
 from mammoreader.engines.classify.method import TUMOUR, Options, Settings, Steps, anatomy
 from mammoreader.engines.classify.tumour_features import tumour_features
 from mammoreader.engines.runtime import Floats
-from mammoreader.imaging.breast import Mask
+from mammoreader.imaging.shapes import BooleanImage
 from mammoreader.progress import Progress, tracked
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class DoubleDistilled:
 
 
 @lru_cache(maxsize=8)
-def measure(view: BreastView) -> tuple[Measured, Mask]:
+def measure(view: BreastView) -> tuple[Measured, BooleanImage]:
     """All 50 features, and the tumour on the view's pixels."""
     equalised, tissue, tumour = distil(view)
     on_view = resized(tumour.astype(np.uint8) * 255, view.pixels.shape) > 127

@@ -72,7 +72,7 @@ def main_result(results: Sequence[Result]) -> Result | None:
     return max(with_auc, key=lambda result: result["patients"], default=None)
 
 
-def doubt(results: Sequence[Result]) -> str | None:
+def why_unproven(results: Sequence[Result]) -> str | None:
     """Why these test results do not show that a model beats chance, if they do not."""
     result = main_result(results)
     if result is None:

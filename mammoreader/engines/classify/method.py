@@ -10,7 +10,9 @@ import numpy as np
 from mammoreader.engines.classify.breast_view import BreastView
 from mammoreader.engines.classify.cases import Case
 from mammoreader.engines.runtime import Floats
-from mammoreader.imaging.findings import Finding
+from mammoreader.imaging.annotations import (
+    Drawable,
+)
 from mammoreader.progress import Progress
 
 if TYPE_CHECKING:
@@ -39,7 +41,7 @@ class Options:
 class Steps:
     """How a method came to its score. `peak` is its hottest (row, column) in the view."""
 
-    findings: Sequence[Finding] = ()
+    findings: Sequence[Drawable] = ()
     features: Mapping[str, float] = field(default_factory=dict)
     peak: tuple[int, int] | None = None
 
@@ -73,7 +75,7 @@ class Method(Protocol):
     def steps(self, view: BreastView, settings: Settings, outputs: Sequence[Floats]) -> Steps: ...
 
 
-def anatomy(view: BreastView) -> list[Finding]:
+def anatomy(view: BreastView) -> list[Drawable]:
     return [
         *view.outlines(view.inside, "breast", BREAST),
         *view.outlines(view.muscle, "pectoral muscle", MUSCLE),

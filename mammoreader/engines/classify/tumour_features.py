@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from mammoreader.imaging.breast import Mask, Picture
+from mammoreader.imaging.breast import Picture
+from mammoreader.imaging.shapes import BooleanImage
 
 _LEVELS = 16
 _PERCENTILES = (5, 10, 20, 25, 40, 50, 60, 75, 80, 90, 95)
@@ -11,7 +12,7 @@ _NEIGHBOURS = ((0, 1), (1, 0), (1, 1), (1, -1))
 _TINY = 1e-12
 
 
-def tumour_features(image: Picture, tumour: Mask, tissue: Mask) -> dict[str, float]:
+def tumour_features(image: Picture, tumour: BooleanImage, tissue: BooleanImage) -> dict[str, float]:
     """`image` is in 0..1, and `tumour` is not empty."""
     found = _first_order(image[tumour].astype(np.float64))
     found |= {
@@ -52,7 +53,7 @@ def _first_order(values: Picture) -> dict[str, float]:
     }
 
 
-def co_occurrence(image: Picture, region: Mask) -> Picture:
+def co_occurrence(image: Picture, region: BooleanImage) -> Picture:
     """Shares of neighbouring pairs inside the region, in four directions, over its own range."""
     low, span = image[region].min(), max(float(np.ptp(image[region])), 1e-6)
     levels = np.minimum((image - low) / span * _LEVELS, _LEVELS - 1).astype(int)
@@ -100,7 +101,7 @@ def texture(p: Picture) -> dict[str, float]:
     }
 
 
-def _physical(image: Picture, tumour: Mask, tissue: Mask) -> dict[str, float]:
+def _physical(image: Picture, tumour: BooleanImage, tissue: BooleanImage) -> dict[str, float]:
     outlines, _ = cv2.findContours(
         tumour.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
     )

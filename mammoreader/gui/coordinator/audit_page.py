@@ -8,14 +8,14 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QStackedWidget, QVBoxLayout
 
+from mammoreader.cases.audit import summary
+from mammoreader.cases.audit_cases import cases_of_images
 from mammoreader.gui.coordinator.audit_pictures import AuditPictures
 from mammoreader.gui.coordinator.dialogs import Prompt
 from mammoreader.gui.coordinator.study_page import Listing, StudyPage
 from mammoreader.gui.coordinator.unblinding import Gate
 from mammoreader.gui.widgets import button, label
-from mammoreader.study.audit import summary
 from mammoreader.workflows.study.audit import accept_audit, study_audit
-from mammoreader.workflows.study.audit_cases import cases_of_images
 from mammoreader.workflows.study.management import StudyStatus
 from mammoreader.workflows.study.results import unblind_study
 

@@ -15,8 +15,10 @@ from mammoreader.gui.jobs import Job
 from mammoreader.gui.viewer.image_grid import ImageGrid
 from mammoreader.gui.viewer.image_view import ImageView, Prepared, prepare
 from mammoreader.gui.widgets import button, label
-from mammoreader.imaging.findings import Outline
-from mammoreader.imaging.lettering import Box
+from mammoreader.imaging.annotations import (
+    Annotation,
+)
+from mammoreader.imaging.shapes import Box, Shape
 from mammoreader.progress import Progress
 from mammoreader.study.pictures import CaseImage
 from mammoreader.workflows.study import management as study
@@ -60,8 +62,7 @@ class BoxTool:
     def _draw(self, boxes: list[Box]) -> None:
         outlines = []
         for x, y, width, height in boxes:
-            corners = ((0, 0), (width, 0), (width, height), (0, height))
-            outlines.append(Outline(tuple((x + dx - 0.5, y + dy - 0.5) for dx, dy in corners)))
+            outlines.append(Annotation(Shape.box(x, y, width, height)))
         self._view.set_findings(outlines, "boxes")
 
 

@@ -19,9 +19,9 @@ from mammoreader.gui.application import show_error
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.widgets import button, label
 from mammoreader.progress import Progress
-from mammoreader.report.document import Paragraph, Picture, Section, Table
+from mammoreader.report.document import Paragraph, Picture, Section, TableBlock
 from mammoreader.report.style import figure_bytes
-from mammoreader.tables_out import csv_cell
+from mammoreader.tables.writing import csv_cell
 
 _FIGURE_DPI = 115
 _WIDEST_COLUMN = 440
@@ -74,7 +74,7 @@ class FigureView(QLabel):
 class TableView(QTableWidget):
     """As tall as its rows, so that the page scrolls and the table does not."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: TableBlock) -> None:
         super().__init__(len(table.rows), len(table.header))
         self.setHorizontalHeaderLabels(list(table.header))
         for row, cells in enumerate(table.rows):
@@ -111,7 +111,7 @@ class TableView(QTableWidget):
         self.setFixedHeight(header + self.verticalHeader().length() + bar)
 
 
-def copy_table(table: Table) -> None:
+def copy_table(table: TableBlock) -> None:
     """As tab-separated text, which pastes into a spreadsheet or a word processor."""
     text = io.StringIO()
     csv.writer(text, "excel-tab").writerows(
@@ -120,7 +120,7 @@ def copy_table(table: Table) -> None:
     QGuiApplication.clipboard().setText(text.getvalue())
 
 
-def _add_table(layout: QVBoxLayout, table: Table) -> None:
+def _add_table(layout: QVBoxLayout, table: TableBlock) -> None:
     heading = QHBoxLayout()
     heading.addWidget(label(table.caption), 1)
     heading.addWidget(button("Copy", lambda: copy_table(table), "quiet"))

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from mammoreader.analysis.results import Analysis
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.coordinator.dialogs import free_path
@@ -22,7 +23,6 @@ from mammoreader.gui.coordinator.results_blocks import SectionView
 from mammoreader.gui.jobs import Job, run_with_progress
 from mammoreader.gui.widgets import button, label
 from mammoreader.progress import Progress
-from mammoreader.report.analysis.results import Analysis
 from mammoreader.report.document import Document, Section
 from mammoreader.study.results import StudyResults
 from mammoreader.workflows.analysis import analyze, check_output

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from mammoreader.cases.arms import harmonising_options
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.coordinator import wizard_pages
@@ -33,7 +34,6 @@ from mammoreader.study.protocol_file import (
     protocol_settings,
     save_protocol,
 )
-from mammoreader.workflows.study.arms import harmonising_options
 from mammoreader.workflows.study.creation import CreatedStudy, create_study
 
 TEMPLATE_NAMES = {

@@ -14,11 +14,14 @@ from mammoreader.gui.reading.view_tools import ViewTools
 from mammoreader.gui.viewer.image_grid import ImageGrid
 from mammoreader.gui.viewer.image_view import Prepared, prepare
 from mammoreader.gui.widgets import label
-from mammoreader.imaging.findings import Mark
+from mammoreader.imaging.annotations import (
+    Annotation,
+)
 from mammoreader.imaging.mammogram import Mammogram
+from mammoreader.imaging.shapes import Shape
 from mammoreader.study.pictures import PRIOR, CaseImage
-from mammoreader.study.protocol import Script
-from mammoreader.study.sitting import Showing
+from mammoreader.study.protocol import ReaderProtocol
+from mammoreader.study.sitting import VisibleCase
 
 _PANEL_WIDTH = 320
 _MARK_COLOUR = "#6cd4ff"
@@ -26,7 +29,7 @@ _MARK_COLOUR = "#6cd4ff"
 
 @dataclass(frozen=True)
 class ReadyCase:
-    showing: Showing
+    showing: VisibleCase
     prepared: Sequence[Prepared]
 
 
@@ -36,7 +39,7 @@ class CasePage(QWidget):
     pause_asked = Signal()
     escaped = Signal()
 
-    def __init__(self, script: Script, parent: QWidget | None = None) -> None:
+    def __init__(self, script: ReaderProtocol, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.grid = ImageGrid()
         self.form = AnswerForm(script)
@@ -67,7 +70,7 @@ class CasePage(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.set_listening(False)
 
-    def make_ready(self, showing: Showing) -> ReadyCase:
+    def make_ready(self, showing: VisibleCase) -> ReadyCase:
         """The costly part of showing a case. Safe to call off the GUI thread."""
         prepared = [prepare(image.mammogram) for image in showing.images]
         self.grid.prefetch(prepared)
@@ -110,7 +113,7 @@ class CasePage(QWidget):
         labels = [*captions, *[""] * len(mammograms)]
         images = [CaseImage(slot, each, labels[slot]) for slot, each in enumerate(mammograms)]
         self.set_place("Case 1", 0, 1)
-        self.show_case(self.make_ready(Showing(tuple(images))))
+        self.show_case(self.make_ready(VisibleCase(tuple(images))))
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         if self._listening:
@@ -139,7 +142,7 @@ class CasePage(QWidget):
             self.escaped.emit()
         self.setFocus()
 
-    def _make_panel(self, script: Script) -> QWidget:
+    def _make_panel(self, script: ReaderProtocol) -> QWidget:
         panel = QWidget()
         panel.setFixedWidth(_PANEL_WIDTH)
         self.progress.setTextVisible(False)
@@ -194,5 +197,8 @@ class CasePage(QWidget):
             marks = list(enumerate(self.form.marks.value(), 1))
             for view, image in zip(self.grid.views, self._images, strict=False):
                 own = [(number, mark) for number, mark in marks if mark["slot"] == image.slot]
-                drawn = [Mark(at["x"], at["y"], 0, str(number), _MARK_COLOUR) for number, at in own]
+                drawn = [
+                    Annotation(Shape.point(at["x"], at["y"]), str(number), _MARK_COLOUR)
+                    for number, at in own
+                ]
                 view.set_findings(drawn, "marks")

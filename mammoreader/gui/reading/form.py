@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from mammoreader.gui.reading.fields import Field, MarksField, field_for, key_button
-from mammoreader.study.protocol import Script
+from mammoreader.study.protocol import ReaderProtocol
 from mammoreader.study.questions import Answers, asked, first_unsettled
 from mammoreader.study.responses import Response
 
@@ -18,7 +18,7 @@ class AnswerForm(QWidget):
     moved_to = Signal(object)
     """The field that has become active."""
 
-    def __init__(self, script: Script) -> None:
+    def __init__(self, script: ReaderProtocol) -> None:
         super().__init__()
         self._questions = script.questions
         self.fields = {question.id: field_for(question) for question in script.questions}

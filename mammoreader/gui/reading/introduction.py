@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QHBoxLayout, QLineEdit
 from mammoreader.gui.reading.fields import key_button
 from mammoreader.gui.reading.text_page import TextPage
 from mammoreader.gui.widgets import label
-from mammoreader.study.protocol import Script
+from mammoreader.study.protocol import ReaderProtocol
 
 _ROLES = (
     "Breast radiologist",
@@ -27,7 +27,11 @@ _PATCHES = ((8, 18), (120, 130), (232, 242))
 
 class WelcomePage(TextPage):
     def __init__(
-        self, script: Script, readers: Sequence[str], place: str, start: Callable[[str], None]
+        self,
+        script: ReaderProtocol,
+        readers: Sequence[str],
+        place: str,
+        start: Callable[[str], None],
     ) -> None:
         super().__init__(script.title, script.instructions)
         self.body.addWidget(label(_keys_text(script), "muted"))
@@ -146,7 +150,7 @@ def _optional_number(pattern: str) -> QLineEdit:
     return box
 
 
-def _keys_text(script: Script) -> str:
+def _keys_text(script: ReaderProtocol) -> str:
     parts = ["Each button shows its key", "Enter records and goes on", "P pauses"]
     if script.reading.go_back != "no":
         parts.insert(2, "Backspace reopens the last case")

@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 
 from mammoreader.gui.viewer.bac_review import Point
 from mammoreader.gui.viewer.image_view import ImageView
-from mammoreader.imaging.findings import Mark, Outline
+from mammoreader.imaging.annotations import (
+    Annotation,
+)
+from mammoreader.imaging.shapes import Shape
 
 _LAYER = "bac stroke"
 _COLOUR = "#8fd3ff"
@@ -26,8 +29,10 @@ class Brush:
 
     def drag(self, x: float, y: float) -> None:
         self.points.append((x, y))
-        path = Outline(tuple(self.points), colour=_COLOUR, closed=False)
-        self.view.set_findings([path, Mark(x, y, self.radius(), colour=_COLOUR)], _LAYER)
+        path = Annotation(Shape.line(self.points), colour=_COLOUR)
+        self.view.set_findings(
+            [path, Annotation(Shape.circle(x, y, self.radius()), colour=_COLOUR)], _LAYER
+        )
 
     def release(self, x: float, y: float) -> None:
         self.view.set_findings([], _LAYER)

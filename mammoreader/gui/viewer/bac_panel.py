@@ -30,7 +30,12 @@ from mammoreader.gui.viewer.bac_figures import FigureTable, GradeBox
 from mammoreader.gui.viewer.bac_review import Point, Review
 from mammoreader.gui.viewer.window import Shown, ViewerWindow
 from mammoreader.gui.widgets import button, label
-from mammoreader.imaging.findings import Finding, HeatMap, Mask, Outline
+from mammoreader.imaging.annotations import (
+    Annotation,
+    Drawable,
+    HeatMap,
+)
+from mammoreader.imaging.shapes import Shape
 
 _USUAL_OPACITY = {"Outline": 90, "Fill": 40, "Probability": 60}
 _CONTEXT_MM = 10
@@ -210,18 +215,24 @@ class BacPanel(QScrollArea):
             self._window.set_findings(shown, findings, "bac", f"Calcification: {status}")
         self._enable()
 
-    def _findings(self, shown: Shown, review: Review) -> list[Finding]:
+    def _findings(self, shown: Shown, review: Review) -> list[Drawable]:
         found, opacity = review.current, self.opacity.value() / 100
-        findings: list[Finding]
+        findings: list[Drawable]
         if self.look.currentText() == "Probability" and found.probability is not None:
             heat = HeatMap(found.probability, opacity=opacity, image_shape=shown.mammogram.shape)
-            findings = [heat, Mask(found.mask, opacity=opacity)]
+            findings = [heat, Annotation(Shape.mask(found.mask), opacity=opacity)]
         else:
-            findings = [Mask(found.mask, filled=self.look.currentText() == "Fill", opacity=opacity)]
+            findings = [
+                Annotation(
+                    Shape.mask(found.mask),
+                    filled=self.look.currentText() == "Fill",
+                    opacity=opacity,
+                )
+            ]
         if (selected := self._selected()) and selected[0] is shown:
             left, top, right, bottom = _surroundings(review, selected[2], 2)
             corners = ((left, top), (right, top), (right, bottom), (left, bottom))
-            findings.append(Outline(corners, colour="#8fd3ff"))
+            findings.append(Annotation(Shape.outline(corners), colour="#8fd3ff"))
         return findings
 
     def _enable(self) -> None:

@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mammoreader.engines.bac.segments import Mask, Segment
+from mammoreader.engines.bac.segments import Segment
 from mammoreader.imaging.mammogram import Mammogram
+from mammoreader.imaging.shapes import BooleanImage
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.workflows.bac import corrections
 from mammoreader.workflows.bac.finding import Calcification, find_bac, measure_bac
@@ -59,13 +60,13 @@ class Review:
         self._adopt(mask)
         self._history.pop()
 
-    def _change(self, mask: Mask) -> None:
+    def _change(self, mask: BooleanImage) -> None:
         before = self.current.mask
         if not np.array_equal(mask, before):
             self._adopt(mask)
             self._history.append(np.flatnonzero(before))
 
-    def _adopt(self, mask: Mask) -> None:
+    def _adopt(self, mask: BooleanImage) -> None:
         measured = self._measured(mask)
         corrected = not np.array_equal(mask, self._proposed.mask)
         if corrected:
@@ -74,10 +75,10 @@ class Review:
             corrections.discard_correction(self.key)
         self.current, self.corrected = measured, corrected
 
-    def _measured(self, mask: Mask) -> Calcification:
+    def _measured(self, mask: BooleanImage) -> Calcification:
         return measure_bac(mask, self._proposed.spacing_mm, self._proposed.probability)
 
 
-def draw_stroke(mask: Mask, points: list[Point], width: float, paint: bool) -> None:
+def draw_stroke(mask: BooleanImage, points: list[Point], width: float, paint: bool) -> None:
     line = np.rint([points[0], *points]).astype(np.int32)
     cv2.polylines(mask.view(np.uint8), [line], False, (int(paint),), max(round(width), 1))

@@ -20,8 +20,11 @@ from mammoreader.gui.viewer.camera import (
 )
 from mammoreader.gui.viewer.overlay import Overlay, draw_label
 from mammoreader.gui.viewer.pyramid import Prepared
+from mammoreader.imaging.annotations import (
+    Drawable,
+    check_fit,
+)
 from mammoreader.imaging.display import UNADJUSTED, byte_table, look_up
-from mammoreader.imaging.findings import Finding, check_fit
 from mammoreader.imaging.hanging import Pose
 from mammoreader.imaging.mammogram import Mammogram, Pixels
 
@@ -78,7 +81,7 @@ class Canvas(QWidget):
         self.prepared = prepared
         self._refit()
 
-    def set_findings(self, findings: Sequence[Finding], layer: str = "") -> None:
+    def set_findings(self, findings: Sequence[Drawable], layer: str = "") -> None:
         """Replace one layer's findings. All layers go when the image does."""
         if self.mammogram is None:
             return
@@ -87,7 +90,7 @@ class Canvas(QWidget):
         self._layers[layer] = Overlay(findings, self._layers.get(layer))
         self.update()
 
-    def findings(self, layer: str = "") -> tuple[Finding, ...]:
+    def findings(self, layer: str = "") -> tuple[Drawable, ...]:
         return self._layers[layer].findings if layer in self._layers else ()
 
     def set_findings_visible(self, visible: bool) -> None:

@@ -25,7 +25,9 @@ from mammoreader.engines.classify.evaluation import Result, auc_text, main_resul
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.viewer.stage import Shown
 from mammoreader.gui.widgets import button, label
-from mammoreader.imaging.findings import AMBER
+from mammoreader.imaging.annotations import (
+    AMBER,
+)
 from mammoreader.progress import Progress, tracked
 from mammoreader.workflows.classify.scoring import open_classifier
 
@@ -202,7 +204,7 @@ class ClassifierPanel(QWidget):
         ):
             _set_text(widget, "")
         self._list_steps(opinion)
-        self.unproven.setVisible(bool(answer and answer.classifier.doubt))
+        self.unproven.setVisible(bool(answer and answer.classifier.why_unproven))
         if not (answer and active and opinion):
             self.score.clear()
             return

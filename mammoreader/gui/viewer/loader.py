@@ -12,9 +12,11 @@ from PySide6.QtGui import QImage
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.viewer.camera import Camera, fit_scales, overlap, place
 from mammoreader.gui.viewer.pyramid import Prepared
+from mammoreader.imaging.annotations import (
+    Annotation,
+)
 from mammoreader.imaging.display import UNADJUSTED, byte_table, look_up
 from mammoreader.imaging.file_kinds import ImageError, reading
-from mammoreader.imaging.findings import Mask
 from mammoreader.imaging.loading import load, load_overlay, load_preview
 from mammoreader.imaging.sources import ImageSource
 
@@ -30,7 +32,7 @@ Task = tuple[Literal["preview", "image", "thumbnail"], ImageSource]
 @dataclass(frozen=True)
 class Loaded:
     prepared: Prepared
-    stored_overlay: Mask | None = None
+    stored_overlay: Annotation | None = None
 
 
 class Loader(QObject):

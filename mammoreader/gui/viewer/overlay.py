@@ -13,7 +13,11 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from mammoreader.gui.viewer.camera import Box, Placement, overlap
 from mammoreader.gui.viewer.pyramid import halvings, resample, stretch
-from mammoreader.imaging.findings import Finding, HeatMap, Mark, Mask, Outline
+from mammoreader.imaging.annotations import (
+    Annotation,
+    Drawable,
+    HeatMap,
+)
 
 _POINT_RADIUS = 9
 _SHADOW = QColor(0, 0, 0, 170)
@@ -22,34 +26,32 @@ _SHADOW = QColor(0, 0, 0, 170)
 class Overlay:
     """A set of findings, with masks and heat maps made ready for any zoom."""
 
-    def __init__(self, findings: Sequence[Finding], earlier: "Overlay | None" = None) -> None:
+    def __init__(self, findings: Sequence[Drawable], earlier: "Overlay | None" = None) -> None:
         self.findings = tuple(findings)
         kept = earlier._rasters if earlier else {}
-        self._rasters: dict[Mask | HeatMap, _Region | _Heat] = {
-            each: kept.get(each) or (_Region(each) if isinstance(each, Mask) else _Heat(each))
+        self._rasters: dict[Drawable, _Region | _Heat] = {
+            each: kept.get(each) or (_Region(each) if isinstance(each, Annotation) else _Heat(each))
             for each in findings
-            if isinstance(each, Mask | HeatMap)
+            if isinstance(each, HeatMap) or each.shape.kind == "mask"
         }
 
     def draw(self, painter: QPainter, placement: Placement, box: Box, ratio: float) -> None:
         """Draw what falls in `box`. `ratio` is device pixels to a logical one."""
         for finding in self.findings:
-            if isinstance(finding, Mark):
-                _draw_mark(painter, finding, placement, ratio)
-            elif isinstance(finding, Outline):
-                _draw_outline(painter, finding, placement, ratio)
-            else:
+            if isinstance(finding, HeatMap) or finding.shape.kind == "mask":
                 self._rasters[finding].draw(painter, placement, box, ratio)
+            elif finding.shape.kind in ("point", "circle"):
+                _draw_mark(painter, finding, placement, ratio)
+            else:
+                _draw_outline(painter, finding, placement, ratio)
 
 
 class _Region:
-    def __init__(self, mask: Mask) -> None:
+    def __init__(self, mask: Annotation) -> None:
         self._mask = mask
-        inside = np.ascontiguousarray(mask.pixels, dtype=bool).view(np.uint8)
-        left, top, width, height = cv2.boundingRect(inside)
-        self._origin = left, top
-        self._corners = (left - 0.5, top - 0.5), (left + width - 0.5, top + height - 0.5)
-        crop = _binary(inside[top : top + height, left : left + width]) if width else None
+        self._origin = mask.shape.pixel_box[:2]
+        self._corners = mask.shape.points
+        crop = None if mask.shape.is_empty else _binary(mask.shape.crop().view(np.uint8))
         # A margin lets a sliver be halved as often as the image, and so survive at every zoom.
         self._levels = [] if crop is None else halvings(_at_least(crop, 1024), then=_binary)
 
@@ -109,12 +111,14 @@ def draw_label(painter: QPainter, baseline: QPointF, text: str, colour: str) -> 
     painter.drawText(baseline, text)
 
 
-def _draw_mark(painter: QPainter, mark: Mark, placement: Placement, ratio: float) -> None:
-    centre = QPointF(*placement.to_viewport(mark.x, mark.y))
-    radius = max(mark.radius * placement.scale, 2) if mark.radius else _POINT_RADIUS * ratio
+def _draw_mark(painter: QPainter, mark: Annotation, placement: Placement, ratio: float) -> None:
+    centre = QPointF(*placement.to_viewport(*mark.shape.centre))
+    radius = (
+        max(mark.shape.radius * placement.scale, 2) if mark.shape.radius else _POINT_RADIUS * ratio
+    )
     for pen in _pens(mark.colour, ratio):
         painter.setPen(pen)
-        if mark.radius:
+        if mark.shape.radius:
             painter.drawEllipse(centre, radius, radius)
             continue
         # An open cross leaves the marked spot itself in view.
@@ -125,15 +129,19 @@ def _draw_mark(painter: QPainter, mark: Mark, placement: Placement, ratio: float
         draw_label(painter, corner, mark.label, mark.colour)
 
 
-def _draw_outline(painter: QPainter, outline: Outline, placement: Placement, ratio: float) -> None:
-    if not len(outline.points):
-        return
+def _draw_outline(
+    painter: QPainter, outline: Annotation, placement: Placement, ratio: float
+) -> None:
+    vertices = outline.shape.points
+    if outline.shape.kind == "box":
+        left, top, right, bottom = outline.shape.extent
+        vertices = (left, top), (right, top), (right, bottom), (left, bottom)
     matrix = placement.matrix
-    points = np.asarray(outline.points, float) @ matrix[:2, :2].T + matrix[:2, 2]
+    points = np.asarray(vertices, float) @ matrix[:2, :2].T + matrix[:2, 2]
     polygon = QPolygonF([QPointF(x, y) for x, y in points.tolist()])
     for pen in _pens(outline.colour, ratio):
         painter.setPen(pen)
-        if outline.closed:
+        if outline.shape.kind != "line":
             painter.drawPolygon(polygon)
         else:
             painter.drawPolyline(polygon)

@@ -5,8 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from mammoreader.gui.viewer.camera import Point
-from mammoreader.imaging.findings import Outline
+from mammoreader.imaging.annotations import (
+    Annotation,
+)
 from mammoreader.imaging.mammogram import Mammogram
+from mammoreader.imaging.shapes import Shape
 
 Line = tuple[Point, Point]
 _COLOUR = "#8fd3ff"
@@ -34,10 +37,10 @@ class Ruler:
             self.redraw()
 
 
-def measured(line: Line, mammogram: Mammogram) -> Outline:
+def measured(line: Line, mammogram: Mammogram) -> Annotation:
     """The line with its length, in millimetres only if the spacing is known."""
     (x0, y0), (x1, y1) = line
     row_mm, column_mm = mammogram.spacing_mm or (1.0, 1.0)
     length = math.hypot((x1 - x0) * column_mm, (y1 - y0) * row_mm)
     text = f"{length:.1f} mm" if mammogram.spacing_mm else f"{length:.0f} pixels"
-    return Outline(line, text, _COLOUR, closed=False)
+    return Annotation(Shape.line(line), text, _COLOUR)

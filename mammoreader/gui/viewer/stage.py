@@ -14,8 +14,10 @@ from mammoreader.gui.viewer.image_grid import ImageGrid
 from mammoreader.gui.viewer.image_view import ImageView, PointerTool
 from mammoreader.gui.viewer.loader import Loaded, Loader
 from mammoreader.gui.viewer.ruler import Line, Ruler, measured
+from mammoreader.imaging.annotations import (
+    Drawable,
+)
 from mammoreader.imaging.file_kinds import ImageError
-from mammoreader.imaging.findings import Finding
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.sources import ImageSource
 
@@ -115,7 +117,7 @@ class Stage(ImageGrid):
                 self._request()
 
     def set_findings(
-        self, shown: Shown, findings: Sequence[Finding], layer: str, note: str
+        self, shown: Shown, findings: Sequence[Drawable], layer: str, note: str
     ) -> None:
         for slot in self._page:
             if slot.shown is shown:

@@ -10,9 +10,15 @@ from PySide6.QtCore import QObject
 from mammoreader.gui.application import show_error
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.viewer.stage import Shown, Stage
+from mammoreader.imaging.annotations import (
+    Annotation,
+    Drawable,
+    HeatMap,
+    require_size,
+)
 from mammoreader.imaging.file_kinds import ImageError, file_kind
-from mammoreader.imaging.findings import HeatMap, Mask, check_fit
 from mammoreader.imaging.loading import load
+from mammoreader.imaging.shapes import Shape
 from mammoreader.imaging.sources import common_folder
 
 _MOST_LABELS = 15
@@ -49,8 +55,8 @@ class UserOverlays(QObject):
                 self._stage.set_findings(shown, [], _LAYER, "Overlay: no file for this image")
 
     def _draw(self, shown: Shown, path: Path, announce_failure: bool = False) -> None:
-        def draw(overlay: Mask | HeatMap) -> None:
-            empty = isinstance(overlay, Mask) and not overlay.pixels.any()
+        def draw(overlay: Drawable) -> None:
+            empty = isinstance(overlay, Annotation) and overlay.shape.is_empty
             self._stage.set_findings(shown, [overlay], _LAYER, "Overlay: empty" if empty else "")
 
         def refuse(error: Exception) -> None:
@@ -67,20 +73,20 @@ class UserOverlays(QObject):
         job.start()
 
 
-def read_overlay(path: Path, image_shape: tuple[int, int]) -> Mask | HeatMap:
+def read_overlay(path: Path, image_shape: tuple[int, int]) -> Drawable:
     """Zero and one other value, or small label numbers, are a mask; all else is a heat map."""
     from mammoreader.imaging.picture_files import read_picture
 
     pixels = load(path).pixels
     highest = int(pixels.max())
-    overlay: Mask | HeatMap = Mask(pixels, colour=_COLOUR)
     if highest > _MOST_LABELS and np.count_nonzero(pixels) != np.count_nonzero(pixels == highest):
         # Loading stretches floating-point pixels, which would make the faintest map glow.
         raw = read_picture(path, "TIFF", 0) if file_kind(path) == "TIFF" else pixels
         fractions = raw.ndim == 2 and raw.min() >= 0 and raw.max() <= 1
-        overlay = HeatMap(raw if fractions else pixels / np.float32(np.iinfo(pixels.dtype).max))
-    check_fit(overlay, image_shape)
-    return overlay
+        require_size("heat map", pixels.shape, image_shape)
+        return HeatMap(raw if fractions else pixels / np.float32(np.iinfo(pixels.dtype).max))
+    require_size("mask", pixels.shape, image_shape)
+    return Annotation(Shape.mask(pixels), colour=_COLOUR)
 
 
 def mirrored_overlay(image: Path, opened: Sequence[Path], folder: Path) -> Path | None:

@@ -25,7 +25,9 @@ from mammoreader.gui.viewer.loader import Loader
 from mammoreader.gui.viewer.stage import Shown, Stage, ToolMaker
 from mammoreader.gui.viewer.user_overlays import UserOverlays
 from mammoreader.gui.widgets import label
-from mammoreader.imaging.findings import Finding
+from mammoreader.imaging.annotations import (
+    Drawable,
+)
 from mammoreader.imaging.hanging import exam_pages
 from mammoreader.imaging.sources import Exam, ImageSource, Problem
 from mammoreader.outputs import new_file
@@ -97,7 +99,7 @@ class ViewerWindow(QMainWindow):
         self.exams.open(opened)
 
     def set_findings(
-        self, shown: Shown, findings: Sequence[Finding], layer: str, status: str = ""
+        self, shown: Shown, findings: Sequence[Drawable], layer: str, status: str = ""
     ) -> None:
         """Draw a panel's findings and a line of status, unless that image has left the screen."""
         self.stage.set_findings(shown, findings, layer, status)

@@ -7,10 +7,10 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from mammoreader import __version__
-from mammoreader.report.analysis.results import Analysis
-from mammoreader.report.analysis.subgroups import case_characteristics
+from mammoreader.analysis.amounts import capital, counted
+from mammoreader.analysis.results import Analysis
+from mammoreader.analysis.subgroups import case_characteristics
 from mammoreader.report.document import Block, Paragraph, table
-from mammoreader.report.phrases import capital, counted
 
 if TYPE_CHECKING:
     from mammoreader.study.results import LogEntry, StudyResults
@@ -90,7 +90,7 @@ def characteristics(analysis: Analysis) -> list[Block]:
 
 
 def audit(study: "StudyResults") -> list[Block]:
-    from mammoreader.study.audit import summary
+    from mammoreader.cases.audit import summary
 
     if not study.audit:
         return []

@@ -1,10 +1,10 @@
 """The tables of agreement, subgroups, the model, changed answers, time and the questions."""
 
-from mammoreader.report.analysis.results import Analysis
+from mammoreader.analysis.amounts import amount, capital, p_value, with_interval
+from mammoreader.analysis.results import Analysis
 from mammoreader.report.content.labels import interval_label, measure_label, modality_cell
 from mammoreader.report.content.result_tables import explanations
 from mammoreader.report.document import Block, table
-from mammoreader.report.phrases import amount, capital, p_value, with_interval
 
 MAX_COMMENTS = 200
 

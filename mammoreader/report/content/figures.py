@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mammoreader.report.analysis.findings import null_value
-from mammoreader.report.analysis.measures import measured
-from mammoreader.report.analysis.results import Analysis
+from mammoreader.analysis.amounts import BOUNDED, PERCENTAGES, amount, capital, with_interval
+from mammoreader.analysis.hypotheses import null_value
+from mammoreader.analysis.measures import measured
+from mammoreader.analysis.results import Analysis
 from mammoreader.report.content.labels import measure_label
-from mammoreader.report.phrases import BOUNDED, PERCENTAGES, amount, capital, with_interval
 from mammoreader.report.style import BLUE, COLOURS, GREY, INK, VERMILION, styled_figure
 from mammoreader.stats.inference import Estimate
 from mammoreader.stats.ratings import Floats

@@ -1,7 +1,7 @@
 """What things are called in the tables and figures of one analysis."""
 
-from mammoreader.report.analysis.results import Analysis
-from mammoreader.report.phrases import MEASURE_NAMES, capital, level
+from mammoreader.analysis.amounts import MEASURE_NAMES, capital, level
+from mammoreader.analysis.results import Analysis
 
 
 def measure_label(analysis: Analysis, measure: str) -> str:

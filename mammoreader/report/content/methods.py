@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING
 
 from mammoreader import __version__
-from mammoreader.report.analysis.conclusion import resolution
-from mammoreader.report.analysis.results import Analysis
+from mammoreader.analysis.amounts import MEASURE_NAMES, amount, counted, gap, level
+from mammoreader.analysis.conclusion import resolution
+from mammoreader.analysis.results import Analysis
+from mammoreader.phrases import listed
 from mammoreader.report.document import Block, Paragraph
-from mammoreader.report.phrases import MEASURE_NAMES, amount, counted, gap, level, listed
 
 if TYPE_CHECKING:
     from mammoreader.study.protocol import Modality

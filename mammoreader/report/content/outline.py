@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from mammoreader.report.analysis.results import Analysis
+from mammoreader.analysis.amounts import counted
+from mammoreader.analysis.results import Analysis
 from mammoreader.report.content import conduct, detail_tables, figures, result_tables
 from mammoreader.report.content.labels import interval_label
 from mammoreader.report.content.methods import methods
 from mammoreader.report.document import Block, Document, Paragraph, Picture, Section
-from mammoreader.report.phrases import counted
 
 
 def results_document(analysis: Analysis, images: Mapping[str, Any] | None = None) -> Document:

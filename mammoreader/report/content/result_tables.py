@@ -2,12 +2,7 @@
 
 from collections.abc import Iterable
 
-from mammoreader.report.analysis.findings import NOTABLY_WIDER, Finding
-from mammoreader.report.analysis.readers import Confusion, ReaderResult
-from mammoreader.report.analysis.results import Analysis
-from mammoreader.report.content.labels import interval_label, measure_label, modality_cell
-from mammoreader.report.document import Block, table
-from mammoreader.report.phrases import (
+from mammoreader.analysis.amounts import (
     NO_VALUE,
     PERCENTAGES,
     amount,
@@ -17,6 +12,11 @@ from mammoreader.report.phrases import (
     span,
     with_interval,
 )
+from mammoreader.analysis.hypotheses import NOTABLY_WIDER, HypothesisTest
+from mammoreader.analysis.readers import Confusion, ReaderResult
+from mammoreader.analysis.results import Analysis
+from mammoreader.report.content.labels import interval_label, measure_label, modality_cell
+from mammoreader.report.document import Block, table
 from mammoreader.stats.inference import Estimate
 
 
@@ -168,7 +168,7 @@ def explanations(results: Iterable[tuple[str, Estimate]]) -> list[str]:
     return [f"{'; '.join(found)}: {note}" for note, found in names.items()]
 
 
-def _test_row(analysis: Analysis, role: str, finding: Finding) -> list[str]:
+def _test_row(analysis: Analysis, role: str, finding: HypothesisTest) -> list[str]:
     verdict, result, measure = finding.verdict, finding.result, finding.measure
     assert verdict is not None
     alpha = analysis.plan.alpha

@@ -15,7 +15,7 @@ from mammoreader.imaging.loading import load
 from mammoreader.imaging.sources import ImageSource, Paths, Problem, common_folder, find_images
 from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.progress import Progress, silent
-from mammoreader.tables_out import write_csv
+from mammoreader.tables.writing import write_csv
 from mammoreader.workflows.bac.corrections import write_mask
 from mammoreader.workflows.bac.finding import SPACINGS_MM, Declined, find_bac
 from mammoreader.workflows.bac.table import COLUMNS, table_rows

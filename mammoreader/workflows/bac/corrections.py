@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mammoreader.engines.bac.segments import Mask
 from mammoreader.imaging.display import display_bytes
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram
+from mammoreader.imaging.shapes import BooleanImage
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.locations import user_data_folder
 from mammoreader.outputs import new_file
@@ -30,7 +30,7 @@ def image_key(mammogram: Mammogram) -> str:
     return digest.hexdigest()[:24]
 
 
-def write_mask(path: Path, mask: Mask) -> None:
+def write_mask(path: Path, mask: BooleanImage) -> None:
     """A PNG in which calcification is white."""
     _write_png(path, mask.view(np.uint8) * np.uint8(255))
 
@@ -49,7 +49,7 @@ def save_correction(
         _write_png(picture, display_bytes(mammogram))
 
 
-def saved_correction(key: str) -> Mask | None:
+def saved_correction(key: str) -> BooleanImage | None:
     path = corrections_folder() / "masks" / f"{key}.png"
     return load(path).pixels > 0 if path.exists() else None
 

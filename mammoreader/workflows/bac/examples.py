@@ -9,6 +9,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from mammoreader.collection.reading import read_labelled
+from mammoreader.collection.records import MASK_FOLDERS
+from mammoreader.collection.terms import terms_of
 from mammoreader.engines.bac.patches import Tissue, tissue_of
 from mammoreader.engines.bac.simulator import CALCIFIED, UNSURE, Labels
 from mammoreader.errors import UserError
@@ -17,9 +20,6 @@ from mammoreader.imaging.loading import load
 from mammoreader.imaging.sources import ImageSource, find_images
 from mammoreader.progress import Progress, tracked
 from mammoreader.workflows.bac.finding import Declined, usable_spacing
-from mammoreader.workflows.labels.reading import read_labelled
-from mammoreader.workflows.labels.records import MASK_FOLDERS
-from mammoreader.workflows.labels.terms import terms_of
 
 _MASK_ENDINGS = ("_mask", "-mask", ".mask", " mask")
 

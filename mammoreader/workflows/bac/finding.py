@@ -9,11 +9,12 @@ from mammoreader.engines.bac.contrast import Floats
 from mammoreader.engines.bac.grading import Burden, burden_of
 from mammoreader.engines.bac.model import load_model
 from mammoreader.engines.bac.probability import Spacing
-from mammoreader.engines.bac.segments import Mask, Segment, find_segments, link_vessels
+from mammoreader.engines.bac.segments import Segment, find_segments, link_vessels
 from mammoreader.errors import UserError
 from mammoreader.imaging.display import coarse_sample, display_values
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram
+from mammoreader.imaging.shapes import BooleanImage
 from mammoreader.imaging.sources import ImageSource
 
 SPACINGS_MM = (0.03, 0.25)
@@ -32,7 +33,7 @@ class Declined(UserError):
 class Calcification:
     """A mask at the image's stored size, and what it measures."""
 
-    mask: Mask
+    mask: BooleanImage
     spacing_mm: Spacing
     segments: list[Segment]
     vessels: list[int]
@@ -63,7 +64,7 @@ def find_bac(
 
 
 def measure_bac(
-    mask: Mask, spacing_mm: Spacing | float, probability: Floats | None = None
+    mask: BooleanImage, spacing_mm: Spacing | float, probability: Floats | None = None
 ) -> Calcification:
     """Measure any mask, such as a corrected one. Two spacings are for rows, then columns."""
     mask = np.asarray(mask)

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from mammoreader.analysis.amounts import counted
 from mammoreader.engines.bac import recognition
 from mammoreader.engines.bac.calibration import calibrate
 from mammoreader.engines.bac.contrast import INPUT_MM
@@ -18,7 +19,6 @@ from mammoreader.engines.training import Plan
 from mammoreader.errors import UserError
 from mammoreader.outputs import refuse_existing
 from mammoreader.progress import Progress, silent
-from mammoreader.report.phrases import counted
 from mammoreader.workflows.bac.corrections import corrections_folder
 from mammoreader.workflows.bac.examples import masked_examples, screened_examples
 from mammoreader.workflows.bac.finding import SPACINGS_MM

@@ -7,15 +7,16 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from mammoreader.collection.records import CLASSES, LabelledImage, class_name
 from mammoreader.engines.classify.breast_view import breast_view
 from mammoreader.engines.classify.cases import Case
 from mammoreader.errors import UserError
-from mammoreader.imaging.breast import Mask, Picture
+from mammoreader.imaging.breast import Picture
 from mammoreader.imaging.display import display_bytes
 from mammoreader.imaging.loading import load
+from mammoreader.imaging.shapes import BooleanImage
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress, silent
-from mammoreader.workflows.labels.records import CLASSES, LabelledImage, class_name
 
 MOST_IMAGES = 50_000
 _NEGATIVE_NAMES = {"0": "1", "no": "yes", "false": "true", "negative": "positive"}
@@ -89,7 +90,7 @@ def _open(image: LabelledImage, positive: bool) -> tuple[Case | None, str]:
     return replace(case, lesion=lesion if lesion.any() else None), ""
 
 
-def _lesions(image: LabelledImage, shape: tuple[int, ...]) -> Mask:
+def _lesions(image: LabelledImage, shape: tuple[int, ...]) -> BooleanImage:
     marked = np.zeros(shape, np.uint8)
     for x, height, radius in image.circles:
         cv2.circle(marked, (round(x), shape[0] - 1 - round(height)), round(radius), 1, -1)

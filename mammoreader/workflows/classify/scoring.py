@@ -13,7 +13,7 @@ from mammoreader.imaging.sources import ImageSource, Paths, find_images
 from mammoreader.locations import shipped_model
 from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.progress import Progress, silent
-from mammoreader.tables_out import write_csv
+from mammoreader.tables.writing import write_csv
 from mammoreader.workflows.cohort import Record, run_cohort
 
 SHIPPED = ("malignancy", "cheat-sheet", "double-distilled", "shallow-dcnn", "sae")
@@ -90,7 +90,7 @@ def classify_images(
         listing.sources,
         score,
         journal=journal,
-        settings=f"{classifier.folder.card['files']} {classifier.doubt} {unproven}",
+        settings=f"{classifier.folder.card['files']} {classifier.why_unproven} {unproven}",
         force=force,
         stage="Scoring",
         progress=progress,

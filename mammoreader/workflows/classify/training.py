@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from mammoreader.collection.reading import read_labelled
+from mammoreader.collection.terms import terms_of
 from mammoreader.engines.classify.building import build_classifier
 from mammoreader.engines.classify.cases import Case, Splits, balancing_weights, split_cases
 from mammoreader.engines.classify.classifier import Classifier
@@ -22,8 +24,6 @@ from mammoreader.outputs import refuse_existing
 from mammoreader.progress import Progress, silent
 from mammoreader.workflows.classify.cases import open_cases, positive_classes
 from mammoreader.workflows.classify.scoring import open_classifier
-from mammoreader.workflows.labels.reading import read_labelled
-from mammoreader.workflows.labels.terms import terms_of
 
 Data = str | Path | Sequence[str | Path]
 _LEAST_PATIENTS = 4  # of each class: two to learn from, one to calibrate on and one to test

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
+from mammoreader.cases.audit.inputs import AuditImage
+from mammoreader.cases.audit.run import run_audit
 from mammoreader.errors import UserError
 from mammoreader.imaging.harmonise import Harmonising
-from mammoreader.study.audit.inputs import AuditImage
-from mammoreader.study.audit.run import run_audit
 from mammoreader.study.audit_gate import accept_cues, open_cues
 from mammoreader.study.linkage import source_files
 from mammoreader.study.pictures import case_images

@@ -9,6 +9,11 @@ from typing import Any
 import msgspec
 
 from mammoreader import __version__
+from mammoreader.cases.arm_cases import draft_arm_study
+from mammoreader.cases.audit_cases import image_facts
+from mammoreader.cases.case_content import BLACKED_OUT
+from mammoreader.cases.diagnostic_cases import draft_diagnostic_study
+from mammoreader.cases.models import weights_hashes
 from mammoreader.errors import UserError
 from mammoreader.outputs import refuse_existing
 from mammoreader.progress import Progress, silent
@@ -19,11 +24,6 @@ from mammoreader.study.linkage import linkage_path
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.protocol_file import load_protocol, make_protocol, protocol_settings
 from mammoreader.study.study_file import StudyFile
-from mammoreader.workflows.study.arm_cases import draft_arm_study
-from mammoreader.workflows.study.audit_cases import image_facts
-from mammoreader.workflows.study.case_content import BLACKED_OUT
-from mammoreader.workflows.study.diagnostic_cases import draft_diagnostic_study
-from mammoreader.workflows.study.models import weights_hashes
 
 Place = str | Path
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mammoreader.errors import UserError
-from mammoreader.imaging.lettering import Box
+from mammoreader.imaging.shapes import Box
 from mammoreader.progress import Progress, silent
 from mammoreader.study import amendments, packets
 from mammoreader.study.audit_gate import open_cues

@@ -7,6 +7,9 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
+from mammoreader.cases.arm_sources import list_candidates
+from mammoreader.cases.arms import arm_counts, harmonising_options
+from mammoreader.cases.diagnostic_cases import draft_diagnostic_study
 from mammoreader.errors import UserError
 from mammoreader.imaging.breast import Picture
 from mammoreader.imaging.display import display_values
@@ -16,9 +19,6 @@ from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.phantom import phantom
 from mammoreader.progress import Progress, silent
 from mammoreader.study.protocol import Protocol
-from mammoreader.workflows.study.arm_sources import list_candidates
-from mammoreader.workflows.study.arms import arm_counts, harmonising_options
-from mammoreader.workflows.study.diagnostic_cases import draft_diagnostic_study
 
 _SIZE = 512
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mammoreader.collection.reading import LabelledImage
 from mammoreader.engines.synthesis.fingerprints import NEAR_COPY, Image, fingerprint, near_copies
 from mammoreader.engines.synthesis.measures import LEAST_IMAGES
 from mammoreader.engines.synthesis.settings import require_seed
@@ -17,8 +18,7 @@ from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.progress import Progress, silent
 from mammoreader.report import synthesis_figures as figures
 from mammoreader.report.style import save_figure
-from mammoreader.tables_out import write_csv
-from mammoreader.workflows.labels.reading import LabelledImage
+from mammoreader.tables.writing import write_csv
 from mammoreader.workflows.synthesis.images import Harmonised, harmonise_all, list_images, stacked
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import numpy.typing as npt
 
+from mammoreader.collection.reading import LabelledImage, read_labelled
 from mammoreader.engines.synthesis.conditions import UNKNOWN
 from mammoreader.engines.synthesis.fingerprints import Fingerprints, Image, fingerprint
 from mammoreader.errors import UserError
@@ -16,7 +17,6 @@ from mammoreader.imaging.harmonise import Harmonising, framing, render
 from mammoreader.imaging.loading import load
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress
-from mammoreader.workflows.labels.reading import LabelledImage, read_labelled
 
 MOST_IMAGES = 100_000
 _LEAST_SIDE = 16

@@ -12,6 +12,7 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from mammoreader import __version__
+from mammoreader.collection.records import class_name
 from mammoreader.engines.synthesis.conditions import Condition, matching
 from mammoreader.engines.synthesis.model import GeneratorModel, Sample, open_generator
 from mammoreader.engines.synthesis.settings import require_seed
@@ -19,8 +20,7 @@ from mammoreader.errors import UserError
 from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress, silent
-from mammoreader.tables_out import write_csv
-from mammoreader.workflows.labels.records import class_name
+from mammoreader.tables.writing import write_csv
 from mammoreader.workflows.synthesis.images import MOST_IMAGES
 
 _OWN_FILE = re.compile(r"synthetic-\d+-\d+\.png")

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import numpy.typing as npt
 
+from mammoreader.collection.records import class_name
 from mammoreader.engines.synthesis.appearance import infer_looks, looks_of
 from mammoreader.engines.synthesis.conditions import Condition, matching
 from mammoreader.engines.synthesis.fingerprints import (
@@ -20,7 +21,6 @@ from mammoreader.errors import UserError
 from mammoreader.imaging.harmonise import harmonise
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress, silent
-from mammoreader.workflows.labels.records import class_name
 from mammoreader.workflows.synthesis.images import original_fingerprint
 
 Display = npt.NDArray[np.float32]

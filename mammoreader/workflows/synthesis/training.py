@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from PIL import Image as Picture
 
+from mammoreader.collection.records import keep_patients_whole
 from mammoreader.engines.model_folder import CARD, write_card, write_model
 from mammoreader.engines.synthesis.conditions import UNKNOWN, Condition
 from mammoreader.engines.synthesis.fingerprints import Image
@@ -22,7 +23,6 @@ from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.progress import Progress, silent
 from mammoreader.report.style import save_figure
 from mammoreader.report.synthesis_figures import loss_curves
-from mammoreader.workflows.labels.records import keep_patients_whole
 from mammoreader.workflows.synthesis.card import TrainingSource, evaluate, make_card
 from mammoreader.workflows.synthesis.images import Harmonised, harmonise_all, list_images, stacked
 

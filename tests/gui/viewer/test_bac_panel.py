@@ -10,7 +10,9 @@ from PySide6.QtWidgets import QInputDialog
 from mammoreader.engines.bac.simulator import CALCIFIED
 from mammoreader.gui.viewer import bac_review
 from mammoreader.gui.viewer.window import ViewerWindow
-from mammoreader.imaging.findings import HeatMap
+from mammoreader.imaging.annotations import (
+    HeatMap,
+)
 from mammoreader.imaging.sources import read_source
 from mammoreader.progress import silent
 from mammoreader.workflows.bac.corrections import corrections_folder
@@ -80,8 +82,11 @@ def overlay(shown):
 def test_one_key_marks_the_right_image_and_toggles(opened, exam):
     window, panel = opened(exam)
     right, left = side(window, "R"), side(window, "L")
-    assert dice(overlay(right)[0].pixels, calcified_breast()[1][:, ::-1]) > 0.7
-    assert not overlay(left)[0].pixels.any()
+    assert (
+        dice(overlay(right)[0].shape.pixels(right.mammogram.shape), calcified_breast()[1][:, ::-1])
+        > 0.7
+    )
+    assert overlay(left)[0].shape.is_empty
     assert area(panel, "R CC") == area(panel, "Right breast") == area(panel, "Patient") > 0
     assert area(panel, "Left breast") == 0
     panel.look.setCurrentText("Probability")
@@ -96,7 +101,7 @@ def test_clicking_a_segment_zooms_and_it_can_be_deleted_and_restored(opened, exa
     window, panel = opened(exam)
     right, before = side(window, "R"), area(panel, "R CC")
     scale = right.view.placement().scale
-    rows, columns = np.nonzero(overlay(right)[0].pixels)
+    rows, columns = np.nonzero(overlay(right)[0].shape.pixels(right.mammogram.shape))
     place = right.view.to_widget(columns[len(rows) // 2], rows[len(rows) // 2])
     drag(right.view, place, place)
     assert right.view.placement().scale > 1.5 * scale
@@ -183,7 +188,7 @@ def test_a_late_result_never_lands_on_the_next_patient(opened, qtbot, tmp_path, 
     assert len(calls) == 2
     qtbot.wait(30)
     assert window.shown[0].source.patient_key == "B"
-    assert not overlay(window.shown[0])[0].pixels.any()
+    assert overlay(window.shown[0])[0].shape.is_empty
     assert area(panel, "L CC") == 0
 
 

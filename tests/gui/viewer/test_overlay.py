@@ -5,9 +5,14 @@ import pytest
 
 from mammoreader.errors import UserError
 from mammoreader.gui.viewer.image_view import ImageView, prepare
-from mammoreader.imaging.findings import HeatMap, Mark, Mask, Outline
+from mammoreader.imaging.annotations import (
+    Annotation,
+    HeatMap,
+    require_size,
+)
 from mammoreader.imaging.hanging import Pose
 from mammoreader.imaging.mammogram import Mammogram
+from mammoreader.imaging.shapes import Shape
 from tests.gui.viewer.screen import centre_of, colours, greys
 
 SHAPE = (901, 703)
@@ -15,12 +20,12 @@ SPOT = np.zeros(SHAPE, bool)
 SPOT[200:216, 500:516] = True
 CORNERS = ((495, 195), (520, 195), (520, 220), (495, 220))
 FINDINGS = {
-    "filled mask": Mask(SPOT, colour="#ff0000", filled=True),
-    "outlined mask": Mask(SPOT, colour="#ff0000"),
+    "filled mask": Annotation(Shape.mask(SPOT), colour="#ff0000", filled=True),
+    "outlined mask": Annotation(Shape.mask(SPOT), colour="#ff0000"),
     "heat map": HeatMap(SPOT * np.float32(0.5), opacity=1),
-    "outline": Outline(CORNERS, colour="#ff0000"),
-    "circle": Mark(507.5, 207.5, 14, colour="#ff0000"),
-    "point": Mark(507.5, 207.5, colour="#ff0000"),
+    "outline": Annotation(Shape.outline(CORNERS), colour="#ff0000"),
+    "circle": Annotation(Shape.circle(507.5, 207.5, 14), colour="#ff0000"),
+    "point": Annotation(Shape.point(507.5, 207.5), colour="#ff0000"),
 }
 
 
@@ -61,7 +66,7 @@ def test_a_one_pixel_mask_shows_when_fitted(view):
     for offset in range(8):
         speck = np.zeros(SHAPE, np.uint8)
         speck[[10, 400 + offset], [10, 300 + offset]] = 1
-        view.set_findings([Mask(speck, filled=True)])
+        view.set_findings([Annotation(Shape.mask(speck), filled=True)])
         assert tint(view)[50:].any()
 
 
@@ -70,13 +75,13 @@ def test_a_lone_speck_shows_on_a_large_image_in_a_small_view(view):
     for offset in range(0, 21, 3):
         speck = np.zeros((5000, 400), bool)
         speck[2000 + offset, 200 + offset] = True
-        view.set_findings([Mask(speck)])
+        view.set_findings([Annotation(Shape.mask(speck))])
         assert tint(view).any()
 
 
 def test_layers_are_replaced_one_by_one_and_go_with_the_image(view):
     view.set_findings([FINDINGS["point"]], "first")
-    view.set_findings([Mask(np.zeros(SHAPE, bool))], "second")
+    view.set_findings([Annotation(Shape.mask(np.zeros(SHAPE, bool)))], "second")
     assert tint(view).any()
     view.show_image(view.prepared)
     assert not tint(view).any()
@@ -84,7 +89,9 @@ def test_layers_are_replaced_one_by_one_and_go_with_the_image(view):
 
 def test_a_mask_of_another_size_is_refused_with_both_sizes(view):
     with pytest.raises(UserError, match=r"901 x 703 pixels.*703 x 901"):
-        view.set_findings([Mask(SPOT.T)])
+        require_size("mask", SPOT.T.shape, SHAPE)
+    with pytest.raises(UserError, match="reaches past its image, which is 703 x 901"):
+        view.set_findings([Annotation(Shape.mask(SPOT, left=300))])
     with pytest.raises(UserError, match="heat map is 7 x 9"):
         view.set_findings([HeatMap(np.ones((9, 7)))])
     view.set_findings([HeatMap(np.ones((9, 7)), image_shape=SHAPE)])

@@ -12,7 +12,11 @@ from PySide6.QtWidgets import QDialog, QInputDialog, QLabel
 from mammoreader.gui.viewer import loader
 from mammoreader.gui.viewer.user_overlays import mirrored_overlay, read_overlay
 from mammoreader.gui.viewer.window import ViewerWindow
-from mammoreader.imaging.findings import HeatMap, Mark, Mask
+from mammoreader.imaging.annotations import (
+    Annotation,
+    HeatMap,
+)
+from mammoreader.imaging.shapes import Shape
 from tests.gui.viewer.screen import LEFT, PLAIN, colours, drag, greys, wheel
 from tests.imaging.dicom_samples import breast, texture, write_dicom, write_exam
 
@@ -149,7 +153,7 @@ def test_the_wheel_steps_through_frames_decoded_as_needed(opened, settle, tmp_pa
     frames = np.stack([texture() // 100 + 100 * number for number in range(40)])
     window = opened(write_dicom(tmp_path / "a.dcm", frames, uid.JPEG2000Lossless))
     view = window.active.view
-    window.set_findings(window.active, [Mark(1, 1)], "model", "1 mark")
+    window.set_findings(window.active, [Annotation(Shape.point(1, 1))], "model", "1 mark")
     view.zoom_by(2)
     wheel(view, (50, 50), -2)
     settle(window)
@@ -189,7 +193,7 @@ def test_late_findings_for_an_earlier_exam_are_dropped(opened, settle, tmp_path)
     earlier = window.active
     press(window, "PgDown")
     settle(window)
-    window.set_findings(earlier, [Mark(5, 5)], "model", "found")
+    window.set_findings(earlier, [Annotation(Shape.point(5, 5))], "model", "found")
     assert not any(each.view.findings("model") for each in window.shown)
 
 
@@ -210,7 +214,12 @@ def test_a_folder_of_masks_is_matched_and_a_wrong_size_refused(opened, qtbot, tm
 
 @pytest.mark.parametrize(
     ("values", "kind"),
-    [([0, 255], Mask), ([0, 1, 2], Mask), ([0, 0], Mask), ([0, 90, 200], HeatMap)],
+    [
+        ([0, 255], Annotation),
+        ([0, 1, 2], Annotation),
+        ([0, 0], Annotation),
+        ([0, 90, 200], HeatMap),
+    ],
 )
 def test_an_overlay_file_is_a_mask_or_a_heat_map_by_its_values(tmp_path, values, kind):
     Image.fromarray(np.uint8([values])).save(tmp_path / "a.png")

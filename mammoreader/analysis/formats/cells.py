@@ -1,0 +1,98 @@
+"""What the cells of a table of reads mean, in every format."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from mammoreader.errors import UserError
+from mammoreader.stats.ratings import BadRow
+from mammoreader.tables.reading import InputTable
+from mammoreader.tables.words import (
+    known_values,
+    spelt_alike,
+    truth_note,
+    truth_word_fault,
+    word_key,
+)
+
+ALIASES = {
+    "reader": ("reader id", "observer", "rater", "radiologist"),
+    "modality": ("modality id", "treatment", "treatment id", "test", "condition"),
+    "case": ("case id", "case number"),
+    "truth": ("ground truth", "truth label", "reference standard", "label"),
+    "rating": ("score", "fp rating", "tp rating", "nl rating", "ll rating"),
+    "answer": ("decision",),
+    "patient": ("patient id",),
+    "lesion": ("lesion id",),
+    "seconds": ("reading time",),
+    "model_score": (),
+}
+
+
+def labels(table: InputTable, name: str) -> list[str]:
+    """Identifiers, each spelt as on its first row whatever its letter case elsewhere."""
+    return spelt_alike(table.filled(name))
+
+
+def patient_labels(table: InputTable) -> list[str]:
+    """Taken for a name, NA would make one patient of all the cases that have it."""
+    patients = known_values(table.texts("patient"))
+    if "" in patients:
+        raise table.error(patients.index(""), "patient is missing")
+    return patients
+
+
+def lesion_label(cell: str) -> str | None:
+    return None if word_key(cell) in ("", "0") else word_key(cell)
+
+
+def truth_flags(table: InputTable, positive: Sequence[str]) -> tuple[list[bool], list[str]]:
+    """Each row's truth, and a note of how words were read. Words are never guessed."""
+    cells = table.filled("truth")
+    words = {cell: word_key(cell) for cell in dict.fromkeys(cells)}
+    present = sorted(set(words.values()))
+    shown = ", ".join(present[:8]) + (", ..." if len(present) > 8 else "")
+    wanted = {word_key(word) for word in positive} or {"1"}
+    if not positive and not set(present) <= {"0", "1"}:
+        odd = next(cell for cell, word in words.items() if word not in ("0", "1"))
+        raise table.error(
+            cells.index(odd),
+            f"truth is {odd!r}, not 0 or 1. Say with --positive which of its values ({shown}) "
+            "mean positive",
+        )
+    if positive and (absent := wanted - set(present)):
+        raise UserError(f"{table.source}: no truth is {min(absent)!r}. Its values are: {shown}.")
+    for cell, word in words.items():
+        if doubt := truth_word_fault(word, wanted):
+            raise table.error(cells.index(cell), doubt)
+    notes = [truth_note(present, wanted)] if positive else []
+    return [words[cell] in wanted for cell in cells], notes
+
+
+@contextmanager
+def rows_named(
+    table: InputTable, hint: str = "", rows: Sequence[int] | None = None
+) -> Iterator[None]:
+    """Add the file and row to an error from the statistics, which got the table's `rows`."""
+    try:
+        yield
+    except BadRow as error:
+        index = error.index if rows is None else rows[error.index]
+        raise table.error(index, error.problem + hint) from None
+    except UserError as error:
+        if str(error).startswith(table.source):
+            raise
+        raise UserError(f"{table.source}: {error}") from None
+
+
+def padded_numbers(names: Sequence[str]) -> dict[str, str]:
+    """Numbers of equal width, which sort as text in the order given."""
+    width = len(str(len(names)))
+    return {name: f"{number:0{width}}" for number, name in enumerate(names, 1)}
+
+
+def case_numbers(cases: Sequence[str]) -> dict[str, int]:
+    """The cases' own numbers if all have one, else their places in order."""
+    if all(re.fullmatch(r"0|[1-9][0-9]{0,8}", case) for case in cases):
+        return {case: int(case) for case in cases}
+    return {case: number for number, case in enumerate(cases, 1)}

@@ -1,0 +1,67 @@
+"""Readers as R1, R2 and so on, in everything that leaves the coordinator's hands."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from mammoreader.analysis.data import ReaderData
+
+if TYPE_CHECKING:
+    from mammoreader.study.results import StudyResults
+
+# A reader called "a" is no reason to rewrite that word in free text.
+_SHORTEST_NAME_IN_TEXT = 3
+
+
+def pseudonyms(data: ReaderData) -> dict[str, str]:
+    """By the order of the study's roster, so adding or withdrawing a reader renames no one."""
+    names = [reader.name for reader in data.study.readers] if data.study else data.ratings.readers
+    return {name: f"R{number}" for number, name in enumerate(names, 1)}
+
+
+def under_pseudonyms(data: ReaderData) -> ReaderData:
+    names = pseudonyms(data)
+    renamed = data.with_reader_names(names)
+    return replace(renamed, study=data.study and _renamed_study(data.study, names))
+
+
+def _renamed_study(study: "StudyResults", names: Mapping[str, str]) -> "StudyResults":
+    from msgspec import structs
+
+    long_names = {
+        name.casefold(): names[name] for name in names if len(name) >= _SHORTEST_NAME_IN_TEXT
+    }
+    longest_first = sorted(long_names, key=len, reverse=True)
+    pattern = re.compile(
+        rf"(?<!\w)({'|'.join(map(re.escape, longest_first))})(?!\w)", re.IGNORECASE
+    )
+
+    def in_text(text: str) -> str:
+        if not long_names:
+            return text
+        return pattern.sub(lambda found: long_names.get(found[0].casefold(), "a reader"), text)
+
+    def scrubbed(value: Any) -> Any:
+        if isinstance(value, str):
+            return names.get(value) or in_text(value)
+        if isinstance(value, Mapping):
+            return {key: scrubbed(item) for key, item in value.items()}
+        return [scrubbed(item) for item in value] if isinstance(value, list | tuple) else value
+
+    free_text = {question.id for question in study.protocol.questions if question.kind == "text"}
+
+    def answers(given: Mapping[str, Any]) -> Mapping[str, Any]:
+        typed = {key: in_text(given[key]) for key in free_text if given.get(key)}
+        return {**given, **typed} if typed else given
+
+    return replace(
+        study,
+        protocol=structs.replace(study.protocol, readers=tuple(names.values())),
+        readers=tuple(replace(reader, name=names[reader.name]) for reader in study.readers),
+        reads=tuple(
+            replace(read, reader=names[read.reader], answers=answers(read.answers))
+            for read in study.reads
+        ),
+        log=tuple(replace(entry, detail=scrubbed(entry.detail)) for entry in study.log),
+    )

@@ -1,0 +1,136 @@
+"""A study's results as arrays, and its protocol's endpoint as a plan."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mammoreader.analysis.amounts import counted
+from mammoreader.analysis.data import ReaderData
+from mammoreader.analysis.plan import Plan
+from mammoreader.stats.marks import Mark, Marks
+from mammoreader.stats.ratings import Ratings
+from mammoreader.study.protocol import Protocol
+from mammoreader.study.results import CaseFacts, Read, StudyResults
+
+
+def study_data(study: StudyResults) -> ReaderData:
+    protocol = study.protocol
+    cases = sorted((case for case in study.cases if not case.withdrawn), key=lambda c: c.number)
+    modalities = [modality.name for modality in protocol.modalities]
+    readers = [reader.name for reader in study.readers if not reader.withdrawn]
+    reads = [read for read in study.reads if not read.repeat and not read.cannot_assess]
+    patients = np.array([case.patient for case in cases], dtype=np.intp)
+    empty = Ratings(
+        tuple(modalities),
+        tuple(readers),
+        tuple(str(case.number) for case in cases),
+        np.array([case.truth == 1 for case in cases], dtype=bool),
+        np.full((len(modalities), len(readers), len(cases)), np.nan),
+        patients if len(set(patients)) < len(cases) else None,
+    )
+    cells = (
+        _places(modalities, [read.modality for read in reads]),
+        _places(readers, [read.reader for read in reads]),
+        _places([case.number for case in cases], [read.case for read in reads]),
+    )
+
+    def filled(values: Sequence[float | None]) -> Ratings:
+        array = empty.values.copy()
+        array[cells] = np.array(values, dtype=float)
+        return empty.with_values(array)
+
+    covariates = dict.fromkeys(name for case in cases for name in case.covariates)
+    models = dict.fromkeys(name for case in cases for name in case.model_scores)
+    has_decision = bool(protocol.endpoint.decision)
+    marks = _marks(protocol, cases, reads, empty)
+    notes = []
+    if marks and (unlocated := sum(case.truth == 1 and not case.lesions for case in cases)):
+        notes.append(
+            f"The analysis of marks leaves out {counted(unlocated, 'positive case')} whose "
+            "lesions are not located."
+        )
+    if not protocol.has_arms and (seen := sum(case.seen_in_training for case in cases)):
+        notes.append(
+            f"The model had been trained on {seen} of the {len(cases)} cases, which flatters it."
+        )
+    return ReaderData(
+        protocol.title,
+        filled([rating_of(read, protocol) for read in reads]),
+        np.array([case.truth is not None for case in cases], dtype=bool),
+        decisions=filled([read.decision for read in reads]) if has_decision else None,
+        seconds=filled([read.seconds for read in reads]),
+        marks=marks,
+        covariates={name: [_covariate(case, name) for case in cases] for name in covariates},
+        model_scores={
+            name: np.array([case.model_scores.get(name, np.nan) for case in cases])
+            for name in models
+        },
+        design=protocol.design,
+        study=study,
+        hashes=study.hashes,
+        notes=notes,
+    )
+
+
+def study_plan(protocol: Protocol) -> Plan:
+    endpoint = protocol.endpoint
+    compare = (endpoint.compare[0], endpoint.compare[1]) if endpoint.compare else None
+    at_chance = endpoint.null == 0.5 and endpoint.measure in ("auc", "accuracy")
+    return Plan(
+        measure=endpoint.measure,
+        hypothesis=endpoint.hypothesis,
+        alpha=endpoint.alpha,
+        margin=endpoint.margin or None,
+        null=None if at_chance else endpoint.null,
+        compare=compare,
+    )
+
+
+def rating_of(read: Read, protocol: Protocol) -> float | None:
+    """The read's rating. A protocol that rates by marks alone uses the highest mark."""
+    if read.cannot_assess:
+        return None
+    if protocol.endpoint.rating or protocol.endpoint.decision:
+        return read.rating
+    floors = [question.minimum - 1 for question in protocol.questions if question.kind == "marks"]
+    return max((mark.rating for mark in read.marks), default=floors[0] if floors else None)
+
+
+def _covariate(case: CaseFacts, name: str) -> str:
+    text = case.covariates.get(name, "")
+    return "" if (name, text) == ("generator", "real") else text
+
+
+def _places(names: Sequence[object], wanted: Sequence[object]) -> list[int]:
+    places = {name: place for place, name in enumerate(names)}
+    return [places[name] for name in wanted]
+
+
+def _marks(
+    protocol: Protocol, cases: Sequence[CaseFacts], reads: Sequence[Read], axes: Ratings
+) -> Marks | None:
+    """A case with no truth, or a positive one whose lesions are not located, counts as unread."""
+    asked = any(question.kind == "marks" for question in protocol.questions)
+    located = {case.number for case in cases if case.truth == 0 or (case.truth and case.lesions)}
+    reads = [read for read in reads if read.case in located]
+    if not (asked and reads and any(case.truth and case.lesions for case in cases)):
+        return None
+    lesions = {
+        str(case.number): {str(n + 1): 0.0 for n in range(case.lesions if case.truth else 0)}
+        for case in cases
+    }
+    marks = []
+    for read in reads:
+        case = str(read.case)
+        for mark in read.marks:
+            lesion = str(mark.lesion) if str(mark.lesion) in lesions[case] else None
+            marks.append(Mark(read.reader, read.modality, case, lesion, mark.rating))
+    scored = Marks.from_marks(
+        lesions,
+        marks,
+        [(read.reader, read.modality, str(read.case)) for read in reads],
+        readers=axes.readers,
+        modalities=axes.modalities,
+    )
+    return replace(scored, false_marks=replace(scored.false_marks, patients=axes.patients))

@@ -1,0 +1,96 @@
+"""Running the audit: images in, a result that JSON can hold out."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from mammoreader.cases.audit.inputs import REAL, AuditImage
+from mammoreader.cases.audit.likeness import signature
+from mammoreader.cases.audit.marks import find_marks
+from mammoreader.cases.audit.measures import measure
+from mammoreader.cases.audit.pictures import pictures_of
+from mammoreader.cases.audit.separation import detectable_auc
+from mammoreader.cases.audit.verdicts import (
+    Examined,
+    alpha_for,
+    compare_arms,
+    repeats,
+    trained_on,
+)
+from mammoreader.errors import UserError
+from mammoreader.imaging.breast import Breast, find_breast, shrink
+from mammoreader.imaging.harmonise import DEFAULT, Harmonising
+from mammoreader.parallel import in_parallel
+from mammoreader.progress import Progress, silent
+
+
+def run_audit(
+    images: Sequence[AuditImage],
+    options: Harmonising = DEFAULT,
+    *,
+    samples_dropped: int = 0,
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """Compare each generator's images with the real ones. The result names arms: keep it secret."""
+    examined = in_parallel(partial(examine, options=options), images, "Auditing fairness", progress)
+    result = judge(list(examined))
+    result["notes"] = _notes(images, samples_dropped)
+    wanted = {name for cue in result["cues"] for name in cue["examples"]}
+    result["arm_of"] = {image.name: image.arm for image in images if image.name in wanted}
+    result["pictures"] = {
+        image.name: pictures_of(image, options) for image in images if image.name in wanted
+    }
+    return result
+
+
+def examine(image: AuditImage, options: Harmonising = DEFAULT) -> Examined:
+    display = image.display()
+    if options.patches:
+        breast = Breast(np.ones(shrink(display).shape, bool), 0.0, "left")
+    else:
+        breast = find_breast(display)
+    measures = measure(image, display, breast)
+    return Examined(image, measures, find_marks(display, breast), signature(display, breast))
+
+
+def judge(examined: Sequence[Examined]) -> dict[str, Any]:
+    arms: dict[str, list[Examined]] = {}
+    for each in examined:
+        arms.setdefault(each.image.arm, []).append(each)
+    real = arms.pop(REAL, [])
+    if not real or not arms:
+        raise UserError("The fairness audit needs at least one real and one synthetic image.")
+
+    alpha = alpha_for(len(arms))
+    verdicts = [verdict for arm in arms.values() for verdict in compare_arms(real, arm, alpha)]
+    verdicts += [*repeats(examined), trained_on(real)]
+    # Cues that were not found share one pair of pictures, which keeps the stored result small.
+    usual = [real[0].image.name, next(iter(arms.values()))[0].image.name]
+    verdicts = [each if each.found else replace(each, examples=usual) for each in verdicts]
+    return {
+        "blocked": any(verdict.blocks for verdict in verdicts),
+        "alpha": alpha,
+        "counts": {REAL: len(real)} | {name: len(arm) for name, arm in arms.items()},
+        "detectable_auc": detectable_auc(len(real), min(map(len, arms.values())), alpha),
+        "cues": [asdict(verdict) for verdict in verdicts],
+    }
+
+
+def _notes(images: Sequence[AuditImage], samples_dropped: int) -> list[str]:
+    notes = []
+    shrunk = 1 / median(image.scale for image in images if image.arm == REAL)
+    if shrunk > 1.05:
+        notes.append(
+            f"The real images were shrunk {shrunk:.1f} times. That hides their finest detail, "
+            "which flatters the generator."
+        )
+    if samples_dropped:
+        notes.append(
+            f"Samples filtered out before the study was built: {samples_dropped}. "
+            "Filtering flatters the generator."
+        )
+    return notes

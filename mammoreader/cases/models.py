@@ -1,0 +1,23 @@
+"""Which weights a study was built with, so that its report can name them."""
+
+from mammoreader.cases.arms import generator_models
+from mammoreader.study.protocol import Protocol
+
+
+def weights_hashes(protocol: Protocol) -> dict[str, str]:
+    """By the generator's or the modality's name, since a folder's could be a person's."""
+    folders = {}
+    for name, place in generator_models(protocol).items() if protocol.has_arms else ():
+        from mammoreader.engines.synthesis.model import open_generator
+
+        folders[name] = open_generator(place).folder
+    for modality in protocol.modalities:
+        if modality.findings == "classifier":
+            from mammoreader.workflows.classify.scoring import open_classifier
+
+            folders[modality.name] = open_classifier(modality.model or None).folder
+        elif modality.findings == "bac":
+            from mammoreader.engines.bac.model import load_model
+
+            folders[modality.name] = load_model(modality.model or None).folder
+    return {name: folder.card["files"]["weights.safetensors"] for name, folder in folders.items()}
