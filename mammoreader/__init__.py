@@ -16,7 +16,7 @@ _MODULES = {
     "study.protocol_file": ["load_protocol", "make_protocol"],
     "study.responses": ["Response"],
     "workflows.analysis": ["analyze"],
-    "workflows.bac.finding": ["find_bac", "measure_bac"],
+    "engines.bac.finding": ["find_bac", "measure_bac"],
     "workflows.bac.cohort": ["run_bac"],
     "workflows.bac.training": ["train_bac"],
     "workflows.classify.scoring": ["classify_image", "classify_images"],

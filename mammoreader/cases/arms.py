@@ -107,7 +107,7 @@ def draw_arms(protocol: Protocol, progress: Progress) -> Arms:
 
 def _known_makers(generators: dict[str, str], models: dict[str, str | None]) -> list[str | None]:
     """The models whose training images can be recognised. None is the shipped one."""
-    from mammoreader.workflows.synthesis.sampling import from_shipped_generator
+    from mammoreader.engines.synthesis.sample_files import from_shipped_generator
 
     saved_sets = [Path(place) for name, place in generators.items() if name not in models]
     shipped = [None] if any(map(from_shipped_generator, saved_sets)) else []
@@ -154,7 +154,7 @@ def _real_arm(
 def _judged(
     protocol: Protocol, models: Sequence[str | None], spares: bool, image: ArmImage
 ) -> ArmImage:
-    from mammoreader.workflows.synthesis.study_arm import seen_in_training
+    from mammoreader.cases.synthetic_arm import seen_in_training
 
     options = harmonising_options(protocol)
     seen = any(seen_in_training([image.preview], model)[0] for model in models)
@@ -177,7 +177,7 @@ def _phantoms(protocol: Protocol, count: int, progress: Progress) -> list[ArmIma
 def _sampled(
     protocol: Protocol, name: str, model: str | None, partners: list[ArmImage], progress: Progress
 ) -> tuple[list[ArmImage], int]:
-    from mammoreader.workflows.synthesis.study_arm import synthesise_arm
+    from mammoreader.cases.synthetic_arm import synthesise_arm
 
     match = protocol.cases.match
     classes = [partner.label if "class" in match else None for partner in partners]
@@ -240,8 +240,8 @@ def _from_folder(
 
 def _copy_check(place: Path, selector: Selector) -> Judge | None:
     """A saved set is unfiltered. Only the shipped generator's training images are known to us."""
-    from mammoreader.workflows.synthesis.sampling import from_shipped_generator
-    from mammoreader.workflows.synthesis.study_arm import seen_in_training
+    from mammoreader.cases.synthetic_arm import seen_in_training
+    from mammoreader.engines.synthesis.sample_files import from_shipped_generator
 
     def judge(_: bool, image: ArmImage) -> ArmImage:
         if copied := seen_in_training([image.preview])[0]:

@@ -69,8 +69,8 @@ def _from_table(modality: Modality, shown: Shown) -> Aided:
 
 
 def _from_classifier(modality: Modality, shown: Shown) -> Aided:
-    from mammoreader.engines.classify.breast_view import breast_view
-    from mammoreader.workflows.classify.scoring import open_classifier
+    from mammoreader.engines.breast_view import breast_view
+    from mammoreader.engines.classify.classifier import open_classifier
 
     classifier = open_classifier(modality.model or None)
     images = {slot: mammogram for slot, _, mammogram in shown}
@@ -92,7 +92,7 @@ def _from_classifier(modality: Modality, shown: Shown) -> Aided:
 
 def _from_bac(modality: Modality, shown: Shown) -> Aided:
     """The overlay alone: a suggested grade would be copied, and the study would measure that."""
-    from mammoreader.workflows.bac.finding import Declined, find_bac
+    from mammoreader.engines.bac.finding import Declined, find_bac
 
     aids, grades = [], []
     for slot, row, mammogram in shown:

@@ -13,7 +13,7 @@ def weights_hashes(protocol: Protocol) -> dict[str, str]:
         folders[name] = open_generator(place).folder
     for modality in protocol.modalities:
         if modality.findings == "classifier":
-            from mammoreader.workflows.classify.scoring import open_classifier
+            from mammoreader.engines.classify.classifier import open_classifier
 
             folders[modality.name] = open_classifier(modality.model or None).folder
         elif modality.findings == "bac":

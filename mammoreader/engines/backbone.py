@@ -123,3 +123,15 @@ def _resized(image: npt.NDArray[Any], size: int) -> npt.NDArray[Any]:
     white = np.iinfo(image.dtype).max if image.dtype.kind == "u" else 1
     method = cv2.INTER_AREA if min(image.shape) >= size else cv2.INTER_LINEAR
     return cv2.resize(image.astype(np.float32) / white, (size, size), interpolation=method)
+
+
+class PooledStages(nn.Module):
+    """The mean of each map in the backbone's first three stages, which describe texture."""
+
+    def __init__(self, backbone: ResNet18) -> None:
+        super().__init__()
+        backbone.layer4 = nn.Sequential()
+        self.backbone = backbone
+
+    def forward(self, images: Tensor) -> Tensor:
+        return torch.cat([maps.mean((2, 3)) for maps in self.backbone.stages(images)[:3]], 1)

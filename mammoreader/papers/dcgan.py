@@ -9,7 +9,10 @@ from PIL import Image as Picture
 
 from mammoreader.collection.reading import LabelledSet, read_labelled
 from mammoreader.engines.model_folder import CARD
+from mammoreader.engines.synthesis.building import LEAST_IMAGES, TrainingData, fit_and_store
+from mammoreader.engines.synthesis.card import TrainingSource
 from mammoreader.engines.synthesis.conditions import matching
+from mammoreader.engines.synthesis.harmonised import harmonise_all, stacked
 from mammoreader.engines.synthesis.measures import LEAST_IMAGES as LEAST_HELD_OUT
 from mammoreader.engines.synthesis.model import GeneratorModel
 from mammoreader.engines.synthesis.settings import IMPROVED, LOSSES, PAPER, TrainingSettings
@@ -22,10 +25,12 @@ from mammoreader.papers.papers import data_set
 from mammoreader.papers.results import Reproduction, ResultTable, RunLog, write_results
 from mammoreader.progress import Progress
 from mammoreader.report.style import save_figure
-from mammoreader.report.synthesis_figures import cluster_plots, side_by_side, similarity_plots
-from mammoreader.workflows.synthesis.card import TrainingSource
-from mammoreader.workflows.synthesis.images import harmonise_all, stacked
-from mammoreader.workflows.synthesis.training import LEAST_IMAGES, TrainingData, fit_and_store
+from mammoreader.report.synthesis_figures import (
+    cluster_plots,
+    loss_curves,
+    side_by_side,
+    similarity_plots,
+)
 
 PAPER_KEPT = {"normal": 505, "benign": 495, "malignant": 490}
 _HELD_OUT_SHARE = 0.25
@@ -83,12 +88,10 @@ def _one_loss(
 ) -> dict[str, Any]:
     from mammoreader.engines.synthesis import comparison
 
-    trained = (out / CARD).exists() and not force
-    model = (
-        GeneratorModel(out)
-        if trained
-        else fit_and_store(out, data, settings, None, force, progress)
-    )
+    if force or not (out / CARD).exists():
+        _, losses = fit_and_store(out, data, settings, None, force, progress)
+        save_figure(loss_curves(losses), out / "training" / "losses.png", force=True)
+    model = GeneratorModel(out)
     real, labels = (
         resized(stacked(data.training), model.size),
         [i.record.label for i in data.training],

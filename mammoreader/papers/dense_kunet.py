@@ -10,7 +10,8 @@ from sklearn.metrics import accuracy_score, matthews_corrcoef, precision_recall_
 from sklearn.model_selection import StratifiedGroupKFold
 
 from mammoreader.collection.reading import LabelledImage
-from mammoreader.engines.classify.breast_view import resized
+from mammoreader.engines.breast_view import resized
+from mammoreader.engines.classify.opening import open_cases
 from mammoreader.errors import UserError
 from mammoreader.papers.dense_kunet_fold import (
     CLASSIFIERS,
@@ -23,7 +24,6 @@ from mammoreader.papers.dense_kunet_fold import (
 from mammoreader.papers.experiment_cases import data_identity, list_images, summary
 from mammoreader.papers.results import Reproduction, ResultTable, RunLog, write_results
 from mammoreader.progress import Progress, silent
-from mammoreader.workflows.classify.cases import open_cases
 
 _FOLDS = 5
 _MEASURES = ("precision", "recall", "F", "balanced accuracy", "accuracy", "MCC")

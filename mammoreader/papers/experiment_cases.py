@@ -8,11 +8,11 @@ from typing import Any
 
 from mammoreader.collection.reading import LabelledImage, read_labelled
 from mammoreader.engines.classify.cases import Case
+from mammoreader.engines.classify.opening import open_cases, positive_classes
 from mammoreader.errors import UserError
 from mammoreader.papers.papers import data_set
 from mammoreader.papers.results import RunLog, mean_with_interval
 from mammoreader.progress import Progress
-from mammoreader.workflows.classify.cases import open_cases, positive_classes
 
 PAPERS_WAY, BY_PATIENT = "paper's protocol", "by patient"
 PROTOCOLS = (PAPERS_WAY, BY_PATIENT)

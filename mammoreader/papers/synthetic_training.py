@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
-from mammoreader.engines.classify.breast_view import breast_view
+from mammoreader.cases.synthetic_arm import seen_in_training
+from mammoreader.engines.breast_view import breast_view
 from mammoreader.engines.classify.cases import Case, split_cases, truth_of
-from mammoreader.engines.classify.familiarity import appearance
+from mammoreader.engines.familiarity import appearance
 from mammoreader.engines.runtime import Floats
 from mammoreader.engines.synthesis.model import GeneratorModel
 from mammoreader.engines.synthesis.validity import assess_classes
@@ -25,7 +26,6 @@ from mammoreader.progress import Progress, silent, tracked
 from mammoreader.report.style import GREY, save_figure, styled_figure
 from mammoreader.stats.inference import Estimate, infer
 from mammoreader.stats.roc import delong_deviations
-from mammoreader.workflows.synthesis.study_arm import seen_in_training
 
 _SAMPLES = 600  # of each class, as in the paper
 _REAL_PATIENTS = (50, 200)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import numpy.typing as npt
 
-from mammoreader.engines.synthesis.fingerprints import Image
+from mammoreader.engines.fingerprints import Image
 from mammoreader.engines.synthesis.measures import Features
 from mammoreader.engines.synthesis.sheets import sheet
 from mammoreader.engines.synthesis.validity import ClassValidity

@@ -16,12 +16,12 @@ import numpy as np
 from pydicom import uid
 
 from mammoreader.engines.bac.contrast import local_contrast
+from mammoreader.engines.bac.finding import find_bac, measure_bac
 from mammoreader.engines.bac.model import BacModel, load_model, network_of
 from mammoreader.engines.bac.probability import sigmoid
 from mammoreader.engines.runtime import TorchPredictor
 from mammoreader.imaging.display import display_values
 from mammoreader.imaging.loading import load
-from mammoreader.workflows.bac.finding import find_bac, measure_bac
 from tests.benchmarks.full_size_images import full_size_pixels, write_full_size
 from tests.benchmarks.timing import median_seconds, print_ratio
 

@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 
 from mammoreader.collection.reading import read_labelled
+from mammoreader.engines.bac.finding import find_bac
 from mammoreader.engines.bac.model import BacModel, load_model, network_of
 from mammoreader.engines.runtime import TorchPredictor
 from mammoreader.imaging.display import display_values
 from mammoreader.imaging.loading import load
-from mammoreader.workflows.bac.finding import find_bac
 from tests.conftest import SHARED_DATA
 from tests.engines.bac.scenes import dice
 

@@ -13,14 +13,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from mammoreader.engines.classify.breast_view import breast_view
+from mammoreader.engines.breast_view import breast_view
+from mammoreader.engines.classify.classifier import open_classifier
 from mammoreader.engines.runtime import TorchPredictor
 from mammoreader.imaging.display import display_bytes
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.phantom import phantom
 from mammoreader.parallel import in_parallel
-from mammoreader.workflows.classify.scoring import classify_image, classify_images, open_classifier
+from mammoreader.workflows.classify.scoring import classify_image, classify_images
 from tests.benchmarks.timing import median_seconds, print_ratio
 
 COUNT, BATCH = 16, 8

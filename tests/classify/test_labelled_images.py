@@ -4,9 +4,9 @@ import pytest
 
 from mammoreader.collection.reading import read_labelled
 from mammoreader.collection.records import LabelledImage
+from mammoreader.engines.classify.opening import open_cases, positive_classes
 from mammoreader.errors import UserError
 from mammoreader.tables.writing import write_workbook
-from mammoreader.workflows.classify.cases import open_cases, positive_classes
 from tests.classify.planted import breast
 from tests.imaging.dicom_samples import write_dicom
 

@@ -3,13 +3,14 @@ import numpy as np
 import pytest
 
 from mammoreader.collection.reading import read_labelled
-from mammoreader.engines.classify.breast_view import breast_view
+from mammoreader.engines.breast_view import breast_view
+from mammoreader.engines.classify.classifier import SHIPPED, open_classifier
+from mammoreader.engines.classify.opening import open_cases
 from mammoreader.engines.runtime import TorchPredictor
 from mammoreader.imaging.display import display_bytes
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram
-from mammoreader.workflows.classify.cases import open_cases
-from mammoreader.workflows.classify.scoring import SHIPPED, classify_image, open_classifier
+from mammoreader.workflows.classify.scoring import classify_image
 from tests.classify.planted import breast
 
 FILM = "cbis-ddsm-mass-256/images/Mass-Training_P_00001_LEFT_CC.png"

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from skimage.feature import graycomatrix, graycoprops
 
-from mammoreader.engines.classify.breast_view import breast_view
+from mammoreader.engines.breast_view import breast_view
 from mammoreader.engines.classify.cheat_sheet import CheatSheet
 from mammoreader.engines.classify.distillation import equalise
 from mammoreader.engines.classify.double_distilled import measure, named_by, ward_clusters

@@ -15,13 +15,13 @@ from mammoreader.engines.classify.examples import examples_of
 from mammoreader.engines.classify.fitting import log_odds
 from mammoreader.engines.classify.method import Options
 from mammoreader.engines.classify.methods import METHODS
+from mammoreader.engines.classify.opening import open_cases
 from mammoreader.engines.classify.paper_networks import AlexNet
 from mammoreader.engines.classify.stored_weights import packed, unpack_into
 from mammoreader.engines.runtime import TorchPredictor
 from mammoreader.errors import Cancelled, UserError
 from mammoreader.progress import silent
 from mammoreader.stats import auc
-from mammoreader.workflows.classify.cases import open_cases
 from mammoreader.workflows.classify.training import evaluate_classifier, train_classifier
 from tests.classify.planted import breast, write_set
 

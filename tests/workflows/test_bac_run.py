@@ -11,10 +11,10 @@ import pytest
 import skimage.data
 from PIL import Image
 
+from mammoreader.engines.bac.finding import Declined, find_bac, measure_bac
 from mammoreader.errors import UserError
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.workflows.bac.cohort import run_bac
-from mammoreader.workflows.bac.finding import Declined, find_bac, measure_bac
 from tests.engines.bac.scenes import calcified_breast, clear_breast, dice, write_view
 
 

@@ -6,13 +6,13 @@ from PIL import Image
 
 from mammoreader.engines.bac.calibration import calibrate
 from mammoreader.engines.bac.candidates import machine_scores
+from mammoreader.engines.bac.examples import _marked, masked_examples
+from mammoreader.engines.bac.finding import find_bac
 from mammoreader.engines.bac.model import load_model, model_folder
 from mammoreader.engines.bac.patches import tissue_of
 from mammoreader.engines.bac.simulator import CALCIFIED, UNSURE
 from mammoreader.errors import Cancelled, UserError
 from mammoreader.progress import silent
-from mammoreader.workflows.bac.examples import _marked, masked_examples
-from mammoreader.workflows.bac.finding import find_bac
 from mammoreader.workflows.bac.training import _split, train_bac
 from tests.engines.bac.scenes import calcified_breast, clear_breast, dice
 

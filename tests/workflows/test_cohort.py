@@ -4,9 +4,9 @@ import time
 
 import pytest
 
+from mammoreader.engines.cohort import run_cohort
 from mammoreader.errors import Cancelled, UserError
 from mammoreader.imaging.sources import ImageSource
-from mammoreader.workflows.cohort import run_cohort
 
 
 @pytest.fixture

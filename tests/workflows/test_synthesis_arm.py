@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
+from mammoreader.cases.synthetic_arm import seen_in_training, synthesise_arm
 from mammoreader.engines.synthesis.model import GeneratorModel, Sample
 from mammoreader.errors import UserError
-from mammoreader.workflows.synthesis.study_arm import seen_in_training, synthesise_arm
 from tests.workflows.synthesis_sets import pixels_of, rows_of
 
 SETS = ("mini-mias", "cbis-ddsm-mass-256", "cdd-cesm-malignant-512")

@@ -8,7 +8,8 @@ import torch
 from PIL import Image
 
 from mammoreader.engines.synthesis.model import GeneratorModel, to_bytes
-from mammoreader.workflows.synthesis.sampling import from_shipped_generator, sample_images
+from mammoreader.engines.synthesis.sample_files import from_shipped_generator
+from mammoreader.workflows.synthesis.sampling import sample_images
 from tests.workflows.synthesis_sets import pixels_of, rows_of
 
 

@@ -4,10 +4,10 @@ import shlex
 import numpy as np
 import pytest
 
+from mammoreader.cases.synthetic_arm import seen_in_training
 from mammoreader.engines.synthesis.model import GeneratorModel
 from mammoreader.errors import Cancelled, UserError
 from mammoreader.papers.papers import reproduce
-from mammoreader.workflows.synthesis.study_arm import seen_in_training
 from mammoreader.workflows.synthesis.training import TrainingSettings, train_generator
 from tests.workflows.synthesis_sets import phantoms, write_images, write_labelled
 

@@ -14,7 +14,7 @@ from mammoreader.engines.bac.contrast import Floats
 from mammoreader.engines.bac.probability import Maps, Spacing, probability_maps
 from mammoreader.engines.bac.recognition import is_familiar, stored_familiarity
 from mammoreader.engines.bac.segments import Segment
-from mammoreader.engines.classify.familiarity import Familiarity
+from mammoreader.engines.familiarity import Familiarity
 from mammoreader.engines.model_folder import CARD, ModelFolder, open_model
 from mammoreader.engines.runtime import Predictor, load_predictor
 from mammoreader.imaging.breast import Side, from_left, to_left

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
-from mammoreader.engines.synthesis.muon import orthogonalised
+from mammoreader.engines.muon import orthogonalised
 
 _MOMENTUM = 0.9
 _WEIGHT_DECAY = 0.03

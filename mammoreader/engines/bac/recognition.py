@@ -6,8 +6,8 @@ import numpy as np
 
 from mammoreader.engines.bac.contrast import Floats
 from mammoreader.engines.bac.patches import Tissue
-from mammoreader.engines.classify.breast_view import WORKING_SIZE, BreastView, breast_view
-from mammoreader.engines.classify.familiarity import Familiarity, appearance
+from mammoreader.engines.breast_view import WORKING_SIZE, BreastView, breast_view
+from mammoreader.engines.familiarity import Familiarity, appearance
 from mammoreader.engines.model_folder import Arrays, ModelFolder
 from mammoreader.progress import Progress
 

@@ -9,12 +9,12 @@ import numpy as np
 from mammoreader.engines.classify.cases import Splits, balancing_weights, truth_of
 from mammoreader.engines.classify.classifier import TASK, Classifier
 from mammoreader.engines.classify.evaluation import calibrate
-from mammoreader.engines.classify.familiarity import Familiarity
 from mammoreader.engines.classify.method import Options
 from mammoreader.engines.classify.methods import method_named
 from mammoreader.engines.classify.stored_weights import packed
+from mammoreader.engines.familiarity import Familiarity
+from mammoreader.engines.fingerprints import fingerprint
 from mammoreader.engines.model_folder import write_card, write_model
-from mammoreader.engines.synthesis.fingerprints import fingerprint
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mammoreader.engines.classify.breast_view import BreastView
+from mammoreader.engines.breast_view import BreastView
 from mammoreader.imaging.breast import Picture
 
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mammoreader.engines.classify.breast_view import BreastView, resized
+from mammoreader.engines.breast_view import BreastView, as_input, resized
 from mammoreader.engines.classify.cases import Case, balancing_weights, truth_of
 from mammoreader.engines.classify.examples import Examples, examples_of, with_rotations
-from mammoreader.engines.classify.method import REGION, Options, Settings, Steps, anatomy, as_input
+from mammoreader.engines.classify.method import REGION, Options, Settings, Steps, anatomy
 from mammoreader.engines.classify.region_search import Genes, cut_region, search_genes
 from mammoreader.engines.runtime import Floats
 from mammoreader.progress import Progress

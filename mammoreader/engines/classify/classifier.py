@@ -4,22 +4,23 @@ import math
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mammoreader.engines.classify.breast_view import BreastView, breast_view
+from mammoreader.engines.breast_view import BreastView, breast_view
 from mammoreader.engines.classify.cases import Case
 from mammoreader.engines.classify.evaluation import Result, measure_source, why_unproven
-from mammoreader.engines.classify.familiarity import Familiarity
 from mammoreader.engines.classify.method import Steps
 from mammoreader.engines.classify.methods import method_named
 from mammoreader.engines.classify.stored_weights import unpack_into
-from mammoreader.engines.model_folder import open_model
+from mammoreader.engines.familiarity import Familiarity
+from mammoreader.engines.fingerprints import fingerprint, near_copies
+from mammoreader.engines.model_folder import CARD, open_model
 from mammoreader.engines.runtime import Floats, Predictor, load_predictor
-from mammoreader.engines.synthesis.fingerprints import fingerprint, near_copies
+from mammoreader.errors import UserError
 from mammoreader.imaging.annotations import (
     HeatMap,
 )
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from torch import nn
 
 TASK = "classification"
+SHIPPED = ("malignancy", "cheat-sheet", "double-distilled", "shallow-dcnn", "sae")
 
 
 @dataclass(frozen=True)
@@ -140,3 +142,20 @@ class Classifier:
 def any_mammogram() -> Familiarity:
     """The range of the shipped model, which has seen both film and digital images."""
     return Familiarity(**open_model(shipped_model("malignancy"), TASK).arrays("familiarity"))
+
+
+def open_classifier(model: str | Path | None = None, threads: int = 0) -> Classifier:
+    """A shipped model by name, or a model folder. It is loaded once, unless it changes."""
+    if model is None or (isinstance(model, str) and model in SHIPPED and not Path(model).exists()):
+        model = shipped_model(model or SHIPPED[0])
+    card = Path(model).resolve() / CARD
+    if not card.is_file():
+        raise UserError(
+            f"{model} is neither a model folder nor a shipped model ({', '.join(SHIPPED)})."
+        )
+    return _loaded(card.parent, card.stat().st_mtime_ns, threads)
+
+
+@lru_cache(maxsize=6)
+def _loaded(folder: Path, version: int, threads: int) -> Classifier:
+    return Classifier(folder, threads)

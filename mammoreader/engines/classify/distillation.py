@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from mammoreader.engines.classify.breast_view import BreastView, fitted, resized
+from mammoreader.engines.breast_view import BreastView, fitted, resized
 from mammoreader.imaging.breast import Picture, distance_from, filled, grow, opened
 from mammoreader.imaging.shapes import BooleanImage
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from mammoreader.engines.classify.breast_view import BreastView, resized
+from mammoreader.engines.breast_view import BreastView, resized
 from mammoreader.engines.classify.cases import Case, balancing_weights, truth_of
 from mammoreader.engines.classify.distillation import distil
 from mammoreader.engines.classify.examples import Examples

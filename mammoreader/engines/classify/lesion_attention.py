@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mammoreader.engines.classify.breast_view import BreastView, fitted, resized
+from mammoreader.engines.breast_view import BreastView, as_input, fitted, resized
 from mammoreader.engines.classify.cases import Case
-from mammoreader.engines.classify.method import Options, Settings, Steps, as_input
+from mammoreader.engines.classify.method import Options, Settings, Steps
 from mammoreader.engines.runtime import Floats
 from mammoreader.imaging.breast import Picture
 from mammoreader.progress import Progress

@@ -114,15 +114,3 @@ def pooled(maps: Tensor, place: Tensor, tissue: Tensor) -> Tensor:
     cells = (1, 2, 3)
     context = (maps[:, 2:] * tissue).sum(cells) / (tissue.sum(cells) + 1e-3)
     return (maps[:, 1:2] * place).sum(cells) + context
-
-
-class PooledStages(nn.Module):
-    """The mean of each map in the backbone's first three stages, which describe texture."""
-
-    def __init__(self, backbone: ResNet18) -> None:
-        super().__init__()
-        backbone.layer4 = nn.Sequential()
-        self.backbone = backbone
-
-    def forward(self, images: Tensor) -> Tensor:
-        return torch.cat([maps.mean((2, 3)) for maps in self.backbone.stages(images)[:3]], 1)

@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-import numpy as np
-
-from mammoreader.engines.classify.breast_view import BreastView
+from mammoreader.engines.breast_view import BreastView
 from mammoreader.engines.classify.cases import Case
 from mammoreader.engines.runtime import Floats
 from mammoreader.imaging.annotations import (
@@ -80,8 +78,3 @@ def anatomy(view: BreastView) -> list[Drawable]:
         *view.outlines(view.inside, "breast", BREAST),
         *view.outlines(view.muscle, "pectoral muscle", MUSCLE),
     ]
-
-
-def as_input(image: np.ndarray[Any, Any]) -> Floats:
-    """An 8-bit image as one channel in 0..1."""
-    return np.asarray(image[None] / np.float32(255), np.float32)

@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 import cv2
 import numpy as np
 
-from mammoreader.engines.classify.breast_view import BreastView, fitted, resized
+from mammoreader.engines.breast_view import BreastView, fitted, resized
 from mammoreader.imaging.breast import Picture, extent
 from mammoreader.progress import Progress, silent, tracked
 from mammoreader.stats import auc

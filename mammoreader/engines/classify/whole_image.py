@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from mammoreader.engines.classify.breast_view import BreastView, resized
+from mammoreader.engines.breast_view import BreastView, as_input, resized
 from mammoreader.engines.classify.cases import Case
 from mammoreader.engines.classify.examples import Examples, examples_of, with_rotations
-from mammoreader.engines.classify.method import BREAST, Options, Settings, Steps, as_input
+from mammoreader.engines.classify.method import BREAST, Options, Settings, Steps
 from mammoreader.engines.runtime import Floats
 from mammoreader.progress import Progress
 

@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 import numpy.typing as npt
 
+from mammoreader.engines.fingerprints import Image
 from mammoreader.engines.synthesis.conditions import Condition
-from mammoreader.engines.synthesis.fingerprints import Image
 
 _SIZE = 128
 _SHRINKAGE = 0.1

@@ -8,8 +8,8 @@ import numpy as np
 import numpy.typing as npt
 
 from mammoreader.engines import backbone
+from mammoreader.engines.fingerprints import NEAR_COPY, Image, closest, fingerprint
 from mammoreader.engines.synthesis import measures
-from mammoreader.engines.synthesis.fingerprints import NEAR_COPY, Image, closest, fingerprint
 from mammoreader.engines.synthesis.sheets import resized
 from mammoreader.progress import Progress, silent
 

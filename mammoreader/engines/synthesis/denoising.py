@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import numpy.typing as npt
 
-from mammoreader.engines.synthesis.fingerprints import Image
+from mammoreader.engines.fingerprints import Image
 
 _HAAR = np.array([[1, 1, 1, 1], [1, -1, 1, -1], [1, 1, -1, -1], [1, -1, -1, 1]], np.float32) / 2
 _LEVELS = 2

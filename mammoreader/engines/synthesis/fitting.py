@@ -10,10 +10,10 @@ import numpy.typing as npt
 import torch
 from torch import nn
 
+from mammoreader.engines.fingerprints import Image
 from mammoreader.engines.model_folder import Arrays, weights_of
 from mammoreader.engines.synthesis.conditions import Condition, drawing_chances, one_hot, vocabulary
 from mammoreader.engines.synthesis.denoising import denoise
-from mammoreader.engines.synthesis.fingerprints import Image
 from mammoreader.engines.synthesis.improved_recipe import LEARNING_RATE, ImprovedRecipe
 from mammoreader.engines.synthesis.model import GeneratorModel
 from mammoreader.engines.synthesis.paper_recipe import PaperRecipe

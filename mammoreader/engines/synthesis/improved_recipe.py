@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mammoreader.engines.synthesis.muon import Muon
+from mammoreader.engines.muon import Muon
 from mammoreader.engines.synthesis.networks import (
     DRAFT_SIZE,
     MARGIN,

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import numpy.typing as npt
 
+from mammoreader.engines.fingerprints import Fingerprints, Image, fingerprint
 from mammoreader.engines.model_folder import Arrays, open_model
 from mammoreader.engines.runtime import Predictor, load_predictor
 from mammoreader.engines.synthesis.appearance import fit_discriminant
 from mammoreader.engines.synthesis.conditions import Condition, one_hot, vocabulary
-from mammoreader.engines.synthesis.fingerprints import Fingerprints, Image, fingerprint
 from mammoreader.engines.synthesis.settings import PAPER, RECIPES, require_seed
 from mammoreader.engines.synthesis.validity import as_vectors
 from mammoreader.imaging.harmonise import Harmonising, harmonise

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from mammoreader.engines.synthesis.fingerprints import Image
+from mammoreader.engines.fingerprints import Image
 
 
 def resized(images: Sequence[Image] | Image, size: int) -> Image:

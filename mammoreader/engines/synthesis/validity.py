@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import numpy.typing as npt
 
+from mammoreader.engines.fingerprints import Image
 from mammoreader.engines.synthesis.conditions import UNKNOWN
-from mammoreader.engines.synthesis.fingerprints import Image
 from mammoreader.engines.synthesis.sheets import resized
 
 Vectors = npt.NDArray[np.float32]

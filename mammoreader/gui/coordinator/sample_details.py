@@ -4,10 +4,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
 
+from mammoreader.engines.fingerprints import Image
 from mammoreader.engines.synthesis.conditions import UNKNOWN
-from mammoreader.engines.synthesis.fingerprints import Image
+from mammoreader.engines.synthesis.gallery import GalleryItem
 from mammoreader.gui.widgets import label
-from mammoreader.workflows.synthesis.gallery import GalleryItem
 
 _SIDE = 232
 

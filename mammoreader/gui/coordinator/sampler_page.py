@@ -15,6 +15,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from mammoreader.engines.synthesis.gallery import (
+    GalleryItem,
+    RealLibrary,
+    gallery,
+    read_real_library,
+)
 from mammoreader.engines.synthesis.model import GeneratorModel
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
@@ -22,12 +28,6 @@ from mammoreader.gui.coordinator.sample_details import SampleDetails, pixmap
 from mammoreader.gui.jobs import Job, run_with_progress
 from mammoreader.gui.widgets import button, label
 from mammoreader.progress import Progress
-from mammoreader.workflows.synthesis.gallery import (
-    GalleryItem,
-    RealLibrary,
-    gallery,
-    read_real_library,
-)
 from mammoreader.workflows.synthesis.sampling import choose_conditions, sample_images
 
 _TILE = 160

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from mammoreader.engines.bac.finding import Declined
 from mammoreader.engines.bac.grading import Burden, greatest
 from mammoreader.gui.application import show_error
 from mammoreader.gui.jobs import Job
@@ -18,7 +19,6 @@ from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.progress import Progress
-from mammoreader.workflows.bac.finding import Declined
 
 NEEDS_SPACING = "its pixel spacing is unknown"
 _ONE_AT_A_TIME = threading.Lock()

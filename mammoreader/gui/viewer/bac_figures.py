@@ -4,10 +4,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QButtonGroup, QGridLayout, QHBoxLayout, QLabel, QVBoxLayout, QWidget
 
+from mammoreader.engines.bac.corrections import save_grade, saved_grade
 from mammoreader.engines.bac.grading import GRADES, Burden, greatest, report_sentence
 from mammoreader.gui.viewer.bac_exam import ExamReviews
 from mammoreader.gui.widgets import button, label
-from mammoreader.workflows.bac.corrections import save_grade, saved_grade
 
 _HEADINGS = ("", "Area\nmm²", "Length\nmm", "Vessels", "Grade")
 _BREASTS = {"R": "Right breast", "L": "Left breast"}

@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from mammoreader.engines.bac import corrections
+from mammoreader.engines.bac.finding import Calcification, find_bac, measure_bac
 from mammoreader.engines.bac.segments import Segment
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.shapes import BooleanImage
 from mammoreader.imaging.sources import ImageSource
-from mammoreader.workflows.bac import corrections
-from mammoreader.workflows.bac.finding import Calcification, find_bac, measure_bac
 
 Point = tuple[float, float]
 _NEAR_MM = 2.0

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mammoreader.engines.classify.classifier import Classifier, Opinion
+from mammoreader.engines.classify.classifier import Classifier, Opinion, open_classifier
 from mammoreader.engines.classify.evaluation import Result, auc_text, main_result
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.viewer.stage import Shown
@@ -29,7 +29,6 @@ from mammoreader.imaging.annotations import (
     AMBER,
 )
 from mammoreader.progress import Progress, tracked
-from mammoreader.workflows.classify.scoring import open_classifier
 
 if TYPE_CHECKING:
     from mammoreader.gui.viewer.window import ViewerWindow

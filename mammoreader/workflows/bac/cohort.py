@@ -9,17 +9,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from mammoreader.engines.bac.cohort_table import COLUMNS, table_rows
+from mammoreader.engines.bac.corrections import write_mask
+from mammoreader.engines.bac.finding import SPACINGS_MM, Declined, find_bac
 from mammoreader.engines.bac.model import model_folder
+from mammoreader.engines.cohort import Record, run_cohort
 from mammoreader.errors import UserError
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.sources import ImageSource, Paths, Problem, common_folder, find_images
 from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.progress import Progress, silent
 from mammoreader.tables.writing import write_csv
-from mammoreader.workflows.bac.corrections import write_mask
-from mammoreader.workflows.bac.finding import SPACINGS_MM, Declined, find_bac
-from mammoreader.workflows.bac.table import COLUMNS, table_rows
-from mammoreader.workflows.cohort import Record, run_cohort
 
 JOURNAL = ".bac-run.jsonl"
 

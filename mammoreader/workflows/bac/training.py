@@ -10,6 +10,9 @@ from mammoreader.analysis.amounts import counted
 from mammoreader.engines.bac import recognition
 from mammoreader.engines.bac.calibration import calibrate
 from mammoreader.engines.bac.contrast import INPUT_MM
+from mammoreader.engines.bac.corrections import corrections_folder
+from mammoreader.engines.bac.examples import masked_examples, screened_examples
+from mammoreader.engines.bac.finding import SPACINGS_MM
 from mammoreader.engines.bac.fitting import fit_network
 from mammoreader.engines.bac.model import SHAPES, TASK, Architecture, architecture_of, model_folder
 from mammoreader.engines.bac.patches import Tissue
@@ -19,9 +22,6 @@ from mammoreader.engines.training import Plan
 from mammoreader.errors import UserError
 from mammoreader.outputs import refuse_existing
 from mammoreader.progress import Progress, silent
-from mammoreader.workflows.bac.corrections import corrections_folder
-from mammoreader.workflows.bac.examples import masked_examples, screened_examples
-from mammoreader.workflows.bac.finding import SPACINGS_MM
 
 _HELD_OUT = 0.2
 _FEWEST_PATIENTS_TO_SPLIT = 5

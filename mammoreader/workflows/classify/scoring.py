@@ -1,22 +1,18 @@
 """Scoring mammograms with a shipped or user-trained classifier."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
-from mammoreader.engines.classify.classifier import Classifier, Opinion
-from mammoreader.engines.model_folder import CARD
+from mammoreader.engines.classify.classifier import Opinion, open_classifier
+from mammoreader.engines.cohort import Record, run_cohort
 from mammoreader.errors import UserError
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.sources import ImageSource, Paths, find_images
-from mammoreader.locations import shipped_model
 from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.progress import Progress, silent
 from mammoreader.tables.writing import write_csv
-from mammoreader.workflows.cohort import Record, run_cohort
 
-SHIPPED = ("malignancy", "cheat-sheet", "double-distilled", "shallow-dcnn", "sae")
 _COLUMNS = ("file", "score", "reason", "model", "target", "laterality", "view")
 
 
@@ -30,23 +26,6 @@ class Scored:
     laterality: str | None = None
     view: str | None = None
     failed: bool = False
-
-
-def open_classifier(model: str | Path | None = None, threads: int = 0) -> Classifier:
-    """A shipped model by name, or a model folder. It is loaded once, unless it changes."""
-    if model is None or (isinstance(model, str) and model in SHIPPED and not Path(model).exists()):
-        model = shipped_model(model or SHIPPED[0])
-    card = Path(model).resolve() / CARD
-    if not card.is_file():
-        raise UserError(
-            f"{model} is neither a model folder nor a shipped model ({', '.join(SHIPPED)})."
-        )
-    return _loaded(card.parent, card.stat().st_mtime_ns, threads)
-
-
-@lru_cache(maxsize=6)
-def _loaded(folder: Path, version: int, threads: int) -> Classifier:
-    return Classifier(folder, threads)
 
 
 def classify_image(

@@ -14,16 +14,15 @@ from mammoreader.collection.reading import read_labelled
 from mammoreader.collection.terms import terms_of
 from mammoreader.engines.classify.building import build_classifier
 from mammoreader.engines.classify.cases import Case, Splits, balancing_weights, split_cases
-from mammoreader.engines.classify.classifier import Classifier
+from mammoreader.engines.classify.classifier import Classifier, open_classifier
 from mammoreader.engines.classify.evaluation import Result
 from mammoreader.engines.classify.method import Options
 from mammoreader.engines.classify.methods import method_named
+from mammoreader.engines.classify.opening import open_cases, positive_classes
 from mammoreader.engines.model_folder import write_card
 from mammoreader.errors import UserError
 from mammoreader.outputs import refuse_existing
 from mammoreader.progress import Progress, silent
-from mammoreader.workflows.classify.cases import open_cases, positive_classes
-from mammoreader.workflows.classify.scoring import open_classifier
 
 Data = str | Path | Sequence[str | Path]
 _LEAST_PATIENTS = 4  # of each class: two to learn from, one to calibrate on and one to test

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mammoreader.collection.reading import LabelledImage
-from mammoreader.engines.synthesis.fingerprints import NEAR_COPY, Image, fingerprint, near_copies
+from mammoreader.engines.fingerprints import NEAR_COPY, Image, fingerprint, near_copies
+from mammoreader.engines.synthesis.harmonised import Harmonised, harmonise_all, list_images, stacked
 from mammoreader.engines.synthesis.measures import LEAST_IMAGES
 from mammoreader.engines.synthesis.settings import require_seed
 from mammoreader.engines.synthesis.validity import REFERENCES, ClassValidity, assess_classes
@@ -19,7 +20,6 @@ from mammoreader.progress import Progress, silent
 from mammoreader.report import synthesis_figures as figures
 from mammoreader.report.style import save_figure
 from mammoreader.tables.writing import write_csv
-from mammoreader.workflows.synthesis.images import Harmonised, harmonise_all, list_images, stacked
 
 if TYPE_CHECKING:
     from mammoreader.engines.synthesis.comparison import CopyCheck, Measured

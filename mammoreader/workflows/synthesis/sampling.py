@@ -1,27 +1,21 @@
 """Drawing samples from a generator and saving them, marked as synthetic."""
 
-import json
 import re
-import zlib
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from PIL import Image
-from PIL.PngImagePlugin import PngInfo
-
-from mammoreader import __version__
 from mammoreader.collection.records import class_name
 from mammoreader.engines.synthesis.conditions import Condition, matching
-from mammoreader.engines.synthesis.model import GeneratorModel, Sample, open_generator
+from mammoreader.engines.synthesis.harmonised import MOST_IMAGES
+from mammoreader.engines.synthesis.model import GeneratorModel, open_generator
+from mammoreader.engines.synthesis.sample_files import save_sample
 from mammoreader.engines.synthesis.settings import require_seed
 from mammoreader.errors import UserError
 from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress, silent
 from mammoreader.tables.writing import write_csv
-from mammoreader.workflows.synthesis.images import MOST_IMAGES
 
 _OWN_FILE = re.compile(r"synthetic-\d+-\d+\.png")
 _COLUMNS = ("file", "class", "view", "technology", "source", "seed", "index")
@@ -81,28 +75,3 @@ def choose_conditions(
     return matching(
         generator.conditions, label=label, view=view, technology=technology, source=source
     )
-
-
-def save_sample(sample: Sample, generator: GeneratorModel, path: Path) -> None:
-    details = {
-        "generator": generator.identity,
-        **asdict(sample.condition),
-        "seed": sample.seed,
-        "index": sample.index,
-    }
-    text = PngInfo()
-    text.add_text("Description", "SYNTHETIC mammogram made by a generator. It shows no patient.")
-    text.add_text("Software", f"mammoreader {__version__}")
-    text.add_text("Synthetic", json.dumps(details))
-    # Run-length matching alone is the quickest, and as small as any on noisy tissue and black air.
-    picture = Image.fromarray(sample.image)
-    with new_file(path, force=True) as scratch:
-        picture.save(scratch, pnginfo=text, compress_level=1, compress_type=zlib.Z_RLE)
-
-
-def from_shipped_generator(folder: str | Path) -> bool:
-    """Whether the folder holds samples that `sample_images` drew from the shipped model."""
-    for file in sorted(Path(folder).glob("synthetic-*.png"))[:1]:
-        with suppress(OSError), Image.open(file) as picture:
-            return open_generator().identity in picture.info.get("Synthetic", "")
-    return False

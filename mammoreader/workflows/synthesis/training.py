@@ -1,37 +1,32 @@
 """`synth train`: from labelled folders to a generator's model folder."""
 
-import hashlib
-import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image as Picture
 
 from mammoreader.collection.records import keep_patients_whole
-from mammoreader.engines.model_folder import CARD, write_card, write_model
-from mammoreader.engines.synthesis.conditions import UNKNOWN, Condition
-from mammoreader.engines.synthesis.fingerprints import Image
-from mammoreader.engines.synthesis.model import GeneratorModel, remember
+from mammoreader.engines.model_folder import CARD, write_card
+from mammoreader.engines.synthesis.building import LEAST_IMAGES, TrainingData, fit_and_store
+from mammoreader.engines.synthesis.card import TrainingSource, evaluate
+from mammoreader.engines.synthesis.conditions import UNKNOWN
+from mammoreader.engines.synthesis.harmonised import Harmonised, harmonise_all, list_images
+from mammoreader.engines.synthesis.model import GeneratorModel
 from mammoreader.engines.synthesis.settings import IMPROVED, PAPER, TrainingSettings
 from mammoreader.errors import UserError
 from mammoreader.imaging.harmonise import Harmonising
 from mammoreader.locations import shipped_model
-from mammoreader.outputs import new_file, refuse_existing
+from mammoreader.outputs import refuse_existing
 from mammoreader.progress import Progress, silent
 from mammoreader.report.style import save_figure
 from mammoreader.report.synthesis_figures import loss_curves
-from mammoreader.workflows.synthesis.card import TrainingSource, evaluate, make_card
-from mammoreader.workflows.synthesis.images import Harmonised, harmonise_all, list_images, stacked
 
 Paths = str | Path | Sequence[str | Path]
 
-LEAST_IMAGES = 16
 _PATIENTS_FOR_HOLDING_OUT = 100
 _HELD_OUT_SHARE = 0.15
-_LENGTHS = ("steps", "epochs", "minutes")
 
 
 @dataclass(frozen=True)
@@ -41,13 +36,6 @@ class TrainedGenerator:
     path: Path
     card: dict[str, Any]
     notes: list[str]
-
-
-@dataclass(frozen=True)
-class TrainingData:
-    sources: list[TrainingSource]
-    training: list[Harmonised]
-    held_out: list[Harmonised]
 
 
 def train_generator(
@@ -81,7 +69,8 @@ def train_generator(
     notes: list[str] = []
     # The paper's recipe denoises before it reduces, so it too starts from the larger size.
     images = _read_data(sources, max(size, IMPROVED.sizes[0]), settings, notes, progress)
-    model = fit_and_store(out, images, settings, base, force, progress)
+    model, losses = fit_and_store(out, images, settings, base, force, progress)
+    save_figure(loss_curves(losses), out / "training" / "losses.png", force=True)
     results = evaluate(model, images.training, images.held_out, progress)
     if not results:
         notes.append("Too few patients were held out to measure the model; see `synth assess`.")
@@ -140,80 +129,3 @@ def _held_out_patients(images: list[Harmonised], seed: int) -> set[str]:
     patients = list(dict.fromkeys(image.record.group for image in images))
     count = round(_HELD_OUT_SHARE * len(patients)) * (len(patients) >= _PATIENTS_FOR_HOLDING_OUT)
     return {patients[i] for i in np.random.default_rng(seed).permutation(len(patients))[:count]}
-
-
-def fit_and_store(
-    out: Path,
-    data: TrainingData,
-    settings: TrainingSettings,
-    base: GeneratorModel | None,
-    force: bool,
-    progress: Progress,
-) -> GeneratorModel:
-    from mammoreader.engines.synthesis.fitting import fit_generator
-
-    images, conditions = stacked(data.training), _conditions(data, settings)
-    folder = out / "training"
-    checkpoint = folder / "checkpoint.safetensors"
-    _begin_run(folder, _run_identity(images, conditions, settings, base), force)
-
-    def save_sheet(epoch: int, sheet: Image) -> None:
-        Picture.fromarray(sheet).save(folder / f"epoch-{epoch:04d}.png")
-
-    fitted = fit_generator(images, conditions, settings, checkpoint, base, save_sheet, progress)
-    originals = np.array([image.original_fingerprint for image in data.training])
-    size = PAPER.sizes[0] if settings.recipe == PAPER.name else images.shape[-1]
-    card = make_card(
-        out, size, settings, fitted.history.steps, data.sources, data.training, conditions, base
-    )
-    write_model(
-        out, card, {**fitted.files, "memory": remember(images, conditions, originals, base)}
-    )
-    save_figure(loss_curves(fitted.history.losses), folder / "losses.png", force=True)
-    checkpoint.unlink()
-    return GeneratorModel(out)
-
-
-def _conditions(data: TrainingData, settings: TrainingSettings) -> list[Condition]:
-    if settings.recipe == PAPER.name:
-        return [Condition(image.record.label) for image in data.training]
-    technology = {source.name: source.technology for source in data.sources}
-    return [
-        Condition(i.record.label, i.view, technology[i.record.source], i.record.source)
-        for i in data.training
-    ]
-
-
-def _run_identity(
-    images: Image,
-    conditions: list[Condition],
-    settings: TrainingSettings,
-    base: GeneratorModel | None,
-) -> dict[str, object]:
-    """What a run is made from. All but its length must stay the same for it to go on."""
-    return {
-        **asdict(settings),
-        "images": hashlib.sha256(images.data).hexdigest(),
-        "labels": hashlib.sha256(ascii(conditions).encode()).hexdigest(),
-        "starting model": base.identity if base else None,
-    }
-
-
-def _begin_run(folder: Path, identity: dict[str, object], force: bool) -> None:
-    record, checkpoint = folder / "run.json", folder / "checkpoint.safetensors"
-    if checkpoint.exists() and record.exists():
-        earlier = json.loads(record.read_text(encoding="utf-8"))
-        changed = [name for name, value in identity.items() if earlier.get(name) != value]
-        if not changed:  # The command to repeat may itself have had --force.
-            return
-        if not force:
-            if conflicts := [name for name in changed if name not in _LENGTHS]:
-                raise UserError(
-                    f"{folder.parent} holds a stopped run that differs in: {', '.join(conflicts)}. "
-                    "Repeat its command to go on, or start again with --force."
-                )
-            return
-    for stale in (checkpoint, folder.parent / CARD, *folder.glob("epoch-*.png")):
-        stale.unlink(missing_ok=True)
-    with new_file(record, force=True) as scratch:
-        scratch.write_text(json.dumps(identity, indent=2), encoding="utf-8")

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mammoreader.engines.bac.finding import measure_bac
 from mammoreader.engines.bac.grading import Burden, greatest, report_sentence
 from mammoreader.errors import UserError
-from mammoreader.workflows.bac.finding import measure_bac
 
 
 def drawn(*lines, spacing=0.1, width=1.0):

@@ -2,9 +2,9 @@ import pytest
 import torch
 from torch.nn import functional
 
+from mammoreader.engines.muon import orthogonalised
 from mammoreader.engines.synthesis.improved_recipe import augment, cut
 from mammoreader.engines.synthesis.layers import BOX, TENT, GeneratorLayer
-from mammoreader.engines.synthesis.muon import orthogonalised
 from mammoreader.engines.synthesis.networks import MARGIN, FromRandomness, Generator
 
 

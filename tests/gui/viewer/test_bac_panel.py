@@ -7,6 +7,9 @@ from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QInputDialog
 
+from mammoreader.engines.bac.corrections import corrections_folder
+from mammoreader.engines.bac.examples import masked_examples
+from mammoreader.engines.bac.finding import measure_bac
 from mammoreader.engines.bac.simulator import CALCIFIED
 from mammoreader.gui.viewer import bac_review
 from mammoreader.gui.viewer.window import ViewerWindow
@@ -15,9 +18,6 @@ from mammoreader.imaging.annotations import (
 )
 from mammoreader.imaging.sources import read_source
 from mammoreader.progress import silent
-from mammoreader.workflows.bac.corrections import corrections_folder
-from mammoreader.workflows.bac.examples import masked_examples
-from mammoreader.workflows.bac.finding import measure_bac
 from tests.engines.bac.scenes import calcified_breast, clear_breast, dice, write_view
 from tests.gui.viewer.screen import drag
 
@@ -25,7 +25,7 @@ from tests.gui.viewer.screen import drag
 @pytest.fixture(autouse=True)
 def own_corrections(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "mammoreader.workflows.bac.corrections.user_data_folder", lambda: tmp_path / "user"
+        "mammoreader.engines.bac.corrections.user_data_folder", lambda: tmp_path / "user"
     )
 
 

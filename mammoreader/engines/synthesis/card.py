@@ -11,11 +11,11 @@ import numpy as np
 
 from mammoreader.collection.terms import terms_of
 from mammoreader.engines.synthesis.conditions import UNKNOWN, Condition
+from mammoreader.engines.synthesis.harmonised import Harmonised, stacked
 from mammoreader.engines.synthesis.measures import LEAST_IMAGES
 from mammoreader.engines.synthesis.model import TASK, GeneratorModel
 from mammoreader.engines.synthesis.settings import PAPER, TrainingSettings
 from mammoreader.progress import Progress
-from mammoreader.workflows.synthesis.images import Harmonised, stacked
 
 EVALUATION_SAMPLES = 600
 _LIMITS = [

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from mammoreader.engines.bac.grading import Burden, greatest
+from mammoreader.engines.cohort import Outcome
 from mammoreader.imaging.file_kinds import ImageError, file_kind, reading
 from mammoreader.imaging.names import read_name
 from mammoreader.imaging.sources import Problem
-from mammoreader.workflows.cohort import Outcome
 
 _FIGURES = ("present", "area_mm2", "length_mm", "vessels", "grade")
 COLUMNS = (

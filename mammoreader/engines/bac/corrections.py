@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from mammoreader.engines.bac.finding import Calcification
 from mammoreader.imaging.display import display_bytes
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram
@@ -16,7 +17,6 @@ from mammoreader.imaging.shapes import BooleanImage
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.locations import user_data_folder
 from mammoreader.outputs import new_file
-from mammoreader.workflows.bac.finding import Calcification
 
 
 def corrections_folder() -> Path:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from mammoreader.collection.records import CLASSES, LabelledImage, class_name
-from mammoreader.engines.classify.breast_view import breast_view
+from mammoreader.engines.breast_view import breast_view
 from mammoreader.engines.classify.cases import Case
 from mammoreader.errors import UserError
 from mammoreader.imaging.breast import Picture

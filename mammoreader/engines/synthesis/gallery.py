@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mammoreader.engines.synthesis.conditions import Condition
-from mammoreader.engines.synthesis.fingerprints import (
+from mammoreader.engines.fingerprints import (
     NEAR_COPY,
     Fingerprints,
     Image,
@@ -15,13 +14,14 @@ from mammoreader.engines.synthesis.fingerprints import (
     fingerprint,
     near_copies,
 )
+from mammoreader.engines.synthesis.conditions import Condition
+from mammoreader.engines.synthesis.harmonised import harmonise_all, list_images, stacked
 from mammoreader.engines.synthesis.measures import Features, nearest
 from mammoreader.engines.synthesis.model import GeneratorModel, Sample
 from mammoreader.engines.synthesis.sheets import resized
 from mammoreader.engines.synthesis.validity import as_vectors, cosine
 from mammoreader.errors import UserError
 from mammoreader.progress import Progress, silent
-from mammoreader.workflows.synthesis.images import harmonise_all, list_images, stacked
 
 _WORKING_SIZE = 256
 _FEATURE_SIZE = 128

@@ -9,19 +9,19 @@ import numpy as np
 import numpy.typing as npt
 
 from mammoreader.collection.records import class_name
-from mammoreader.engines.synthesis.appearance import infer_looks, looks_of
-from mammoreader.engines.synthesis.conditions import Condition, matching
-from mammoreader.engines.synthesis.fingerprints import (
+from mammoreader.engines.fingerprints import (
     Image,
     fingerprint,
     near_copies,
 )
+from mammoreader.engines.synthesis.appearance import infer_looks, looks_of
+from mammoreader.engines.synthesis.conditions import Condition, matching
+from mammoreader.engines.synthesis.harmonised import original_fingerprint
 from mammoreader.engines.synthesis.model import GeneratorModel, Sample, open_generator
 from mammoreader.errors import UserError
 from mammoreader.imaging.harmonise import harmonise
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress, silent
-from mammoreader.workflows.synthesis.images import original_fingerprint
 
 Display = npt.NDArray[np.float32]
 

@@ -9,8 +9,8 @@ import numpy as np
 import numpy.typing as npt
 
 from mammoreader.collection.reading import LabelledImage, read_labelled
+from mammoreader.engines.fingerprints import Fingerprints, Image, fingerprint
 from mammoreader.engines.synthesis.conditions import UNKNOWN
-from mammoreader.engines.synthesis.fingerprints import Fingerprints, Image, fingerprint
 from mammoreader.errors import UserError
 from mammoreader.imaging.display import display_values
 from mammoreader.imaging.harmonise import Harmonising, framing, render

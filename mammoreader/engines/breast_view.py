@@ -6,6 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from mammoreader.engines.runtime import Floats
 from mammoreader.imaging.annotations import (
     Annotation,
     HeatMap,
@@ -105,3 +106,8 @@ def fitted(shape: tuple[int, ...], limit: tuple[int, int]) -> tuple[int, int]:
 def resized(image: Picture, shape: tuple[int, ...]) -> Picture:
     method = cv2.INTER_AREA if shape[0] * shape[1] <= image.size else cv2.INTER_CUBIC
     return cv2.resize(np.ascontiguousarray(image), (shape[1], shape[0]), interpolation=method)
+
+
+def as_input(image: Picture) -> Floats:
+    """An 8-bit image as one channel in 0..1."""
+    return np.asarray(image[None] / np.float32(255), np.float32)

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from mammoreader.engines.classify.breast_view import BreastView, resized
-from mammoreader.engines.classify.method import as_input
+from mammoreader.engines.breast_view import BreastView, as_input, resized
 from mammoreader.engines.model_folder import Arrays
 from mammoreader.engines.runtime import Floats, Predictor, load_predictor
 from mammoreader.locations import shipped_model
@@ -87,7 +86,6 @@ def _backbone() -> Predictor:
 
 
 def _pooled_stages() -> "nn.Module":
-    from mammoreader.engines.backbone import load_backbone
-    from mammoreader.engines.classify.lesion_network import PooledStages
+    from mammoreader.engines.backbone import PooledStages, load_backbone
 
     return PooledStages(load_backbone())

@@ -12,6 +12,7 @@ import numpy as np
 from mammoreader.collection.reading import read_labelled
 from mammoreader.collection.records import MASK_FOLDERS
 from mammoreader.collection.terms import terms_of
+from mammoreader.engines.bac.finding import Declined, usable_spacing
 from mammoreader.engines.bac.patches import Tissue, tissue_of
 from mammoreader.engines.bac.simulator import CALCIFIED, UNSURE, Labels
 from mammoreader.errors import UserError
@@ -19,7 +20,6 @@ from mammoreader.imaging.display import display_values
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.sources import ImageSource, find_images
 from mammoreader.progress import Progress, tracked
-from mammoreader.workflows.bac.finding import Declined, usable_spacing
 
 _MASK_ENDINGS = ("_mask", "-mask", ".mask", " mask")
 

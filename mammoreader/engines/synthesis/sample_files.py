@@ -1,0 +1,39 @@
+"""Samples as PNG files that say they are synthetic, and which generator drew them."""
+
+import json
+import zlib
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
+from mammoreader import __version__
+from mammoreader.engines.synthesis.model import GeneratorModel, Sample, open_generator
+from mammoreader.outputs import new_file
+
+
+def save_sample(sample: Sample, generator: GeneratorModel, path: Path) -> None:
+    details = {
+        "generator": generator.identity,
+        **asdict(sample.condition),
+        "seed": sample.seed,
+        "index": sample.index,
+    }
+    text = PngInfo()
+    text.add_text("Description", "SYNTHETIC mammogram made by a generator. It shows no patient.")
+    text.add_text("Software", f"mammoreader {__version__}")
+    text.add_text("Synthetic", json.dumps(details))
+    # Run-length matching alone is the quickest, and as small as any on noisy tissue and black air.
+    picture = Image.fromarray(sample.image)
+    with new_file(path, force=True) as scratch:
+        picture.save(scratch, pnginfo=text, compress_level=1, compress_type=zlib.Z_RLE)
+
+
+def from_shipped_generator(folder: str | Path) -> bool:
+    """Whether the folder holds samples that `sample_images` drew from the shipped model."""
+    for file in sorted(Path(folder).glob("synthetic-*.png"))[:1]:
+        with suppress(OSError), Image.open(file) as picture:
+            return open_generator().identity in picture.info.get("Synthetic", "")
+    return False
