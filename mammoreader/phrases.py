@@ -5,3 +5,12 @@ from collections.abc import Sequence
 
 def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def capital(text: str) -> str:
+    """Start with a capital, except for names such as wAFROC."""
+    return text if text[1:2].isupper() else text[:1].upper() + text[1:]

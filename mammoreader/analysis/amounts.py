@@ -83,12 +83,3 @@ def p_clause(p: float | None, alpha: float = 0.05) -> str:
 
 def level(confidence: float) -> str:
     return f"{100 * confidence:.4g}%"
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def capital(text: str) -> str:
-    """Start with a capital, except for names such as wAFROC."""
-    return text if text[1:2].isupper() else text[:1].upper() + text[1:]

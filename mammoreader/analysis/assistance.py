@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mammoreader.analysis.data import ReaderData
-from mammoreader.analysis.plan import Plan
+from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.stats.inference import Estimate
 from mammoreader.stats.orh import mrmc
 from mammoreader.stats.roc import auc
@@ -34,7 +34,7 @@ class Changes:
     worse: int
 
 
-def model_comparisons(data: ReaderData, plan: Plan) -> list[ModelComparison]:
+def model_comparisons(data: ReaderData, plan: AnalysisPlan) -> list[ModelComparison]:
     found = []
     data = data.with_truth()
     for model, scores in data.model_scores.items():

@@ -4,8 +4,6 @@ from mammoreader.analysis.amounts import (
     MEASURE_NAMES,
     PERCENTAGES,
     amount,
-    capital,
-    counted,
     gap,
     level,
     p_clause,
@@ -14,9 +12,9 @@ from mammoreader.analysis.amounts import (
 from mammoreader.analysis.data import ReaderData
 from mammoreader.analysis.hypotheses import HypothesisTest
 from mammoreader.analysis.measures import CHANCE
-from mammoreader.analysis.plan import Plan
+from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.analysis.results import Analysis
-from mammoreader.phrases import listed
+from mammoreader.phrases import capital, counted, listed
 from mammoreader.stats.inference import Verdict
 from mammoreader.stats.orh import Mrmc
 
@@ -37,7 +35,7 @@ def conclusion(analysis: Analysis) -> str:
     return capital(sentence)
 
 
-def statement(finding: HypothesisTest, plan: Plan, data: ReaderData, result: Mrmc) -> str:
+def statement(finding: HypothesisTest, plan: AnalysisPlan, data: ReaderData, result: Mrmc) -> str:
     """A sentence that starts in lower case."""
     subject = _subject(finding, data, result)
     verdict = finding.verdict
@@ -115,7 +113,7 @@ def _against_null(finding: HypothesisTest, verdict: Verdict, data: ReaderData) -
 
 
 def _comparison(
-    subject: str, finding: HypothesisTest, plan: Plan, result: Mrmc, reason: str
+    subject: str, finding: HypothesisTest, plan: AnalysisPlan, result: Mrmc, reason: str
 ) -> str:
     measure, verdict = finding.measure, finding.verdict
     new, reference = (
@@ -145,7 +143,7 @@ def _comparison(
     )
 
 
-def _evidence(finding: HypothesisTest, verdict: Verdict, plan: Plan) -> str:
+def _evidence(finding: HypothesisTest, verdict: Verdict, plan: AnalysisPlan) -> str:
     if verdict.hypothesis == "non-inferiority":
         test = f"one-sided {p_clause(verdict.p, plan.alpha / 2)}"
     else:
@@ -154,7 +152,7 @@ def _evidence(finding: HypothesisTest, verdict: Verdict, plan: Plan) -> str:
     return f"{interval}; {test}{_floor(finding, plan)}"
 
 
-def _floor(finding: HypothesisTest, plan: Plan) -> str:
+def _floor(finding: HypothesisTest, plan: AnalysisPlan) -> str:
     floor = finding.case_floor
     if floor is None:
         return ""

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from mammoreader.analysis.measures import CHANCE
-from mammoreader.analysis.plan import Plan
+from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.stats.inference import Estimate, Verdict, holm, judge
 from mammoreader.stats.orh import Mrmc, Omnibus
 
@@ -29,7 +29,7 @@ class HypothesisTest:
     overruled: bool = False
 
 
-def planned_finding(plan: Plan, result: Mrmc) -> HypothesisTest:
+def planned_test(plan: AnalysisPlan, result: Mrmc) -> HypothesisTest:
     names = plan.compare or tuple(result.per_modality)
     null = 0.0 if len(names) > 1 else null_value(plan)
     if len(names) > 2:
@@ -64,12 +64,12 @@ def _held_to(finding: HypothesisTest, floor: Verdict | None) -> HypothesisTest:
     return replace(finding, verdict=verdict, case_floor=floor, overruled=overruled)
 
 
-def null_value(plan: Plan) -> float | None:
+def null_value(plan: AnalysisPlan) -> float | None:
     return CHANCE.get(plan.measure) if plan.null is None else plan.null
 
 
-def secondary_findings(
-    plan: Plan, measures: Mapping[str, Mrmc], against_chance: tuple[str, ...]
+def secondary_tests(
+    plan: AnalysisPlan, measures: Mapping[str, Mrmc], against_chance: tuple[str, ...]
 ) -> list[HypothesisTest]:
     """Every other comparison, two-sided, with Holm's correction over all of them."""
     findings = []

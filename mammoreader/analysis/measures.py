@@ -6,7 +6,7 @@ from typing import cast
 
 from mammoreader.analysis.amounts import MEASURE_NAMES
 from mammoreader.analysis.data import ReaderData
-from mammoreader.analysis.plan import Plan
+from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.errors import UserError
 from mammoreader.stats.agreement import fleiss_difference, fleiss_kappa
 from mammoreader.stats.orh import Difference, Mrmc, mrmc
@@ -55,10 +55,12 @@ def available_measures(data: ReaderData) -> list[str]:
     return [*dict.fromkeys(measures)]
 
 
-def estimate_measure(data: ReaderData, measure: str, plan: Plan, null: float | None = None) -> Mrmc:
+def estimate_measure(
+    data: ReaderData, measure: str, plan: AnalysisPlan, null: float | None = None
+) -> Mrmc:
     if measure == "agreement":
         return _agreement(data.ratings.finite(), plan.alpha)
-    ratings, metric = measured(data, measure)
+    ratings, metric = measure_values(data, measure)
     if measure == "auc" and plan.method == "u-statistic":
         return u_statistic(ratings, alpha=plan.alpha, null=null)
     result = mrmc(
@@ -73,7 +75,7 @@ def estimate_measure(data: ReaderData, measure: str, plan: Plan, null: float | N
     return replace(result, metric=measure)
 
 
-def measured(data: ReaderData, measure: str) -> tuple[Ratings, Metric]:
+def measure_values(data: ReaderData, measure: str) -> tuple[Ratings, Metric]:
     """The values and the metric that give a measure."""
     if measure == "mean":
         return data.ratings.finite(), "mean"

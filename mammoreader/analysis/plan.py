@@ -1,7 +1,8 @@
 """The question that an analysis answers."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import get_args
+from typing import Any, get_args
 
 from mammoreader.errors import UserError
 from mammoreader.stats.inference import Hypothesis, check_alpha
@@ -21,7 +22,7 @@ METHODS = ("jackknife", "delong", "unbiased", "u-statistic")
 
 
 @dataclass(frozen=True)
-class Plan:
+class AnalysisPlan:
     """One endpoint and how it is tested.
 
     `compare` is (new, reference). A single modality is tested against `null`, by default chance.
@@ -38,7 +39,16 @@ class Plan:
     fixed: str | None = None
     threshold: float | None = None
 
-    def resolved(self, modalities: tuple[str, ...]) -> "Plan":
+    def post_hoc(self, asked: Mapping[str, Any]) -> "AnalysisPlan | None":
+        """This plan with the options asked for, or None if they change nothing."""
+        if asked.get("method", self.method) != self.method:
+            asked = {"measure": "auc", **asked}
+        if asked.get("measure", self.measure) != self.measure:
+            asked = {"null": None, "hypothesis": "difference", "margin": None, **asked}
+        later = replace(self, **asked)
+        return None if later == self else later
+
+    def resolved(self, modalities: tuple[str, ...]) -> "AnalysisPlan":
         """Checked, with the compared modalities spelt as the data spells them."""
         check_alpha(self.alpha)
         for name, choices in (

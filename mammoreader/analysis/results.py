@@ -9,7 +9,7 @@ from mammoreader.analysis.assistance import Changes, ModelComparison
 from mammoreader.analysis.consistency import Agreement, Repeatability
 from mammoreader.analysis.data import ReaderData
 from mammoreader.analysis.hypotheses import HypothesisTest
-from mammoreader.analysis.plan import Plan
+from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.analysis.readers import Confusion, ReaderResult
 from mammoreader.analysis.subgroups import Subgroup
 from mammoreader.stats.orh import Mrmc
@@ -32,7 +32,7 @@ class Counts:
 class PostHoc:
     """An analysis that the protocol did not plan."""
 
-    plan: Plan
+    plan: AnalysisPlan
     finding: HypothesisTest
     measure: Mrmc
     statement: str
@@ -46,7 +46,7 @@ class Analysis:
     design: str
     practice: bool
     unfinished: Sequence[str]
-    plan: Plan
+    plan: AnalysisPlan
     counts: Counts
     per_reader: Sequence[ReaderResult]
     data: ReaderData = field(repr=False)

@@ -10,14 +10,14 @@ from mammoreader.analysis.assistance import changes, model_comparisons
 from mammoreader.analysis.conclusion import conclusion, statement
 from mammoreader.analysis.consistency import agreements, repeatability
 from mammoreader.analysis.data import ReaderData
-from mammoreader.analysis.hypotheses import null_value, planned_finding, secondary_findings
+from mammoreader.analysis.hypotheses import null_value, planned_test, secondary_tests
 from mammoreader.analysis.measures import (
     CHANCE,
     available_measures,
     chance_accuracy,
     estimate_measure,
 )
-from mammoreader.analysis.plan import Plan
+from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.analysis.readers import Confusion, confusion, reader_results
 from mammoreader.analysis.results import Analysis, Counts, PostHoc
 from mammoreader.analysis.subgroups import subgroups
@@ -25,7 +25,9 @@ from mammoreader.errors import UserError
 from mammoreader.phrases import listed
 
 
-def run_analysis(data: ReaderData, plan: Plan, post_hoc: Plan | None = None) -> Analysis:
+def run_analysis(
+    data: ReaderData, plan: AnalysisPlan, post_hoc: AnalysisPlan | None = None
+) -> Analysis:
     """Analyse as planned. A `post_hoc` plan is reported beside the conclusion, never in it."""
     everyone = data.decided_at(plan.threshold)
     pooled = everyone.analysed()
@@ -47,13 +49,13 @@ def run_analysis(data: ReaderData, plan: Plan, post_hoc: Plan | None = None) -> 
         [*data.notes, *_unfinished_note(unfinished, bool(data.left_out))],
     )
     if analysis.counts.reads:
-        analysis = _with_findings(analysis, pooled)
+        analysis = _with_tests(analysis, pooled)
         if post_hoc is not None:
             analysis = replace(analysis, post_hoc=_post_hoc(data, post_hoc))
     return replace(analysis, conclusion=conclusion(analysis))
 
 
-def _with_findings(analysis: Analysis, data: ReaderData) -> Analysis:
+def _with_tests(analysis: Analysis, data: ReaderData) -> Analysis:
     plan, study = analysis.plan, data.study
     tested = ("auc", chance_accuracy(data))
     names = [plan.measure, *available_measures(data)]
@@ -71,8 +73,8 @@ def _with_findings(analysis: Analysis, data: ReaderData) -> Analysis:
     return replace(
         analysis,
         notes=notes,
-        primary=planned_finding(plan, measures[plan.measure]),
-        secondary=secondary_findings(plan, measures, tested),
+        primary=planned_test(plan, measures[plan.measure]),
+        secondary=secondary_tests(plan, measures, tested),
         measures=measures,
         confusion=_pooled_confusion(data),
         agreement=agreements(data, plan.alpha),
@@ -85,15 +87,15 @@ def _with_findings(analysis: Analysis, data: ReaderData) -> Analysis:
     )
 
 
-def _post_hoc(data: ReaderData, plan: Plan) -> PostHoc:
+def _post_hoc(data: ReaderData, plan: AnalysisPlan) -> PostHoc:
     data = data.decided_at(plan.threshold).analysed()
     plan = _settled(plan, data)
     result = estimate_measure(data, plan.measure, plan, null_value(plan))
-    finding = planned_finding(plan, result)
+    finding = planned_test(plan, result)
     return PostHoc(plan, finding, result, f"Post hoc: {statement(finding, plan, data, result)}")
 
 
-def _settled(plan: Plan, data: ReaderData) -> Plan:
+def _settled(plan: AnalysisPlan, data: ReaderData) -> AnalysisPlan:
     plan = plan.resolved(data.ratings.modalities)
     if plan.hypothesis != "difference" and not plan.compare and null_value(plan) is None:
         raise UserError(f"A test of {plan.hypothesis} needs a value to test against: give --null.")

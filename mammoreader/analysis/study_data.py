@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from mammoreader.analysis.amounts import counted
 from mammoreader.analysis.data import ReaderData
-from mammoreader.analysis.plan import Plan
+from mammoreader.analysis.plan import AnalysisPlan
+from mammoreader.phrases import counted
 from mammoreader.stats.marks import Mark, Marks
 from mammoreader.stats.ratings import Ratings
 from mammoreader.study.protocol import Protocol
@@ -73,11 +73,11 @@ def study_data(study: StudyResults) -> ReaderData:
     )
 
 
-def study_plan(protocol: Protocol) -> Plan:
+def study_plan(protocol: Protocol) -> AnalysisPlan:
     endpoint = protocol.endpoint
     compare = (endpoint.compare[0], endpoint.compare[1]) if endpoint.compare else None
     at_chance = endpoint.null == 0.5 and endpoint.measure in ("auc", "accuracy")
-    return Plan(
+    return AnalysisPlan(
         measure=endpoint.measure,
         hypothesis=endpoint.hypothesis,
         alpha=endpoint.alpha,

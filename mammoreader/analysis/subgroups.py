@@ -7,7 +7,7 @@ import numpy as np
 
 from mammoreader.analysis.data import ReaderData
 from mammoreader.analysis.measures import estimate_measure
-from mammoreader.analysis.plan import Plan
+from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.errors import UserError
 from mammoreader.stats.inference import Estimate
 from mammoreader.stats.orh import Mrmc
@@ -31,7 +31,7 @@ class Subgroup:
     detected: Estimate | None
 
 
-def subgroups(data: ReaderData, plan: Plan) -> list[Subgroup]:
+def subgroups(data: ReaderData, plan: AnalysisPlan) -> list[Subgroup]:
     arms = data.design == "real-or-synthetic"
     measure = "balanced_accuracy" if arms and plan.measure == "accuracy" else plan.measure
     plan = replace(plan, method="jackknife")

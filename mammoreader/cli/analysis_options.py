@@ -38,7 +38,7 @@ def add_source(parser: argparse.ArgumentParser) -> None:
 def add_positive(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--positive",
-        type=words,
+        type=comma_list,
         action="extend",
         default=[],
         metavar="WORD",
@@ -60,7 +60,7 @@ def add_plan(parser: argparse.ArgumentParser) -> None:
         "afroc, mean or agreement",
     )
     group.add_argument("--hypothesis", choices=HYPOTHESES, help="default: a two-sided difference")
-    group.add_argument("--compare", type=words, metavar="NEW,REFERENCE", help="two modalities")
+    group.add_argument("--compare", type=comma_list, metavar="NEW,REFERENCE", help="two modalities")
     group.add_argument("--margin", type=float, help="for non-inferiority or equivalence, as 0.05")
     group.add_argument("--null", type=float, help="the value to test a single modality against")
     group.add_argument("--alpha", type=float, help="two-sided level (default 0.05)")
@@ -75,7 +75,7 @@ def add_plan(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--threshold", type=float, help="the lowest rating that counts as positive")
     group.add_argument(
         "--by",
-        type=words,
+        type=comma_list,
         action="extend",
         default=[],
         metavar="COLUMN",
@@ -88,5 +88,5 @@ def analysis_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in names}
 
 
-def words(text: str) -> tuple[str, ...]:
+def comma_list(text: str) -> tuple[str, ...]:
     return tuple(word.strip() for word in text.split(",") if word.strip())

@@ -26,7 +26,7 @@ class TableBlock:
 
 
 @dataclass(frozen=True)
-class Picture:
+class FigureBlock:
     """Drawn only when it is needed. `name` is the stem of its file when saved."""
 
     name: str
@@ -34,13 +34,16 @@ class Picture:
     draw: Callable[[], "Figure"]
 
 
-Block = Paragraph | TableBlock | Picture
+Block = Paragraph | TableBlock | FigureBlock
 
 
 @dataclass(frozen=True)
 class Section:
+    """`background` is set on a section that tells how the study went, not what it found."""
+
     title: str
     blocks: Sequence[Block]
+    background: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,8 @@ class Document:
     subtitle: str
     sections: Sequence[Section]
 
-    def pictures(self) -> list[Picture]:
-        return [block for block in self.blocks() if isinstance(block, Picture)]
+    def pictures(self) -> list[FigureBlock]:
+        return [block for block in self.blocks() if isinstance(block, FigureBlock)]
 
     def blocks(self) -> Iterator[Block]:
         for section in self.sections:

@@ -11,7 +11,7 @@ from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
 
 from mammoreader.progress import Progress, silent, tracked
-from mammoreader.report.document import Document, Paragraph, Picture, TableBlock
+from mammoreader.report.document import Document, FigureBlock, Paragraph, TableBlock
 from mammoreader.report.pdf_text import BOLD, REGULAR, Typesetter
 from mammoreader.report.style import INK, figure_bytes
 
@@ -59,7 +59,7 @@ def write_pdf(document: Document, path: Path, progress: Progress = silent) -> No
         for block in section.blocks:
             if isinstance(block, Paragraph):
                 parts = [layout.text(block.text, block.role)]
-            elif isinstance(block, Picture):
+            elif isinstance(block, FigureBlock):
                 parts = [platypus.Spacer(0, 10), images[block.name], layout.caption(block)]
             else:
                 parts = layout.table(block)
@@ -92,7 +92,7 @@ class _Layout:
     def text(self, text: str, style: str) -> Any:
         return platypus.Paragraph(self._type.markup(text), _STYLES[style])
 
-    def caption(self, block: TableBlock | Picture) -> Any:
+    def caption(self, block: TableBlock | FigureBlock) -> Any:
         kind = "Table" if isinstance(block, TableBlock) else "Figure"
         text = self._type.markup(block.caption.removesuffix("."))
         return platypus.Paragraph(
@@ -136,7 +136,7 @@ class _Layout:
         return [min(need, cap) for need in needs]
 
 
-def _image(picture: Picture) -> Any:
+def _image(picture: FigureBlock) -> Any:
     figure = picture.draw()
     width, height = figure.get_size_inches() * 72
     scale = min(_WIDTH / width, 620 / height)

@@ -15,7 +15,7 @@ from mammoreader.stats.ratings import (
     Indices,
     Ratings,
     checked_shape,
-    encode,
+    label_codes,
     natural_order,
 )
 
@@ -63,8 +63,8 @@ class Marks:
         """
         marks = list(marks)
         listed = None if reads is None else list(reads)
-        readers = tuple(readers) or encode(read[0] for read in listed or marks)[0]
-        modalities = tuple(modalities) or encode(read[1] for read in listed or marks)[0]
+        readers = tuple(readers) or label_codes(read[0] for read in listed or marks)[0]
+        modalities = tuple(modalities) or label_codes(read[1] for read in listed or marks)[0]
         if not readers:
             raise UserError("There are no marks.")
         cases = tuple(sorted(lesions, key=natural_order))
@@ -94,7 +94,7 @@ class Marks:
             found[place] = mark.rating
 
         truth = np.array([bool(lesions[case]) for case in cases])
-        codes = None if patients is None else encode(patients[case] for case in cases)[1]
+        codes = None if patients is None else label_codes(patients[case] for case in cases)[1]
         weights = [share for case in cases for share in _shares(case, lesions[case])]
         return cls(
             marks,

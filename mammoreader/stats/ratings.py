@@ -54,9 +54,9 @@ class Ratings:
         patient: Iterable[object] | None = None,
     ) -> Self:
         """Build from long data, one entry a read. Truth is 1 for positive and 0 for negative."""
-        readers, reader_codes = encode(reader)
-        modalities, modality_codes = encode(modality)
-        cases, case_codes = encode(case)
+        readers, reader_codes = label_codes(reader)
+        modalities, modality_codes = label_codes(modality)
+        cases, case_codes = label_codes(case)
         truths, scores = np.asarray(truth), np.asarray(rating, dtype=float)
         if len({*map(len, (reader_codes, modality_codes, case_codes, truths, scores))}) > 1:
             raise UserError("The columns differ in length.")
@@ -77,7 +77,7 @@ class Ratings:
         case_truth = per_case("truth", truths, case_codes, cases).astype(bool)
         patients = None
         if patient is not None:
-            patients = per_case("patient", encode(patient)[1], case_codes, cases)
+            patients = per_case("patient", label_codes(patient)[1], case_codes, cases)
         return cls(modalities, readers, cases, case_truth, values, patients)
 
     @property
@@ -138,7 +138,7 @@ def whole(value: float) -> float:
     return int(value) if float(value).is_integer() else value
 
 
-def encode(labels: Iterable[object]) -> tuple[tuple[str, ...], Indices]:
+def label_codes(labels: Iterable[object]) -> tuple[tuple[str, ...], Indices]:
     """The distinct labels in natural order, and each entry's place among them."""
     texts = list(map(str, labels))
     names = tuple(sorted(set(texts), key=natural_order))

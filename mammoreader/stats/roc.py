@@ -1,6 +1,6 @@
 """One set of scores against the truth: placements, the ROC curve and the AUC."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -53,8 +53,34 @@ def auc(
     if area not in (0, 1):
         return result
     independent = units.max() + 1 == len(ratings)
-    p = _rank_sum_p(area, ratings, positive) if independent else None
+    p = rank_test(ratings[~positive], ratings[positive]).p if independent else None
     return replace(result, p=p, note=PERFECT_SEPARATION)
+
+
+@dataclass(frozen=True)
+class RankTest:
+    """`auc` is the chance that a value of the second set exceeds one of the first.
+
+    `p` is two-sided, and `p_higher` is for the second set being the higher.
+    """
+
+    auc: float
+    p: float
+    p_higher: float
+
+
+def rank_test(first: ArrayLike, second: ArrayLike) -> RankTest:
+    """The Mann-Whitney test, in its normal form with ties and continuity allowed for."""
+    scores = np.concatenate([first, second], dtype=float)
+    count, in_second = len(scores), np.arange(len(scores)) >= np.size(first)
+    pairs = np.size(first) * np.size(second)
+    lead = float(placements(scores, in_second)[in_second].sum()) - pairs / 2
+    ties = np.unique(scores, return_counts=True)[1].astype(float)
+    if len(ties) < 2 or not pairs:
+        return RankTest(0.5, 1.0, 1.0)
+    error = np.sqrt(pairs / 12 * (count + 1 - (ties**3 - ties).sum() / (count * (count - 1))))
+    two_sided = 2 * upper_tail(max(abs(lead) - 0.5, 0) / error)
+    return RankTest(0.5 + lead / pairs, two_sided, upper_tail((lead - 0.5) / error))
 
 
 def delong_deviations(
@@ -96,12 +122,3 @@ def _checked(truth: ArrayLike, scores: ArrayLike) -> tuple[Flags, Floats]:
     if np.isnan(ratings).any():
         raise UserError("A score is NaN. Leave out the cases that have no score.")
     return labels.astype(bool), ratings
-
-
-def _rank_sum_p(area: float, scores: Floats, positive: Flags) -> float:
-    """The Mann-Whitney test, whose variance under the null does not vanish at an AUC of 1."""
-    count = len(scores)
-    ties = np.unique(scores, return_counts=True)[1].astype(float)
-    spread = count + 1 - (ties**3 - ties).sum() / (count * (count - 1))
-    pairs = positive.sum() * (~positive).sum()
-    return 2 * upper_tail(max(abs(area - 0.5) - 0.5 / pairs, 0) / np.sqrt(spread / (12 * pairs)))

@@ -1,13 +1,12 @@
 """Analysing a study, or a table of reads collected elsewhere."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mammoreader.analysis.data import ReaderData
-from mammoreader.analysis.formats.any_table import read_any_table
-from mammoreader.analysis.plan import Plan
+from mammoreader.analysis.formats.any_table import TABLE_SUFFIXES, read_any_table
+from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.analysis.pseudonyms import under_pseudonyms
 from mammoreader.analysis.results import Analysis
 from mammoreader.analysis.run import run_analysis
@@ -28,7 +27,7 @@ def analyze(
     lesions: str | Path | None = None,
     **plan: Any,
 ) -> Analysis:
-    """Analyse a study by its protocol, or a table by `plan`, whose keys are `Plan`'s fields.
+    """Analyse a study by its protocol, or a table by `plan`: the options of the command.
 
     For a study, `plan` adds a post hoc analysis and leaves the conclusion as it is. For a table,
     `positive` names the truth words that mean positive, `by` the columns to make subgroups of,
@@ -40,17 +39,14 @@ def analyze(
     data = under_pseudonyms(data) if pseudonyms else data
     asked = {key: value for key, value in plan.items() if value is not None}
     if data.study is None:
-        return run_analysis(data, Plan(**{"measure": "wafroc" if data.marks else "auc", **asked}))
+        return run_analysis(
+            data, AnalysisPlan(**{"measure": "wafroc" if data.marks else "auc", **asked})
+        )
 
     from mammoreader.analysis.study_data import study_plan
 
     planned = study_plan(data.study.protocol)
-    if asked.get("method", planned.method) != planned.method:
-        asked.setdefault("measure", "auc")
-    if asked.get("measure", planned.measure) != planned.measure:
-        asked = {"null": None, "hypothesis": "difference", "margin": None, **asked}
-    later = replace(planned, **asked)
-    return run_analysis(data, planned, None if later == planned else later)
+    return run_analysis(data, planned, planned.post_hoc(asked))
 
 
 def load_reads(
@@ -61,7 +57,7 @@ def load_reads(
     by: str | Sequence[str] = (),
     lesions: str | Path | None = None,
 ) -> ReaderData:
-    if isinstance(source, str | Path) and not _is_database(Path(source)):
+    if isinstance(source, str | Path) and _is_table(Path(source)):
         return read_any_table(
             Path(source), _words(positive), _words(by), Path(lesions) if lesions else None
         )
@@ -77,11 +73,13 @@ def load_reads(
     return study_data(source)
 
 
-def _is_database(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as stream:
-        return stream.read(15) == b"SQLite format 3"
+def _is_table(path: Path) -> bool:
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        return True
+
+    from mammoreader.study.study_file import is_study_file
+
+    return not is_study_file(path)
 
 
 def _words(words: str | Sequence[str]) -> Sequence[str]:

@@ -1,45 +1,14 @@
 """Exporting reads for spreadsheets, R, iMRMC and RJafroc."""
 
-import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mammoreader.analysis.amounts import counted
-from mammoreader.analysis.data import ReaderData
-from mammoreader.analysis.formats.imrmc import write_imrmc
-from mammoreader.analysis.formats.read_rows import read_rows
-from mammoreader.analysis.formats.rjafroc import write_rjafroc
-from mammoreader.analysis.pseudonyms import pseudonyms, under_pseudonyms
-from mammoreader.errors import UserError
-from mammoreader.outputs import new_file
-from mammoreader.phrases import listed
-from mammoreader.tables.writing import write_csv, write_workbook
+from mammoreader.analysis.formats.exporting import Exported, export_format, write_reads
 from mammoreader.workflows.analysis import check_output, load_reads
 
 if TYPE_CHECKING:
     from mammoreader.study.results import StudyResults
-
-SUFFIXES = {
-    "csv": ".csv",
-    "xlsx": ".xlsx",
-    "json": ".json",
-    "imrmc": ".imrmc",
-    "imrmc-rjafroc": ".imrmc",
-    "rjafroc": ".xlsx",
-    "rjafroc-froc": ".xlsx",
-}
-
-
-@dataclass(frozen=True)
-class Exported:
-    """`key` gives what the file calls each renamed reader and modality. It is not in the file."""
-
-    path: Path
-    reads: int
-    key: Mapping[str, str]
-    notes: Sequence[str]
 
 
 def export(
@@ -58,96 +27,7 @@ def export(
     Readers get pseudonyms unless `names` is set.
     """
     out = Path(out)
-    kind = _format(out, format)
+    kind = export_format(out, format)
     check_output(source, out, force)
     data = load_reads(source, unblind=unblind, positive=positive, lesions=lesions)
-    known_as = {reader: reader for reader in data.ratings.readers} if names else pseudonyms(data)
-    data = data if names else under_pseudonyms(data)
-    with new_file(out, force) as scratch:
-        if kind in ("csv", "xlsx", "json"):
-            identifiers: dict[str, str] = {}
-            reads, notes = _write_rows(data, scratch, kind)
-        else:
-            reads, identifiers, notes = _write_for_r(data, scratch, kind)
-    key = {
-        f"reader {reader}": identifiers.get(f"reader {name}", name)
-        for reader, name in known_as.items()
-        if reader != identifiers.get(f"reader {name}", name)
-    }
-    key |= {old: new for old, new in identifiers.items() if old.startswith("modality ")}
-    return Exported(out, reads, key, notes)
-
-
-def _format(out: Path, named: str | None) -> str:
-    suffix = out.suffix.lower()
-    if named is None and suffix[1:] not in SUFFIXES:
-        raise UserError(f"{out}: end the name with .csv, .xlsx, .json or .imrmc.")
-    if named is not None and named not in SUFFIXES:
-        raise UserError(f"The format {named!r} is not one of {', '.join(SUFFIXES)}.")
-    if named is not None and SUFFIXES[named] != suffix:
-        raise UserError(
-            f"{out}: the name of a file in the {named} format ends with {SUFFIXES[named]}."
-        )
-    return named or suffix[1:]
-
-
-def _write_rows(data: ReaderData, path: Path, kind: str) -> tuple[int, list[str]]:
-    rows = read_rows(data)
-    header, notes = list(rows.columns), []
-    if kind == "csv":
-        write_csv(path, header, rows.scored)
-        if rows.unscored:
-            notes.append(
-                f"Left out: {counted(len(rows.unscored), 'read')} that were hidden repeats or had "
-                "no rating. The xlsx and JSON exports hold them."
-            )
-    elif kind == "xlsx":
-        sheets = {"reads": (header, rows.scored)}
-        if rows.unscored:
-            # Another name for the rating keeps this sheet from being taken for reads to analyse.
-            other_header = ["unscored_rating" if name == "rating" else name for name in header]
-            sheets["other reads"] = (other_header, rows.unscored)
-        write_workbook(
-            path, {**sheets, "dictionary": (["column", "meaning"], rows.columns.items())}
-        )
-    else:
-        content = {
-            "title": data.title,
-            "design": data.design,
-            "practice": bool(data.study and data.study.protocol.practice),
-            "columns": rows.columns,
-            "reads": [dict(zip(header, row, strict=True)) for row in rows.scored],
-            "other_reads": [dict(zip(header, row, strict=True)) for row in rows.unscored],
-        }
-        path.write_text(json.dumps(content, allow_nan=False), encoding="utf-8")
-    if data.marks and not data.study:
-        notes.append("Each rating is a case's highest mark. --format rjafroc keeps every mark.")
-    if data.left_out:
-        notes.append("Reads by unfinished readers are included, with reader_finished 0.")
-    return len(rows.scored), notes
-
-
-def _write_for_r(data: ReaderData, path: Path, kind: str) -> tuple[int, dict[str, str], list[str]]:
-    pooled = data.analysed().with_truth()
-    ratings = pooled.ratings.finite()
-    if not ratings.read.any():
-        raise UserError("There are no finished reads with a truth to export in this format.")
-    if ratings.truth.all() or not ratings.truth.any():
-        raise UserError("iMRMC and RJafroc need positive and negative cases. Export .csv instead.")
-    if kind.startswith("imrmc"):
-        identifiers = write_imrmc(path, ratings, for_rjafroc=kind == "imrmc-rjafroc")
-    elif kind == "rjafroc" and (data.study or pooled.marks is None):
-        identifiers = write_rjafroc(path, ratings)
-    elif pooled.marks is None:
-        raise UserError("An FROC workbook needs rated marks and the lesions’ places.")
-    else:
-        identifiers = write_rjafroc(path, pooled.marks)
-    notes = []
-    if data.left_out:
-        notes.append(f"Left out as unfinished, by the protocol: {listed(data.left_out)}.")
-    if ratings.clustered:
-        notes.append(
-            "Some cases share a patient. This format cannot say so, and the other program's "
-            "intervals will treat them as independent."
-        )
-    return int(ratings.read.sum()), identifiers, notes
+    return write_reads(data, out, kind, names, force)

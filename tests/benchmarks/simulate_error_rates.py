@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mammoreader.analysis.hypotheses import planned_finding
-from mammoreader.analysis.plan import Plan
+from mammoreader.analysis.hypotheses import planned_test
+from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.stats import mrmc
 from tests.stats.roe_metz import Model, simulate
 
@@ -36,12 +36,12 @@ def error_rates(model, readers, cases, modalities, cases_a_patient, trials, seed
     """The shares of trials in which the test rejects, a claim is made, and the interval covers."""
     rng = np.random.default_rng(seed)
     measure = "auc" if modalities == 2 else "accuracy"
-    plan = Plan(measure).resolved(("1", "2")[:modalities])
+    plan = AnalysisPlan(measure).resolved(("1", "2")[:modalities])
     outcomes = []
     for _ in range(trials):
         ratings = simulate(model, rng, readers, cases, modalities, cases_a_patient)
         result = mrmc(ratings if measure == "auc" else ratings.decisions(0), measure)
-        verdict, mean = planned_finding(plan, result).verdict, result.per_modality["1"]
+        verdict, mean = planned_test(plan, result).verdict, result.per_modality["1"]
         covers = mean.ci_lower is not None and mean.ci_lower <= model.auc <= mean.ci_upper
         outcomes.append((verdict.p is not None and verdict.p < 0.05, verdict.shown, covers))
     return np.mean(outcomes, axis=0)

@@ -8,15 +8,15 @@ import pytest
 
 from mammoreader import stats
 from mammoreader.analysis.amounts import span
-from mammoreader.analysis.plan import Plan
+from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.analysis.run import run_analysis
 from mammoreader.analysis.study_data import study_data
+from mammoreader.analysis.study_size import protocol_power
 from mammoreader.report.content.conduct import flow
 from mammoreader.report.content.methods import methods
 from mammoreader.report.content.outline import results_document
 from mammoreader.study.protocol_file import TEMPLATES, make_protocol
 from mammoreader.workflows.analysis import analyze
-from mammoreader.workflows.power import protocol_power
 from tests.report.studies import answered, simulated_study, stopped_early
 
 WORDS = ("Real", "Synthetic")
@@ -207,5 +207,5 @@ def test_the_report_tells_of_nothing_that_did_not_happen():
     assert not any("counterbalanced" in block.text for block in methods(analyze(study)))
     data = study_data(study)
     assert not any(
-        "equal numbers" in n for n in run_analysis(data, Plan("balanced_accuracy")).notes
+        "equal numbers" in n for n in run_analysis(data, AnalysisPlan("balanced_accuracy")).notes
     )

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mammoreader.analysis.data import ReaderData
-from mammoreader.analysis.plan import METHODS, Plan
+from mammoreader.analysis.plan import METHODS, AnalysisPlan
 from mammoreader.analysis.run import run_analysis
 from mammoreader.errors import UserError
 from mammoreader.report.content.outline import results_document
@@ -154,7 +154,7 @@ def test_tiny_and_degenerate_tables_give_words_and_never_nan(shape, seed, measur
     ratings = Ratings(*names, rng.random(shape[2]) < 0.5, values, patients)
     covariates = {"site": list(rng.choice(["a", "b", ""], shape[2]))}
     data = ReaderData("t", ratings, np.ones(shape[2], bool), covariates=covariates)
-    analysis = run_analysis(data, Plan(measure, method=method, threshold=1))
+    analysis = run_analysis(data, AnalysisPlan(measure, method=method, threshold=1))
     json.dumps(analysis.as_dict(), allow_nan=False)
     text = repr(
         [vars(block) for block in results_document(analysis).blocks() if not hasattr(block, "draw")]

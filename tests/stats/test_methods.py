@@ -7,12 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats as scipy_stats
+from scipy.stats import mannwhitneyu
 from sklearn.metrics import cohen_kappa_score
 
 from mammoreader import stats
 from mammoreader.errors import UserError
 from mammoreader.stats.binomial import clustered_proportion, fisher_test
 from mammoreader.stats.performance import performance
+from mammoreader.stats.roc import rank_test
 from mammoreader.stats.success_sums import success_sums
 from tests.benchmarks.simulate_error_rates import GUESSING, error_rates
 from tests.stats.roe_metz import Model, simulate
@@ -175,3 +177,12 @@ def test_equivalence_power_matches_simulation():
     reach = scipy_stats.t.ppf(0.95, 4) * scipy_stats.sem(draws, axis=1)
     simulated = np.mean(np.abs(draws.mean(axis=1)) + reach < 0.1)
     assert stats.power(spread, 5, 50, goal) == pytest.approx(simulated, abs=0.025)
+
+
+def test_the_rank_test_is_scipys():
+    first, second = np.random.default_rng(3).integers(0, 6, (2, 30)) + np.array([[0], [1]])
+    found = rank_test(first[:20], second)
+    for p, side in ((found.p, "two-sided"), (found.p_higher, "greater")):
+        theirs = mannwhitneyu(second, first[:20], alternative=side)
+        assert (found.auc, p) == pytest.approx((theirs.statistic / 600, theirs.pvalue))
+    assert rank_test([1, 1], [1]).p == 1

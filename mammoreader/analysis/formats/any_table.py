@@ -17,6 +17,8 @@ from mammoreader.tables.reading import (
     table_from_text,
 )
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".imrmc", *WORKBOOK_SUFFIXES)
+
 
 def read_any_table(
     path: Path, positive: Sequence[str] = (), by: Sequence[str] = (), lesions: Path | None = None

@@ -1,8 +1,9 @@
 """What the cells of a table of reads mean, in every format."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from mammoreader.errors import UserError
 from mammoreader.stats.ratings import BadRow
@@ -27,6 +28,13 @@ ALIASES = {
     "seconds": ("reading time",),
     "model_score": (),
 }
+
+
+class Identifiers(NamedTuple):
+    """What an exported file calls each reader and each modality."""
+
+    readers: Mapping[str, str]
+    modalities: Mapping[str, str]
 
 
 def labels(table: InputTable, name: str) -> list[str]:
@@ -79,10 +87,6 @@ def rows_named(
     except BadRow as error:
         index = error.index if rows is None else rows[error.index]
         raise table.error(index, error.problem + hint) from None
-    except UserError as error:
-        if str(error).startswith(table.source):
-            raise
-        raise UserError(f"{table.source}: {error}") from None
 
 
 def padded_numbers(names: Sequence[str]) -> dict[str, str]:
@@ -91,7 +95,7 @@ def padded_numbers(names: Sequence[str]) -> dict[str, str]:
     return {name: f"{number:0{width}}" for number, name in enumerate(names, 1)}
 
 
-def case_numbers(cases: Sequence[str]) -> dict[str, int]:
+def numbered_cases(cases: Sequence[str]) -> dict[str, int]:
     """The cases' own numbers if all have one, else their places in order."""
     if all(re.fullmatch(r"0|[1-9][0-9]{0,8}", case) for case in cases):
         return {case: int(case) for case in cases}

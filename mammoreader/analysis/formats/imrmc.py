@@ -7,7 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from mammoreader.analysis.data import ReaderData
-from mammoreader.analysis.formats.cells import case_numbers, labels, padded_numbers, rows_named
+from mammoreader.analysis.formats.cells import (
+    Identifiers,
+    labels,
+    numbered_cases,
+    padded_numbers,
+    rows_named,
+)
 from mammoreader.errors import UserError
 from mammoreader.stats.ratings import Ratings
 from mammoreader.tables.reading import InputTable, table_from_text
@@ -63,8 +69,8 @@ def from_rows(table: InputTable, title: str) -> ReaderData:
     return ReaderData(title, ratings, np.ones(len(ratings.cases), dtype=bool))
 
 
-def write_imrmc(path: Path, ratings: Ratings, for_rjafroc: bool = False) -> dict[str, str]:
-    """Write the file, and return the new identifier of each reader and modality that has one.
+def write_imrmc(path: Path, ratings: Ratings, for_rjafroc: bool = False) -> Identifiers:
+    """Write the file, and return the identifier of each reader and modality in it.
 
     iMRMC's R package reads truth lines that start `truth`; RJafroc needs `-1` and numbers.
     """
@@ -72,7 +78,7 @@ def write_imrmc(path: Path, ratings: Ratings, for_rjafroc: bool = False) -> dict
     ratings = ratings.of_readers(np.asarray(ratings.read.any(axis=(0, 2))))
     rename = padded_numbers if for_rjafroc else _identifiers
     readers, modalities = rename(ratings.readers), rename(ratings.modalities)
-    cases = case_numbers(ratings.cases) if for_rjafroc else _identifiers(ratings.cases)
+    cases = numbered_cases(ratings.cases) if for_rjafroc else _identifiers(ratings.cases)
     # No free text in the header: the Java program fails on a line that holds "N0:" or the like.
     lines = [
         "Reads exported by mammoreader",
@@ -88,12 +94,7 @@ def write_imrmc(path: Path, ratings: Ratings, for_rjafroc: bool = False) -> dict
     for modality, reader, case, rating in ratings.entries():
         lines.append(f"{readers[reader]},{cases[case]},{modalities[modality]},{rating}")
     path.write_text("\n".join(lines) + "\n", encoding="ascii")
-    return renamings(readers, modalities)
-
-
-def renamings(readers: dict[str, str], modalities: dict[str, str]) -> dict[str, str]:
-    kinds = (("reader", readers), ("modality", modalities))
-    return {f"{kind} {old}": new for kind, ids in kinds for old, new in ids.items() if old != new}
+    return Identifiers(readers, modalities)
 
 
 def _identifiers(names: Sequence[str]) -> dict[str, str]:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from mammoreader.analysis.amounts import counted
 from mammoreader.analysis.data import ReaderData
 from mammoreader.analysis.formats.cells import (
     ALIASES,
@@ -19,8 +18,9 @@ from mammoreader.analysis.formats.cells import (
 )
 from mammoreader.analysis.formats.imrmc import from_rows, has_truth_rows
 from mammoreader.errors import UserError
+from mammoreader.phrases import counted
 from mammoreader.stats.marks import Mark, Marks
-from mammoreader.stats.ratings import Ratings, encode, per_case
+from mammoreader.stats.ratings import Ratings, label_codes, per_case
 from mammoreader.tables.reading import InputTable, header_key, read_table
 from mammoreader.tables.words import known_values, word_key
 
@@ -60,7 +60,7 @@ def read_long_table(
         notes.append(f"{counted(empty, 'row')} with no rating counted as not read.")
     if "modality" not in table:
         notes.append("The table has no modality column, so all reads are of one modality.")
-    cells = tuple(encode(keys[axis])[1] for axis in (1, 0, 2))
+    cells = tuple(label_codes(keys[axis])[1] for axis in (1, 0, 2))
 
     def beside_ratings(column: Sequence[float]) -> Ratings:
         values = np.full(ratings.values.shape, np.nan)

@@ -6,12 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from mammoreader.analysis.data import ReaderData
-from mammoreader.analysis.formats.cells import ALIASES, case_numbers, padded_numbers
-from mammoreader.analysis.formats.imrmc import renamings
+from mammoreader.analysis.formats.cells import ALIASES, Identifiers, numbered_cases, padded_numbers
 from mammoreader.analysis.formats.long_table import lesion_weights, marks_data, marks_of
 from mammoreader.errors import UserError
 from mammoreader.stats.marks import Mark, Marks
-from mammoreader.stats.ratings import BadRow, Ratings, encode
+from mammoreader.stats.ratings import BadRow, Ratings, label_codes
 from mammoreader.tables.reading import Grid, InputTable, table_from_grid
 from mammoreader.tables.writing import write_workbook
 
@@ -41,7 +40,7 @@ def read_rjafroc(path: Path, sheets: Mapping[str, Grid]) -> ReaderData:
         raise UserError(f"{path} holds LROC data. ROC and FROC workbooks can be read.")
     # A reader who marked nothing appears only in the lists on the TRUTH sheet.
     readers, modalities = (
-        encode([*_listed(truth, name), *(mark[place] for mark in marks)])[0]
+        label_codes([*_listed(truth, name), *(mark[place] for mark in marks)])[0]
         for place, name in enumerate(keys[:2])
     )
     try:
@@ -70,7 +69,7 @@ def read_rjafroc(path: Path, sheets: Mapping[str, Grid]) -> ReaderData:
     return ReaderData(path.stem, ratings, np.ones(len(ratings.cases), dtype=bool))
 
 
-def write_rjafroc(path: Path, data: Ratings | Marks) -> dict[str, str]:
+def write_rjafroc(path: Path, data: Ratings | Marks) -> Identifiers:
     """Write an ROC or FROC workbook, and return each reader's and modality's new identifier.
 
     RJafroc labels results in sorted order but fills them in the order listed, so identifiers are
@@ -102,7 +101,7 @@ def write_rjafroc(path: Path, data: Ratings | Marks) -> dict[str, str]:
         marks = list(data.marks)
 
     readers, modalities = padded_numbers(axes.readers), padded_numbers(axes.modalities)
-    cases = case_numbers(axes.cases)
+    cases = numbered_cases(axes.cases)
     lists = [",".join(readers.values()), ",".join(modalities.values())]
     truth: list[list[object]] = [
         [cases[case], number if lesions[case] else 0, weight, *lists]
@@ -127,7 +126,7 @@ def write_rjafroc(path: Path, data: Ratings | Marks) -> dict[str, str]:
         "TP": ((*_KEYS, "LesionID", "TP_Rating"), true),
     }
     write_workbook(path, sheets)
-    return renamings(readers, modalities)
+    return Identifiers(readers, modalities)
 
 
 def _listed(truth: InputTable, column: str) -> set[str]:

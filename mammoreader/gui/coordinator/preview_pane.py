@@ -5,12 +5,12 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QPushButton, QTabWidget, QVBoxLayout, QWidget
 
+from mammoreader.analysis.study_size import protocol_power
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.reading.case_page import CasePage
 from mammoreader.gui.reading.introduction import WelcomePage
 from mammoreader.gui.widgets import label
 from mammoreader.study.protocol import Protocol
-from mammoreader.workflows.power import protocol_power
 from mammoreader.workflows.study.preview import Preview, preview_study, stand_in
 
 

@@ -19,7 +19,7 @@ from mammoreader.gui.application import show_error
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.widgets import button, label
 from mammoreader.progress import Progress
-from mammoreader.report.document import Paragraph, Picture, Section, TableBlock
+from mammoreader.report.document import FigureBlock, Paragraph, Section, TableBlock
 from mammoreader.report.style import figure_bytes
 from mammoreader.tables.writing import csv_cell
 
@@ -46,7 +46,7 @@ class SectionView(QScrollArea):
         for block in self.section.blocks:
             if isinstance(block, Paragraph):
                 layout.addWidget(_text(block.text, "alert" if block.role == "note" else ""))
-            elif isinstance(block, Picture):
+            elif isinstance(block, FigureBlock):
                 layout.addWidget(FigureView(block, self.devicePixelRatioF()))
                 layout.addWidget(_text(block.caption, "muted"))
             else:
@@ -57,7 +57,7 @@ class SectionView(QScrollArea):
 
 
 class FigureView(QLabel):
-    def __init__(self, picture: Picture, pixel_ratio: float) -> None:
+    def __init__(self, picture: FigureBlock, pixel_ratio: float) -> None:
         super().__init__("Drawing…")
 
         def draw(progress: Progress) -> QImage:

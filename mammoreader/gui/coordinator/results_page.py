@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from mammoreader.analysis.formats.exporting import SUFFIXES
 from mammoreader.analysis.results import Analysis
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
@@ -26,7 +27,7 @@ from mammoreader.progress import Progress
 from mammoreader.report.document import Document, Section
 from mammoreader.study.results import StudyResults
 from mammoreader.workflows.analysis import analyze, check_output
-from mammoreader.workflows.export import SUFFIXES, export
+from mammoreader.workflows.export import export
 from mammoreader.workflows.report import report_document, save_figures, write_document
 
 _EXPORTS = {
@@ -38,8 +39,6 @@ _EXPORTS = {
     "RJafroc FROC workbook (*.xlsx)": "rjafroc-froc",
 }
 _REPORTS = {"PDF (*.pdf)": ".pdf", "Web page (*.html)": ".html"}
-# The page opens on the findings; the report keeps a paper's order.
-_AFTER_FINDINGS = ("Methods", "Cases and readers", "Audit and deviations", "Provenance")
 
 
 class ResultsPage(QWidget):
@@ -179,7 +178,8 @@ class ResultsPage(QWidget):
 
 
 def _in_window_order(document: Document) -> list[Section]:
+    """The page opens on the findings; the report keeps a paper's order."""
     opening, *sections = document.sections
-    sections.sort(key=lambda section: section.title in _AFTER_FINDINGS)
+    sections.sort(key=lambda section: section.background)
     first = replace(sections[0], blocks=[*opening.blocks[1:], *sections[0].blocks])
     return [first, *sections[1:]]

@@ -7,9 +7,9 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from mammoreader import __version__
-from mammoreader.analysis.amounts import capital, counted
 from mammoreader.analysis.results import Analysis
 from mammoreader.analysis.subgroups import case_characteristics
+from mammoreader.phrases import capital, counted
 from mammoreader.report.document import Block, Paragraph, table
 
 if TYPE_CHECKING:

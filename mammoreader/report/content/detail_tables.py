@@ -1,7 +1,8 @@
 """The tables of agreement, subgroups, the model, changed answers, time and the questions."""
 
-from mammoreader.analysis.amounts import amount, capital, p_value, with_interval
+from mammoreader.analysis.amounts import amount, p_value, with_interval
 from mammoreader.analysis.results import Analysis
+from mammoreader.phrases import capital
 from mammoreader.report.content.labels import interval_label, measure_label, modality_cell
 from mammoreader.report.content.result_tables import explanations
 from mammoreader.report.document import Block, table
@@ -14,8 +15,8 @@ def agreement_tables(analysis: Analysis) -> list[Block]:
     for found in analysis.agreement:
         kappa = "κ" if found.weights == "none" else "weighted κ"
         entries = [
-            ("All", f"Fleiss’ {kappa}", "", found.fleiss_kappa),
-            ("All", "ICC(2,1)", "", found.icc),
+            ("", f"Fleiss’ {kappa}", "", found.fleiss_kappa),
+            ("", "ICC(2,1)", "", found.icc),
         ]
         # Pairs are listed for the decisions, or for the ratings where there are no decisions.
         listed = found.on == "decision" or analysis.data.decisions is None
@@ -24,9 +25,13 @@ def agreement_tables(analysis: Analysis) -> list[Block]:
             entries.append((" and ".join(pair.readers), f"Cohen’s {kappa}", same, pair.kappa))
         for readers, name, same, result in entries:
             if result is not None:
-                where = [modality_cell(analysis, found.modality), capital(found.on), readers]
+                where = [
+                    modality_cell(analysis, found.modality),
+                    capital(found.on),
+                    readers or "All",
+                ]
                 rows.append([*where, name, with_interval("agreement", result, True), same])
-                shown.append((name if readers == "All" else readers, result))
+                shown.append((readers or name, result))
     header = ["Modality", "On", "Readers", "Statistic", "Estimate", "Same answer"]
     caption = f"Agreement between readers, with {interval_label(analysis)}"
     blocks = table(caption, header, rows, " ".join(explanations(shown)))

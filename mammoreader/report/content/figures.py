@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mammoreader.analysis.amounts import BOUNDED, PERCENTAGES, amount, capital, with_interval
+from mammoreader.analysis.amounts import BOUNDED, PERCENTAGES, amount, with_interval
 from mammoreader.analysis.hypotheses import null_value
-from mammoreader.analysis.measures import measured
+from mammoreader.analysis.measures import measure_values
 from mammoreader.analysis.results import Analysis
+from mammoreader.phrases import capital
 from mammoreader.report.content.labels import measure_label
 from mammoreader.report.style import BLUE, COLOURS, GREY, INK, VERMILION, styled_figure
 from mammoreader.stats.inference import Estimate
@@ -61,7 +62,7 @@ def forest(analysis: Analysis) -> "Figure":
 
 
 def curves(analysis: Analysis, measure: str) -> "Figure":
-    ratings, _ = measured(analysis.data.analysed(), measure)
+    ratings, _ = measure_values(analysis.data.analysed(), measure)
     result, grid = analysis.measures[measure], np.linspace(0, 2, 401)
     named = len(ratings.modalities) == 1 and len(ratings.readers) <= len(COLOURS)
     with _figure(analysis, 3.5) as figure:
@@ -158,7 +159,7 @@ def reader_by_case(analysis: Analysis) -> "Figure":
 
     data = analysis.data.analysed()
     decided = bool(analysis.confusion)
-    ratings = measured(data, "accuracy")[0] if decided else data.ratings.finite()
+    ratings = measure_values(data, "accuracy")[0] if decided else data.ratings.finite()
     values = (
         np.where(ratings.read, ratings.values == ratings.truth, np.nan)
         if decided
@@ -216,7 +217,7 @@ def reader_by_case(analysis: Analysis) -> "Figure":
 
 
 def reading_times(analysis: Analysis) -> "Figure":
-    seconds, _ = measured(analysis.data, "seconds")
+    seconds, _ = measure_values(analysis.data, "seconds")
     several = len(seconds.modalities) > 1
     rows = [
         (f"{reader}, {modality}" if several else reader, index, times[~np.isnan(times)])

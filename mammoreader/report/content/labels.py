@@ -1,7 +1,8 @@
 """What things are called in the tables and figures of one analysis."""
 
-from mammoreader.analysis.amounts import MEASURE_NAMES, capital, level
+from mammoreader.analysis.amounts import MEASURE_NAMES, level
 from mammoreader.analysis.results import Analysis
+from mammoreader.phrases import capital
 
 
 def measure_label(analysis: Analysis, measure: str) -> str:

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 from mammoreader import __version__
-from mammoreader.analysis.amounts import MEASURE_NAMES, amount, counted, gap, level
+from mammoreader.analysis.amounts import MEASURE_NAMES, amount, gap, level
 from mammoreader.analysis.conclusion import resolution
 from mammoreader.analysis.results import Analysis
-from mammoreader.phrases import listed
+from mammoreader.phrases import counted, listed
 from mammoreader.report.document import Block, Paragraph
 
 if TYPE_CHECKING:

@@ -4,46 +4,48 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from mammoreader.analysis.amounts import counted
 from mammoreader.analysis.results import Analysis
+from mammoreader.phrases import counted
 from mammoreader.report.content import conduct, detail_tables, figures, result_tables
 from mammoreader.report.content.labels import interval_label
 from mammoreader.report.content.methods import methods
-from mammoreader.report.document import Block, Document, Paragraph, Picture, Section
+from mammoreader.report.document import Block, Document, FigureBlock, Paragraph, Section
 
 
 def results_document(analysis: Analysis, images: Mapping[str, Any] | None = None) -> Document:
     """Everything that is reported. `images` holds the synthetic image of each misjudged case."""
     study = analysis.data.study
     pictures = _pictures(analysis, images or {})
-    sections = {
-        "Conclusion": conclusion_blocks(analysis),
-        "Methods": methods(analysis),
-        "Cases and readers": [*conduct.flow(analysis), *conduct.characteristics(analysis)],
-        "Results": [
-            *result_tables.overall_table(analysis),
-            *result_tables.tests_table(analysis),
-            *pictures["forest"],
-            *pictures["roc"],
-            *result_tables.components_table(analysis),
-        ],
-        "Readers": [*result_tables.reader_tables(analysis), *pictures["confusion"]],
-        "Agreement": detail_tables.agreement_tables(analysis),
-        "Subgroups": detail_tables.subgroup_table(analysis),
-        "Model and changes": detail_tables.model_tables(analysis),
-        "Cases": [
-            *pictures["reader-by-case"],
-            *detail_tables.misjudged_table(analysis),
-            *pictures["fooled"],
-            *detail_tables.question_tables(analysis),
-        ],
-        "Reading time": [*detail_tables.time_table(analysis), *pictures["reading-time"]],
-        "Audit and deviations": [*conduct.audit(study), *conduct.deviations(study)]
-        if study
-        else [],
-        "Provenance": conduct.provenance(analysis),
-    }
-    filled = [Section(title, blocks) for title, blocks in sections.items() if blocks]
+    results = [
+        *result_tables.overall_table(analysis),
+        *result_tables.tests_table(analysis),
+        *pictures["forest"],
+        *pictures["roc"],
+        *result_tables.components_table(analysis),
+    ]
+    cases = [
+        *pictures["reader-by-case"],
+        *detail_tables.misjudged_table(analysis),
+        *pictures["fooled"],
+        *detail_tables.question_tables(analysis),
+    ]
+    enrolled = [*conduct.flow(analysis), *conduct.characteristics(analysis)]
+    checks = [*conduct.audit(study), *conduct.deviations(study)] if study else []
+    sections = [
+        Section("Conclusion", conclusion_blocks(analysis)),
+        Section("Methods", methods(analysis), background=True),
+        Section("Cases and readers", enrolled, background=True),
+        Section("Results", results),
+        Section("Readers", [*result_tables.reader_tables(analysis), *pictures["confusion"]]),
+        Section("Agreement", detail_tables.agreement_tables(analysis)),
+        Section("Subgroups", detail_tables.subgroup_table(analysis)),
+        Section("Model and changes", detail_tables.model_tables(analysis)),
+        Section("Cases", cases),
+        Section("Reading time", [*detail_tables.time_table(analysis), *pictures["reading-time"]]),
+        Section("Audit and deviations", checks, background=True),
+        Section("Provenance", conduct.provenance(analysis), background=True),
+    ]
+    filled = [section for section in sections if section.blocks]
     return Document(analysis.data.title, size_line(analysis), filled)
 
 
@@ -115,6 +117,6 @@ def _pictures(analysis: Analysis, images: Mapping[str, Any]) -> dict[str, list[B
         ),
     }
     return {
-        name: [Picture(name, caption, partial(draw, analysis))] if wanted else []
+        name: [FigureBlock(name, caption, partial(draw, analysis))] if wanted else []
         for name, (wanted, caption, draw) in candidates.items()
     }

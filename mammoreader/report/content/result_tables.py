@@ -6,7 +6,6 @@ from mammoreader.analysis.amounts import (
     NO_VALUE,
     PERCENTAGES,
     amount,
-    capital,
     level,
     p_value,
     span,
@@ -15,6 +14,7 @@ from mammoreader.analysis.amounts import (
 from mammoreader.analysis.hypotheses import NOTABLY_WIDER, HypothesisTest
 from mammoreader.analysis.readers import Confusion, ReaderResult
 from mammoreader.analysis.results import Analysis
+from mammoreader.phrases import capital
 from mammoreader.report.content.labels import interval_label, measure_label, modality_cell
 from mammoreader.report.document import Block, table
 from mammoreader.stats.inference import Estimate
@@ -191,7 +191,7 @@ def _test_row(analysis: Analysis, role: str, finding: HypothesisTest) -> list[st
             value += f" ({own_level}{ends})"
             name = "z" if result.df is None or result.df > 9999 else f"t({result.df:.1f})"
             statistic = f"{name} = {verdict.statistic:z.2f}".replace("-", "−")
-    corrected = p_value(finding.p_holm, alpha) if role == "Secondary" else ""
+    corrected = p_value(finding.p_holm, alpha) if finding in analysis.secondary else ""
     label = capital(measure_label(analysis, measure))
     return [role, label, test, value, statistic, p_value(verdict.p, alpha), corrected]
 

@@ -6,7 +6,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from mammoreader.analysis.amounts import counted
 from mammoreader.engines.bac import recognition
 from mammoreader.engines.bac.calibration import calibrate
 from mammoreader.engines.bac.contrast import INPUT_MM
@@ -21,6 +20,7 @@ from mammoreader.engines.runtime import make_predictor
 from mammoreader.engines.training import Plan
 from mammoreader.errors import UserError
 from mammoreader.outputs import refuse_existing
+from mammoreader.phrases import counted
 from mammoreader.progress import Progress, silent
 
 _HELD_OUT = 0.2

@@ -1,6 +1,7 @@
 """What a study of a given size can and cannot show, in plain words."""
 
-from mammoreader.analysis.amounts import MEASURE_NAMES, amount, counted, gap
+from mammoreader.analysis.amounts import MEASURE_NAMES, amount, gap
+from mammoreader.phrases import counted
 from mammoreader.stats.inference import Hypothesis, quantile
 from mammoreader.stats.sample_size import (
     Goal,
