@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, structs
 
+from mammoreader.study.designs import DESIGNS, Design, DesignName
 from mammoreader.study.questions import Answers, ProtocolPart, Question
 
 MAX_CASES = 100_000
@@ -12,7 +13,6 @@ MAX_IMAGES_A_CASE = 8
 
 Count = Annotated[int, Meta(ge=0, le=MAX_CASES)]
 Name = Annotated[str, Meta(min_length=1, max_length=80)]
-Design = Literal["real-or-synthetic", "forced-choice", "panel-review", "diagnostic"]
 
 
 class Cases(ProtocolPart, frozen=True, kw_only=True):
@@ -93,7 +93,7 @@ class ReaderProtocol(ProtocolPart, frozen=True, kw_only=True):
 
 class Protocol(ReaderProtocol, frozen=True, kw_only=True):
     template: str = ""
-    design: Design = "diagnostic"
+    design: DesignName = "diagnostic"
     readers: Annotated[tuple[Name, ...], Meta(max_length=MAX_READERS)] = ()
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] | None = None
     cases: Cases = Cases()
@@ -104,13 +104,16 @@ class Protocol(ReaderProtocol, frozen=True, kw_only=True):
     endpoint: Endpoint = Endpoint()
 
     @property
+    def study_design(self) -> Design:
+        return DESIGNS[self.design]
+
+    @property
     def has_arms(self) -> bool:
-        """Whether the study sets real images against synthetic ones."""
-        return self.design != "diagnostic"
+        return self.study_design.has_arms
 
     def script(self) -> ReaderProtocol:
         instructions = self.instructions.strip()
-        if self.cases.disclose_mix and self.design == "real-or-synthetic":
+        if self.cases.disclose_mix and self.study_design.mixes_arms:
             real, synthetic = self.cases.real_count, self.cases.synthetic_count
             instructions += f"\n\n{real} of the images are real and {synthetic} are synthetic."
         shared = {name: getattr(self, name) for name in ReaderProtocol.__struct_fields__}

@@ -16,11 +16,10 @@ def problems(protocol: Protocol) -> Iterator[str]:
         yield f"readers: {repeated!r} is listed twice"
     if protocol.readers and protocol.reading.groups > len(protocol.readers):
         yield "reading.groups: there are more groups than readers"
-    if protocol.has_arms and not (protocol.cases.real_count and protocol.cases.synthetic_count):
+    design, cases = protocol.study_design, protocol.cases
+    if design.has_arms and not (cases.real_count and cases.synthetic_count):
         yield "cases: real_count and synthetic_count must each be at least 1"
-    if protocol.design == "forced-choice" and (
-        protocol.cases.real_count != protocol.cases.synthetic_count
-    ):
+    if design.is_paired and cases.real_count != cases.synthetic_count:
         yield "cases: forced choice pairs the arms, so real_count must equal synthetic_count"
     if repeated := _repeated(question.id for question in protocol.questions):
         yield f"questions: the id {repeated!r} is used twice"
@@ -77,7 +76,9 @@ def _modality_problems(protocol: Protocol) -> Iterator[str]:
     names = [modality.name for modality in protocol.modalities]
     if repeated := _repeated(name.casefold() for name in names):
         yield f"modalities: the name {repeated!r} is used twice"
-    if protocol.has_arms and (len(names) > 1 or protocol.modalities[0].findings != "none"):
+    if protocol.study_design.has_arms and (
+        len(names) > 1 or protocol.modalities[0].findings != "none"
+    ):
         yield f"modalities: a {protocol.design} study has one modality, without findings"
     for index, modality in enumerate(protocol.modalities):
         if modality.follows and [modality.follows] != names[:index][-1:]:
@@ -115,9 +116,9 @@ def _endpoint_problems(protocol: Protocol, questions: dict[str, Question]) -> It
     lowest = -1 if endpoint.measure == "agreement" else 0
     if endpoint.measure != "mean" and not lowest <= endpoint.null <= 1:
         yield "endpoint.null: must be a fraction: 70% is 0.7"
-    if protocol.design == "panel-review" and endpoint.needs_truth:
+    if not protocol.study_design.hides_truth and endpoint.needs_truth:
         yield "endpoint.measure: a panel review has no truth, so choose mean or agreement"
-    if protocol.has_arms and endpoint.measure == "wafroc":
+    if protocol.study_design.has_arms and endpoint.measure == "wafroc":
         yield "endpoint.measure: wafroc needs the lesions of a diagnostic design"
     names = {modality.name for modality in protocol.modalities}
     if (len(names) > 1 or endpoint.compare) and (
