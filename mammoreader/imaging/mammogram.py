@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mammoreader.errors import UserError
+from mammoreader.imaging.image_kinds import ImageKind, Kinds, view_label
 from mammoreader.imaging.transforms import (
     LookUpTable,
     Transform,
@@ -76,7 +77,8 @@ class Mammogram:
     """Patient Orientation: the directions along a row and down a column."""
     lossy: bool = False
     unsuitable: str | None = None
-    """Why this is not a 2D mammogram for presentation; None if nothing says so."""
+    """Why this is not a routine 2D view of a whole breast; None if nothing says so."""
+    kinds: Kinds = ()
 
     def __post_init__(self) -> None:
         if self.pixels.ndim != 2 or self.pixels.dtype not in PIXEL_TYPES or not self.pixels.size:
@@ -100,6 +102,10 @@ class Mammogram:
     @property
     def shape(self) -> tuple[int, int]:
         return self.pixels.shape[0], self.pixels.shape[1]
+
+    @property
+    def view_label(self) -> str:
+        return view_label(self.laterality, self.view, self.kinds)
 
     def modality_values(self, stored: Values) -> Values:
         """Stored values in the units that the transforms take."""
@@ -143,6 +149,7 @@ class Mammogram:
                 orientation=_pair(str, described["orientation"]),
                 lossy=bool(described["lossy"]),
                 unsuitable=described["unsuitable"],
+                kinds=tuple(map(ImageKind, described.get("kinds", ()))),  # Format 1 has none.
             )
         except (KeyError, TypeError, ValueError) as error:
             raise UserError(f"A stored image's description is damaged ({error}).") from error

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from datetime import date as Date
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from mammoreader.imaging.file_kinds import (
     file_kind,
     reading,
 )
+from mammoreader.imaging.image_kinds import ImageKind, Kinds, view_label
 from mammoreader.imaging.names import read_name
 from mammoreader.progress import Progress, silent, tracked
 
@@ -44,11 +46,29 @@ class ImageSource:
     """Present for DICOM only, as are the two below."""
     series_uid: str | None = None
     study_uid: str | None = None
+    kinds: Kinds = ()
+    unsuitable: str | None = None
+    """Why it is not a routine 2D view of a whole breast."""
+    lossy: bool = False
+    burned_in_text: bool = False
+    """Whether the header declares text in the pixels."""
+    time: str = ""
+    patient_name: str = ""
+    birth_date: str | None = None
+    accession: str = ""
+
+    @property
+    def kind(self) -> ImageKind:
+        return self.kinds[0] if self.kinds else ImageKind.ROUTINE
 
     @property
     def view_label(self) -> str:
-        """Such as "R MLO"; empty if neither is known."""
-        return " ".join(filter(None, (self.laterality, self.view)))
+        return view_label(self.laterality, self.view, self.kinds)
+
+    @property
+    def day(self) -> Date | None:
+        """The first day of its month or year, where no more is known."""
+        return Date.fromisoformat(f"{self.date}-01-01"[:10]) if self.date else None
 
 
 class Problem(NamedTuple):

@@ -1,0 +1,85 @@
+"""What was understood of a collection, what was left out, and why."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+
+from mammoreader.imaging.image_kinds import ImageKind
+from mammoreader.phrases import listed
+
+
+class Reason(StrEnum):
+    """Why something was left out, in words that follow a count."""
+
+    UNREADABLE = "cannot be read"
+    MISSING = "not found"
+    MASK = "masks or crops"
+    NOT_A_MAMMOGRAM = "not mammograms"
+    NOT_FOR_READING = "raw, biopsy, specimen or test images"
+    SPECIAL_VIEW = "not routine views"
+    WORK_UP = "work-up after the screen"
+    COPY = "copies of other files"
+    UNLABELLED = "not labelled"
+    CONTRADICTED = "labelled in two ways"
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    path: Path
+    reason: Reason
+    cause: str
+    row: str = ""
+    """The table and row that named it, if one did."""
+
+    def __str__(self) -> str:
+        return f"{self.row}: {self.path.name}: {self.cause}" if self.row else self.line
+
+    @property
+    def line(self) -> str:
+        return f"{self.path}: {self.cause}"
+
+
+@dataclass(frozen=True)
+class Account:
+    patients: int = 0
+    exams: int = 0
+    patients_with_priors: int = 0
+    kinds: Mapping[ImageKind, int] = field(default_factory=dict)
+    """The images kept, by kind."""
+    truth_words: Mapping[str, int] = field(default_factory=dict)
+    """The images of current exams, by truth word."""
+    columns: tuple[str, ...] = ()
+    """The table's columns that were understood, by their names in the manual."""
+    unused_columns: tuple[str, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
+    notes: tuple[str, ...] = ()
+    faults: Mapping[str, str] = field(default_factory=dict)
+    """The first fault in each column that only some jobs depend on; see `Collection.require`."""
+    contradictions: tuple[str, ...] = ()
+    """Empty unless the collection was only browsed."""
+
+    @property
+    def images(self) -> int:
+        return sum(self.kinds.values())
+
+    def lines(self) -> list[str]:
+        """A few sentences for the user to check. `left_out` has the files by name."""
+        counts = {"patient": self.patients, "exam": self.exams, "image": self.images}
+        whole = listed([f"{n:,} {noun}{'' if n == 1 else 's'}" for noun, n in counts.items()])
+        priors = f"; {self.patients_with_priors:,} with priors" if self.patients_with_priors else ""
+        special = {kind.label: count for kind, count in self.kinds.items() if kind.label}
+        parts = {
+            "Images by truth word": _tally(self.truth_words),
+            "Special views": _tally(special),
+            "Columns not used": ", ".join(self.unused_columns),
+            "Left out": _tally(Counter(each.reason.value for each in self.left_out)),
+        }
+        details = [f"{title}: {text}." for title, text in parts.items() if text]
+        return [f"{whole}{priors}.", *details, *(f"{note}." for note in self.notes)]
+
+
+def _tally(counts: Mapping[str, int], most: int = 12) -> str:
+    shown = [f"{word} ({count:,})" for word, count in Counter(counts).most_common(most)]
+    return ", ".join(shown + [f"{len(counts) - most} more"] * (len(counts) > most))

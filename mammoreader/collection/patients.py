@@ -1,0 +1,110 @@
+"""Patients, their exams in time, and what the user told us of each image."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from enum import StrEnum
+from pathlib import Path
+
+from mammoreader.imaging.shapes import Shape
+from mammoreader.imaging.sources import ImageSource
+
+
+@dataclass(frozen=True)
+class TruthLesion:
+    """A shape or a mask file; `masks.lesion_shapes` gives shapes for both. Frames count from 0."""
+
+    shape: Shape | None = None
+    mask: Path | None = None
+    frame: int = 0
+    name: str = ""
+    """Ties one lesion's views together."""
+    truth: str = ""
+    where: str = ""
+
+
+class Role(StrEnum):
+    CURRENT = "current"
+    PRIOR = "prior"
+    WORK_UP = "work_up"
+
+
+@dataclass(frozen=True)
+class CollectedImage:
+    """`source` has the settled patient, exam, date, side, view and kinds."""
+
+    source: ImageSource
+    key: str = ""
+    """The path within its set, which stays the same when the set is moved."""
+    where: str = ""
+    """Its table row, or its path, for messages."""
+    set_name: str = ""
+    role: Role = Role.CURRENT
+    truth: str = ""
+    """A word in lower case, of that breast; `tables.words` says what it means."""
+    lesions: tuple[TruthLesion, ...] = ()
+    split: str | None = None
+    case: str = ""
+    modality: str = ""
+    spacing_mm: float | None = None
+    findings: Path | None = None
+    score: float | None = None
+    warm_up: bool = False
+    covariates: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def path(self) -> Path:
+        return self.source.path
+
+    @property
+    def patient(self) -> str | None:
+        return self.source.patient_key
+
+    @property
+    def prior(self) -> bool:
+        return self.role is Role.PRIOR
+
+
+@dataclass(frozen=True)
+class Exam:
+    key: str
+    images: tuple[CollectedImage, ...]
+
+    @property
+    def sources(self) -> tuple[ImageSource, ...]:
+        return tuple(image.source for image in self.images)
+
+    @property
+    def patient_key(self) -> str | None:
+        return self.images[0].patient
+
+    @property
+    def role(self) -> Role:
+        return self.images[0].role
+
+    @property
+    def day(self) -> date | None:
+        return self.images[0].source.day
+
+
+@dataclass(frozen=True)
+class Patient:
+    """An image that names no patient is a patient of its own, whose key is its path."""
+
+    key: str
+    exams: tuple[Exam, ...]
+    """The latest first."""
+    in_order: bool = True
+    """False if she has one view in two exams, and nothing says which came first."""
+
+    @property
+    def current(self) -> Exam:
+        return next((exam for exam in self.exams if exam.role is Role.CURRENT), self.exams[0])
+
+    @property
+    def priors(self) -> tuple[Exam, ...]:
+        return tuple(exam for exam in self.exams if exam.role is Role.PRIOR)
+
+    @property
+    def images(self) -> tuple[CollectedImage, ...]:
+        return tuple(image for exam in self.exams for image in exam.images)
