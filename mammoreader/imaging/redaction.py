@@ -1,9 +1,11 @@
 """Removing burned-in text from stored pixels, for studies that keep the original values."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 import cv2
 import numpy as np
+from msgspec import Struct
 
 from mammoreader.imaging.breast import (
     Breast,
@@ -17,14 +19,21 @@ from mammoreader.imaging.breast import (
     to_left,
 )
 from mammoreader.imaging.lettering import lettering_over
-from mammoreader.imaging.shapes import BooleanImage, Box
+from mammoreader.imaging.shapes import BooleanImage, Box, Shape
 
 _SKIN_MARGIN = 2
 _DIM_MARGIN = 10  # working pixels kept beyond the skin, wherever nothing stands out there
 _FOLD_REACH = 32  # how far from the chest wall skin folds are followed
 
 
-def without_text(stored: Picture, display: Picture) -> tuple[Picture, list[Box]]:
+class TextQuery(Struct, frozen=True, omit_defaults=True):
+    """Something that a person must look at: a place that may be text, or a whole image."""
+
+    reason: Literal["unsure", "declared"]
+    shape: Shape | None = None
+
+
+def without_text(stored: Picture, display: Picture) -> tuple[Picture, list[Shape]]:
     """A copy in which everything clear of the breast has the air's stored value.
 
     `display` holds the display values of the same pixels. Lines of text over the breast are blacked
@@ -37,7 +46,7 @@ def without_text(stored: Picture, display: Picture) -> tuple[Picture, list[Box]]
     step = _sampling_step(stored)
     air = np.sort(stored[::step, ::step][~keep[::step, ::step]])
     blanked = np.where(keep, stored, air[air.size // 2]) if air.size else stored.copy()
-    lines = [_with_margin(*line) for line in lettering_over(display, keep)]
+    lines = [Shape.box(*_with_margin(*line)) for line in lettering_over(display, keep)]
     return black_out(blanked, display, lines) if lines else blanked, lines
 
 
@@ -49,12 +58,12 @@ def _with_margin(x: int, y: int, width: int, height: int) -> Box:
     return x - sideways, y - upwards, width + 2 * sideways, height + 2 * upwards
 
 
-def black_out(stored: Picture, display: Picture, boxes: Iterable[Box]) -> Picture:
-    """A copy in which each box has the stored value that shows darkest."""
+def black_out(stored: Picture, display: Picture, shapes: Iterable[Shape]) -> Picture:
+    """A copy in which each shape has the stored value that shows darkest."""
     result = stored.copy()
     black = stored.min() if _rises(stored, display) else stored.max()
-    for x, y, width, height in boxes:
-        result[max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)] = black
+    for shape in shapes:
+        result[shape.pixels(stored.shape)] = black
     return result
 
 

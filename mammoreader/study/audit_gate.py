@@ -1,35 +1,54 @@
 """A study whose audit found a cue of format stays shut until that is fixed or accepted."""
 
-from mammoreader.cases.audit.summary import blocking_cues
 from mammoreader.errors import UserError
+from mammoreader.study.audit_record import CueKey, stored_audit
 from mammoreader.study.events import log
 from mammoreader.study.status import coordinator_log
 from mammoreader.study.study_file import StudyFile
 
+# Format 1 named an accepted cue only by the title that it then had.
+_FORMAT_1_KEYS = {
+    "Size": "size",
+    "Framing": "framing",
+    "Orientation": "orientation",
+    "Background level": "background",
+    "Grey levels in use": "grey_levels",
+    "Compression blocks": "compression",
+    "Resampling blur": "resampling",
+    "Default window": "window",
+    "Burned-in text": "text",
+    "Borders": "borders",
+    "Duplicates": "duplicates",
+    "A sample beside its source": "source",
+}
 
-def open_cues(study: StudyFile) -> tuple[str, ...]:
-    """The titles of the blocking cues that the coordinator has not accepted."""
-    audit = study.secret("audit") if study.kind == "study" else None
-    blocking = [cue["title"] for cue in blocking_cues(audit)] if audit else []
-    if not blocking:
-        return ()
-    acceptances = [entry for entry in coordinator_log(study) if entry.kind == "audit accepted"]
-    accepted = {title for entry in acceptances for title in entry.detail["cues"]}
-    return tuple(title for title in dict.fromkeys(blocking) if title not in accepted)
+
+def open_cues(study: StudyFile) -> dict[CueKey, str]:
+    """The blocking cues that the coordinator has not accepted, each with its title."""
+    audit = stored_audit(study)
+    if not audit or not audit.blocking:
+        return {}
+    accepted: set[str | None] = set()
+    for entry in coordinator_log(study):
+        if entry.kind == "audit accepted":
+            accepted.update(entry.detail.get("keys") or map(_FORMAT_1_KEYS.get, entry.detail["cues"]))
+    return {cue.key: cue.title for cue in audit.blocking if cue.key not in accepted}
 
 
 def require_fair(study: StudyFile) -> None:
     if cues := open_cues(study):
         raise UserError(
             f"{study.path} cannot open: the fairness audit found a cue other than anatomy "
-            f"({', '.join(cues)}).\n`mammoreader study audit` gives the remedy; "
+            f"({', '.join(cues.values())}).\n`mammoreader study audit` gives the remedy; "
             "to open it as it is, add --accept REASON."
         )
 
 
 def accept_cues(study: StudyFile, reason: str) -> None:
+    if not (cues := open_cues(study)):
+        raise UserError(f"{study.path} has no cue that keeps it from opening.")
     if not reason.strip():
         raise UserError("Give a reason for accepting the cues. It appears in the report.")
-    if cues := open_cues(study):
-        with study.writing() as connection:
-            log(connection, study, "audit accepted", cues=cues, reason=reason.strip())
+    with study.writing() as connection:
+        accepted = {"cues": list(cues.values()), "keys": list(cues), "reason": reason.strip()}
+        log(connection, study, "audit accepted", **accepted)

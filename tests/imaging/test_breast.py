@@ -6,6 +6,7 @@ from mammoreader.imaging.breast import breast_mask, find_breast
 from mammoreader.imaging.pectoral import pectoral_mask
 from mammoreader.imaging.phantom import phantom
 from mammoreader.imaging.redaction import black_out, without_text
+from mammoreader.imaging.shapes import Shape
 from tests.imaging.planting import image_files, lettering, phantoms, read
 
 
@@ -91,4 +92,4 @@ def test_a_box_is_blacked_out_in_either_polarity_and_nothing_else_changes():
     for pixels, black in ((stored, 0), (4095 - stored, 4095)):
         expected = pixels.copy()
         expected[120:140, :25] = black
-        assert np.array_equal(black_out(pixels, display, [(-5, 120, 30, 20)]), expected)
+        assert np.array_equal(black_out(pixels, display, [Shape.box(-5, 120, 30, 20)]), expected)

@@ -1,9 +1,9 @@
-import json
 import subprocess
 import sys
 from dataclasses import replace
 
 import cv2
+import msgspec
 import numpy as np
 import pytest
 from scipy.stats import mannwhitneyu
@@ -12,8 +12,9 @@ from mammoreader.cases.audit.inputs import AuditImage
 from mammoreader.cases.audit.likeness import alike_pairs
 from mammoreader.cases.audit.run import examine, judge, run_audit
 from mammoreader.cases.audit.separation import detectable_auc, separation
-from mammoreader.cases.audit.summary import blocking_cues, summary_text
+from mammoreader.cases.audit.summary import summary_text
 from mammoreader.imaging.harmonise import Harmonising, framing, render
+from mammoreader.study.audit_record import Audit
 from tests.imaging.planting import (
     harmonised,
     image_files,
@@ -30,11 +31,11 @@ def in_arm(each, arm):
 
 
 def keys(result, state):
-    return {cue["key"] for cue in result["cues"] if cue[state]}
+    return {cue.key for cue in result.cues if getattr(cue, state)}
 
 
 def cue_named(result, key):
-    return next(cue for cue in result["cues"] if cue["key"] == key)
+    return next(cue for cue in result.cues if cue.key == key)
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +89,7 @@ def bordered(pixels):
 def test_a_planted_cue_of_format_blocks(films, key, change):
     result = planted(films, change)
     assert key in keys(result, "blocks"), cue_named(result, key)
-    assert cue_named(result, key)["auc"] > 0.85
+    assert cue_named(result, key).auc > 0.85
     assert key not in ("compression", "resampling") or keys(result, "blocks") == {key}
 
 
@@ -105,7 +106,7 @@ def test_a_planted_cue_of_format_blocks(films, key, change):
 def test_a_mark_on_four_of_forty_blocks_and_names_them(films, key, change):
     result = planted(films, change, count=4, of=40)
     assert keys(result, "blocks") == {key}
-    assert cue_named(result, key)["flagged"] == [each.image.name for each in films[1:8:2]]
+    assert cue_named(result, key).flagged == tuple(each.image.name for each in films[1:8:2])
 
 
 @pytest.mark.parametrize(
@@ -117,9 +118,9 @@ def test_a_mark_on_four_of_forty_blocks_and_names_them(films, key, change):
 )
 def test_a_difference_of_content_is_reported(films, key, change):
     result = planted(films, change)
-    assert cue_named(result, key)["found"]
-    assert not cue_named(result, key)["blocks"]
-    assert key == "tone" or not result["blocked"]
+    assert cue_named(result, key).found
+    assert not cue_named(result, key).blocks
+    assert key == "tone" or not result.blocking
 
 
 def test_two_halves_of_one_set_are_seldom_blocked(films):
@@ -127,7 +128,7 @@ def test_two_halves_of_one_set_are_seldom_blocked(films):
     for seed in range(200):
         chosen = np.random.default_rng(seed).permutation(len(films))[:80]
         halves = [in_arm(films[index], "real" if n < 40 else "b") for n, index in enumerate(chosen)]
-        blocked += judge(halves)["blocked"]
+        blocked += bool(judge(halves).blocking)
     assert blocked <= 2
 
 
@@ -136,7 +137,7 @@ def test_another_group_s_simulations_differ_in_content_and_repeat_one_breast(fil
     others = [examine(harmonised(path.stem, read(path), "msynth")) for path in paths]
     result = judge(films[:40] + others)
     assert keys(result, "blocks") == {"duplicates"}
-    assert {name[:4] for name in cue_named(result, "duplicates")["flagged"]} == {"P162"}
+    assert {name[:4] for name in cue_named(result, "duplicates").flagged} == {"P162"}
     assert "outline" in keys(result, "found")
 
 
@@ -154,18 +155,18 @@ def test_repeats_are_found_through_a_flip_a_window_and_jpeg(practice):
         return harmonised(f"copy {index}", pixels / np.float32(255), arm)
 
     result = run_audit([*practice, copy_of(0, "real"), copy_of(2, "gan")])
-    assert cue_named(result, "duplicates")["flagged"] == ["image 0", "copy 0"]
-    assert cue_named(result, "source")["flagged"] == ["image 2", "copy 2"]
+    assert cue_named(result, "duplicates").flagged == ("image 0", "copy 0")
+    assert cue_named(result, "source").flagged == ("image 2", "copy 2")
     assert keys(result, "blocks") == {"duplicates", "source"}
 
 
 def test_what_flatters_a_generator_is_recorded_and_does_not_block(practice):
     images = [replace(practice[0], seen_in_training=True), *practice[1:]]
-    result = json.loads(json.dumps(run_audit(images, samples_dropped=3), allow_nan=False))
-    assert not result["blocked"]
-    assert cue_named(result, "training")["flagged"] == ["image 0"]
-    assert "shrunk 1.2 times" in result["notes"][0]
-    assert ": 3." in result["notes"][1]
+    result = msgspec.json.decode(msgspec.json.encode(run_audit(images, samples_dropped=3)), type=Audit)
+    assert not result.blocking
+    assert cue_named(result, "training").flagged == ("image 0",)
+    assert "shrunk 1.2 times" in result.notes[0]
+    assert ": 3." in result.notes[1]
     assert "image 0" in summary_text(result)
     assert "image 0" not in summary_text(result, name_images=False)
 
@@ -176,9 +177,9 @@ def test_a_step_left_off_is_caught_and_its_remedy_pictured():
     images = [harmonised(f"r{n}", pictures[n][:, ::-1], "real", options) for n in range(12)]
     images += [harmonised(f"s{n}", pictures[n], "gan", options) for n in range(12, 24)]
     result = run_audit(images, options)
-    assert "orientation" in [cue["key"] for cue in blocking_cues(result)]
-    for name in cue_named(result, "orientation")["examples"]:
-        assert set(result["pictures"][name]) == {"before", "after", "detail", "remedied"}
+    assert "orientation" in [cue.key for cue in result.blocking]
+    for name in cue_named(result, "orientation").examples:
+        assert set(result.pictures[name]) == {"before", "after", "detail", "remedied"}
 
 
 def test_lesion_patches_are_audited():
@@ -186,7 +187,7 @@ def test_lesion_patches_are_audited():
     patches = [each[180:244, 20:84] for each in phantoms(30, 384)]
     shown = [render(framing(each, options), 64, options) for each in patches]
     fair = [AuditImage(str(n), ("real", "gan")[n % 2], each) for n, each in enumerate(shown)]
-    assert not run_audit(fair, options)["blocked"]
+    assert not run_audit(fair, options).blocking
     coarse = [
         each if each.arm == "real" else replace(each, shown=each.shown & 252) for each in fair
     ]
@@ -229,7 +230,7 @@ def test_only_the_new_images_are_compared_with_all_before_them():
 
 
 def test_a_cue_that_could_not_be_tested_is_not_called_clear(films):
-    lines = summary_text(planted(films, lambda pixels: pixels, of=3) | {"notes": []}).splitlines()
+    lines = summary_text(planted(films, lambda pixels: pixels, of=3)).splitlines()
     assert "too few images to compare" in lines[0]
     assert next(line for line in lines if line.lower().startswith("sharp")).endswith("too few")
     assert next(line for line in lines if line.lower().startswith("dupl")).endswith("clear")

@@ -1,13 +1,12 @@
 """The cues that the audit looks for, what measures each, and how to remove it."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-Kind = Literal["format", "content"]
+from mammoreader.study.audit_record import CueKey, CueKind
 
 
 @dataclass(frozen=True)
-class Measure:
+class Gauge:
     """One number an image. Arms whose means differ by less than `floor` look alike to a reader."""
 
     key: str
@@ -18,11 +17,11 @@ class Measure:
 
 @dataclass(frozen=True)
 class Cue:
-    key: str
+    key: CueKey
     title: str
-    kind: Kind
+    kind: CueKind
     remedy: str
-    measures: tuple[Measure, ...] = ()
+    gauges: tuple[Gauge, ...] = ()
     fine: bool = False  # seen only in a magnified detail
 
 
@@ -37,7 +36,7 @@ MEASURED = (
         "Size",
         "format",
         "Give both arms one size.",
-        (Measure("rows", "rows", 1, "{:.0f}"), Measure("columns", "columns", 1, "{:.0f}")),
+        (Gauge("rows", "rows", 1, "{:.0f}"), Gauge("columns", "columns", 1, "{:.0f}")),
     ),
     Cue(
         "framing",
@@ -45,8 +44,8 @@ MEASURED = (
         "format",
         "Build again with frame on, or with a smaller size.",
         (
-            Measure("fill", "share of the frame that the breast spans", 0.08, _SHARE),
-            Measure("wall_gap", "gap behind the chest wall", 0.02, _SHARE),
+            Gauge("fill", "share of the frame that the breast spans", 0.08, _SHARE),
+            Gauge("wall_gap", "gap behind the chest wall", 0.02, _SHARE),
         ),
     ),
     Cue(
@@ -55,8 +54,8 @@ MEASURED = (
         "format",
         "Build again with orient on.",
         (
-            Measure("mirrored", "chest wall at the right", 0.1, _SHARE),
-            Measure("turned", "chest wall at the top or bottom", 0.1, _SHARE),
+            Gauge("mirrored", "chest wall at the right", 0.1, _SHARE),
+            Gauge("turned", "chest wall at the top or bottom", 0.1, _SHARE),
         ),
     ),
     Cue(
@@ -65,8 +64,8 @@ MEASURED = (
         "format",
         "Build again with remove_labels and levels on.",
         (
-            Measure("air", "grey level of the air (of 255)", 1.5, "{:.1f}"),
-            Measure("air_spread", "unevenness of the air (of 255)", 1.0, "{:.1f}"),
+            Gauge("air", "grey level of the air (of 255)", 1.5, "{:.1f}"),
+            Gauge("air_spread", "unevenness of the air (of 255)", 1.0, "{:.1f}"),
         ),
     ),
     Cue(
@@ -74,7 +73,7 @@ MEASURED = (
         "Grey levels in use",
         "format",
         "Use the images at their first bit depth, or lower bit_depth or size.",
-        (Measure("level_gap", "step between the grey levels in use (of 255)", 0.3),),
+        (Gauge("level_gap", "step between the grey levels in use (of 255)", 0.3),),
         fine=True,
     ),
     Cue(
@@ -82,7 +81,7 @@ MEASURED = (
         "Compression blocks",
         "format",
         _SMALLER,
-        (Measure("blockiness", "extra contrast on the 8-pixel grid", 0.12, _SHARE),),
+        (Gauge("blockiness", "extra contrast on the 8-pixel grid", 0.12, _SHARE),),
         fine=True,
     ),
     Cue(
@@ -90,7 +89,7 @@ MEASURED = (
         "Resampling blur",
         "format",
         "Use the images as first made, and leave size unset so that nothing is enlarged.",
-        (Measure("interpolation", "strength of the traces of enlarging", 0.08),),
+        (Gauge("interpolation", "strength of the traces of enlarging", 0.08),),
         fine=True,
     ),
     Cue(
@@ -98,14 +97,14 @@ MEASURED = (
         "Default window",
         "format",
         "Build again with levels on.",
-        (Measure("dimness", "shortfall of the brightest tissue from white", 0.04, _SHARE),),
+        (Gauge("dimness", "shortfall of the brightest tissue from white", 0.04, _SHARE),),
     ),
     Cue(
         "softness",
         "Sharpness of the tissue",
         "content",
         "This is the generator's own softness or grain. Report it, or train a better generator.",
-        (Measure("sharpness", "finest detail against coarser detail", 0.04),),
+        (Gauge("sharpness", "finest detail against coarser detail", 0.04),),
         fine=True,
     ),
     Cue(
@@ -114,8 +113,8 @@ MEASURED = (
         "content",
         _CONTENT,
         (
-            Measure("brightness", "grey level of typical tissue (of 255)", 10, "{:.0f}"),
-            Measure("contrast", "local contrast (of 255)", 0.8, "{:.1f}"),
+            Gauge("brightness", "grey level of typical tissue (of 255)", 10, "{:.0f}"),
+            Gauge("contrast", "local contrast (of 255)", 0.8, "{:.1f}"),
         ),
     ),
     Cue(
@@ -124,8 +123,8 @@ MEASURED = (
         "content",
         _CONTENT,
         (
-            Measure("slenderness", "depth of the breast over its height", 0.06),
-            Measure("edge", "brightness just under the skin, as a share of tissue", 0.08, _SHARE),
+            Gauge("slenderness", "depth of the breast over its height", 0.06),
+            Gauge("edge", "brightness just under the skin, as a share of tissue", 0.08, _SHARE),
         ),
     ),
 )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mammoreader.imaging.breast import Picture, shrink
+from mammoreader.study.audit_record import ImageFacts
 
 REAL = "real"
 THUMBNAIL_SIZE = 256
@@ -12,15 +13,9 @@ THUMBNAIL_SIZE = 256
 
 @dataclass(frozen=True)
 class AuditImage:
-    """One image as readers will see it.
+    """One image as readers will see it, with its `ImageFacts`.
 
-    name              an identifier, never a path
-    arm               "real", or the name of its generator
-    shown             the harmonised uint8 or uint16 pixels
-    original          a `thumbnail` of the source, for the before-and-after pictures
-    scale             shown pixels for each of the source's
-    seen_in_training  a real image that the generator was trained on
-    generated         straight from a generator, so any grid in it is the generator's own
+    `shown` holds the harmonised uint8 or uint16 pixels, and `original` a `thumbnail` of the source.
     """
 
     name: str
@@ -30,6 +25,14 @@ class AuditImage:
     scale: float = 1.0
     seen_in_training: bool = False
     generated: bool = False
+
+    @classmethod
+    def stored(cls, shown: Picture, facts: ImageFacts) -> "AuditImage":
+        seen, generated = facts.seen_in_training, facts.generated
+        return cls(facts.name, facts.arm, shown, None, facts.scale, seen, generated)
+
+    def facts(self) -> ImageFacts:
+        return ImageFacts(self.name, self.arm, self.scale, self.seen_in_training, self.generated)
 
     def display(self) -> Picture:
         return np.asarray(self.shown / np.float32(np.iinfo(self.shown.dtype).max), np.float32)

@@ -15,11 +15,12 @@ from mammoreader.imaging.breast import (
     to_left,
 )
 from mammoreader.imaging.lettering import find_lettering
+from mammoreader.study.audit_record import CueKey
 
 _SIZE = 512
 
 
-def find_marks(display: Picture, breast: Breast) -> set[str]:
+def find_marks(display: Picture, breast: Breast) -> set[CueKey]:
     """The keys of the cues that this image shows: "text", "borders" and "markers"."""
     image = shrink(display, min(_SIZE, max(256, *display.shape)))
     pitch = max(image.shape) / 256
@@ -39,7 +40,7 @@ def find_marks(display: Picture, breast: Breast) -> set[str]:
     return found
 
 
-def _in_the_air(image: Picture, distance: Picture, chest_wall: Side, pitch: float) -> set[str]:
+def _in_the_air(image: Picture, distance: Picture, chest_wall: Side, pitch: float) -> set[CueKey]:
     image, distance = (
         np.ascontiguousarray(to_left(each, chest_wall)) for each in (image, distance)
     )
@@ -52,7 +53,7 @@ def _in_the_air(image: Picture, distance: Picture, chest_wall: Side, pitch: floa
     bright = (air & (image > level + 0.12) & ~tissue).astype(np.uint8)
     _, _, boxes, _ = cv2.connectedComponentsWithStats(bright)
     wall = extent(distance == 0)[2]
-    found = set()
+    found: set[CueKey] = set()
     lettering = 0
     for left, _, width, height, area in boxes[1:]:
         is_fold = abs(left - wall) < 5 * pitch

@@ -1,6 +1,4 @@
-"""The before-and-after pictures kept with an audit, as base64 text."""
-
-import base64
+"""The before-and-after pictures kept with an audit."""
 
 import cv2
 import numpy as np
@@ -8,17 +6,18 @@ import numpy as np
 from mammoreader.cases.audit.inputs import THUMBNAIL_SIZE, AuditImage, thumbnail
 from mammoreader.imaging.breast import Picture, distance_from, find_breast
 from mammoreader.imaging.harmonise import Harmonising, harmonise
+from mammoreader.study.audit_record import PictureStage
 
 _DETAIL = 64
 
 
-def pictures_of(image: AuditImage, options: Harmonising) -> dict[str, str]:
-    """ "before" is the source, "after" what readers see, "detail" a few of its pixels.
+def pictures_of(image: AuditImage, options: Harmonising) -> dict[PictureStage, bytes]:
+    """Before is the source, after is what readers see, and detail is a few of its pixels.
 
-    If a step is switched off, "remedied" shows the image with every step on.
+    If a step is switched off, remedied shows the image with every step on.
     """
     display = image.display()
-    pictures = {
+    pictures: dict[PictureStage, bytes] = {
         "after": _encoded(thumbnail(display), ".jpg"),
         "detail": _encoded(_detail(display), ".png"),
     }
@@ -41,6 +40,6 @@ def _detail(display: Picture) -> Picture:
     return np.rint((patch - low) / max(high - low, 0.1) * 255).astype(np.uint8)
 
 
-def _encoded(pixels: Picture, suffix: str) -> str:
+def _encoded(pixels: Picture, suffix: str) -> bytes:
     quality = [cv2.IMWRITE_JPEG_QUALITY, 88] if suffix == ".jpg" else []
-    return base64.b64encode(cv2.imencode(suffix, pixels, quality)[1].tobytes()).decode("ascii")
+    return cv2.imencode(suffix, pixels, quality)[1].tobytes()

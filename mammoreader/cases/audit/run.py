@@ -1,12 +1,11 @@
-"""Running the audit: images in, a result that JSON can hold out."""
+"""Running the audit."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
 from functools import partial
 from statistics import median
-from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from mammoreader.cases.audit.inputs import REAL, AuditImage
 from mammoreader.cases.audit.likeness import signature
@@ -26,6 +25,7 @@ from mammoreader.imaging.breast import Breast, find_breast, shrink
 from mammoreader.imaging.harmonise import DEFAULT, Harmonising
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress, silent
+from mammoreader.study.audit_record import Audit
 
 
 def run_audit(
@@ -34,17 +34,18 @@ def run_audit(
     *,
     samples_dropped: int = 0,
     progress: Progress = silent,
-) -> dict[str, Any]:
+) -> Audit:
     """Compare each generator's images with the real ones. The result names arms: keep it secret."""
     examined = in_parallel(partial(examine, options=options), images, "Auditing fairness", progress)
-    result = judge(list(examined))
-    result["notes"] = _notes(images, samples_dropped)
-    wanted = {name for cue in result["cues"] for name in cue["examples"]}
-    result["arm_of"] = {image.name: image.arm for image in images if image.name in wanted}
-    result["pictures"] = {
-        image.name: pictures_of(image, options) for image in images if image.name in wanted
-    }
-    return result
+    audit = judge(list(examined))
+    wanted = {name for cue in audit.cues for name in cue.examples}
+    examples = [image for image in images if image.name in wanted]
+    return replace(
+        audit,
+        notes=tuple(_notes(images, samples_dropped)),
+        arm_of={image.name: image.arm for image in examples},
+        pictures={image.name: pictures_of(image, options) for image in examples},
+    )
 
 
 def examine(image: AuditImage, options: Harmonising = DEFAULT) -> Examined:
@@ -57,7 +58,7 @@ def examine(image: AuditImage, options: Harmonising = DEFAULT) -> Examined:
     return Examined(image, measures, find_marks(display, breast), signature(display, breast))
 
 
-def judge(examined: Sequence[Examined]) -> dict[str, Any]:
+def judge(examined: Sequence[Examined]) -> Audit:
     arms: dict[str, list[Examined]] = {}
     for each in examined:
         arms.setdefault(each.image.arm, []).append(each)
@@ -69,15 +70,11 @@ def judge(examined: Sequence[Examined]) -> dict[str, Any]:
     verdicts = [verdict for arm in arms.values() for verdict in compare_arms(real, arm, alpha)]
     verdicts += [*repeats(examined), trained_on(real)]
     # Cues that were not found share one pair of pictures, which keeps the stored result small.
-    usual = [real[0].image.name, next(iter(arms.values()))[0].image.name]
+    usual = real[0].image.name, next(iter(arms.values()))[0].image.name
     verdicts = [each if each.found else replace(each, examples=usual) for each in verdicts]
-    return {
-        "blocked": any(verdict.blocks for verdict in verdicts),
-        "alpha": alpha,
-        "counts": {REAL: len(real)} | {name: len(arm) for name, arm in arms.items()},
-        "detectable_auc": detectable_auc(len(real), min(map(len, arms.values())), alpha),
-        "cues": [asdict(verdict) for verdict in verdicts],
-    }
+    counts = {REAL: len(real)} | {name: len(arm) for name, arm in arms.items()}
+    least_auc = detectable_auc(len(real), min(map(len, arms.values())), alpha)
+    return Audit(alpha, counts, least_auc, tuple(verdicts))
 
 
 def _notes(images: Sequence[AuditImage], samples_dropped: int) -> list[str]:

@@ -1,19 +1,21 @@
 """Deciding, cue by cue, whether the arms differ and whether that must stop the study."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
 from mammoreader.cases.audit import cues
-from mammoreader.cases.audit.cues import Cue, Kind
+from mammoreader.cases.audit.cues import Cue
 from mammoreader.cases.audit.inputs import REAL, AuditImage
 from mammoreader.cases.audit.likeness import alike_pairs
 from mammoreader.cases.audit.separation import separation
 from mammoreader.imaging.breast import Picture
+from mammoreader.study.audit_record import CueKey, CueVerdict
 
 FALSE_BLOCKS = 0.005  # the chance that a fair study is blocked, shared among the tests that block
-_BLOCKING_TESTS = 2 + sum(len(cue.measures) for cue in cues.MEASURED if cue.kind == "format")
+_BLOCKING_TESTS = 2 + sum(len(cue.gauges) for cue in cues.MEASURED if cue.kind == "format")
 _GRID_CUES = ("compression", "resampling")
 
 
@@ -21,27 +23,8 @@ _GRID_CUES = ("compression", "resampling")
 class Examined:
     image: AuditImage
     measures: dict[str, float]
-    marks: set[str]
+    marks: set[CueKey]
     signature: Picture
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """`arm` is the generator compared with the real arm; None for a cue of the whole study."""
-
-    key: str
-    title: str
-    kind: Kind
-    remedy: str
-    arm: str | None
-    detail: str
-    found: bool
-    blocks: bool
-    auc: float | None = None
-    p: float | None = None
-    fine: bool = False
-    flagged: list[str] = field(default_factory=list)
-    examples: list[str] = field(default_factory=list)
 
 
 def alpha_for(generators: int) -> float:
@@ -50,7 +33,7 @@ def alpha_for(generators: int) -> float:
 
 def compare_arms(
     real: Sequence[Examined], synthetic: Sequence[Examined], alpha: float
-) -> list[Verdict]:
+) -> list[CueVerdict]:
     verdicts = [_measured(cue, real, synthetic, alpha) for cue in cues.MEASURED]
     if all(each.image.generated and each.image.scale <= 1 for each in synthetic):
         verdicts = [_own_grid(verdict, real, synthetic) for verdict in verdicts]
@@ -58,7 +41,7 @@ def compare_arms(
     return verdicts + [_marked(cue, real, synthetic, alpha) for cue in marked]
 
 
-def repeats(examined: Sequence[Examined]) -> list[Verdict]:
+def repeats(examined: Sequence[Examined]) -> list[CueVerdict]:
     """Duplicates within an arm, and samples that show the tissue of a real image in the study."""
     images = [each.image for each in examined]
     alike = [(images[a], images[b]) for a, b in alike_pairs([each.signature for each in examined])]
@@ -70,17 +53,17 @@ def repeats(examined: Sequence[Examined]) -> list[Verdict]:
     ]
 
 
-def trained_on(real: Sequence[Examined]) -> Verdict:
-    seen = [each.image.name for each in real if each.image.seen_in_training]
+def trained_on(real: Sequence[Examined]) -> CueVerdict:
+    seen = tuple(each.image.name for each in real if each.image.seen_in_training)
     detail = f"{len(seen)} of {len(real)} real images are known to be in the training set"
     return replace(
         _verdict(cues.TRAINING, None, detail, bool(seen)), flagged=seen, examples=seen[:2]
     )
 
 
-def _verdict(cue: Cue, arm: str | None, detail: str, found: bool) -> Verdict:
+def _verdict(cue: Cue, arm: str | None, detail: str, found: bool) -> CueVerdict:
     blocks = found and cue.kind == "format"
-    return Verdict(
+    return CueVerdict(
         cue.key, cue.title, cue.kind, cue.remedy, arm, detail, found, blocks, fine=cue.fine
     )
 
@@ -91,35 +74,35 @@ def _values(arm: Sequence[Examined], key: str) -> Picture:
 
 def _measured(
     cue: Cue, real: Sequence[Examined], synthetic: Sequence[Examined], alpha: float
-) -> Verdict:
+) -> CueVerdict:
     candidates = []
-    for measure in cue.measures:
-        ours, theirs = _values(real, measure.key), _values(synthetic, measure.key)
+    for gauge in cue.gauges:
+        ours, theirs = _values(real, gauge.key), _values(synthetic, gauge.key)
         # Differences far below the floor count as ties, or traces that nobody sees would score 1.
-        step = measure.floor / 2
+        step = gauge.floor / 2
         test = separation(np.rint(ours / step), np.rint(theirs / step))
         lead = float(theirs.mean() - ours.mean())
-        found = test.p < alpha and abs(lead) >= measure.floor
-        means = (measure.pattern.format(values.mean()) for values in (ours, theirs))
-        detail = "{}: real {}, synthetic {}".format(measure.wording, *means)
+        found = test.p < alpha and abs(lead) >= gauge.floor
+        means = (gauge.pattern.format(values.mean()) for values in (ours, theirs))
+        detail = "{}: real {}, synthetic {}".format(gauge.wording, *means)
         slight = test.p < alpha and not found
         if slight:
             detail += "; too slight to see"
-        examples = [
+        examples = (
             real[int(np.argmin(lead * ours))].image.name,
             synthetic[int(np.argmax(lead * theirs))].image.name,
-        ]
+        )
         verdict = _verdict(cue, synthetic[0].image.arm, detail, found)
         auc = None if slight else test.auc
         candidates.append(replace(verdict, examples=examples, auc=auc, p=test.p))
     return max(candidates, key=lambda verdict: (verdict.found, verdict.auc or 0))
 
 
-def _own_grid(verdict: Verdict, real: Sequence[Examined], synthetic: Sequence[Examined]) -> Verdict:
+def _own_grid(verdict: CueVerdict, real: Sequence[Examined], synthetic: Sequence[Examined]) -> CueVerdict:
     """A grid in images that were never saved or enlarged is content, not format."""
     if verdict.key not in _GRID_CUES or not verdict.found:
         return verdict
-    key = next(cue for cue in cues.MEASURED if cue.key == verdict.key).measures[0].key
+    key = next(cue for cue in cues.MEASURED if cue.key == verdict.key).gauges[0].key
     if _values(synthetic, key).mean() < _values(real, key).mean():
         return verdict
     remedy = "This grid is the generator's own. Report it, or train a better generator."
@@ -128,9 +111,9 @@ def _own_grid(verdict: Verdict, real: Sequence[Examined], synthetic: Sequence[Ex
 
 def _marked(
     cue: Cue, real: Sequence[Examined], synthetic: Sequence[Examined], alpha: float
-) -> Verdict:
+) -> CueVerdict:
     ours, theirs = ([cue.key in each.marks for each in arm] for arm in (real, synthetic))
-    flagged = [each.image.name for each in (*real, *synthetic) if cue.key in each.marks]
+    flagged = tuple(each.image.name for each in (*real, *synthetic) if cue.key in each.marks)
     test = separation(np.array(ours, float), np.array(theirs, float))
     detail = (
         f"on {sum(ours)} of {len(ours)} real and {sum(theirs)} of {len(theirs)} synthetic images"
@@ -148,7 +131,7 @@ def _marked(
     )
 
 
-def _paired(cue: Cue, pairs: list[tuple[AuditImage, AuditImage]], otherwise: str) -> Verdict:
+def _paired(cue: Cue, pairs: list[tuple[AuditImage, AuditImage]], otherwise: str) -> CueVerdict:
     detail = f"pairs that show the same tissue: {len(pairs)}" if pairs else otherwise
-    flagged = [image.name for pair in pairs for image in pair]
+    flagged = tuple(image.name for pair in pairs for image in pair)
     return replace(_verdict(cue, None, detail, bool(pairs)), flagged=flagged, examples=flagged[:2])

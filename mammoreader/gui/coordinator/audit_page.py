@@ -9,13 +9,13 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QStackedWidget, QVBoxLayout
 
 from mammoreader.cases.audit import summary
-from mammoreader.cases.audit_cases import cases_of_images
 from mammoreader.gui.coordinator.audit_pictures import AuditPictures
 from mammoreader.gui.coordinator.dialogs import Prompt
 from mammoreader.gui.coordinator.study_page import Listing, StudyPage
 from mammoreader.gui.coordinator.unblinding import Gate
 from mammoreader.gui.widgets import button, label
-from mammoreader.workflows.study.audit import accept_audit, study_audit
+from mammoreader.study.audit_record import Audit, CueVerdict
+from mammoreader.workflows.study.audit import AuditState, accept_audit, audit_state, cases_of_images
 from mammoreader.workflows.study.management import StudyStatus
 from mammoreader.workflows.study.results import unblind_study
 
@@ -52,34 +52,31 @@ class AuditPage(StudyPage):
         self._evidence = QStackedWidget()
         self._evidence.addWidget(self.gate)
         self._evidence.addWidget(self.pictures)
-        self._audit: dict[str, Any] = {}
-        self._cues: list[dict[str, Any]] = []
+        self._audit = Audit(0, {}, None, ())
+        self._cues: list[CueVerdict] = []
         self._cases: dict[str, int] = {}
+        self._flagged_cases: list[int] = []
         self._blocking: tuple[str, ...] = ()
         self._lay_out()
         self.table.itemSelectionChanged.connect(self._show_cue)
         self.gate.passed.connect(self._unlock)
         self.flagged.itemClicked.connect(
-            lambda item: self.case_asked.emit(int(item.text().split()[-1]))
+            lambda item: self.case_asked.emit(self._flagged_cases[self.flagged.row(item)])
         )
 
     def show_status(self, status: StudyStatus) -> None:
-        audit = self._audit = study_audit(self.path) or {}
+        state = audit_state(self.path)
+        assert state is not None
+        audit = self._audit = state.audit
         self._cues, self._blocking = summary.ordered_cues(audit), status.blocked_by
-        accepted = summary.blocking_cues(audit) and not status.blocked_by
-        self.headline.setText(
-            summary.headline(audit) + (" Accepted on the record." if accepted else "")
-        )
-        self.notes.setText(" ".join([summary.sensitivity(audit), *audit["notes"]]))
-        self.accept_button.setVisible(bool(status.blocked_by))
-        results = [self._result(cue) for cue in self._cues]
+        accepted = " Accepted on the record." if audit.blocking and not state.unaccepted else ""
+        self.headline.setText(summary.headline(audit) + accepted)
+        self.notes.setText(" ".join(summary.caveats(audit)))
+        self.accept_button.setVisible(bool(state.unaccepted))
+        results = [_result(state, cue) for cue in self._cues]
         self.table.fill(
             [
-                (
-                    summary.cue_title(audit, cue),
-                    "" if cue["auc"] is None else f"{cue['auc']:.2f}",
-                    result.capitalize(),
-                )
+                (summary.cue_title(audit, cue), summary.cue_auc(cue), result.capitalize())
                 for cue, result in zip(self._cues, results, strict=True)
             ]
         )
@@ -124,10 +121,6 @@ class AuditPage(StudyPage):
         column.addLayout(body, 1)
         column.addWidget(self.notes)
 
-    def _result(self, cue: dict[str, Any]) -> str:
-        accepted = cue["blocks"] and cue["title"] not in self._blocking
-        return "accepted" if accepted else summary.cue_status(self._audit, cue)
-
     def _unlock(self, cases: dict[str, int]) -> None:
         self._cases = cases
         self._evidence.setCurrentWidget(self.pictures)
@@ -137,17 +130,22 @@ class AuditPage(StudyPage):
     def _show_cue(self) -> None:
         cue = self._cues[max(self.table.currentRow(), 0)]
         self.title.setText(summary.cue_title(self._audit, cue))
-        self.detail.setText(cue["detail"][:1].upper() + cue["detail"][1:] + ".")
-        self.remedy.setText(cue["remedy"])
-        self.remedy.setVisible(cue["found"])
+        self.detail.setText(cue.detail[:1].upper() + cue.detail[1:] + ".")
+        self.remedy.setText(cue.remedy)
+        self.remedy.setVisible(cue.found)
         self.flagged.clear()
         if self._cases:
             self.pictures.show_cue(self._audit, cue, self._cases)
-            numbers = [self._cases[name] for name in cue["flagged"]]
-            in_pairs = cue["arm"] is None and cue["blocks"]
-            numbers = numbers if in_pairs else sorted(numbers)
-            self.flagged.addItems([f"Case {number}" for number in numbers])
+            numbers = [self._cases[name] for name in cue.flagged]
+            in_pairs = cue.arm is None and cue.blocks
+            self._flagged_cases = numbers if in_pairs else sorted(numbers)
+            self.flagged.addItems([f"Case {number}" for number in self._flagged_cases])
         self.flagged.setVisible(self.flagged.count() > 0)
+
+
+def _result(state: AuditState, cue: CueVerdict) -> str:
+    accepted = cue.blocks and cue.key not in state.unaccepted
+    return "accepted" if accepted else summary.cue_status(state.audit, cue)
 
 
 def _unblinded_cases(path: Path, **credentials: Any) -> dict[str, int]:

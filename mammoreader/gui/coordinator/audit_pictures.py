@@ -1,13 +1,12 @@
 """One cue's examples, before and after harmonising."""
 
-import base64
-from typing import Any
-
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-_STAGES = {
+from mammoreader.study.audit_record import Audit, CueVerdict, PictureStage
+
+_STAGES: dict[PictureStage, str] = {
     "before": "Source",
     "after": "As readers see it",
     "detail": "Detail, contrast raised",
@@ -21,22 +20,22 @@ class AuditPictures(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows: list[tuple[str, dict[str, QImage]]] = []
-        self.stages: list[str] = []
+        self.rows: list[tuple[str, dict[PictureStage, QImage]]] = []
+        self.stages: list[PictureStage] = []
 
-    def show_cue(self, audit: dict[str, Any], cue: dict[str, Any], cases: dict[str, int]) -> None:
+    def show_cue(self, audit: Audit, cue: CueVerdict, cases: dict[str, int]) -> None:
         self.rows = [
             (
-                f"{audit['arm_of'][name]}\ncase {cases[name]}",
+                f"{audit.arm_of[name]}\ncase {cases[name]}",
                 {
-                    stage: QImage.fromData(base64.b64decode(text))
-                    for stage, text in audit["pictures"][name].items()
+                    stage: QImage.fromData(data)
+                    for stage, data in audit.pictures[name].items()
                 },
             )
-            for name in cue["examples"]
+            for name in cue.examples
         ]
         present = {stage for _, pictures in self.rows for stage in pictures}
-        wanted = [stage for stage in _STAGES if stage != "detail" or cue["fine"]]
+        wanted = [stage for stage in _STAGES if stage != "detail" or cue.fine]
         self.stages = [stage for stage in wanted if stage in present]
         self.update()
 

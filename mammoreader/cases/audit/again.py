@@ -1,0 +1,24 @@
+"""Auditing a built study again, after an image was blacked out or a case withdrawn."""
+
+from mammoreader.cases.audit.inputs import AuditImage
+from mammoreader.cases.audit.run import run_audit
+from mammoreader.imaging.harmonise import Harmonising
+from mammoreader.study.audit_record import noted_images, replace_audit, stored_audit
+from mammoreader.study.pictures import case_images
+from mammoreader.study.study_file import StudyFile
+
+
+def audit_again(study: StudyFile) -> None:
+    if not stored_audit(study):
+        return
+    kept = [each for each in noted_images(study) if not each.withdrawn]
+    facts = {(each.case_id, each.slot): each.facts for each in kept}
+    images = [
+        AuditImage.stored(image.mammogram.pixels, facts[case_id, image.slot])
+        for case_id in {each.case_id for each in kept}
+        for image in case_images(study, case_id)
+    ]
+    images.sort(key=lambda image: image.name)
+    build = study.secret("build")
+    options = Harmonising(**build["harmonise"])
+    replace_audit(study, run_audit(images, options, samples_dropped=build["synthetic_dropped"]))
