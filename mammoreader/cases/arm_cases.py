@@ -26,12 +26,10 @@ class _Harmonised:
 
     def draft(self, caption: str = "") -> DraftImage:
         image = self.audited
-        facts = {"name": image.name, "arm": image.arm, "scale": image.scale}
-        facts |= {"seen_in_training": image.seen_in_training, "generated": image.generated}
         origin = str(self.source.path.absolute() if self.source.path else self.source.key)
         # Pixels alone: no spacing, presets or laterality that one arm has and the other lacks.
         return DraftImage(
-            Mammogram.from_display(image.shown), caption, None, image.name, origin, facts
+            Mammogram.from_display(image.shown), caption, None, image.name, origin, image.facts()
         )
 
 

@@ -19,6 +19,7 @@ from mammoreader.imaging.breast import find_breast
 from mammoreader.imaging.harmonise import Harmonising, harmonise
 from mammoreader.imaging.phantom import phantom
 from mammoreader.progress import Progress, tracked
+from mammoreader.study.audit_record import CueKey
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.schedule import draw
 
@@ -158,7 +159,7 @@ def _judged(
 
     options = harmonising_options(protocol)
     seen = any(seen_in_training([image.preview], model)[0] for model in models)
-    marks: set[str] = set()
+    marks: set[CueKey] = set()
     if options.remove_labels and not options.patches and not (seen and spares):
         shown = harmonise(image.preview, _JUDGING_SIDE, replace(options, bit_depth=8), image.breast)
         display = shown / np.float32(255)

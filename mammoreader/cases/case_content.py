@@ -10,16 +10,16 @@ import numpy as np
 from mammoreader.cases.case_rows import CaseRow
 from mammoreader.cases.case_screening import WRITING, is_writing
 from mammoreader.cases.model_aids import AidMaker, read_mask
+from mammoreader.cases.text_screening import screen_text
 from mammoreader.errors import UserError
 from mammoreader.imaging.display import display_values
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import OTHER_BODY_PART, OTHER_MODALITY, Pixels
-from mammoreader.imaging.redaction import without_text
+from mammoreader.study.audit_record import ImageFacts
 from mammoreader.study.drafts import Aid, CaseContent, DraftImage, Lesion
 from mammoreader.study.pictures import PRIOR
 from mammoreader.study.protocol import Protocol
 
-BLACKED_OUT = "text blacked out"
 _LEAST_LESION_SHARE = 0.02  # smaller specks of a mask are not lesions of their own
 
 
@@ -58,16 +58,16 @@ def _prepared(row: CaseRow, protocol: Protocol) -> DraftImage:
     if row.spacing_mm:
         spacing = (row.spacing_mm, row.spacing_mm)
         mammogram = replace(mammogram, spacing_mm=spacing, spacing_basis="the case table")
-    facts = {}
+    facts = None
     if protocol.cases.remove_text:
         display = display_values(mammogram)
         foreign = mammogram.unsuitable in (OTHER_MODALITY, OTHER_BODY_PART)
         if foreign or is_writing(display):
             cause = mammogram.unsuitable if foreign else WRITING
             raise UserError(f"{row.where}: {cause}, and it may name the patient. Take it out.")
-        pixels, lines = without_text(mammogram.pixels, display)
-        mammogram = replace(mammogram, pixels=pixels)
-        facts = {BLACKED_OUT: lines} if lines else {}
+        screened = screen_text(mammogram)
+        mammogram = screened.mammogram
+        facts = ImageFacts(blacked_out=screened.blacked_out, text_queries=screened.queries)
     caption, origin = PRIOR if row.prior else "", str(row.source.path.absolute())
     return DraftImage(mammogram, caption, row.modality, "", origin, facts)
 

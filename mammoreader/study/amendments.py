@@ -6,7 +6,7 @@ from mammoreader.errors import UserError
 from mammoreader.imaging.display import display_values
 from mammoreader.imaging.pixel_storage import encode_pixels
 from mammoreader.imaging.redaction import black_out
-from mammoreader.imaging.shapes import Box
+from mammoreader.imaging.shapes import Shape
 from mammoreader.study.blinding import unfinished_readers
 from mammoreader.study.connection import connect
 from mammoreader.study.enrolment import enrol
@@ -50,8 +50,8 @@ def withdraw_case(study: StudyFile, number: int, reason: str) -> None:
         log(connection, study, "amended", change="case withdrawn", case=number, **grounds)
 
 
-def black_out_regions(study: StudyFile, number: int, slot: int, boxes: Sequence[Box]) -> None:
-    """Paint (x, y, width, height) boxes black for good; the old pixels leave the file."""
+def black_out_regions(study: StudyFile, number: int, slot: int, shapes: Sequence[Shape]) -> None:
+    """Paint shapes black for good; the old pixels leave the file."""
     if has_opened(study):
         raise UserError(
             "The study has opened, so its images are frozen. Withdraw the case instead."
@@ -61,7 +61,7 @@ def black_out_regions(study: StudyFile, number: int, slot: int, boxes: Sequence[
     if image is None:
         raise UserError(f"Case {number} has no image {slot}.")
     mammogram = image.mammogram
-    pixels = black_out(mammogram.pixels, display_values(mammogram), boxes)
+    pixels = black_out(mammogram.pixels, display_values(mammogram), shapes)
     encoded = encode_pixels(pixels)
     query = "SELECT image_id FROM case_images WHERE case_id = ? AND slot = ?"
     old_id, new_id = study.rows(query, case_id, slot)[0][0], new_identifier()
@@ -73,7 +73,7 @@ def black_out_regions(study: StudyFile, number: int, slot: int, boxes: Sequence[
             "UPDATE case_images SET image_id = ?, sha256 = ? WHERE image_id = ?",
             (new_id, pixel_hash(encoded), old_id),
         )
-        log(connection, study, "blacked out", case=number, slot=slot, regions=len(boxes))
+        log(connection, study, "blacked out", case=number, slot=slot, regions=len(shapes))
     with connect(study.image_path) as connection:
         connection.execute("DELETE FROM images WHERE id = ?", (old_id,))
 

@@ -31,7 +31,9 @@ def open_cues(study: StudyFile) -> dict[CueKey, str]:
     accepted: set[str | None] = set()
     for entry in coordinator_log(study):
         if entry.kind == "audit accepted":
-            accepted.update(entry.detail.get("keys") or map(_FORMAT_1_KEYS.get, entry.detail["cues"]))
+            accepted.update(
+                entry.detail.get("keys") or map(_FORMAT_1_KEYS.get, entry.detail["cues"])
+            )
     return {cue.key: cue.title for cue in audit.blocking if cue.key not in accepted}
 
 

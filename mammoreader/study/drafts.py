@@ -8,6 +8,7 @@ from mammoreader.imaging.annotations import (
     Drawable,
 )
 from mammoreader.imaging.mammogram import Mammogram, Pixels
+from mammoreader.study.audit_record import Audit, ImageFacts
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class DraftImage:
     modality: str | None = None
     name: str = ""
     origin: str = ""
-    facts: Mapping[str, Any] = field(default_factory=dict)
+    facts: ImageFacts | None = None
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,6 @@ class DraftStudy:
 
     cases: Sequence[DraftCase]
     build: Mapping[str, Any]
-    audit: Mapping[str, Any] | None = None
+    audit: Audit | None = None
     left_out: Sequence[str] = ()
     summary: str = ""

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from mammoreader.study.audit_record import Audit
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.questions import Answers
 
@@ -101,5 +102,5 @@ class StudyResults:
     reads: tuple[Read, ...]
     log: tuple[LogEntry, ...] = ()
     build: Mapping[str, Any] = field(default_factory=dict)
-    audit: Mapping[str, Any] | None = None
+    audit: Audit | None = None
     hashes: Mapping[str, str] = field(default_factory=dict)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from mammoreader.study.audit_record import stored_audit
 from mammoreader.study.events import read_events
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.responses import FinalAnswer, final_answers
@@ -85,7 +86,7 @@ def collect_results(study: StudyFile) -> StudyResults:
         reads=_reads(study, protocol, final_answers(answers), cases, lesions),
         log=tuple(log),
         build=study.secret("build") or {},
-        audit=study.secret("audit"),
+        audit=stored_audit(study),
         hashes={
             "study": study.id,
             "protocol and truth": log[0].detail.get("fingerprint", "") if log else "",

@@ -56,8 +56,8 @@ def false_alarms(name):
     for seed in range(SEEDS):
         chosen = np.random.default_rng(seed).permutation(len(real))
         result = judge([real[n] for n in chosen[:40]] + [other[n] for n in chosen[40:80]])
-        if result["blocked"]:
-            causes.append(next(cue["key"] for cue in result["cues"] if cue["blocks"]))
+        if result.blocking:
+            causes.append(result.blocking[0].key)
     flagged = [each.image.name for each in real if each.marks - {"markers"}]
     markers = sum("markers" in each.marks for each in real)
     print(f"{name}: blocked in {len(causes)} of {SEEDS} seeds {sorted(set(causes))}")

@@ -162,7 +162,9 @@ def test_repeats_are_found_through_a_flip_a_window_and_jpeg(practice):
 
 def test_what_flatters_a_generator_is_recorded_and_does_not_block(practice):
     images = [replace(practice[0], seen_in_training=True), *practice[1:]]
-    result = msgspec.json.decode(msgspec.json.encode(run_audit(images, samples_dropped=3)), type=Audit)
+    result = msgspec.json.decode(
+        msgspec.json.encode(run_audit(images, samples_dropped=3)), type=Audit
+    )
     assert not result.blocking
     assert cue_named(result, "training").flagged == ("image 0",)
     assert "shrunk 1.2 times" in result.notes[0]

@@ -1,9 +1,12 @@
 """Auditing a built study again, after an image was blacked out or a case withdrawn."""
 
+import msgspec
+
 from mammoreader.cases.audit.inputs import AuditImage
 from mammoreader.cases.audit.run import run_audit
-from mammoreader.imaging.harmonise import Harmonising
+from mammoreader.imaging.harmonise import DEFAULT
 from mammoreader.study.audit_record import noted_images, replace_audit, stored_audit
+from mammoreader.study.build_record import Build
 from mammoreader.study.pictures import case_images
 from mammoreader.study.study_file import StudyFile
 
@@ -19,6 +22,6 @@ def audit_again(study: StudyFile) -> None:
         for image in case_images(study, case_id)
     ]
     images.sort(key=lambda image: image.name)
-    build = study.secret("build")
-    options = Harmonising(**build["harmonise"])
-    replace_audit(study, run_audit(images, options, samples_dropped=build["synthetic_dropped"]))
+    build = msgspec.convert(study.secret("build"), Build)
+    options = build.harmonise or DEFAULT
+    replace_audit(study, run_audit(images, options, samples_dropped=build.synthetic_dropped))

@@ -1,34 +1,21 @@
 """How well one number tells two arms apart, and how small a difference could have been seen."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 
 from mammoreader.imaging.breast import Picture
+from mammoreader.stats.roc import RankTest, rank_test
 
 POWER = 0.8
 
 
-@dataclass(frozen=True)
-class Separation:
-    auc: float  # 0.5 to 1, whichever arm is higher
-    p: float
-
-
-def separation(real: Picture, synthetic: Picture) -> Separation:
-    """The two-sided Mann-Whitney test, in its normal form with ties and continuity allowed for."""
-    pooled = np.concatenate([real, synthetic])
-    _, group, ties = np.unique(pooled, return_inverse=True, return_counts=True)
-    ranks = (np.cumsum(ties) - (ties - 1) / 2)[group]
-    m, n, total = len(real), len(synthetic), len(pooled)
-    lead = abs(float(ranks[m:].sum()) - n * (total + 1) / 2)
-    variance = m * n / 12 * (total + 1 - float((ties**3 - ties).sum()) / (total * (total - 1)))
-    if variance <= 0:
-        return Separation(0.5, 1.0)
-    z = max(lead - 0.5, 0) / math.sqrt(variance)
-    return Separation(0.5 + lead / (m * n), math.erfc(z / math.sqrt(2)))
+def separation(real: Picture, synthetic: Picture) -> RankTest:
+    """The AUC is from 0.5 to 1, whichever arm is higher."""
+    test = rank_test(real, synthetic)
+    return replace(test, auc=max(test.auc, 1 - test.auc))
 
 
 def detectable_auc(real: int, synthetic: int, alpha: float) -> float | None:

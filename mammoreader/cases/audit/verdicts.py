@@ -98,7 +98,9 @@ def _measured(
     return max(candidates, key=lambda verdict: (verdict.found, verdict.auc or 0))
 
 
-def _own_grid(verdict: CueVerdict, real: Sequence[Examined], synthetic: Sequence[Examined]) -> CueVerdict:
+def _own_grid(
+    verdict: CueVerdict, real: Sequence[Examined], synthetic: Sequence[Examined]
+) -> CueVerdict:
     """A grid in images that were never saved or enlarged is content, not format."""
     if verdict.key not in _GRID_CUES or not verdict.found:
         return verdict

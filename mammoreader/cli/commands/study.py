@@ -87,21 +87,22 @@ def _template(arguments: argparse.Namespace) -> None:
 
 
 def _audit(arguments: argparse.Namespace) -> None:
-    from mammoreader.cases.audit.summary import blocking_cues, summary_text, without_pictures
-    from mammoreader.workflows.study.audit import accept_audit, study_audit
+    from mammoreader.cases.audit.summary import summary_text
+    from mammoreader.workflows.study.audit import accept_audit, audit_state
 
     if arguments.accept is not None:
         accept_audit(arguments.study, arguments.accept)
-    audit = study_audit(arguments.study, name_files=True)
+    state = audit_state(arguments.study, name_files=True)
     if arguments.json:
-        print_json(without_pictures(audit) if audit else {"blocked": False, "cues": []})
-    elif audit is None:
+        described = state.as_json() if state else {"blocked": False, "cues": []}
+        print_json({key: value for key, value in described.items() if key != "pictures"})
+    elif state is None:
         print("This study has no hidden real and synthetic arms, so there is nothing to audit.")
     else:
-        print(summary_text(audit))
-        if audit["blocked"]:
+        print(summary_text(state.audit))
+        if state.unaccepted:
             print("\nThe study cannot open. Rebuild it with the remedy, or add --accept REASON.")
-        elif blocking_cues(audit):
+        elif state.audit.blocking:
             print("\nThe coordinator has accepted these cues, and the report says so.")
 
 

@@ -27,10 +27,7 @@ class AuditPictures(QWidget):
         self.rows = [
             (
                 f"{audit.arm_of[name]}\ncase {cases[name]}",
-                {
-                    stage: QImage.fromData(data)
-                    for stage, data in audit.pictures[name].items()
-                },
+                {stage: QImage.fromData(data) for stage, data in audit.pictures[name].items()},
             )
             for name in cue.examples
         ]

@@ -18,7 +18,7 @@ from mammoreader.gui.jobs import Job
 from mammoreader.gui.recent import remember
 from mammoreader.gui.widgets import label
 from mammoreader.gui.windows import open_window
-from mammoreader.workflows.study.audit import study_audit
+from mammoreader.workflows.study.audit import audit_state
 from mammoreader.workflows.study.management import StudyStatus, study_status
 
 _REFRESH_MS = 30_000
@@ -30,7 +30,7 @@ class CoordinatorWindow(QWidget):
     def __init__(self, path: str | Path) -> None:
         super().__init__()
         self.path = Path(path)
-        has_audit = study_audit(self.path) is not None
+        has_audit = audit_state(self.path) is not None
         self.status = study_status(self.path)
         self.state, self.alert = label("", "muted"), label("", "alert")
         self.readers, self.images = ReadersPage(self.path), ImagesPage(self.path)

@@ -94,17 +94,17 @@ def audit(study: "StudyResults") -> list[Block]:
 
     if not study.audit:
         return []
-    result = dict(study.audit)
+    result = study.audit
     rows = [
         [
             summary.cue_title(result, cue),
-            "" if cue["auc"] is None else f"{cue['auc']:.2f}",
+            summary.cue_auc(cue),
             summary.cue_status(result, cue),
-            cue["detail"] if cue["found"] else "",
+            cue.detail if cue.found else "",
         ]
         for cue in summary.ordered_cues(result)
     ]
-    note = " ".join([summary.sensitivity(result), *result["notes"]])
+    note = " ".join(summary.caveats(result))
     return [
         Paragraph(summary.headline(result)),
         *table(

@@ -18,7 +18,10 @@ class AuditState(NamedTuple):
     """The cues that still keep the study shut."""
 
     def as_json(self) -> dict[str, Any]:
-        return {"blocked": bool(self.unaccepted), **msgspec.json.decode(msgspec.json.encode(self.audit))}
+        return {
+            "blocked": bool(self.unaccepted),
+            **msgspec.json.decode(msgspec.json.encode(self.audit)),
+        }
 
 
 def audit_state(path: str | Path, name_files: bool = False) -> AuditState | None:

@@ -10,14 +10,13 @@ import msgspec
 
 from mammoreader import __version__
 from mammoreader.cases.arm_cases import draft_arm_study
-from mammoreader.cases.audit_cases import image_facts
-from mammoreader.cases.case_content import BLACKED_OUT
 from mammoreader.cases.diagnostic_cases import draft_diagnostic_study
 from mammoreader.cases.models import weights_hashes
 from mammoreader.errors import UserError
 from mammoreader.outputs import refuse_existing
 from mammoreader.progress import Progress, silent
 from mammoreader.study.audit_gate import open_cues
+from mammoreader.study.audit_record import noted_images
 from mammoreader.study.blinding import passphrase_record
 from mammoreader.study.creation import write_study
 from mammoreader.study.linkage import linkage_path
@@ -99,7 +98,7 @@ def create_study(
         seed=settings["seed"],
         build=build,
         left_out=tuple(draft.left_out),
-        blocked_by=open_cues(study),
+        blocked_by=tuple(open_cues(study).values()),
         summary=draft.summary,
         caution="" if final.has_arms else " ".join(_cautions(study)),
     )
@@ -110,7 +109,7 @@ def _cautions(study: StudyFile) -> Iterator[str]:
     ((seen,),) = study.rows("SELECT count(*) FROM truth WHERE seen_in_training AND NOT warm_up")
     if seen:
         yield f"The model was trained on {seen} of the cases, which flatters it."
-    if written := sorted({number for number, facts in image_facts(study) if BLACKED_OUT in facts}):
+    if written := sorted({each.case for each in noted_images(study) if each.facts.blacked_out}):
         listed = ", ".join(map(str, written[:20])) + (" and more" if len(written) > 20 else "")
         yield (
             f"Text over the breast was blacked out in case{'s' * (len(written) > 1)} {listed}. "

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from mammoreader.cases.audit.again import audit_again
 from mammoreader.errors import UserError
-from mammoreader.imaging.shapes import Box
+from mammoreader.imaging.shapes import Box, Shape
 from mammoreader.progress import Progress, silent
 from mammoreader.study import amendments, packets
 from mammoreader.study.audit_gate import open_cues
@@ -17,7 +18,6 @@ from mammoreader.study.sitting import Sitting
 from mammoreader.study.status import coordinator_log, has_opened, reader_statuses
 from mammoreader.study.study_file import StudyFile, is_study_file, open_study_file
 from mammoreader.study.verification import Verification, verify
-from mammoreader.workflows.study.audit import audit_again
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def study_status(path: str | Path) -> StudyStatus:
         cases=study.rows("SELECT count(*) FROM cases")[0][0],
         withdrawn_cases=study.rows("SELECT count(*) FROM withdrawn_cases")[0][0],
         opened=has_opened(study),
-        blocked_by=open_cues(study),
+        blocked_by=tuple(open_cues(study).values()),
         readers=tuple(reader_statuses(study)),
         log=tuple(coordinator_log(study)),
     )
@@ -113,7 +113,7 @@ def withdraw_case(path: str | Path, number: int, reason: str) -> None:
 def black_out_regions(path: str | Path, number: int, slot: int, boxes: Sequence[Box]) -> None:
     """Black out (x, y, width, height) boxes in one image, before the study opens."""
     study = _study(path)
-    amendments.black_out_regions(study, number, slot, boxes)
+    amendments.black_out_regions(study, number, slot, [Shape.box(*box, slot=slot) for box in boxes])
     audit_again(study)
 
 

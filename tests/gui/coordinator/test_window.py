@@ -163,7 +163,9 @@ def test_a_cue_is_accepted_only_with_a_reason(qtbot, tmp_path):
     press(qtbot, window, "Accept on the record")
     answer_prompt(qtbot, window, "a pilot")
     wait_for(qtbot, lambda: not window.status.blocked_by)
-    assert logged(window, "audit accepted") == [{"cues": ["Burned-in text"], "reason": "a pilot"}]
+    assert logged(window, "audit accepted") == [
+        {"cues": ["Burned-in text"], "keys": ["text"], "reason": "a pilot"}
+    ]
     assert window.audit.table.text(0, 2) == "Accepted"
     window.tabs.setCurrentWidget(window.readers)
     assert window.readers.packets.isEnabled()
