@@ -122,23 +122,27 @@ def size_study(
     )
 
 
-def protocol_power(protocol: "Protocol", cases: int | None = None) -> str:
+def protocol_power(protocol: "Protocol", cases: int | None = None, positives: int = 0) -> str:
     """What the protocol's readers can and cannot show, for the wizard. Empty if unknown."""
     endpoint, readers, modalities = (
         protocol.endpoint,
         len(protocol.readers),
         len(protocol.modalities),
     )
-    if cases is None and protocol.design == "real-or-synthetic":
-        cases = protocol.cases.real_count + protocol.cases.synthetic_count
-    elif cases is None and protocol.design == "forced-choice":
-        cases = min(protocol.cases.real_count, protocol.cases.synthetic_count)
+    design, real, synthetic = (
+        protocol.study_design,
+        protocol.cases.real_count,
+        protocol.cases.synthetic_count,
+    )
+    if cases is None and design.hides_arms:
+        cases, positives = design.arm_cases(real, synthetic), synthetic
     against_chance = endpoint.measure in ("auc", "accuracy") and endpoint.null == 0.5
     if endpoint.measure not in _MEASURES or (modalities == 1 and not against_chance):
         return ""
     if not cases or cases < 2 or not readers:
         return ""
-    variability, basis = _assumed(endpoint.measure, modalities, {})
+    own = {"prevalence": positives / cases} if 0 < positives < cases else {}
+    variability, basis = _assumed(endpoint.measure, modalities, own)
     groups = protocol.reading.groups
     # In a split-plot design a reader reads a share of the cases, with a share of the readers.
     variability = Variability(variability.readers, variability.shared, variability.own * groups, 1)
@@ -154,11 +158,13 @@ def _assumed(measure: str, modalities: int, given: dict[str, float]) -> tuple[Va
     if measure == "wafroc" or (modalities == 1 and measure not in ("auc", "accuracy")):
         raise UserError(f"Power for this {name} needs a pilot: give its study or table.")
     if modalities == 1:
-        if unused := given.keys() - {"reader_sd", "correlation"}:
+        if unused := given.keys() - {"reader_sd", "correlation", "prevalence"}:
             raise UserError(f"{', '.join(unused)} applies to two modalities: add --modalities 2.")
-        values = {"reader_sd": 0.05, "correlation": 0.2} | given
+        values = {"reader_sd": 0.05, "correlation": 0.2, "prevalence": 0.5} | given
+        share = values["prevalence"]
+        classes = "equal classes" if share == 0.5 else f"{share:.0%} positive cases"
         return Variability.against_chance(metric, **values), (
-            f"This assumes equal classes, a standard deviation of {values['reader_sd']:g} between "
+            f"This assumes {classes}, a standard deviation of {values['reader_sd']:g} between "
             f"readers’ true {name}, and a correlation of {values['correlation']:g} between two "
             "readers’ errors."
         )

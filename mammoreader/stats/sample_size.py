@@ -57,13 +57,18 @@ class Variability:
         )
 
     @classmethod
-    def against_chance(cls, metric: Metric, reader_sd: float, correlation: float) -> Self:
-        """For accuracy or AUC near 0.5 on balanced classes, where their variance is largest.
+    def against_chance(
+        cls, metric: Metric, reader_sd: float, correlation: float, prevalence: float = 0.5
+    ) -> Self:
+        """For accuracy or AUC near 0.5, where their variance is largest.
 
         `correlation` is between two readers' errors on the same cases.
         """
         _check_assumptions(reader_sd, correlation)
-        error = 1 / 3 if metric == "auc" else 1 / 4
+        if not 0 < prevalence < 1:
+            raise UserError("The prevalence must lie between 0 and 1.")
+        # The Mann-Whitney statistic's variance under the null, times the number of cases.
+        error = 1 / (12 * prevalence * (1 - prevalence)) if metric == "auc" else 1 / 4
         return cls(reader_sd**2, correlation * error, (1 - correlation) * error, 1)
 
     @classmethod

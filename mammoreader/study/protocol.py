@@ -28,6 +28,7 @@ class Cases(ProtocolPart, frozen=True, kw_only=True):
 
     source: str = ""
     positive: tuple[str, ...] = ()
+    negative: tuple[str, ...] = ()
     unit: Literal["patient", "breast", "image"] = "patient"
     covariates: tuple[str, ...] = ("age", "density", "vendor", "lesion type")
     remove_text: bool = True

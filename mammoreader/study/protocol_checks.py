@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.questions import Question
+from mammoreader.tables.words import word_key
 
 RESERVED_KEYS = {"X": "cannot assess", "P": "pause", "I": "invert", "F": "fit", "T": "type a note"}
 RESERVED_KEYS |= {"K": "I recognise this image", "O": "show or hide findings"}
@@ -21,6 +22,8 @@ def problems(protocol: Protocol) -> Iterator[str]:
         yield "cases: real_count and synthetic_count must each be at least 1"
     if design.is_paired and cases.real_count != cases.synthetic_count:
         yield "cases: forced choice pairs the arms, so real_count must equal synthetic_count"
+    if both := set(map(word_key, cases.positive)) & set(map(word_key, cases.negative)):
+        yield f"cases.negative: {min(both)!r} is in cases.positive too"
     if repeated := _repeated(question.id for question in protocol.questions):
         yield f"questions: the id {repeated!r} is used twice"
     if not any(question.required and not question.only_if for question in protocol.questions):

@@ -105,7 +105,7 @@ def _with_template(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _spelt_out(settings: dict[str, Any]) -> dict[str, Any]:
-    """Expand the short forms: an option as its label, one synthetic folder, one positive word."""
+    """Expand the short forms: an option as its label, one synthetic folder, one truth word."""
     result: dict[str, Any] = _without_none(settings)
     questions, cases = result.get("questions"), result.get("cases")
     for question in questions if isinstance(questions, list) else ():
@@ -117,8 +117,10 @@ def _spelt_out(settings: dict[str, Any]) -> dict[str, Any]:
     if isinstance(cases, dict):
         if isinstance(cases.get("synthetic"), str):
             cases["synthetic"] = {"synthetic": cases["synthetic"]} if cases["synthetic"] else {}
-        if isinstance(cases.get("positive"), str):
-            cases["positive"] = [cases["positive"]]
+        for key in ("positive", "negative"):
+            words = [cases[key]] if isinstance(cases.get(key), str | int) else cases.get(key)
+            if isinstance(words, list):
+                cases[key] = [str(word) if isinstance(word, int) else word for word in words]
     if isinstance(result.get("readers"), list):
         names = result["readers"]
         result["readers"] = [name.strip() if isinstance(name, str) else name for name in names]

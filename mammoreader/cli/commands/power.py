@@ -30,7 +30,7 @@ def register(commands: Commands) -> None:
     add("--reader-sd", type=float, help="spread of readers' true results (0.05) or gains (0.02)")
     add("--correlation", type=float, help="between two readers' errors (0.2)")
     add("--level", type=float, help="two modalities: the expected value of the measure (0.85)")
-    add("--prevalence", type=float, help="two modalities: the share of positive cases (0.5)")
+    add("--prevalence", type=float, help="the share of positive cases (0.5)")
     add("--pairing", type=float, help="two modalities: correlation of a reader's results (0.45)")
 
 

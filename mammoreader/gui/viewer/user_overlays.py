@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import QObject
 
 from mammoreader.gui.application import show_error
@@ -13,15 +12,11 @@ from mammoreader.gui.viewer.stage import Shown, Stage
 from mammoreader.imaging.annotations import (
     Annotation,
     Drawable,
-    HeatMap,
-    require_size,
 )
-from mammoreader.imaging.file_kinds import ImageError, file_kind
-from mammoreader.imaging.loading import load
-from mammoreader.imaging.shapes import Shape
+from mammoreader.imaging.file_kinds import ImageError
+from mammoreader.imaging.overlay_files import read_overlay
 from mammoreader.imaging.sources import common_folder
 
-_MOST_LABELS = 15
 _LAYER = "user"
 _COLOUR = "#7ee0a0"
 
@@ -65,28 +60,12 @@ class UserOverlays(QObject):
             if announce_failure:
                 show_error(self._stage, error)
 
-        job = Job(lambda _: read_overlay(path, shown.mammogram.shape), self)
+        job = Job(lambda _: read_overlay(path, shown.mammogram.shape, _COLOUR), self)
         job.succeeded.connect(draw)
         job.failed.connect(refuse)
         for ending in (job.succeeded, job.failed):
             ending.connect(job.deleteLater)
         job.start()
-
-
-def read_overlay(path: Path, image_shape: tuple[int, int]) -> Drawable:
-    """Zero and one other value, or small label numbers, are a mask; all else is a heat map."""
-    from mammoreader.imaging.picture_files import read_picture
-
-    pixels = load(path).pixels
-    highest = int(pixels.max())
-    if highest > _MOST_LABELS and np.count_nonzero(pixels) != np.count_nonzero(pixels == highest):
-        # Loading stretches floating-point pixels, which would make the faintest map glow.
-        raw = read_picture(path, "TIFF", 0) if file_kind(path) == "TIFF" else pixels
-        fractions = raw.ndim == 2 and raw.min() >= 0 and raw.max() <= 1
-        require_size("heat map", pixels.shape, image_shape)
-        return HeatMap(raw if fractions else pixels / np.float32(np.iinfo(pixels.dtype).max))
-    require_size("mask", pixels.shape, image_shape)
-    return Annotation(Shape.mask(pixels), colour=_COLOUR)
 
 
 def mirrored_overlay(image: Path, opened: Sequence[Path], folder: Path) -> Path | None:

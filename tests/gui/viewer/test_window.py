@@ -10,12 +10,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QInputDialog, QLabel
 
 from mammoreader.gui.viewer import loader
-from mammoreader.gui.viewer.user_overlays import mirrored_overlay, read_overlay
+from mammoreader.gui.viewer.user_overlays import mirrored_overlay
 from mammoreader.gui.viewer.window import ViewerWindow
 from mammoreader.imaging.annotations import (
     Annotation,
     HeatMap,
 )
+from mammoreader.imaging.overlay_files import read_overlay
 from mammoreader.imaging.shapes import Shape
 from tests.gui.viewer.screen import LEFT, PLAIN, colours, drag, greys, wheel
 from tests.imaging.dicom_samples import breast, texture, write_dicom, write_exam
