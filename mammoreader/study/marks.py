@@ -19,6 +19,11 @@ class Mark(msgspec.Struct, frozen=True):
     answers: dict[str, Any] = {}
     link: int = 0
 
+    @property
+    def values(self) -> dict[str, Any]:
+        """The answers to all its questions, of which the rating is one."""
+        return {**self.answers, "rating": self.rating}
+
     def plain(self) -> dict[str, Any]:
         """`slot`, `x`, `y` and `rating`, and whatever else the mark has."""
         shape, (x, y) = self.shape, self.shape.centre

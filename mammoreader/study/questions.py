@@ -6,11 +6,13 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from mammoreader.study.marks import marks_of
+
 Identifier = Annotated[str, Meta(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
 Answers = Mapping[str, Any]
 """By question id: an option's label, a list of labels, a number, a text or a list of marks.
 
-A mark is `{"slot": image number from 0, "x": column, "y": row, "rating": number}`.
+Marks are held in their plain form, which `marks_of` reads.
 """
 
 MAX_TEXT = 10_000
@@ -52,6 +54,12 @@ class Question(ProtocolPart, frozen=True, kw_only=True):
             return [option.key.upper() for option in self.options]
         return [str(number) if number < 10 else "" for number in range(1, len(self.options) + 1)]
 
+    @property
+    def mark_questions(self) -> tuple["Question", ...]:
+        """What is asked about each mark."""
+        least, most = self.minimum, self.maximum
+        return (Question(id="rating", kind="number", text="Rating", minimum=least, maximum=most),)
+
     def score(self, value: Any) -> float | None:
         """The answer as a number. A scale with no scores counts from 1. None is never ranked."""
         if value is None or self.kind not in ("choice", "scale", "number"):
@@ -63,6 +71,9 @@ class Question(ProtocolPart, frozen=True, kw_only=True):
             return float(index + 1)
         return self.options[index].score
 
+    def is_settled(self, value: Any) -> bool:
+        return self.accepts(value) if is_given(value) else not self.required
+
     def accepts(self, value: Any) -> bool:
         match self.kind:
             case "choice" | "scale":
@@ -70,23 +81,18 @@ class Question(ProtocolPart, frozen=True, kw_only=True):
             case "multiple":
                 return isinstance(value, list) and all(label in self.labels for label in value)
             case "number":
-                return self._in_range(value)
+                return _is_number(value) and self.minimum <= value <= self.maximum
             case "text":
                 return isinstance(value, str) and len(value) <= MAX_TEXT
             case "marks":
-                return isinstance(value, list) and all(map(self._is_mark, value))
+                return isinstance(value, list) and self._accepts_marks(value)
 
-    def _in_range(self, value: Any) -> bool:
-        return _is_number(value) and self.minimum <= value <= self.maximum
-
-    def _is_mark(self, mark: Any) -> bool:
-        return (
-            isinstance(mark, dict)
-            and isinstance(mark.get("slot"), int)
-            and _is_number(mark.get("x"))
-            and _is_number(mark.get("y"))
-            and self._in_range(mark.get("rating"))
-        )
+    def _accepts_marks(self, value: list[Any]) -> bool:
+        try:
+            marks = marks_of(value)
+        except ValueError:
+            return False
+        return not any(first_unsettled(self.mark_questions, mark.values) for mark in marks)
 
 
 def asked(questions: Sequence[Question], answers: Answers) -> list[Question]:
@@ -105,14 +111,12 @@ def asked(questions: Sequence[Question], answers: Answers) -> list[Question]:
 
 def first_unsettled(questions: Sequence[Question], answers: Answers) -> Question | None:
     """The first question that applies and is wrongly answered, or required and not answered."""
-    for question in asked(questions, answers):
-        value = answers.get(question.id)
-        if value in (None, "", []):
-            if question.required:
-                return question
-        elif not question.accepts(value):
-            return question
-    return None
+    applying = asked(questions, answers)
+    return next((each for each in applying if not each.is_settled(answers.get(each.id))), None)
+
+
+def is_given(value: Any) -> bool:
+    return value not in (None, "", [])
 
 
 def _is_number(value: Any) -> bool:

@@ -58,7 +58,7 @@ def start_reading(study, reader, viewport):
 def fill_in(window):
     for key in ("1", "5", "0", Qt.Key.Key_Tab, "n"):
         QTest.keyClick(window.focusWidget() or window, key)
-    assert window.case_page.form.is_complete()
+    assert not window.case_page.sheet.unsettled()
 
 
 def enter(window):

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QVBoxLayout, QWidget
 
+from mammoreader.gui.keys import KeyFilter
+from mammoreader.gui.reading.answer_sheet import AnswerSheet, needed
 from mammoreader.gui.reading.fields import key_button
 from mammoreader.gui.reading.form import AnswerForm
 from mammoreader.gui.reading.view_tools import ViewTools
@@ -19,8 +19,10 @@ from mammoreader.imaging.annotations import (
 )
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.shapes import Shape
+from mammoreader.study.marks import marks_of
 from mammoreader.study.pictures import PRIOR, CaseImage
 from mammoreader.study.protocol import ReaderProtocol
+from mammoreader.study.responses import Response
 from mammoreader.study.sitting import VisibleCase
 
 _PANEL_WIDTH = 320
@@ -42,7 +44,8 @@ class CasePage(QWidget):
     def __init__(self, script: ReaderProtocol, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.grid = ImageGrid()
-        self.form = AnswerForm(script)
+        self.sheet = AnswerSheet(script.questions)
+        self.form = AnswerForm(self.sheet)
         self.tools = ViewTools(self.grid)
         self.heading, self.stage, self.alert = label("", "heading"), label(), label("", "alert")
         self.note = label("", "heading")
@@ -51,10 +54,20 @@ class CasePage(QWidget):
         self.record = key_button("", "Record  (Enter)", self.record_asked.emit, "primary")
         self.back = key_button("", "Back", self.back_asked.emit, "quiet")
         self.pause = key_button("P", "Pause", self.pause_asked.emit, "quiet")
+        self.cannot_assess = key_button("X", "Cannot assess", self._toggle_cannot_assess)
+        self.recognised = key_button("K", "I recognise this image", self._toggle_recognised)
+        self._buttons = {"X": self.cannot_assess, "P": self.pause}
+        if script.reading.ask_recognised:
+            self._buttons["K"] = self.recognised
         self._images: Sequence[CaseImage] = ()
         self._listening = False
+        self._mark_count = 0
         self._panel = self._make_panel(script)
-        self.form.edited.connect(self._follow_form)
+        self.form.edited.connect(self._follow_sheet)
+        if self.form.mark_list:
+            self.form.mark_list.selected.connect(self._select_mark)
+            self.form.mark_list.removed.connect(self._remove_mark)
+        KeyFilter(self, self._press)
         self.grid.clicked.connect(self._place_mark)
         self.grid.double_clicked.connect(self._drop_unrated_mark)
 
@@ -86,8 +99,20 @@ class CasePage(QWidget):
         self.tools.offer_for(self._images)
         self.note.setText(case.showing.note)
         self.note.setVisible(bool(case.showing.note))
-        self._follow_form()
         self.set_listening(True)
+
+    def fill(self, response: Response) -> None:
+        marking = self.sheet.marks_question
+        marks = marks_of(response.answers.get(marking.id)) if marking else []
+        self.sheet.fill(response, dict(enumerate(marks)))
+        self._follow_sheet()
+
+    def point_to_missing(self) -> None:
+        """Go to the first question that needs attention, and say what it needs."""
+        entry = self.sheet.unsettled()[0]
+        self.sheet.activate(entry)
+        self._follow_sheet()
+        self.alert.setText(needed(entry))
 
     def hide_images(self, message: str = "") -> None:
         self._images = ()
@@ -115,32 +140,31 @@ class CasePage(QWidget):
         self.set_place("Case 1", 0, 1)
         self.show_case(self.make_ready(VisibleCase(tuple(images))))
 
-    def focusNextPrevChild(self, forward: bool) -> bool:
-        if self._listening:
-            self.form.step(1 if forward else -1)
+    def _press(self, key: str, repeated: bool) -> bool:
+        if not self._listening:
+            return False
+        actions = {"Return": self.record_asked, "Backspace": self.back_asked, "Esc": self.escaped}
+        if repeated:
+            self.tools.press(key, repeated)
+        elif key in self._buttons:
+            self._buttons[key].click()
+        elif self.sheet.press(key):
+            self._follow_sheet()
+        elif key in actions:
+            actions[key].emit()
+        elif self.sheet.shares(key):
+            self.alert.setText("Press Tab until the question that you want to change is blue.")
+        else:
+            return self.tools.press(key, repeated)
         return True
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if not self._listening or self.tools.press(event) or event.isAutoRepeat():
-            return
-        actions = {
-            Qt.Key.Key_Return: self.record_asked.emit,
-            Qt.Key.Key_Enter: self.record_asked.emit,
-            Qt.Key.Key_Backspace: self.back_asked.emit,
-            Qt.Key.Key_P: self.pause_asked.emit,
-            Qt.Key.Key_Escape: self._escape,
-        }
-        shortcuts = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
-        typed = chr(event.key()) if event.key() < 128 else ""
-        if event.key() in actions:
-            actions[Qt.Key(event.key())]()
-        elif event.modifiers() & shortcuts or not self.form.press(typed):
-            event.ignore()
+    def _toggle_cannot_assess(self) -> None:
+        self.sheet.cannot_assess = not self.sheet.cannot_assess
+        self._follow_sheet()
 
-    def _escape(self) -> None:
-        if self.focusWidget() in (self, self.form):
-            self.escaped.emit()
-        self.setFocus()
+    def _toggle_recognised(self) -> None:
+        self.sheet.recognised = not self.sheet.recognised
+        self._follow_sheet()
 
     def _make_panel(self, script: ReaderProtocol) -> QWidget:
         panel = QWidget()
@@ -149,12 +173,6 @@ class CasePage(QWidget):
         self.progress.setFixedHeight(6)
         self.back.setToolTip("Reopen the last case (Backspace)")
         self.back.setVisible(script.reading.go_back != "no")
-        scroll = QScrollArea()
-        scroll.setWidget(self.form)
-        scroll.setWidgetResizable(True)
-        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.form.moved_to.connect(partial(scroll.ensureWidgetVisible, xmargin=0, ymargin=8))
         foot = QHBoxLayout()
         foot.addWidget(self.back)
         foot.addStretch()
@@ -169,36 +187,55 @@ class CasePage(QWidget):
         column.addWidget(self.stage)
         column.addWidget(self.note)
         self.note.hide()
-        column.addWidget(scroll, 1)
+        column.addWidget(self.form, 1)
+        for switch in (self.cannot_assess, self.recognised):
+            switch.setCheckable(True)
+            column.addWidget(switch)
+        self.recognised.setVisible(script.reading.ask_recognised)
+        self.record.setEnabled(False)
         column.addWidget(self.alert)
         column.addWidget(self.record)
         column.addLayout(foot)
         return panel
 
     def _place_mark(self, index: int, x: float, y: float) -> None:
-        if self._listening and self.form.marks and self.form.marks.isVisible() and self._images:
+        if self._listening and self.sheet.takes_marks() and self._images:
             rows, columns = self._images[index].mammogram.shape
             if self._images[index].caption == PRIOR:
                 # No lesion is outlined there, so even a right mark would count as a false one.
                 self.alert.setText("Mark the lesion on the current exam, not on a prior.")
             elif -0.5 <= x < columns - 0.5 and -0.5 <= y < rows - 0.5:
-                self.form.marks.add(self._images[index].slot, x, y)
+                point = Shape.point(round(x, 1), round(y, 1), slot=self._images[index].slot)
+                self._mark_count += 1
+                mark = -self._mark_count
+                self.sheet.follow_drawing({**self.sheet.shapes, mark: point}, mark)
+                self._follow_sheet()
+
+    def _select_mark(self, mark: int) -> None:
+        self.sheet.follow_drawing(self.sheet.shapes, mark)
+        self._follow_sheet()
+
+    def _remove_mark(self, mark: int) -> None:
+        kept = {each: shape for each, shape in self.sheet.shapes.items() if each != mark}
+        unrated = (each.mark for each in self.sheet.unsettled() if each.mark in kept)
+        self.sheet.follow_drawing(kept, next(unrated, None))
+        self._follow_sheet()
 
     def _drop_unrated_mark(self) -> None:
         """A double click enlarges a view, and its first half was not meant as a mark."""
-        marks = self.form.marks
-        if marks and marks.rows and marks.value()[-1]["rating"] is None:
-            marks.remove(len(marks.rows) - 1)
+        mark = self.sheet.selected
+        if mark is not None and self.sheet.mark(mark).rating is None:
+            self._remove_mark(mark)
 
-    def _follow_form(self) -> None:
+    def _follow_sheet(self) -> None:
         self.alert.clear()
-        self.record.setEnabled(self.form.is_complete())
-        if self.form.marks:
-            marks = list(enumerate(self.form.marks.value(), 1))
-            for view, image in zip(self.grid.views, self._images, strict=False):
-                own = [(number, mark) for number, mark in marks if mark["slot"] == image.slot]
-                drawn = [
-                    Annotation(Shape.point(at["x"], at["y"]), str(number), _MARK_COLOUR)
-                    for number, at in own
-                ]
-                view.set_findings(drawn, "marks")
+        self.form.draw()
+        self.form.follow_keyboard()
+        self.cannot_assess.setChecked(self.sheet.cannot_assess)
+        self.recognised.setChecked(self.sheet.recognised)
+        self.record.setEnabled(not self.sheet.unsettled())
+        shapes = list(enumerate(self.sheet.shapes.values(), 1))
+        for view, image in zip(self.grid.views, self._images, strict=False):
+            own = [(number, shape) for number, shape in shapes if shape.slot == image.slot]
+            drawn = [Annotation(shape, str(number), _MARK_COLOUR) for number, shape in own]
+            view.set_findings(drawn, "marks")

@@ -1,12 +1,11 @@
-"""One widget for each kind of question."""
+"""One widget for each kind of question. A field draws an answer and holds none."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent, QWheelEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QGridLayout,
     QHBoxLayout,
@@ -17,13 +16,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from mammoreader.gui.keys import key_name
 from mammoreader.gui.reading.option_button import OptionButton
 from mammoreader.gui.widgets import button, label
 from mammoreader.study.questions import MAX_TEXT, Question
 
 _HALF_WIDTH = 134  # of the form, beside a scroll bar
 _SLIDER_STEPS = 100
-_VIEW_KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Home)
 
 
 def key_button(
@@ -35,35 +34,64 @@ def key_button(
     return widget
 
 
+class _Box(QLineEdit):
+    clicked = Signal()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        self.clicked.emit()
+
+
+class DigitsBox(_Box):
+    """Takes the top row's keys as digits on any layout, and no letters."""
+
+    def __init__(self, placeholder: str) -> None:
+        super().__init__(placeholderText=placeholder)
+        self.setAttribute(Qt.WidgetAttribute.WA_InputMethodEnabled, False)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = key_name(event)
+        if key.isdigit() or key in (".", ","):
+            self.insert(key)
+        elif key in ("Backspace", "Del", "Left", "Right"):
+            super().keyPressEvent(event)
+        else:
+            event.ignore()
+
+
 class Field(QWidget):
     """A question's text above its controls."""
 
-    edited = Signal()
+    chosen = Signal(str)
+    written = Signal(str)
+    entered = Signal()
 
     def __init__(self, question: Question) -> None:
         super().__init__()
         self.question = question
-        self._title = label(question.text + ("" if question.required else " (optional)"), "heading")
+        self.title = label(question.text + ("" if question.required else " (optional)"), "heading")
+        self.box: QLineEdit | None = None
         self.column = QVBoxLayout(self)
         self.column.setContentsMargins(0, 0, 0, 0)
         self.column.setSpacing(4)
-        self.column.addWidget(self._title)
+        self.column.addWidget(self.title)
+        self._active = False
 
-    def value(self) -> Any:
+    def draw(self, value: Any) -> None:
         raise NotImplementedError
-
-    def set_value(self, value: Any) -> None:
-        raise NotImplementedError
-
-    def press(self, key: str) -> bool:
-        """Answer by key, if the key is one of this question's."""
-        return False
-
-    def start_typing(self) -> None:
-        """Take the keyboard, if this question is answered by typing."""
 
     def set_active(self, active: bool) -> None:
-        self._title.setStyleSheet("color: #6cb4dc" if active else "")
+        if active != self._active:
+            self._active = active
+            self.title.setStyleSheet("color: #6cb4dc" if active else "")
+
+    def _use_box(self, box: _Box) -> _Box:
+        self.box = box
+        box.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        box.setAccessibleName(self.question.text)
+        box.textEdited.connect(self.written)
+        box.clicked.connect(self.entered)
+        return box
 
 
 class OptionField(Field):
@@ -78,62 +106,17 @@ class OptionField(Field):
         widest = max(option.sizeHint().width() for option in self.buttons.values())
         columns = 2 if widest <= _HALF_WIDTH and len(self.buttons) <= 4 else 1
         for index, (text, option) in enumerate(self.buttons.items()):
-            option.clicked.connect(partial(self._chosen, text))
+            option.clicked.connect(partial(self._choose, text))
             grid.addWidget(option, *divmod(index, columns))
             grid.setColumnStretch(index % columns, 1)
         self.column.addLayout(grid)
 
-    def value(self) -> Any:
-        chosen = [text for text, option in self.buttons.items() if option.isChecked()]
-        return chosen if self.question.kind == "multiple" else next(iter(chosen), None)
-
-    def set_value(self, value: Any) -> None:
+    def draw(self, value: Any) -> None:
         for text, option in self.buttons.items():
             option.setChecked(text in value if isinstance(value, list) else text == value)
 
-    def press(self, key: str) -> bool:
-        if not key or key not in self.question.keys:
-            return False
-        self.buttons[self.question.labels[self.question.keys.index(key)]].click()
-        return True
-
-    def _chosen(self, text: str, *signalled: object) -> None:
-        # A required choice cannot be unmade, so a doubled key leaves it as it is.
-        stays = self.question.required or self.buttons[text].isChecked()
-        if self.question.kind != "multiple":
-            self.set_value(text if stays else None)
-        self.edited.emit()
-
-
-class NumberEdit(QLineEdit):
-    """Takes the keys of a number, and passes the others on to the page."""
-
-    def __init__(self, question: Question) -> None:
-        super().__init__()
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.setPlaceholderText(f"{question.minimum:g}–{question.maximum:g}")
-        self.setMaxLength(12)
-        self.setFixedWidth(78)
-        self._signs = "-" if question.minimum < 0 else ""
-
-    def number(self) -> float | str | None:
-        """Text that is no number is given as it is, so that the question refuses it."""
-        try:
-            number = float(self.text().replace(",", "."))
-        except ValueError:
-            return self.text() or None
-        return number if math.isfinite(number) else self.text()
-
-    def set_number(self, number: float | str | None) -> None:
-        self.setText(f"{number:.10g}" if isinstance(number, int | float) else number or "")
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        typed = event.text()
-        foreign = typed.isprintable() and typed not in f"0123456789.,{self._signs}"
-        if foreign or event.key() in _VIEW_KEYS:
-            event.ignore()
-        else:
-            super().keyPressEvent(event)
+    def _choose(self, text: str, *signalled: object) -> None:
+        self.chosen.emit(text)
 
 
 class _Slider(QSlider):
@@ -143,124 +126,45 @@ class _Slider(QSlider):
         event.ignore()
 
 
-class NumberControl(QWidget):
-    """A number by keyboard or by mouse."""
-
-    edited = Signal()
-
+class NumberField(Field):
     def __init__(self, question: Question) -> None:
-        super().__init__()
+        super().__init__(question)
         self._low, self._span = question.minimum, question.maximum - question.minimum
-        self.edit = NumberEdit(question)
+        self._digits = self._use_box(DigitsBox(f"{question.minimum:g}–{question.maximum:g}"))
+        self._digits.setFixedWidth(78)
         self.slider = _Slider(Qt.Orientation.Horizontal)
         self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.slider.setRange(0, _SLIDER_STEPS)
         self.slider.sliderPressed.connect(self._slid)
         self.slider.actionTriggered.connect(self._slid)
-        self.edit.textChanged.connect(self._follow_text)
-        self.edit.textEdited.connect(self.edited)
-        self.row = QHBoxLayout(self)
-        self.row.setContentsMargins(0, 0, 0, 0)
-        self.row.addWidget(self.edit)
-        self.row.addWidget(self.slider, 1)
+        row = QHBoxLayout()
+        row.addWidget(self._digits)
+        row.addWidget(self.slider, 1)
+        self.column.addLayout(row)
+
+    def draw(self, value: Any) -> None:
+        self._digits.setText("" if value is None else f"{value:.10g}")
+        share = 0 if value is None else (value - self._low) / self._span
+        self.slider.setValue(round(min(max(share, 0), 1) * _SLIDER_STEPS))
 
     def _slid(self) -> None:
         number = self._low + self._span * self.slider.sliderPosition() / _SLIDER_STEPS
-        self.edit.set_number(round(number) if self._span >= _SLIDER_STEPS else round(number, 4))
-        self.edited.emit()
-
-    def _follow_text(self) -> None:
-        number = self.edit.number()
-        share = (number - self._low) / self._span if isinstance(number, float) else 0
-        self.slider.setValue(round(min(max(share, 0), 1) * _SLIDER_STEPS))
-
-
-class NumberField(Field):
-    def __init__(self, question: Question) -> None:
-        super().__init__(question)
-        self.control = NumberControl(question)
-        self.control.edited.connect(self.edited)
-        self.column.addWidget(self.control)
-
-    def value(self) -> Any:
-        return self.control.edit.number()
-
-    def set_value(self, value: Any) -> None:
-        self.control.edit.set_number(value)
-
-    def start_typing(self) -> None:
-        self.control.edit.setFocus()
-        self.control.edit.selectAll()
+        self.written.emit(str(round(number) if self._span >= _SLIDER_STEPS else round(number, 4)))
+        self.entered.emit()  # so that a digit starts a new number
 
 
 class TextField(Field):
     def __init__(self, question: Question) -> None:
         super().__init__(question)
-        self.edit = QLineEdit()
-        self.edit.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.edit.setPlaceholderText("T to type, Esc to leave")
-        self.edit.setMaxLength(MAX_TEXT)
-        self.edit.textEdited.connect(self.edited)
-        self.column.addWidget(self.edit)
+        self._words = self._use_box(_Box(placeholderText="T to type, Esc to leave"))
+        self._words.setMaxLength(MAX_TEXT)
+        self.column.addWidget(self._words)
 
-    def value(self) -> Any:
-        return self.edit.text().strip()
-
-    def set_value(self, value: Any) -> None:
-        self.edit.setText(value or "")
-
-    def start_typing(self) -> None:
-        self.edit.setFocus()
-
-
-class MarksField(Field):
-    """Rated marks. They are placed by clicking the image."""
-
-    removed = Signal()
-
-    def __init__(self, question: Question) -> None:
-        super().__init__(question)
-        self.column.addWidget(label("Click a lesion to mark it, then rate the mark.", "muted"))
-        self.rows: list[tuple[dict[str, Any], NumberControl]] = []
-
-    def value(self) -> Any:
-        return [{**place, "rating": control.edit.number()} for place, control in self.rows]
-
-    def set_value(self, value: Any) -> None:
-        for _, control in self.rows:
-            control.edit.clearFocus()  # or hiding it would act as a Tab
-            control.hide()
-            control.deleteLater()
-        self.rows = []
-        for number, mark in enumerate(value or (), 1):
-            control = NumberControl(self.question)
-            control.edit.set_number(mark["rating"])
-            control.row.insertWidget(0, label(str(number)))
-            control.row.addWidget(
-                key_button("", "Remove", partial(self.remove, number - 1), "quiet")
-            )
-            control.edited.connect(self.edited)
-            self.column.addWidget(control)
-            control.show()
-            self.rows.append((dict(mark), control))
-
-    def add(self, slot: int, x: float, y: float) -> None:
-        mark = {"slot": slot, "x": round(x, 1), "y": round(y, 1), "rating": None}
-        self.set_value([*self.value(), mark])
-        self.edited.emit()
-        self.start_typing()
-
-    def remove(self, index: int) -> None:
-        self.set_value([mark for place, mark in enumerate(self.value()) if place != index])
-        self.edited.emit()
-        self.removed.emit()
-
-    def start_typing(self) -> None:
-        for mark, (_, control) in zip(self.value(), self.rows, strict=True):
-            if not self.question.accepts([mark]):
-                control.edit.setFocus()
+    def draw(self, value: Any) -> None:
+        if self._words.text().strip() != (value or ""):  # Setting it again would move the cursor.
+            self._words.setText(value or "")
 
 
 def field_for(question: Question) -> Field:
-    kinds: dict[str, type[Field]] = {"number": NumberField, "text": TextField, "marks": MarksField}
+    kinds: dict[str, type[Field]] = {"number": NumberField, "text": TextField}
     return kinds.get(question.kind, OptionField)(question)

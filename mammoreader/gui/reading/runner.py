@@ -75,7 +75,7 @@ class CaseRunner(QObject):
         presentation = self.current or self._waiting_for
         if self.current:
             self._seconds[self.current.id] += time.perf_counter() - self._shown_at
-            self._drafts[self.current.id] = self.page.form.response()
+            self._drafts[self.current.id] = self.page.sheet.response()
         self.current = self._waiting_for = None
         self._time_limit.stop()
         self.page.set_listening(False)
@@ -143,9 +143,9 @@ class CaseRunner(QObject):
         page.back.setEnabled(sitting.before(presentation) is not None)
         page.show_case(case)
         start = self._drafts.get(presentation.id) or sitting.starting_point(presentation)
-        page.form.fill(start or Response())
+        page.fill(start or Response())
         self.current, self._shown_at = presentation, time.perf_counter()
-        self._open_from = self._shown_at + PREFILLED_GUARD_SECONDS * page.form.is_complete()
+        self._open_from = self._shown_at + PREFILLED_GUARD_SECONDS * (not page.sheet.unsettled())
         if self._rules.time_limit_s:
             used = self._seconds[presentation.id] + (standing.seconds if standing else 0)
             self._time_limit.start(max(0, round(1000 * (self._rules.time_limit_s - used))))
@@ -165,8 +165,8 @@ class CaseRunner(QObject):
         presentation = self.current
         if presentation is None or time.perf_counter() < self._open_from:
             return
-        if not self.page.form.is_complete():
-            self.page.alert.setText(self.page.form.point_to_missing())
+        if self.page.sheet.unsettled():
+            self.page.point_to_missing()
             return
         self.leave()
         self._blank_since = time.perf_counter()

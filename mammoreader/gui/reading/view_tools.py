@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
 
 from mammoreader.gui.reading.fields import key_button
@@ -15,10 +14,10 @@ from mammoreader.study.pictures import CaseImage
 _ZOOM = 1.25
 _PAN_PIXELS = 60
 _ARROWS = {
-    Qt.Key.Key_Left: (-1, 0),
-    Qt.Key.Key_Right: (1, 0),
-    Qt.Key.Key_Up: (0, -1),
-    Qt.Key.Key_Down: (0, 1),
+    "Left": (-1, 0),
+    "Right": (1, 0),
+    "Up": (0, -1),
+    "Down": (0, 1),
 }
 
 
@@ -31,18 +30,18 @@ class ViewTools(QWidget):
         self.preset = key_button("", "Next preset", self._next_preset, "quiet")
         zoom_in, zoom_out = partial(grid.zoom_by, _ZOOM), partial(grid.zoom_by, 1 / _ZOOM)
         self._repeating = {
-            Qt.Key.Key_Plus: zoom_in,
-            Qt.Key.Key_Equal: zoom_in,
-            Qt.Key.Key_Minus: zoom_out,
+            "+": zoom_in,
+            "=": zoom_in,
+            "-": zoom_out,
         }
-        self._single: dict[Qt.Key, Callable[[], object]] = {
-            Qt.Key.Key_I: grid.toggle_invert,
-            Qt.Key.Key_F: grid.reset_view,
-            Qt.Key.Key_O: self.findings.click,
-            Qt.Key.Key_Home: self._next_preset,
-            Qt.Key.Key_Space: grid.toggle_solo,
-            Qt.Key.Key_PageDown: partial(grid.step_tile, 1),
-            Qt.Key.Key_PageUp: partial(grid.step_tile, -1),
+        self._single: dict[str, Callable[[], object]] = {
+            "I": grid.toggle_invert,
+            "F": grid.reset_view,
+            "O": self.findings.click,
+            "Home": self._next_preset,
+            "Space": grid.toggle_solo,
+            "PgDown": partial(grid.step_tile, 1),
+            "PgUp": partial(grid.step_tile, -1),
         }
         grid.double_clicked.connect(grid.toggle_solo)
         hint = label("Pan: drag or arrows    Window: right-drag or Shift+arrows", "muted")
@@ -70,18 +69,17 @@ class ViewTools(QWidget):
         self._show_findings()
         self.preset.setVisible(any(len(image.mammogram.transforms) > 1 for image in images))
 
-    def press(self, event: QKeyEvent) -> bool:
+    def press(self, key: str, repeated: bool) -> bool:
         """Act on a key that changes the view. False if it is not one."""
-        key = Qt.Key(event.key())
-        if key in _ARROWS:
-            right, down = _ARROWS[key]
-            if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+        if arrow := _ARROWS.get(key.removeprefix("Shift+")):
+            right, down = arrow
+            if key.startswith("Shift+"):
                 self._grid.adjust_window(0.1 * right, 0.05 * down)
             else:
                 self._grid.pan_by(-_PAN_PIXELS * right, -_PAN_PIXELS * down)
         elif key in self._repeating:
             self._repeating[key]()
-        elif key in self._single and not event.isAutoRepeat():
+        elif key in self._single and not repeated:
             self._single[key]()
         else:
             return False

@@ -33,7 +33,7 @@ def test_a_held_or_doubled_key_answers_no_case_unseen(open_reader, tmp_path):
     for key in (Qt.Key.Key_R, Qt.Key.Key_2, Qt.Key.Key_Return):
         held = QKeyEvent(QEvent.Type.KeyPress, key, Qt.KeyboardModifier.NoModifier, "", True)
         QApplication.sendEvent(reader.window.focusWidget(), held)
-    assert reader.current.position == 1 and not any(reader.page.form.response().answers.values())
+    assert reader.current.position == 1 and not any(reader.page.sheet.response().answers.values())
     assert ratings(study) == [10]
 
 
@@ -79,7 +79,7 @@ def test_everything_can_be_done_by_mouse(open_reader, tmp_path):
         tools["Invert"],
         form.fields["verdict"].buttons["Synthetic"],
         form.fields["confidence"].buttons["Unsure"],
-        form.recognised,
+        reader.page.recognised,
         reader.page.record,
     ):
         reader.click(widget)

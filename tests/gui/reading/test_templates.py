@@ -157,10 +157,10 @@ def test_looking_closer_changes_no_answer(build, exams, open_reader):
     reader.click(view, view.to_widget(45, 100).toPoint())
     double_click()
     reader.press("20")
-    slider = form.marks.rows[0][1].slider
+    slider = form.mark_fields["rating"].slider
     over_slider = slider.mapTo(reader.window, slider.rect().center())
     QTest.wheelEvent(reader.window.windowHandle(), over_slider, QPoint(0, -120))
-    birads, suspicion, recall, (mark,) = form.response().answers.values()
+    birads, suspicion, recall, (mark,) = reader.page.sheet.response().answers.values()
     assert (birads, suspicion, recall, mark["rating"]) == ("Suspicious", 35, "Yes", 20)
 
 
@@ -171,7 +171,7 @@ def test_a_prior_takes_no_mark(build, exams, open_reader):
     reader = open_reader(created.path, "ana").start()
     for view in reader.page.grid.views:
         reader.click(view, view.to_widget(40, 96).toPoint())
-    assert [mark["slot"] for mark in reader.page.form.marks.value()] == [0]
+    assert [shape.slot for shape in reader.page.sheet.shapes.values()] == [0]
     assert "not on a prior" in reader.page.alert.text()
     assert (created.build["unit"], created.build["cases_with_priors"]) == ("set of images", 2)
 

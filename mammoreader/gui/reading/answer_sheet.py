@@ -1,0 +1,215 @@
+"""The answers in hand for one case, and where each key goes. It needs no Qt.
+
+One question is active, and the form shows which. A key changes an answer that is already given only
+there, or where no other question has that key.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from string import digits
+from typing import Any, NamedTuple
+
+from mammoreader.imaging.shapes import Shape
+from mammoreader.study.marks import Mark
+from mammoreader.study.questions import Question, asked, is_given
+from mammoreader.study.responses import Response
+
+_NUMBER = re.compile(r"-?\d{0,9}(\.\d{0,6})?")
+
+
+class Entry(NamedTuple):
+    """A question about the case, or about the mark with this identifier."""
+
+    question: Question
+    mark: int | None = None
+
+
+class AnswerSheet:
+    def __init__(self, questions: Sequence[Question]) -> None:
+        self.questions = questions
+        self.marks_question = next((each for each in questions if each.kind == "marks"), None)
+        self.fill(Response())
+
+    def fill(self, response: Response, marks: Mapping[int, Mark] = {}) -> None:
+        """Start afresh. `marks` are the response's, by the identifiers that they are drawn with."""
+        self.cannot_assess, self.recognised = response.cannot_assess, response.recognised
+        self.shapes = {identifier: mark.shape for identifier, mark in marks.items()}
+        self.selected: int | None = None
+        self.last_changed: Entry | None = None
+        # A removed mark's answers stay, for an undo to bring back.
+        self._answers: dict[int | None, dict[str, Any]] = defaultdict(dict)
+        self._answers |= {identifier: mark.values for identifier, mark in marks.items()}
+        self._answers[None] = dict(response.answers)
+        self.activate(self.entries()[0])
+
+    def response(self) -> Response:
+        answers = dict(self._answers[None])
+        if self.marks_question:
+            answers[self.marks_question.id] = [self.mark(each).plain() for each in self.shapes]
+        return Response(
+            answers=answers, cannot_assess=self.cannot_assess, recognised=self.recognised
+        )
+
+    def mark(self, identifier: int) -> Mark:
+        answers = dict(self._answers[identifier])
+        rating = answers.pop("rating", None)
+        return Mark(self.shapes[identifier], rating, answers)
+
+    def value(self, entry: Entry) -> Any:
+        return self._answers[entry.mark].get(entry.question.id)
+
+    def entries(self) -> list[Entry]:
+        """The questions that apply, in the order of Tab."""
+        entries = []
+        for question in asked(self.questions, self._answers[None]):
+            if question.kind != "marks":
+                entries.append(Entry(question))
+                continue
+            for mark in self.shapes:
+                own = asked(question.mark_questions, self._answers[mark])
+                entries += [Entry(each, mark) for each in own]
+        return entries
+
+    def takes_marks(self) -> bool:
+        return self.marks_question in asked(self.questions, self._answers[None])
+
+    def unsettled(self) -> list[Entry]:
+        """The questions that keep the case from being recorded."""
+        entries = [] if self.cannot_assess else self.entries()
+        return [each for each in entries if not each.question.is_settled(self.value(each))]
+
+    def activate(self, entry: Entry) -> None:
+        self.active = entry
+        self.typing_text = entry.question.kind == "text"
+        self.typed: str | None = None
+        """The active number as typed so far. Until then, a digit replaces the number."""
+        self._arrived_unasked = False
+        if entry.mark is None:
+            self._before_marks = entry
+        else:
+            self.selected = entry.mark
+
+    def press(self, key: str) -> bool:
+        """Answer, or move between the questions. False if the key is of no use here."""
+        if key in ("Tab", "Shift+Tab"):
+            self._step(1 if key == "Tab" else -1)
+        elif key == "T" and (texts := self._taking_text()):
+            self.activate(self.active if self.active in texts else texts[0])
+        elif key == "Esc" and self.typing_text:
+            self.typing_text = False
+        elif key in ("Backspace", "Del"):
+            return self._rub_out()
+        elif entry := self._taker(key):
+            self._answer_by_key(entry, key)
+        else:
+            return False
+        return True
+
+    def shares(self, key: str) -> bool:
+        """Whether several questions in view have this key. The digits count as one key."""
+        alike = digits if key.isdigit() else [key]
+        questions = [each.question for each in self._in_view()]
+        return sum(any(_has_key(question, each) for each in alike) for question in questions) > 1
+
+    def choose(self, entry: Entry, label: str) -> None:
+        question, before, was_active = entry.question, self.value(entry), entry == self.active
+        self.activate(entry)
+        if question.kind == "multiple":
+            chosen = {*(before or ())} ^ {label}
+            self._set(entry, [each for each in question.labels if each in chosen])
+            return
+        # A required choice cannot be unmade, so a doubled key leaves it as it is.
+        self._set(entry, label if question.required or label != before else None)
+        in_view = self._in_view()
+        later = in_view[in_view.index(entry) + 1 :] if was_active else []
+        own = [each for each in later if each.question.required and each.mark == entry.mark]
+        following = [*own, *self.unsettled(), entry][0]
+        self.activate(following)
+        self._arrived_unasked = following != entry
+
+    def write(self, entry: Entry, text: str) -> None:
+        """Set a text, or a number as it is being typed."""
+        if entry != self.active:
+            self.activate(entry)
+        if entry.question.kind == "text":
+            self._answers[entry.mark][entry.question.id] = text.strip()
+        elif _NUMBER.fullmatch(text := text.replace(",", ".")):
+            self.typed = text
+            self._set(entry, float(text) if text.strip("-.") else None)
+
+    def follow_drawing(self, shapes: Mapping[int, Shape], selected: int | None) -> None:
+        """Take the marks as now drawn. The keys go to a mark that has just been selected."""
+        changed = selected != self.selected
+        self.shapes, self.selected = dict(shapes), selected
+        own = [each for each in self.entries() if each.mark is not None and each.mark == selected]
+        if changed and own:
+            self.activate(next((each for each in own if each in self.unsettled()), own[0]))
+        elif self.active.mark is not None and self.active not in own:
+            self.activate(self._before_marks)
+
+    def _in_view(self) -> list[Entry]:
+        """The form shows the questions of the selected mark alone."""
+        return [each for each in self.entries() if each.mark in (None, self.selected)]
+
+    def _taking_text(self) -> list[Entry]:
+        return [each for each in self._in_view() if each.question.kind == "text"]
+
+    def _taker(self, key: str) -> Entry | None:
+        in_view = self._in_view()
+        here = in_view.index(self.active)
+        if key in (".", ",", "-"):
+            number = self.active.question
+            signed = number.minimum < 0 and not self.typed
+            return self.active if number.kind == "number" and (key != "-" or signed) else None
+        having = [each for each in in_view[here:] + in_view[:here] if _has_key(each.question, key)]
+        if self.active in having or (having and not self.shares(key)):
+            return having[0]
+        return next((each for each in having if not is_given(self.value(each))), None)
+
+    def _answer_by_key(self, entry: Entry, key: str) -> None:
+        question = entry.question
+        if question.kind == "number":
+            self.write(entry, (self.typed or "" if entry == self.active else "") + key)
+        else:
+            self.choose(entry, question.labels[question.keys.index(key)])
+
+    def _rub_out(self) -> bool:
+        is_begun = self.typed is not None or is_given(self.value(self.active))
+        if self.active.question.kind != "number" or not is_begun:
+            return False
+        self.write(self.active, (self.typed or "")[:-1])
+        return True
+
+    def _step(self, direction: int) -> None:
+        if direction > 0 and self._arrived_unasked:
+            # The reader tabs from the question just answered, not knowing that the form moved on.
+            self._arrived_unasked = False
+            return
+        entries = self.entries()
+        place = entries.index(self.active) + direction
+        if place == len(entries):
+            self.activate([*self.unsettled(), *entries][0])
+        else:
+            self.activate(entries[place])
+
+    def _set(self, entry: Entry, value: Any) -> None:
+        self._answers[entry.mark][entry.question.id] = value
+        self.cannot_assess = self._arrived_unasked = False
+        self.last_changed = entry
+
+
+def needed(entry: Entry) -> str:
+    """What a question that is not settled needs, for the reader."""
+    question = entry.question
+    span = f"a number from {question.minimum:g} to {question.maximum:g}"
+    if entry.mark is not None:
+        wanted = span if question.kind == "number" else "an answer"
+        return f"{question.text}: each mark needs {wanted}."
+    if question.kind == "number":
+        return f"{question.text}: {span}."
+    return f"Still to answer: {question.text}"
+
+
+def _has_key(question: Question, key: str) -> bool:
+    return key.isdigit() if question.kind == "number" else key in question.keys
