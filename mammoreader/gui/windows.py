@@ -25,7 +25,8 @@ def open_window(window: Window) -> Window:
 
 def window_for(path: Path) -> QWidget:
     """A packet opens for reading, a study for its coordinator, and anything else in the viewer."""
-    from mammoreader.study.study_file import is_study_file, open_study_file
+    from mammoreader.databases import is_study_file
+    from mammoreader.study.study_file import open_study_file
 
     if not is_study_file(path):
         from mammoreader.gui.viewer.window import ViewerWindow

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from mammoreader.databases import is_database
 from mammoreader.errors import UserError
 from mammoreader.imaging.mammogram import Unreadable
 
@@ -42,6 +43,8 @@ def file_kind(path: Path) -> str:
         raise Unreadable("it is a folder, not an image")
     if path.exists() and not path.is_file():
         raise NotAnImage("it is not a regular file")
+    if is_database(path):
+        raise NotAnImage("it is a study or another database")
     with path.open("rb") as file:
         start = file.read(132)
     if start[128:] == b"DICM":

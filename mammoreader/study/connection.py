@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from urllib.parse import quote
 
+from mammoreader.databases import address
 from mammoreader.errors import UserError
 
 LOCK_WAIT_SECONDS = 30
@@ -28,10 +28,15 @@ def connect(path: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
     Nothing stays open in between, so a file that was copied, replaced or unplugged is noticed, and
     nobody is kept waiting for a lock.
     """
-    address = f"file://{_uri_path(path)}?mode={'rwc' if create else 'rw'}"
+    if sqlite3.sqlite_version_info < (3, 37):  # The first to know STRICT tables.
+        raise UserError(
+            f"Study files need SQLite 3.37 or later, and this Python has {sqlite3.sqlite_version}. "
+            "Use a newer Python, or the mammoreader bundle. The file has not been changed."
+        )
+    uri = address(path, "mode=rwc" if create else "mode=rw")
     try:
         with closing(
-            sqlite3.connect(address, LOCK_WAIT_SECONDS, uri=True, isolation_level=None)
+            sqlite3.connect(uri, LOCK_WAIT_SECONDS, uri=True, isolation_level=None)
         ) as connection:
             connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
             for setting in ("foreign_keys = ON", "secure_delete = ON"):
@@ -54,9 +59,3 @@ def transaction(connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
     connection.execute("BEGIN IMMEDIATE")
     with connection:
         yield connection
-
-
-def _uri_path(path: Path) -> str:
-    # Path.as_uri() puts a network share's server in the host part, which SQLite refuses.
-    place = quote(path.absolute().as_posix(), safe="/:", errors="surrogateescape")
-    return place if place.startswith("/") else f"/{place}"

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from mammoreader.databases import is_study_file
 from mammoreader.errors import UserError
 from mammoreader.imaging.pixel_storage import encode_pixels
 from mammoreader.outputs import new_file
@@ -24,7 +25,7 @@ from mammoreader.study.linkage import Link, linkage_path, write_linkage
 from mammoreader.study.pictures import encode_finding, pixel_hash
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.schedule import draw
-from mammoreader.study.study_file import StudyFile, is_study_file, start_file
+from mammoreader.study.study_file import StudyFile, start_file
 
 SIDE_FILE_ABOVE_PIXELS = 1_300_000_000  # about 1 GB of compressed 12-bit images
 

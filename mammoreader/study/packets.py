@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from mammoreader.databases import is_study_file
 from mammoreader.errors import UserError
 from mammoreader.outputs import new_file
 from mammoreader.progress import Progress, silent, tracked
@@ -10,7 +11,7 @@ from mammoreader.study.connection import connect
 from mammoreader.study.events import log, read_events
 from mammoreader.study.pictures import copy_image
 from mammoreader.study.safe_copy import add_to_answers_file
-from mammoreader.study.study_file import StudyFile, is_study_file, open_study_file, start_file
+from mammoreader.study.study_file import StudyFile, open_study_file, start_file
 
 _OWN = "SELECT case_id, modality FROM presentations WHERE reader = ?1"
 _SHOWN = f"{_OWN} AND case_id NOT IN (SELECT case_id FROM withdrawn_cases)"

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from mammoreader.databases import is_database
 from mammoreader.errors import UserError
 from mammoreader.locations import resource_path
 from mammoreader.outputs import new_file
@@ -81,6 +82,8 @@ def save_protocol(protocol: Protocol, path: str | Path, force: bool = False) -> 
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
+    if is_database(path):
+        raise UserError(f"{path} is a study or another database, not a protocol.")
     if path.stat().st_size > MAX_BYTES:
         raise UserError(f"{path} is too large to be a protocol (the limit is 1 MB).")
     try:

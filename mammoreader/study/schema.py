@@ -5,9 +5,9 @@ from functools import cache
 
 from sqlite_utils import Database, Migrations
 
+from mammoreader.databases import APPLICATION_ID
 from mammoreader.locations import resource_path
 
-APPLICATION_ID = 0x4D414D52  # "MAMR"
 SECRET_TABLES = ("lesions", "truth", "secrets")
 
 # Every kind of file goes through the same migrations; only a study and its backups have the

@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from mammoreader.databases import is_study_file
 from mammoreader.errors import UserError
 from mammoreader.study import schema
 from mammoreader.study.backup import back_up
@@ -71,17 +72,6 @@ class StudyFile:
 
     def protocol(self) -> Protocol:
         return msgspec.convert(self.secret("protocol"), Protocol)
-
-
-def is_study_file(path: str | Path) -> bool:
-    """Whether the file starts as one of ours does, whatever its name."""
-    if not Path(path).is_file():
-        return False
-    with Path(path).open("rb") as stream:
-        header = stream.read(72)
-    return header.startswith(b"SQLite format 3\0") and (
-        int.from_bytes(header[68:]) == schema.APPLICATION_ID
-    )
 
 
 def open_study_file(path: str | Path, *kinds: Kind) -> StudyFile:

@@ -16,6 +16,7 @@ from itertools import compress, islice
 from operator import itemgetter
 from pathlib import Path
 
+from mammoreader.databases import is_database
 from mammoreader.errors import UserError
 
 Columns = Mapping[str, Sequence[str]] | Sequence[str]
@@ -264,6 +265,8 @@ def _split(source: str, text: str, separator: str, limit: int | None = None) -> 
 def _check_file(path: Path) -> None:
     if not path.is_file():
         raise UserError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
+    if is_database(path):
+        raise UserError(f"{path} is a study or another database, not a table.")
     if path.stat().st_size > MAX_BYTES:
         raise UserError(f"{path} is larger than the {MAX_BYTES // 10**6} MB allowed for a table.")
 

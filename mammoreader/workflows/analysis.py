@@ -77,7 +77,7 @@ def _is_table(path: Path) -> bool:
     if path.suffix.lower() in TABLE_SUFFIXES:
         return True
 
-    from mammoreader.study.study_file import is_study_file
+    from mammoreader.databases import is_study_file
 
     return not is_study_file(path)
 

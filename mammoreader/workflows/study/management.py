@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mammoreader.cases.audit.again import audit_again
+from mammoreader.databases import is_study_file
 from mammoreader.errors import UserError
 from mammoreader.imaging.shapes import Box, Shape
 from mammoreader.progress import Progress, silent
@@ -16,7 +17,7 @@ from mammoreader.study.results import LogEntry, ReaderStatus
 from mammoreader.study.safe_copy import open_restored
 from mammoreader.study.sitting import Sitting
 from mammoreader.study.status import coordinator_log, has_opened, reader_statuses
-from mammoreader.study.study_file import StudyFile, is_study_file, open_study_file
+from mammoreader.study.study_file import StudyFile, open_study_file
 from mammoreader.study.verification import Verification, verify
 
 
