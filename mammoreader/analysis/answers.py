@@ -38,12 +38,12 @@ def most_misjudged(data: ReaderData) -> list[Misjudged]:
     In a real-or-synthetic study only synthetic images are listed: those that fooled readers.
     """
     data = data.with_truth()
-    if data.decisions is None or data.design == "panel-review":
+    if data.decisions is None or not data.design.hides_truth:
         return []
     truth, read = data.ratings.truth, data.decisions.read
     reads = read.sum(axis=(0, 1))
     wrong = (read & (data.decisions.values != truth)).sum(axis=(0, 1))
-    if data.design == "real-or-synthetic":
+    if data.design.mixes_arms:
         wrong *= truth
     ratings = data.ratings.values
     finite = np.isfinite(ratings)

@@ -80,11 +80,8 @@ def _subject(finding: HypothesisTest, data: ReaderData, result: Mrmc) -> str:
         subject = f"the one reader’s {'mean ' if finding.measure == 'mean' else ''}{name}"
     else:
         subject = f"{'the' if result.readers_random else 'these'} {count} readers’ mean {name}"
-    if finding.measure not in ("agreement", "mean"):
-        subject += {
-            "real-or-synthetic": " in telling synthetic from real images",
-            "forced-choice": " in picking the synthetic image of a pair",
-        }.get(data.design, "")
+    if data.design.task and finding.measure not in ("agreement", "mean"):
+        subject += f" in {data.design.task}"
     shown_at = resolution(data)
     return f"at {shown_at}, {subject}" if shown_at else subject
 
@@ -104,7 +101,7 @@ def _against_null(finding: HypothesisTest, verdict: Verdict, data: ReaderData) -
         return f"which is {'above' if above else 'below'} {null}"
     claim = "be above" if verdict.hypothesis == "superiority" else "differ from"
     text = f"which was not shown to {claim} {null}"
-    if chance and data.design in ("real-or-synthetic", "forced-choice"):
+    if chance and data.design.hides_arms:
         highest = amount(measure, (finding.case_floor or verdict).ci_upper)
         text += (
             f"; that is no proof that the images look alike, as up to {highest} remains possible"

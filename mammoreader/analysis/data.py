@@ -8,6 +8,7 @@ import numpy as np
 
 from mammoreader.stats.marks import Marks
 from mammoreader.stats.ratings import Flags, Floats, Ratings
+from mammoreader.study.designs import DIAGNOSTIC, Design
 
 if TYPE_CHECKING:
     from mammoreader.study.results import StudyResults
@@ -28,16 +29,14 @@ class ReaderData:
     marks: Marks | None = None
     covariates: Mapping[str, Sequence[str]] = field(default_factory=dict)
     model_scores: Mapping[str, Floats] = field(default_factory=dict)
-    design: str = "diagnostic"
+    design: Design = DIAGNOSTIC
     study: "StudyResults | None" = None
     hashes: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
 
     @property
-    def class_names(self) -> tuple[str, str]:
-        """What truth 0 and truth 1 are called."""
-        names = {"real-or-synthetic": ("real", "synthetic"), "forced-choice": ("left", "right")}
-        return names.get(self.design, ("negative", "positive"))
+    def counted_by_class(self) -> bool:
+        return self.design.has_classes and bool(self.truth_known.all())
 
     @property
     def left_out(self) -> list[str]:

@@ -39,9 +39,9 @@ def available_measures(data: ReaderData) -> list[str]:
     """The measures worth reporting for these reads."""
     truth = data.ratings.truth[data.truth_known]
     both_classes = truth.any() and not truth.all()
-    if data.design == "panel-review" or not len(truth):
+    if not data.design.hides_truth or not len(truth):
         return ["mean"]
-    if data.design == "forced-choice":
+    if data.design.is_paired:
         return [*dict.fromkeys(("accuracy", chance_accuracy(data), "positive_rate"))]
     measures = ["wafroc", "afroc"] if data.marks and both_classes else []
     measures += ["auc"] if both_classes else []

@@ -51,7 +51,7 @@ def reader_results(data: ReaderData, alpha: float) -> list[ReaderResult]:
     statuses = data.study.readers if data.study else ()
     unfinished = {status.name for status in statuses if not status.finished}
     left_out = set(data.left_out)
-    scored = data.truth_known & (data.design != "panel-review")
+    scored = data.truth_known & (data.design.hides_truth)
     units = ratings.units if ratings.clustered else None
     results = []
     for modality, reader in np.ndindex(ratings.values.shape[:2]):
@@ -67,7 +67,7 @@ def reader_results(data: ReaderData, alpha: float) -> list[ReaderResult]:
             name not in left_out,
             float(scores[read].mean()) if read.any() and np.isfinite(scores[read]).all() else None,
         )
-        if (keep := read & scored).any() and data.design != "forced-choice":
+        if (keep := read & scored).any() and not data.design.is_paired:
             patients = None if units is None else units[keep]
             result = replace(result, auc=auc(ratings.truth[keep], scores[keep], alpha, patients))
         if data.decisions is not None:

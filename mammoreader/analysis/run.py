@@ -39,7 +39,7 @@ def run_analysis(
     ]
     analysis = Analysis(
         "",
-        data.design,
+        data.design.name,
         bool(study and study.protocol.practice),
         unfinished,
         plan,
@@ -122,7 +122,7 @@ def _counts(data: ReaderData) -> Counts:
 
 def _pooled_confusion(data: ReaderData) -> dict[str, Confusion]:
     decisions = data.with_truth().decisions
-    if decisions is None or not decisions.read.any() or data.design == "panel-review":
+    if decisions is None or not decisions.read.any() or not data.design.hides_truth:
         return {}
     truth = np.broadcast_to(decisions.truth, decisions.values.shape[1:])
     return {

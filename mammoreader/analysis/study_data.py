@@ -50,7 +50,9 @@ def study_data(study: StudyResults) -> ReaderData:
             f"The analysis of marks leaves out {counted(unlocated, 'positive case')} whose "
             "lesions are not located."
         )
-    if not protocol.has_arms and (seen := sum(case.seen_in_training for case in cases)):
+    if not protocol.study_design.has_arms and (
+        seen := sum(case.seen_in_training for case in cases)
+    ):
         notes.append(
             f"The model had been trained on {seen} of the {len(cases)} cases, which flatters it."
         )
@@ -66,7 +68,7 @@ def study_data(study: StudyResults) -> ReaderData:
             name: np.array([case.model_scores.get(name, np.nan) for case in cases])
             for name in models
         },
-        design=protocol.design,
+        design=protocol.study_design,
         study=study,
         hashes=study.hashes,
         notes=notes,

@@ -83,7 +83,7 @@ def size_study(
                 f"A pilot replaces the assumptions; leave out {', '.join(assumptions)}."
             )
         data = pilot.analysed().decided_at(threshold)
-        arms = data.design in ("real-or-synthetic", "forced-choice")
+        arms = data.design.hides_arms
         measure = measure or (
             "accuracy" if arms else "wafroc" if data.marks and not data.study else "auc"
         )

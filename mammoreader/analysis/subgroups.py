@@ -32,7 +32,7 @@ class Subgroup:
 
 
 def subgroups(data: ReaderData, plan: AnalysisPlan) -> list[Subgroup]:
-    arms = data.design == "real-or-synthetic"
+    arms = data.design.mixes_arms
     measure = "balanced_accuracy" if arms and plan.measure == "accuracy" else plan.measure
     plan = replace(plan, method="jackknife")
     truth, modalities, found = data.ratings.truth, data.ratings.modalities, []
@@ -43,7 +43,7 @@ def subgroups(data: ReaderData, plan: AnalysisPlan) -> list[Subgroup]:
         # A covariate of one class alone, such as the generator, is set against the whole other one.
         described = np.array([bool(text) for text in texts])
         others = np.zeros(len(truth), dtype=bool)
-        if data.design in ("diagnostic", "real-or-synthetic") and np.ptp(truth[described] * 1) == 0:
+        if data.design.has_classes and np.ptp(truth[described] * 1) == 0:
             others = data.truth_known & (truth != truth[described][0])
         for level, members in levels.items():
             part = data.of_cases(members | others)

@@ -42,11 +42,11 @@ def write_report(
 def report_document(analysis: Analysis, study: Path) -> Document:
     """The results with the images that fooled readers. No real image is ever put in a report."""
     images = {}
-    if analysis.data.study and analysis.design != "diagnostic" and analysis.most_misjudged:
+    if analysis.data.study and analysis.data.design.has_arms and analysis.most_misjudged:
         from mammoreader.workflows.study.results import case_pictures
 
         found = case_pictures(study, [int(case.case) for case in analysis.most_misjudged])
-        paired = analysis.design == "forced-choice"
+        paired = analysis.data.design.is_paired
         images = {
             case.case: found[int(case.case)][case.truth if paired else 0]
             for case in analysis.most_misjudged

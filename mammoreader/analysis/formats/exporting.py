@@ -91,7 +91,7 @@ def _write_rows(data: ReaderData, path: Path, kind: str) -> tuple[int, list[str]
     else:
         content = {
             "title": data.title,
-            "design": data.design,
+            "design": data.design.name,
             "practice": bool(data.study and data.study.protocol.practice),
             "columns": rows.columns,
             "reads": [dict(zip(header, row, strict=True)) for row in rows.scored],

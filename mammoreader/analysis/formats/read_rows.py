@@ -22,19 +22,12 @@ class ReadRows:
     unscored: Sequence[Sequence[object]] = ()
 
 
-_TRUTH = {
-    "real-or-synthetic": "1 synthetic, 0 real",
-    "forced-choice": "1 if the synthetic image was on the right, 0 if on the left",
-    "panel-review": "1 synthetic",
-}
-
-
 def read_rows(data: ReaderData) -> ReadRows:
     columns = {
         "reader": "The reader",
         "modality": "The reading condition",
         "case": "The case",
-        "truth": _TRUTH.get(data.design, "1 positive, 0 negative, empty if unknown"),
+        "truth": data.design.truth_meaning,
         "rating": "The score that is analysed; higher is nearer truth 1",
     }
     return _study_rows(data, data.study, columns) if data.study else _table_rows(data, columns)
@@ -109,7 +102,7 @@ def _study_rows(data: ReaderData, study: "StudyResults", columns: dict[str, str]
     for model in data.model_scores:
         name = "model_score" if len(data.model_scores) == 1 else f"model_score_{model}"
         add(name, f"The model’s score for the case, as shown in {model}", model_score(model))
-    if protocol.has_arms or any(case.seen_in_training for case in cases.values()):
+    if protocol.study_design.has_arms or any(case.seen_in_training for case in cases.values()):
         meaning = "1 if the generator, or the model that aids, was trained on this case"
         add("seen_in_training", meaning, lambda read: cases[read.case].seen_in_training)
     add("position", "The read’s place in the reader’s order", lambda read: read.position)

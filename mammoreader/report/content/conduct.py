@@ -76,7 +76,7 @@ def characteristics(analysis: Analysis) -> list[Block]:
     ]
     header = ["Reader", "Read", "Minutes", "Experience", "Display check", "Screen"]
     blocks = table("Readers", header, readers)
-    by_class = data.design in ("diagnostic", "real-or-synthetic") and data.truth_known.all()
+    by_class = data.counted_by_class
     rows = [
         [capital(covariate), level, *map(str, counts if by_class else [sum(counts)])]
         for covariate, level, *counts in case_characteristics(data)
@@ -84,7 +84,7 @@ def characteristics(analysis: Analysis) -> list[Block]:
     header = [
         "Characteristic",
         "Level",
-        *(map(capital, data.class_names) if by_class else ["Cases"]),
+        *(map(capital, data.design.class_names) if by_class else ["Cases"]),
     ]
     return [*blocks, *table("Cases", header, rows)]
 

@@ -53,7 +53,7 @@ def subgroup_table(analysis: Analysis) -> list[Block]:
         return []
     data, compare = analysis.data, analysis.plan.compare
     measure, modalities = analysis.subgroups[0].measure, data.ratings.modalities
-    by_class = data.design in ("diagnostic", "real-or-synthetic") and data.truth_known.all()
+    by_class = data.counted_by_class
     rows, shown = [], []
     for group in analysis.subgroups:
         name = f"{capital(group.covariate)}: {group.level}"
@@ -72,7 +72,7 @@ def subgroup_table(analysis: Analysis) -> list[Block]:
             ]
         )
         shown += [(name, result) for result in group.per_modality.values()]
-    negative, positive = data.class_names
+    negative, positive = data.design.class_names
     label = measure_label(analysis, measure)
     header = ["Subgroup", f"{capital(positive)} + {negative}" if by_class else "Cases"]
     header += modalities if len(modalities) > 1 else [label]
@@ -145,13 +145,13 @@ def time_table(analysis: Analysis) -> list[Block]:
 
 def misjudged_table(analysis: Analysis) -> list[Block]:
     data = analysis.data
-    arms = data.design != "diagnostic"
+    arms = data.design.has_arms
     places = {case: place for place, case in enumerate(data.ratings.cases)}
     covariates = list(data.covariates)[:4]
     rows = [
         [
             found.case,
-            "" if arms else data.class_names[found.truth],
+            "" if arms else data.design.class_names[found.truth],
             f"{found.wrong} of {found.reads}",
             *(data.covariates[name][places[found.case]] for name in covariates),
         ]
@@ -178,7 +178,7 @@ def question_tables(analysis: Analysis) -> list[Block]:
     blocks = table("How the questions were answered", header, rows)
 
     study = analysis.data.study
-    if study is None or study.protocol.design != "panel-review":
+    if study is None or analysis.data.design.hides_truth:
         return blocks
     typed = [question.id for question in study.protocol.questions if question.kind == "text"]
     comments = [

@@ -119,7 +119,7 @@ def confusion_matrices(analysis: Analysis) -> "Figure":
     ]
     columns = 4
     lines = math.ceil(len(panels) / columns)
-    names = [capital(name) for name in reversed(analysis.data.class_names)]
+    names = [capital(name) for name in reversed(analysis.data.design.class_names)]
     with _figure(analysis, 1.95 * lines) as figure:
         grid = figure.subplots(lines, columns, squeeze=False)
         for axes in grid.flat:
@@ -173,13 +173,10 @@ def reader_by_case(analysis: Analysis) -> "Figure":
         for reader in ratings.readers
     ]
     means = np.nansum(cells, axis=0) / np.maximum((~np.isnan(cells)).sum(axis=0), 1)
-    by_class = (decided or data.truth_known.all()) and data.design in (
-        "diagnostic",
-        "real-or-synthetic",
-    )
+    by_class = (decided or data.truth_known.all()) and data.design.has_classes
     groups = {"": np.ones(len(means), dtype=bool)}
     if by_class:
-        classes = zip(data.class_names, (~ratings.truth, ratings.truth), strict=True)
+        classes = zip(data.design.class_names, (~ratings.truth, ratings.truth), strict=True)
         groups = {capital(name): members for name, members in classes if members.any()}
     colours = ListedColormap([VERMILION, "#CFE6F5"]) if decided else "cividis"
     low, high = (0, 1) if decided else (np.nanmin(cells), np.nanmax(cells))

@@ -7,11 +7,11 @@ from mammoreader.phrases import capital
 
 def measure_label(analysis: Analysis, measure: str) -> str:
     design = analysis.data.design
-    if measure == "positive_rate" and design == "forced-choice":
+    if measure == "positive_rate" and design.is_paired:
         return "Chose side B"  # "answered right" would be read as "correctly"
     if measure == "positive_rate":
-        return f"Answered {analysis.data.class_names[1]}"
-    if measure == "accuracy" and design == "forced-choice":
+        return f"Answered {analysis.data.design.class_names[1]}"
+    if measure == "accuracy" and design.is_paired:
         return "Proportion correct"
     special = {"seconds": "Reading time (s)", "agreement": "Weighted kappa", "mean": "Mean rating"}
     return special.get(measure) or capital(MEASURE_NAMES[measure])

@@ -30,15 +30,12 @@ def methods(analysis: Analysis) -> list[Block]:
 
 def _size(analysis: Analysis) -> str:
     counts = analysis.counts
-    negative, positive = analysis.data.class_names
+    negative, positive = analysis.data.design.class_names
     text = (
         f"The analysis has {counted(counts.reads, 'read')} by {counted(counts.readers, 'reader')} "
         f"of {counted(counts.cases, 'case')}"
     )
-    if (
-        analysis.data.design in ("diagnostic", "real-or-synthetic")
-        and counts.positive + counts.negative
-    ):
+    if analysis.data.design.has_classes and counts.positive + counts.negative:
         text += f" ({counts.positive:,} {positive}, {counts.negative:,} {negative})"
     if counts.patients < counts.cases:
         text += f" from {counted(counts.patients, 'patient')}"
@@ -51,21 +48,15 @@ def _size(analysis: Analysis) -> str:
 def _design(analysis: Analysis, study: "StudyResults") -> list[str]:
     protocol, build = study.protocol, study.build
     cases = protocol.cases
-    opening = {
-        "real-or-synthetic": "In this visual Turing test, readers judged whether each mammogram "
-        "was real or synthetic, and were "
-        + ("told" if cases.disclose_mix else "not told")
-        + " how many there were of each.",
-        "forced-choice": "In this two-alternative forced-choice study, readers saw a real and a "
-        "synthetic mammogram side by side, with sides balanced, and chose the synthetic one.",
-        "panel-review": "In this panel review, readers rated each synthetic mammogram beside "
-        f"{counted(cases.references, 'real reference')}.",
-        "diagnostic": f"In this reader study, each case was one {build.get('unit', cases.unit)}.",
-    }[protocol.design]
+    opening = protocol.study_design.opening.format(
+        unit=build.get("unit", cases.unit),
+        references=counted(cases.references, "real reference"),
+        told="told" if cases.disclose_mix else "not told",
+    )
     sentences = [opening, _size(analysis)]
     if protocol.practice:
         sentences.append("This was practice: procedural phantoms stood in for real mammograms.")
-    if protocol.has_arms:
+    if protocol.study_design.has_arms:
         if generators := [
             f"“{name}”" for name in build.get("generators", ()) if name != "synthetic"
         ]:
@@ -131,14 +122,14 @@ def _reading(study: "StudyResults") -> list[str]:
     order = "Each reader read in their own random order, blind to "
     order += (
         "the other readers’ answers."
-        if protocol.design == "panel-review"
+        if not protocol.study_design.hides_truth
         else "the truth and to the other readers’ answers."
     )
     sentences = [order, f"They were asked: {'; '.join(map(_question, protocol.questions))}."]
     if (
         protocol.endpoint.confidence
         and not protocol.endpoint.rating
-        and protocol.design != "forced-choice"
+        and not protocol.study_design.is_paired
     ):
         levels = len(protocol.question(protocol.endpoint.confidence).options)
         sentences.append(f"Decision and confidence were combined into a {2 * levels}-point rating.")

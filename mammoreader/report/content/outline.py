@@ -51,7 +51,7 @@ def results_document(analysis: Analysis, images: Mapping[str, Any] | None = None
 
 def summary_blocks(analysis: Analysis) -> list[Block]:
     """What the terminal shows."""
-    arms = analysis.data.design != "diagnostic"
+    arms = analysis.data.design.has_arms
     return [
         Paragraph(f"{analysis.data.title}: {size_line(analysis)}"),
         *conclusion_blocks(analysis),
@@ -100,7 +100,7 @@ def _pictures(analysis: Analysis, images: Mapping[str, Any]) -> dict[str, list[B
             partial(figures.curves, measure=curves),
         ),
         "confusion": (
-            bool(analysis.confusion) and analysis.data.design != "forced-choice",
+            bool(analysis.confusion) and not analysis.data.design.is_paired,
             "Confusion matrices: numbers of reads, and shares of each true class.",
             figures.confusion_matrices,
         ),

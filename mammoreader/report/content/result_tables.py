@@ -64,7 +64,7 @@ def tests_table(analysis: Analysis) -> list[Block]:
 
 def reader_tables(analysis: Analysis) -> list[Block]:
     results, alpha = analysis.per_reader, analysis.plan.alpha
-    paired = analysis.data.design == "forced-choice"
+    paired = analysis.data.design.is_paired
     single = len(analysis.data.ratings.modalities) == 1
     plain_rating = analysis.plan.measure in ("mean", "agreement")
     marked = analysis.measures.get("wafroc")
@@ -120,7 +120,7 @@ def reader_tables(analysis: Analysis) -> list[Block]:
     ]
     scored = any(result.accuracy or result.auc for result in results)
     intervals = f", with {interval_label(analysis)}" if scored else ""
-    positive = analysis.data.class_names[1]
+    positive = analysis.data.design.class_names[1]
     key = "TP, FN, FP, TN: true positives, false negatives, false positives, true negatives."
     if positive != "positive":
         key = f"Positive means {positive}. {key}"
