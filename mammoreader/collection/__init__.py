@@ -1,1 +1,1 @@
-"""Reading labelled image sets."""
+"""Patients, exams and views, with labels, lesions and splits: the one reader of image sets."""

@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from mammoreader.imaging.image_kinds import ImageKind
-from mammoreader.phrases import listed
+from mammoreader.phrases import counted, listed
 
 
 class Reason(StrEnum):
@@ -15,6 +15,7 @@ class Reason(StrEnum):
 
     UNREADABLE = "cannot be read"
     MISSING = "not found"
+    NO_IMAGES = "patients without images"
     MASK = "masks or crops"
     NOT_A_MAMMOGRAM = "not mammograms"
     NOT_FOR_READING = "raw, biopsy, specimen or test images"
@@ -34,11 +35,8 @@ class LeftOut:
     """The table and row that named it, if one did."""
 
     def __str__(self) -> str:
-        return f"{self.row}: {self.path.name}: {self.cause}" if self.row else self.line
-
-    @property
-    def line(self) -> str:
-        return f"{self.path}: {self.cause}"
+        place = f"{self.row}: {self.path.name}" if self.row else self.path
+        return f"{self.row if self.reason in (Reason.MISSING, Reason.NO_IMAGES) else place}: {self.cause}"
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ class Account:
     def lines(self) -> list[str]:
         """A few sentences for the user to check. `left_out` has the files by name."""
         counts = {"patient": self.patients, "exam": self.exams, "image": self.images}
-        whole = listed([f"{n:,} {noun}{'' if n == 1 else 's'}" for noun, n in counts.items()])
+        whole = listed([counted(number, noun) for noun, number in counts.items()])
         priors = f"; {self.patients_with_priors:,} with priors" if self.patients_with_priors else ""
         special = {kind.label: count for kind, count in self.kinds.items() if kind.label}
         parts = {

@@ -6,6 +6,7 @@ from datetime import date
 from enum import StrEnum
 from pathlib import Path
 
+from mammoreader.collection.account import LeftOut
 from mammoreader.imaging.shapes import Shape
 from mammoreader.imaging.sources import ImageSource
 
@@ -29,17 +30,12 @@ class Role(StrEnum):
     WORK_UP = "work_up"
 
 
-@dataclass(frozen=True)
-class CollectedImage:
-    """`source` has the settled patient, exam, date, side, view and kinds."""
+@dataclass(frozen=True, kw_only=True)
+class Labels:
+    """What a table or a folder says of an image."""
 
-    source: ImageSource
-    key: str = ""
-    """The path within its set, which stays the same when the set is moved."""
     where: str = ""
     """Its table row, or its path, for messages."""
-    set_name: str = ""
-    role: Role = Role.CURRENT
     truth: str = ""
     """A word in lower case, of that breast; `tables.words` says what it means."""
     lesions: tuple[TruthLesion, ...] = ()
@@ -50,7 +46,24 @@ class CollectedImage:
     findings: Path | None = None
     score: float | None = None
     warm_up: bool = False
+    made_from: str = ""
+    """The real image that a synthetic one was made from."""
     covariates: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class CollectedImage(Labels):
+    """`source` has the settled patient, exam, date, side, view and kinds."""
+
+    source: ImageSource
+    key: str = ""
+    """The path within its set, which stays the same when the set is moved."""
+    set_name: str = ""
+    role: Role = Role.CURRENT
+    left_out: LeftOut | None = None
+    """Only in a collection that is browsed, which keeps every image."""
+    number: int = 0
+    """Its place in the order of listing."""
 
     @property
     def path(self) -> Path:

@@ -1,150 +1,172 @@
-"""Reading labelled images: a folder by class, a label table, mini-MIAS or CBIS-DDSM."""
+"""Reading a collection: folders, files, tables and public sets, from their headers alone."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from mammoreader.collection.file_finder import FileFinder
-from mammoreader.collection.folders import read_folders
-from mammoreader.collection.public_sets import CBIS_TABLES, read_cbis, read_mias
-from mammoreader.collection.records import (
-    FILE_COLUMN,
-    LABEL_TABLES,
-    SPLITS,
-    LabelledImage,
-    LabelledSet,
-    Records,
-    class_name,
-    keep_patients_whole,
-    merge_lesions,
-    patient_in_name,
+from mammoreader.collection.account import LeftOut, Reason
+from mammoreader.collection.assembly import Collection, ListedSet, assemble
+from mammoreader.collection.files import (
+    Paths,
+    is_new,
+    names_a_crop,
+    names_a_mask,
+    parts_within,
+    walk,
 )
+from mammoreader.collection.layouts import is_table, read_told
+from mammoreader.collection.rows import Told
+from mammoreader.collection.screening import by_pixels, examine
 from mammoreader.errors import UserError
-from mammoreader.imaging.file_kinds import ImageError
-from mammoreader.imaging.sources import read_source
-from mammoreader.tables.reading import InputTable, read_table
+from mammoreader.imaging.file_kinds import IMAGE_SUFFIXES
+from mammoreader.imaging.image_kinds import ImageKind
+from mammoreader.parallel import in_parallel
+from mammoreader.progress import Progress, silent, tracked
 
-__all__ = ["LabelledImage", "LabelledSet", "read_labelled"]
-
-_REQUIRED = {
-    **FILE_COLUMN,
-    "class": ["label", "pathology", "diagnosis", "truth"],
-}
-_OPTIONAL = {
-    "patient_id": ["patient", "subject", "subject id"],
-    "view": ["image view"],
-    "side": ["laterality"],
-    "split": ["set", "subset"],
-    "mask_file": ["mask", "mask path"],
-}
-_NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "?"}
+_MOST_SHOWN = 10
+_FIRST_ROWS_SECONDS = 0.15
+_LISTING_TO_GROUPING = 10
 
 
-def read_labelled(
-    paths: str | Path | Sequence[str | Path], *, classes_optional: bool = False
-) -> LabelledSet:
-    """List the labelled images of one or more sets, without decoding any.
+def read_collection(
+    paths: Paths,
+    *,
+    class_folders: bool = False,
+    covariates: Sequence[str] = (),
+    progress: Progress = silent,
+) -> Collection:
+    """The images that can be used, by patient and exam. It stops at any contradiction.
 
-    A path is a label table, mini-MIAS's `Info.txt`, a CBIS-DDSM table, or a folder that holds one
-    of those or a subfolder for each class. The same patient id in two sets is one patient.
-    `classes_optional` also takes any other folder of images, whose class is then "unknown".
+    With `class_folders`, a folder's subfolders are classes whatever their names. `covariates` are
+    the further columns to keep.
     """
-    images: list[LabelledImage] = []
-    problems: list[str] = []
-    for path in map(Path, [paths] if isinstance(paths, str | Path) else paths):
-        path = path.resolve()
-        found, troubles = _read_one(path, classes_optional)
-        if not found:
-            cause = f" {troubles[0]}." if troubles else ""
-            raise UserError(f"{path} holds no usable image.{cause}")
-        folder = path if path.is_dir() else path.parent
-        source = (folder.parent if folder.name.casefold() == "csv" else folder).name
-        images += [replace(image, source=source) for image in found]
-        problems += troubles
-    images, conflicts = merge_lesions(images)
-    images, overlaps = keep_patients_whole(images)
-    problems += conflicts + overlaps
-    if nameless := sum(image.patient is None for image in images):
-        problems.append(f"{nameless} images name no patient; each counts as a patient of its own")
-    return LabelledSet(tuple(images), tuple(problems))
+    given = _given(paths)
+    if missing := [path for path in given if not path.exists()]:
+        raise UserError(f"{missing[0]} does not exist.")
+    sets: list[ListedSet] = []
+    files = list(_files(given, sets, covariates, every_file=False))
+    for file in tracked(files, "Finding images", progress):
+        _add(*file)
+    for each in sets:
+        _look_at_those_without_views(each, progress)
+    collection = assemble(sets, class_folders)
+    if found := collection.account.contradictions:
+        more = [f"There are {len(found) - _MOST_SHOWN:,} more"] * (len(found) > _MOST_SHOWN)
+        raise UserError("\n".join(f"{line}." for line in (*found[:_MOST_SHOWN], *more)))
+    return collection.usable()
 
 
-def _read_one(path: Path, classes_optional: bool = False) -> Records:
-    if not path.exists():
-        raise UserError(f"{path} does not exist.")
-    if path.is_file():
-        if path.name.casefold() == "info.txt":
-            return read_mias(path)
-        if CBIS_TABLES.fullmatch(path.name):
-            in_own_folder = path.parent.name.casefold() == "csv"
-            return read_cbis([path], path.parent.parent if in_own_folder else path.parent)
-        return _read_label_table(path)
-    entries = {entry.name.casefold(): entry for entry in path.iterdir()}
-    for name in (*LABEL_TABLES, "info.txt"):
-        if name in entries:
-            return _read_one(entries[name])
-    nearby = sorted([*path.glob("*.csv"), *path.glob("*/*.csv")])
-    if tables := [table for table in nearby if CBIS_TABLES.fullmatch(table.name)]:
-        return read_cbis(tables, path)
-    images, problems = read_folders(path, classes_optional)
-    if not images and not classes_optional:
-        raise UserError(
-            f"{path} has no labels. Put the images in a subfolder for each class, or add a "
-            "labels.csv with the columns file, class and patient_id."
-        )
-    return images, problems
+def browse_collection(paths: Paths, progress: Progress = silent) -> Collection:
+    """Every image there is, for looking and measuring. What is wrong is only put in the account."""
+    sets: list[ListedSet] = []
+    for file in tracked(list(_files(_given(paths), sets)), "Finding images", progress):
+        _add(*file)
+    return assemble(sets, class_folders=False)
 
 
-def _read_label_table(path: Path) -> Records:
-    table = read_table(path, _REQUIRED, _OPTIONAL)
-    finder = FileFinder(path.parent)
-    images, problems = [], []
-    for index, cells in enumerate(table.records()):
-        row = {name: cell for name, cell in cells.items() if cell.casefold() not in _NO_VALUE}
-        file = finder.find(cells["file"])
-        if file is None or "class" not in row:
-            cause = "no class" if file else f"no single image is named {cells['file']!r}"
-            problems.append(str(table.error(index, f"{cause}; left out")).removesuffix("."))
+def browse_as_found(paths: Paths) -> Iterator[Collection | None]:
+    """None after each file, and now and then the collection so far. The last one is whole.
+
+    Those come ever more seldom, so that grouping takes a fixed share of the time.
+    """
+    sets: list[ListedSet] = []
+    due = None
+    for file in _files(_given(paths), sets):
+        _add(*file)
+        # The first rows wait a moment, so that an exam's views hang together.
+        due = due or time.monotonic() + _FIRST_ROWS_SECONDS
+        if (started := time.monotonic()) > due:
+            yield assemble(sets, class_folders=False)
+            now = time.monotonic()
+            due = now + max(_FIRST_ROWS_SECONDS, _LISTING_TO_GROUPING * (now - started))
+        yield None
+    yield assemble(sets, class_folders=False)
+
+
+def _given(paths: Paths) -> list[Path]:
+    """A DICOMDIR stands for its folder."""
+    given = map(Path, [paths] if isinstance(paths, str | Path) else paths)
+    return [p.parent if p.name.upper() == "DICOMDIR" and p.is_file() else p for p in given]
+
+
+def _files(
+    given: Sequence[Path],
+    sets: list[ListedSet],
+    covariates: Sequence[str] = (),
+    every_file: bool = True,
+) -> Iterator[tuple[ListedSet, Path, str | None]]:
+    """Each file once, with its set, which is added to `sets`, and the row that names it.
+
+    The row is empty for a file that the user named, and None for one found in a folder.
+    """
+    seen: set[str] = set()
+    loose: dict[Path, ListedSet] = {}
+    for path in given:
+        told = _told(path, covariates, every_file)
+        if told is None:
+            if path.parent not in loose:
+                sets.append(loose.setdefault(path.parent, ListedSet(Told(path.parent))))
+            if is_new(str(path.parent.resolve() / path.name), seen):
+                yield loose[path.parent], path, ""
             continue
-        mask = finder.find(row["mask_file"]) if "mask_file" in row else None
-        if "mask_file" in row and mask in (None, file):  # A bare name finds the image itself.
-            mask = None
-            problems.append(f"{file}: its mask {row['mask_file']!r} is missing")
-        images.append(
-            LabelledImage(
-                file,
-                class_name(row["class"]),
-                row.get("patient_id") or _patient_of(file),
-                view=row.get("view", "").upper() or None,
-                side=row.get("side", "")[:1].upper() or None,
-                split=_split(table, index, row.get("split")),
-                masks=(mask,) if mask else (),
-            )
-        )
-    return _with_mias_circles(images, path.parent), problems
+        sets.append(listed := ListedSet(told))
+        rows = {row.path: row.where for row in told.rows if row.path}
+        if not told.names_files or (every_file and path.is_dir()):
+            yield from ((listed, file, rows.get(file)) for file in walk(told.root, seen))
+            continue
+        real = {folder: folder.resolve() for folder in {file.parent for file in rows}}
+        for file, where in rows.items():
+            if is_new(str(real[file.parent] / file.name), seen):
+                yield listed, file, where
+        if path.is_dir():
+            listed.left_out += _not_named(told)
 
 
-def _patient_of(file: Path) -> str | None:
-    """By its DICOM header, its name, or the folder of a file named only by side and view."""
-    try:
-        source = read_source(file)
-    except ImageError:  # It is reported when the images are opened.
+def _told(path: Path, covariates: Sequence[str], lenient: bool) -> Told | None:
+    """None for an image file."""
+    if not (path.is_dir() or is_table(path)):
         return None
-    if source.instance_uid:
-        return source.patient_key or patient_in_name(file)
-    return patient_in_name(file) or source.patient_key
+    try:
+        return read_told(path, covariates)
+    except (UserError, OSError) as error:
+        if not lenient:
+            raise
+        note = f"The table went unread: {str(error).removesuffix('.')}"
+        return Told(path, names_files=False, notes=[note]) if path.is_dir() else None
 
 
-def _split(table: InputTable, index: int, text: str | None) -> str | None:
-    if text is not None and text.casefold() not in SPLITS:
-        raise table.error(index, f"split is {text!r}; write train, validation or test")
-    return SPLITS[text.casefold()] if text else None
+def _add(listed: ListedSet, path: Path, row: str | None) -> None:
+    found = examine(path, parts_within(path, listed.told.root), named=row is not None)
+    if isinstance(found, LeftOut):
+        listed.left_out.append(replace(found, row=row or ""))
+    elif found:
+        listed.sources.append(found)
 
 
-def _with_mias_circles(images: list[LabelledImage], folder: Path) -> list[LabelledImage]:
-    """A table beside mini-MIAS's own truth file keeps that file's lesion circles."""
-    info = folder / "Info.txt"
-    if not info.is_file() or not all(image.path.name.startswith("mdb") for image in images):
-        return images
-    circles = {image.path: image.circles for image in merge_lesions(read_mias(info)[0])[0]}
-    return [replace(image, circles=circles.get(image.path, ())) for image in images]
+def _not_named(told: Told) -> Iterator[LeftOut]:
+    """The other images beside a table, by their names alone: a pool may be far larger than it."""
+    used = {file for row in told.rows for file in (row.path, row.findings)}
+    used.update(lesion.mask for row in told.rows for lesion in row.lesions)
+    for path in walk(told.root):
+        if path not in used and path.suffix.lower() in IMAGE_SUFFIXES:
+            parts = parts_within(path, told.root)
+            if names_a_mask(parts) or names_a_crop(parts):
+                kind = ImageKind.MASK if names_a_mask(parts) else ImageKind.CROP
+                yield LeftOut(path, Reason.MASK, kind.cause)
+            else:
+                yield LeftOut(path, Reason.UNLABELLED, "the table does not name it")
+
+
+def _look_at_those_without_views(listed: ListedSet, progress: Progress) -> None:
+    """A DICOM file that names no view may be a scanned form, a dose sheet or a mask."""
+    described = {row.path for row in listed.told.rows if row.view}
+    doubtful = [
+        number
+        for number, source in enumerate(listed.sources)
+        if source.instance_uid and not (source.view or source.kinds or source.path in described)
+    ]
+    sources = [listed.sources[number] for number in doubtful]
+    checked = in_parallel(by_pixels, sources, "Checking images", progress) if sources else ()
+    for number, source in zip(doubtful, checked, strict=True):
+        listed.sources[number] = source

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import MutableSequence
+from datetime import date
 from typing import Any
 
 from pydicom import uid
@@ -38,6 +39,14 @@ _RAW_CLASSES = {
 
 def text(dataset: Dataset, keyword: str) -> str:
     return str(dataset.get(keyword) or "").strip()
+
+
+def day(dataset: Dataset, keyword: str) -> str | None:
+    """As YYYY-MM-DD."""
+    try:
+        return date.fromisoformat(text(dataset, keyword).replace(".", "")).isoformat()
+    except ValueError:
+        return None
 
 
 def several(dataset: Dataset, keyword: str) -> list[Any]:
@@ -113,7 +122,7 @@ def spacing(header: Dataset, frame: int) -> tuple[tuple[float, float] | None, st
     pixel = _spacing(frame_macro(header, frame, "PixelMeasuresSequence"), "PixelSpacing")
     properties = frame_macro(header, frame, "FramePixelDataPropertiesSequence")
     imager = _spacing(properties, "ImagerPixelSpacing")
-    factor = next(iter(numbers(header, "EstimatedRadiographicMagnificationFactor")), 0.0)
+    factor = magnification(header, frame)
     # The IHE Mammography Image profile measures by the factor, even where Pixel Spacing is given.
     by_factor = text(header, "Modality") == "MG" or pixel in (None, imager)
     if imager and 0.1 < factor < 100 and by_factor:
@@ -134,27 +143,21 @@ def is_for_processing(header: Dataset) -> bool:
     return intent == "FOR PROCESSING" or header.get("SOPClassUID") in _RAW_CLASSES
 
 
-def why_unsuitable(header: Dataset, frames: int, view: str | None) -> str | None:
-    """Why this is not a 2D mammogram for presentation, if the header says so."""
-    image_type = {str(each).upper() for each in several(header, "ImageType")}
+def magnification(header: Dataset, frame: int) -> float:
+    """0 if unknown. A projection has it in a functional group (C.8.31.3)."""
+    keyword = "EstimatedRadiographicMagnificationFactor"
+    geometry = frame_macro(header, frame, "XRayGeometrySequence")
+    return next(iter(numbers(geometry, keyword) or numbers(header, keyword)), 0.0)
+
+
+def why_no_mammogram(header: Dataset, view: str | None) -> str | None:
     modality, part = text(header, "Modality").upper(), text(header, "BodyPartExamined").upper()
-    if is_for_processing(header):
-        return "it is a For Processing image, which is not meant to be read"
     if modality not in _BREAST_MODALITIES:
         return OTHER_MODALITY
     if modality != "MG" and part not in ("", "BREAST"):
         return OTHER_BODY_PART
     if modality in ("CR", "DX", "RG") and not part and view not in _VIEW_CODES:
         return "it is a radiograph that names neither the breast nor a mammographic view"
-    volume = header.get("SOPClassUID") == uid.BreastTomosynthesisImageStorage
-    if frames > 1 or "TOMO_PROJ" in image_type or (volume and "GENERATED_2D" not in image_type):
-        return "it is one frame of a tomosynthesis or other multi-frame series"
-    if any(each.startswith(("STEREO", "PREFIRE", "POSTFIRE")) for each in image_type):
-        return "it is a biopsy view"
-    if image_type & {"RECOMBINED", "SUBTRACTION"}:
-        return "it is a recombined contrast image"
-    if view in ("SPECIMEN", "FLATFIELD"):
-        return "it shows a specimen or a test exposure"
     return None
 
 

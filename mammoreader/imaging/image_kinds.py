@@ -57,7 +57,7 @@ _WORDS = {
         "tomosynthesis",
         "one frame of a tomosynthesis or other multi-frame series",
     ),
-    ImageKind.CONTRAST: ("contrast", "a recombined contrast image"),
+    ImageKind.CONTRAST: ("contrast", "a contrast-enhanced image"),
     ImageKind.SPOT: ("spot", "a spot compression view"),
     ImageKind.MAGNIFIED: ("magnified", "a magnified view"),
     ImageKind.IMPLANT_DISPLACED: ("implant displaced", "an implant-displaced view"),

@@ -79,6 +79,8 @@ class Mammogram:
     unsuitable: str | None = None
     """Why this is not a routine 2D view of a whole breast; None if nothing says so."""
     kinds: Kinds = ()
+    burned_in_text: bool = False
+    """Whether the file declared text in its pixels."""
 
     def __post_init__(self) -> None:
         if self.pixels.ndim != 2 or self.pixels.dtype not in PIXEL_TYPES or not self.pixels.size:
@@ -149,7 +151,9 @@ class Mammogram:
                 orientation=_pair(str, described["orientation"]),
                 lossy=bool(described["lossy"]),
                 unsuitable=described["unsuitable"],
-                kinds=tuple(map(ImageKind, described.get("kinds", ()))),  # Format 1 has none.
+                # Format 1 has neither of these.
+                kinds=tuple(map(ImageKind, described.get("kinds", ()))),
+                burned_in_text=bool(described.get("burned_in_text")),
             )
         except (KeyError, TypeError, ValueError) as error:
             raise UserError(f"A stored image's description is damaged ({error}).") from error

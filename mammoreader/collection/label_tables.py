@@ -1,0 +1,242 @@
+"""The user's own table: of files, or of patients and their breasts."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from mammoreader.collection.account import LeftOut, Reason
+from mammoreader.collection.files import FileFinder
+from mammoreader.collection.patients import TruthLesion
+from mammoreader.collection.rows import SPLITS, Row, Told
+from mammoreader.errors import UserError
+from mammoreader.imaging.names import known_patient, read_name
+from mammoreader.imaging.shapes import Shape
+from mammoreader.tables.dates import read_dates
+from mammoreader.tables.reading import InputTable, header_key, read_table
+from mammoreader.tables.words import known_values, word_key
+
+Value = TypeVar("Value")
+
+COLUMNS: Mapping[str, Sequence[str]] = {
+    "file": ["file name", "image", "path", "image path", "file path", "image file", "image name"],
+    "case": ["case id"],
+    "patient": ["patient id", "subject", "subject id", "mrn", "patient number", "id1"],
+    "truth": ["class", "label", "pathology", "diagnosis", "classification", "ground truth"],
+    "side": ["laterality", "image laterality", "left right", "left or right breast"],
+    "view": ["image view", "view position"],
+    "exam": ["exam id", "accession", "accession number", "study instance uid", "study uid"],
+    "date": ["exam date", "study date", "acquisition date"],
+    "prior": ["is prior", "prior exam", "prior flag", "previous", "is previous", "is prior exam"],
+    "current": ["is current", "current exam", "is current exam"],
+    "split": ["set", "subset"],
+    "modality": [],
+    "spacing": ["spacing mm", "pixel spacing"],
+    "lesion": ["lesion id"],
+    "mask": ["mask file", "mask path", "truth mask", "lesion mask"],
+    "x": [],
+    "y": [],
+    "radius": [],
+    "frame": [],
+    "findings": ["findings mask", "model mask"],
+    "score": ["model score"],
+    "warm up": ["is warm up"],
+    "made from": ["source", "source image", "source file", "real image"],
+}
+_BY_HEADER = {header_key(each): name for name, rest in COLUMNS.items() for each in (name, *rest)}
+_YES_OR_NO = {
+    **dict.fromkeys(("1", "yes", "y", "true", "x"), True),
+    **dict.fromkeys(("0", "no", "n", "false"), False),
+}
+_TIMES = {"prior": True, "previous": True, "current": False}
+_SIDES = {"l": "L", "left": "L", "lt": "L", "r": "R", "right": "R", "rt": "R"}
+_BOTH_SIDES = dict.fromkeys(("b", "both", "bilateral"))
+
+
+def read_label_table(
+    path: Path, covariates: Sequence[str], columns: Mapping[str, Sequence[str]] = COLUMNS
+) -> Told:
+    extra = {name: () for name in covariates if header_key(name) not in _BY_HEADER}
+    table = _with_time_column(_table(path, {**columns, **extra}))
+    told = Told(path.parent, names_files="file" in table)
+    reader = _ColumnReader(table, told)
+    told.rows = [row for row in reader.rows(covariates) if row.path or not told.names_files]
+    told.columns = tuple(name for name in table.columns if name in columns and reader.uses(name))
+    told.unused_columns = tuple(
+        name for name in table.columns if name not in (*told.columns, *covariates)
+    )
+    return told
+
+
+def _table(path: Path, columns: Mapping[str, Sequence[str]]) -> InputTable:
+    """With a column of files if it has one, else with one of patients."""
+    try:
+        return read_table(path, {"file": columns["file"]}, columns)
+    except UserError as without_files:
+        try:
+            table = read_table(path, {"patient": columns["patient"]}, columns)
+        except UserError:
+            raise without_files from None
+        if "file" in table or "truth" not in table:
+            raise
+        return table
+
+
+def _with_time_column(table: InputTable) -> InputTable:
+    """A column of the words "current" and "prior" says which is which, whatever its header."""
+    for name, cells in table.columns.items():
+        words = set(map(word_key, set(cells))) - {""}
+        if "prior" not in table and words <= _TIMES.keys() and words - {"current"}:
+            renamed = {"prior" if key == name else key: each for key, each in table.columns.items()}
+            return replace(table, columns=renamed)
+    return table
+
+
+class _ColumnReader:
+    """A fault in a column that only some jobs use is kept in `told`, for those jobs to raise."""
+
+    def __init__(self, table: InputTable, told: Told) -> None:
+        self._table, self._told, self._finder = table, told, FileFinder(told.root)
+        self._places = [f"{table.source}, row {number}" for number in table.row_numbers]
+        self._foreign: set[str] = set()
+
+    def uses(self, name: str) -> bool:
+        return name not in self._foreign
+
+    def rows(self, covariates: Sequence[str]) -> list[Row]:
+        table, known = self._table, self._known
+        files = self._files() if self._told.names_files else [None] * len(table)
+        truths = [word_key(cell) for cell in table.texts("truth")]
+        views = [read_name(cell, describes_view=True) for cell in known("view")]
+        columns = {
+            "where": self._places,
+            "path": files,
+            "patient": [known_patient(cell) or "" for cell in known("patient")],
+            "side": [
+                side or view.laterality for side, view in zip(self._sides(), views, strict=True)
+            ],
+            "view": [
+                view.view or view.rest.upper() or None for view in views
+            ],
+            "kinds": [view.kinds for view in views],
+            "prior": self._priors(),
+            "date": self._optional("date", lambda: read_dates(table, "date")),
+            "exam": known("exam" if "exam" in table else "date"),
+            "truth": truths,
+            "lesions": self._lesions(files, truths),
+            "split": self._optional("split", lambda: self._one_of("split", SPLITS)),
+            "case": known("case"),
+            "modality": table.texts("modality"),
+            "spacing_mm": self._optional("spacing", self._spacings),
+            "findings": self._optional("findings", self._findings),
+            "score": self._optional("score", lambda: self._numbers("score")),
+            "warm_up": map(bool, self._one_of("warm up", _YES_OR_NO)),
+            "made_from": known("made from"),
+            "covariates": self._covariates(covariates),
+        }
+        cells = zip(*columns.values(), strict=True)
+        return [Row(**dict(zip(columns, row, strict=True))) for row in cells]
+
+    def _known(self, name: str) -> list[str]:
+        return known_values(self._table.texts(name))
+
+    def _optional(self, name: str, read: Callable[[], list[Value]]) -> Sequence[Value | None]:
+        try:
+            return read()
+        except UserError as error:
+            self._told.faults[name] = str(error)
+            self._foreign.add(name)
+            return [None] * len(self._table)
+
+    def _one_of(self, name: str, meanings: Mapping[str, Value]) -> list[Value | None]:
+        cells = self._known(name)
+        found = {cell: word_key(cell) for cell in dict.fromkeys(cells)}
+        for cell, word in found.items():
+            if word and word not in meanings:
+                problem = f"{name} is {cell!r}; write one of {', '.join(meanings)}"
+                raise self._table.error(cells.index(cell), problem)
+        return [meanings.get(found[cell]) for cell in cells]
+
+    def _numbers(self, name: str) -> list[float | None]:
+        return [None if math.isnan(value) else value for value in self._table.numbers(name)]
+
+    def _sides(self) -> list[str | None]:
+        return self._one_of("side", _SIDES if self._told.names_files else _SIDES | _BOTH_SIDES)
+
+    def _priors(self) -> list[bool | None]:
+        if "prior" in self._table:
+            return [bool(each) for each in self._one_of("prior", _YES_OR_NO | _TIMES)]
+        flags = self._one_of("current", _YES_OR_NO)
+        return [not flag if "current" in self._table else None for flag in flags]
+
+    def _spacings(self) -> list[float | None]:
+        spacings = self._numbers("spacing")
+        for index, spacing in enumerate(spacings):
+            if spacing is not None and spacing <= 0:
+                raise self._table.error(index, "spacing must be above 0")
+        return spacings
+
+    def _files(self) -> list[Path | None]:
+        files = [self._finder.find(cell) for cell in self._table.texts("file")]
+        for cell, file, place in zip(self._table.texts("file"), files, self._places, strict=True):
+            if file is None:
+                cause = f"no single image is named {cell!r}" if cell else "file is empty"
+                self._told.left_out.append(LeftOut(Path(cell), Reason.MISSING, cause, place))
+        return files
+
+    def _findings(self) -> list[Path | None]:
+        cells = self._known("findings")
+        files = [self._finder.find(cell) if cell else None for cell in cells]
+        for index, (cell, file) in enumerate(zip(cells, files, strict=True)):
+            if cell and file is None:
+                raise self._table.error(index, f"no single file is named {cell!r}")
+        return files
+
+    def _lesions(
+        self, files: Sequence[Path | None], truths: Sequence[str]
+    ) -> list[tuple[TruthLesion, ...]]:
+        circles = self._optional("x", self._circles)
+        frames = self._optional("frame", self._frames)
+        lesions: list[tuple[TruthLesion, ...]] = []
+        named = zip(self._known("mask"), self._known("lesion"), self._places, strict=True)
+        for index, (cell, name, place) in enumerate(named):
+            given = cell and word_key(cell) != "none"
+            mask = self._finder.find(cell) if given else None
+            if given and mask in (None, files[index]):  # A bare name finds the image itself.
+                mask, fault = None, f"{place}: its mask {cell!r} is missing"
+                self._told.faults.setdefault("mask", f"{fault}.")
+                self._told.notes.append(fault)
+            shape = circles[index]
+            lesion = TruthLesion(
+                shape, None if shape else mask, frames[index] or 0, name, truths[index], place
+            )
+            lesions.append((lesion,) if shape or mask else ())
+        return lesions
+
+    def _circles(self) -> list[Shape | None]:
+        circles: list[Shape | None] = []
+        columns = zip(*map(self._numbers, ("x", "y", "radius")), strict=True)
+        for index, (x, y, radius) in enumerate(columns):
+            if x is not None and y is not None and radius is not None and radius > 0:
+                circles.append(Shape.circle(x, y, radius))
+            elif (x, y, radius) == (None, None, None):
+                circles.append(None)
+            else:
+                raise self._table.error(index, "a lesion's circle needs x, y and a radius above 0")
+        return circles
+
+    def _frames(self) -> list[int]:
+        """Tables count frames from 1, as workstations do."""
+        frames = [1 if each is None else each for each in self._numbers("frame")]
+        for index, frame in enumerate(frames):
+            if frame < 1 or frame % 1:
+                raise self._table.error(index, "frame must be a whole number, counted from 1")
+        return [int(frame) - 1 for frame in frames]
+
+    def _covariates(self, names: Sequence[str]) -> list[dict[str, str]]:
+        cells = {name: self._known(_BY_HEADER.get(header_key(name), name)) for name in names}
+        return [
+            {name: column[index] for name, column in cells.items() if column[index]}
+            for index in range(len(self._table))
+        ]

@@ -1,0 +1,148 @@
+"""Putting a table's rows on the images, and finding where it contradicts their files."""
+
+from collections import Counter
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+
+from mammoreader.collection.account import LeftOut, Reason
+from mammoreader.collection.identity import Sighting, grouped
+from mammoreader.collection.rows import Row, Told, contradiction, merged
+from mammoreader.imaging.image_kinds import view_label
+from mammoreader.tables.words import CLASSES, class_name, word_key
+
+Labelled = tuple[list[Sighting], dict[Path, LeftOut]]
+"""An image for each use that the table makes of a file, and the files that it cannot label."""
+
+_KNOWN_VIEWS = frozenset({"CC", "MLO", "ML", "LM", "LMO", "XCCL", "XCCM"})
+_FOUR_VIEWS = 4
+
+
+def label_files(images: Sequence[Sighting], told: Told) -> Labelled:
+    rows = grouped(told.rows, lambda row: row.path)
+    labelled, left_out = [], {}
+    for image in images:
+        path = image.source.path
+        if path not in rows:
+            left_out[path] = LeftOut(path, Reason.UNLABELLED, "the table does not name it")
+            labelled.append(image)
+            continue
+        uses = grouped(rows[path], lambda row: (row.case, row.modality, word_key(row.patient)))
+        labelled += [_with_rows(copy(image), same, left_out) for same in uses.values()]
+    return labelled, left_out
+
+
+def label_patients(images: Sequence[Sighting], told: Told) -> Labelled:
+    """A breast with no row stays in its exam, without a truth. So does an earlier exam."""
+    rows = grouped(told.rows, lambda row: _joining_key(row.patient))
+    left_out: dict[Path, LeftOut] = {}
+    hers = grouped(images, lambda image: _her_key(image, rows))
+    for key, own in hers.items():
+        stated = rows.get(key, []) if key else []
+        fitting = {image: [row for row in stated if _in_exam(row, image)] for image in own}
+        last = max((image.source.date or "" for image in own if fitting[image]), default=None)
+        for image in own:
+            source = image.source
+            if last is None or (source.date or "") > last:
+                whose = "its exam" if stated else "its patient"
+                cause = f"the table does not name {whose}"
+                left_out[source.path] = LeftOut(source.path, Reason.UNLABELLED, cause)
+                continue
+            if not source.laterality and any(row.side for row in fitting[image]):
+                cause = "its side is not known, and the table labels breasts"
+                left_out[source.path] = LeftOut(source.path, Reason.UNLABELLED, cause)
+                continue
+            same = [
+                row
+                for row in fitting[image]
+                if row.side in (None, source.laterality) and row.view in (None, source.view)
+            ]
+            first = (fitting[image] or stated)[0]
+            blank = Row(where=first.where, split=first.split, case=first.case, prior=first.prior)
+            _with_rows(image, same or [blank], left_out)
+    for key, absent in rows.items():
+        if key not in hers or not key:
+            cause = f"no image is of the patient {absent[0].patient!r}"
+            told.left_out.append(LeftOut(told.root, Reason.NO_IMAGES, cause, absent[0].where))
+    return list(images), left_out
+
+
+def _joining_key(patient: str) -> str:
+    """A spreadsheet drops the zeros that start an id."""
+    return word_key(patient).lstrip("0")
+
+
+def _her_key(image: Sighting, rows: dict[str, list[Row]]) -> str:
+    """The table may know her by her header's id, her folder or her file's name."""
+    names = (image.patient, *image.place.owners, image.owner_in_name, image.source.path.stem)
+    return next((key for key in map(_joining_key, names) if key and key in rows), "")
+
+
+def _in_exam(row: Row, image: Sighting) -> bool:
+    source = image.source
+    if row.exam and row.exam in (source.accession, source.study_uid, image.place.visit):
+        return True
+    if row.date and source.date:
+        return source.date.startswith(row.date)
+    return not (row.exam and not row.date and source.accession)
+
+
+def _with_rows(image: Sighting, rows: list[Row], left_out: dict[Path, LeftOut]) -> Sighting:
+    image.row = merged(rows)
+    if len(rows) > 1 and (cause := contradiction(rows)):
+        path = image.source.path
+        left_out[path] = LeftOut(path, Reason.CONTRADICTED, cause, rows[-1].where)
+    return image
+
+
+def apply_rows(images: Sequence[Sighting]) -> list[str]:
+    """Fill in what the files lack from their rows. Returns what contradicts the files."""
+    contradictions = _one_sided(images)
+    for image in images:
+        row, source = image.row, image.source
+        if row is None:
+            continue
+        views = {row.view, source.view}
+        if (row.side and source.laterality not in (None, row.side)) or (
+            len(views) == 2 and views <= _KNOWN_VIEWS
+        ):
+            contradictions.append(
+                f"{row.where}: the table says {view_label(row.side, row.view)}, but "
+                f"{source.path.name} says {view_label(source.laterality, source.view)}. The side "
+                "and view columns describe the image, not the lesion: correct or rename them"
+            )
+        classes = {class_name(row.truth), class_name(image.place.truth)}
+        if len(classes) == 2 and classes <= set(CLASSES):
+            contradictions.append(
+                f"{row.where}: the table says {row.truth}, but {source.path.name} lies in the "
+                f"folder {image.place.truth}"
+            )
+        if row.path:
+            image.source = replace(
+                source.also(*row.kinds),
+                laterality=source.laterality or row.side,
+                view=source.view or row.view,
+                date=source.date or row.date,
+            )
+    return contradictions
+
+
+def _one_sided(images: Sequence[Sighting]) -> list[str]:
+    """Pictures have no header to contradict, but four views all of one side give it away."""
+    rows = [each.row for each in images if each.row and not each.source.laterality]
+    exams = grouped(
+        (row for row in rows if row.patient and row.side and row.path),
+        lambda row: (word_key(row.patient), row.exam, row.prior, row.case, row.modality),
+    )
+    full = [own for own in exams.values() if len(own) >= _FOUR_VIEWS]
+    for own in full:
+        views = Counter(row.view for row in own)
+        if len({row.side for row in own}) > 1 or min(views.values()) == 1:
+            return []
+    return [
+        f"{own[0].where}: all {len(own)} images of the patient {own[0].patient} have the side "
+        f"{own[0].side}. The side column describes the image, not the lesion: correct it, or tell "
+        "her exams apart with a date column"
+        for own in full
+    ]

@@ -1,0 +1,102 @@
+"""Telling mammograms from what lies among them: masks, crops, forms, dose sheets and ultrasound.
+
+Forms carry names, and often the diagnosis, and blanking around a breast leaves them whole.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from mammoreader.collection.account import LeftOut, Reason
+from mammoreader.collection.files import names_a_crop, names_a_mask
+from mammoreader.imaging.breast import Picture, shrink
+from mammoreader.imaging.display import coarse_sample, display_values
+from mammoreader.imaging.file_kinds import IMAGE_SUFFIXES, ImageError, NotAnImage
+from mammoreader.imaging.image_kinds import ImageKind
+from mammoreader.imaging.loading import load
+from mammoreader.imaging.mammogram import Pixels
+from mammoreader.imaging.sources import ImageSource, read_source
+
+WRITING = "it looks like a page of writing, not a mammogram"
+
+_SIDE = 256
+_THICKER_THAN_A_LINE = np.ones((17, 17), np.uint8)
+_LEAST_TISSUE = 0.02
+_FLAT_PIXELS_A_BYTE = 25  # No mammogram packs so well without loss.
+_MOST_MASK_VALUES = 8
+_REASONS = {
+    ImageKind.MASK: Reason.MASK,
+    ImageKind.CROP: Reason.MASK,
+    ImageKind.OTHER: Reason.NOT_A_MAMMOGRAM,
+}
+
+
+def examine(path: Path, parts: Sequence[str], named: bool) -> ImageSource | LeftOut | None:
+    """One file, by its header and its path `parts`. None is a file that is plainly no image."""
+    if not named and path.is_dir():
+        return LeftOut(path, Reason.UNREADABLE, "the folder cannot be read")
+    try:
+        source = read_source(path)
+    except ImageError as error:
+        expected = named or path.suffix.lower() in IMAGE_SUFFIXES
+        if isinstance(error.__cause__, NotAnImage) and not expected:
+            return None
+        return LeftOut(path, Reason.UNREADABLE, error.cause)
+    if names_a_mask(parts):
+        return source.also(ImageKind.MASK)
+    if names_a_crop(parts):
+        return source.also(ImageKind.CROP)
+    flat = source.shape[0] * source.shape[1] > _FLAT_PIXELS_A_BYTE * path.stat().st_size
+    if flat and not source.lossy and not source.instance_uid:
+        return by_pixels(source, writing=False)
+    return source
+
+
+def by_pixels(source: ImageSource, writing: bool = True) -> ImageSource:
+    """With the kind that its pixels show. One that fails to load is named when it is used."""
+    try:
+        mammogram = load(source)
+    except ImageError:
+        return source
+    if is_mask(mammogram.pixels):
+        return source.also(ImageKind.MASK)
+    if writing and (mammogram.unsuitable or is_writing(display_values(mammogram))):
+        return source.also(ImageKind.OTHER, cause=mammogram.unsuitable or WRITING)
+    return source
+
+
+def why_left_out(source: ImageSource, row: str = "") -> LeftOut | None:
+    """For an image that no job uses."""
+    if source.kind.is_for_reading:
+        return None
+    reason = _REASONS.get(source.kind, Reason.NOT_FOR_READING)
+    return LeftOut(source.path, reason, source.unsuitable or source.kind.cause, row)
+
+
+def pixel_fault(display: Picture) -> str | None:
+    """Why an image that has been opened is no mammogram after all."""
+    if is_writing(display):
+        return WRITING
+    return ImageKind.MASK.cause if len(np.unique(coarse_sample(display))) == 2 else None
+
+
+def is_mask(pixels: Pixels) -> bool:
+    """Whether this is a few flat values on a dark ground."""
+    values = np.unique(coarse_sample(pixels))
+    few = len(values) == 2 or (2 < len(values) <= _MOST_MASK_VALUES and values[-1] <= 255)
+    return bool(few and np.median(coarse_sample(pixels)) < values[-1] and values[0] == 0)
+
+
+def is_writing(display: Picture) -> bool:
+    """Whether this is thin marks on a plain dark or light ground, with nothing solid."""
+    small = shrink(display, _SIDE)
+    ground = float(np.median(small))
+    away = np.abs(small - ground)
+    if 0.15 < ground < 0.75 or (away > 0.15).mean() < 0.001:
+        return False
+    # Fat can be nearly as dark as air, whereas scanned paper is shaded unevenly.
+    marked = (away > (0.04 if ground < 0.5 else 0.08)).astype(np.uint8)
+    solid = cv2.morphologyEx(marked, cv2.MORPH_OPEN, _THICKER_THAN_A_LINE)
+    return bool(solid.mean() < _LEAST_TISSUE)
