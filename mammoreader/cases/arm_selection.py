@@ -12,7 +12,7 @@ import numpy as np
 
 from mammoreader.cases.arm_sources import Candidate
 from mammoreader.cases.audit.likeness import alike_pairs, signature
-from mammoreader.cases.case_screening import WRITING, is_writing
+from mammoreader.collection.screening import WRITING, is_writing
 from mammoreader.errors import UserError
 from mammoreader.imaging.breast import Breast, Picture, find_breast, shrink
 from mammoreader.imaging.display import display_values

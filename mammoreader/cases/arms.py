@@ -13,7 +13,6 @@ import numpy as np
 from mammoreader.cases.arm_selection import ArmImage, Judge, Selector, typical_side
 from mammoreader.cases.arm_sources import Candidate, list_candidates
 from mammoreader.cases.audit.marks import find_marks
-from mammoreader.collection.records import CLASSES
 from mammoreader.errors import UserError
 from mammoreader.imaging.breast import find_breast
 from mammoreader.imaging.harmonise import Harmonising, harmonise
@@ -22,6 +21,7 @@ from mammoreader.progress import Progress, tracked
 from mammoreader.study.audit_record import CueKey
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.schedule import draw
+from mammoreader.tables.words import CLASSES
 
 SHIPPED_GENERATOR = "DCGAN"
 _NEAR_COPY = "it is a near copy of a training image"

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from mammoreader.cases.case_rows import CaseRow
-from mammoreader.cases.case_screening import WRITING, is_writing
 from mammoreader.cases.model_aids import AidMaker, read_mask
 from mammoreader.cases.text_screening import screen_text
+from mammoreader.collection.screening import WRITING, is_writing
 from mammoreader.errors import UserError
 from mammoreader.imaging.display import display_values
 from mammoreader.imaging.loading import load

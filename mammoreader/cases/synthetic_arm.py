@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import numpy.typing as npt
 
-from mammoreader.collection.records import class_name
 from mammoreader.engines.fingerprints import (
     Image,
     fingerprint,
@@ -22,6 +21,7 @@ from mammoreader.errors import UserError
 from mammoreader.imaging.harmonise import harmonise
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress, silent
+from mammoreader.tables.words import class_name
 
 Display = npt.NDArray[np.float32]
 

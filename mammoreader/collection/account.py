@@ -35,8 +35,10 @@ class LeftOut:
     """The table and row that named it, if one did."""
 
     def __str__(self) -> str:
+        if self.reason in (Reason.MISSING, Reason.NO_IMAGES):
+            return f"{self.row}: {self.cause}"
         place = f"{self.row}: {self.path.name}" if self.row else self.path
-        return f"{self.row if self.reason in (Reason.MISSING, Reason.NO_IMAGES) else place}: {self.cause}"
+        return f"{place}: {self.cause}"
 
 
 @dataclass(frozen=True)

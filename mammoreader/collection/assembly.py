@@ -21,6 +21,7 @@ from mammoreader.imaging.sources import ImageSource
 from mammoreader.phrases import counted
 from mammoreader.tables.words import word_key
 
+HELD_OUT = "in more than one split; each is held out whole"
 NAMELESS = "name no patient; each counts as a patient of its own"
 
 _LABELS = [each.name for each in fields(Labels)]
@@ -184,7 +185,9 @@ def _leave_out_copies(images: Sequence[Sighting]) -> None:
         if source.instance_uid and not image.left_out and not (image.row and image.row.path):
             key = source.instance_uid, source.view_label, source.shape, source.study_uid
             if (twin := first.setdefault(key, source)) is not source:
-                image.left_out = LeftOut(source.path, Reason.COPY, f"it is a duplicate of {twin.path}")
+                image.left_out = LeftOut(
+                    source.path, Reason.COPY, f"it is a duplicate of {twin.path}"
+                )
 
 
 def _exam(visit: Visit, patient: str, split: str | None, numbers: dict[Sighting, int]) -> Exam:
@@ -220,7 +223,7 @@ def _notes(images: Sequence[Sighting], patients: Sequence[Patient], moved: int) 
     lossy = sum(bool(image.source.lossy and image.source.instance_uid) for image in kept)
     by_folder = {image.patient for image in kept if image.basis is Basis.LONE_FOLDER}
     counts = [
-        (moved, "patient", "in more than one split; each is held out whole"),
+        (moved, "patient", HELD_OUT),
         (len(by_folder), "folder", "taken to hold one patient each"),
         (sum(not each.in_order for each in patients), "patient", "with exams that have no dates"),
         (lossy, "DICOM image", "compressed with loss"),

@@ -11,13 +11,14 @@ from mammoreader.imaging.file_kinds import IMAGE_SUFFIXES
 
 Paths = str | Path | Iterable[str | Path]
 
+_LONGEST_NAME = 255  # Asking for a longer one is an error, and a cell may hold a report.
 _MASK_WORD = re.compile(r"(?<![a-z])(masks?|segmentations?|seg)(?![a-z])")
 _CROP_FOLDER = re.compile(r"(.*\W)?cropped images(\W.*)?|(lesion|roi)?[-_ ]?(crops|patches)")
 _CBIS_LESION = re.compile(r"_p_\d{5}_(left|right)_(cc|mlo)_\d{1,2}(?![\d.]\d)", re.IGNORECASE)
 
 
 def walk(folder: Path, seen: set[str] | None = None) -> Iterator[Path]:
-    """Each file once, in order, and each folder that cannot be read. Hidden ones are passed over."""
+    """Each file once, in order, and each folder that cannot be read; no hidden ones."""
     seen = set() if seen is None else seen
     real = str(folder.resolve())
     if not is_new(real, seen):
@@ -33,7 +34,7 @@ def walk(folder: Path, seen: set[str] | None = None) -> Iterator[Path]:
             continue
         if entry.is_dir():
             yield from walk(folder / entry.name, seen)
-        elif is_new(os.path.join(real, entry.name), seen):
+        elif is_new(f"{real}{os.sep}{entry.name}", seen):
             yield folder / entry.name
 
 
@@ -68,7 +69,7 @@ class FileFinder:
     def find(self, text: str) -> Path | None:
         text = text.replace("\\", "/")
         path = Path(os.path.normpath(self.folder / text))
-        if text and os.path.isfile(path):
+        if text and max(map(len, path.parts), default=0) <= _LONGEST_NAME and path.is_file():
             return path
         matches = self._by_name.get(text.casefold().removeprefix("./"), set())
         return next(iter(matches)) if len(matches) == 1 else None
@@ -109,5 +110,3 @@ def folders_of(paths: Iterable[Path]) -> list[Path]:
 
 def absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
-
-

@@ -36,7 +36,9 @@ class Place:
     view: str | None = None
 
 
-def read_places(folders: Collection[tuple[str, ...]], by_class: bool) -> dict[tuple[str, ...], Place]:
+def read_places(
+    folders: Collection[tuple[str, ...]], by_class: bool
+) -> dict[tuple[str, ...], Place]:
     """Unless `by_class`, the first folders count as classes only if some have a class's name."""
     stripped = {each: _without_split(each) for each in folders}
     by_class = by_class or _name_classes({names[0] for _, names in stripped.values() if names})

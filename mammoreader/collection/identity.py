@@ -51,7 +51,7 @@ class Sighting:
     patient: str = ""
     basis: Basis = Basis.NOTHING
     public: bool = False
-    """Whether a public set named it: its films are labelled one by one, and its UIDs mean little."""
+    """Whether a public set named it: its films have a class each, and its UIDs mean little."""
     name: NameFacts = field(init=False)
 
     def __post_init__(self) -> None:
@@ -198,7 +198,8 @@ def _part_by_birth(images: Sequence[Sighting]) -> list[str]:
 
 
 def _join_studies(images: Sequence[Sighting]) -> list[str]:
-    contradictions, same = [], {}
+    contradictions = []
+    same: dict[str, str] = {}
 
     def settled(patient: str) -> str:
         while patient in same:

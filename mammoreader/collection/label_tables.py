@@ -116,9 +116,7 @@ class _ColumnReader:
             "side": [
                 side or view.laterality for side, view in zip(self._sides(), views, strict=True)
             ],
-            "view": [
-                view.view or view.rest.upper() or None for view in views
-            ],
+            "view": [view.view or view.rest.upper() or None for view in views],
             "kinds": [view.kinds for view in views],
             "prior": self._priors(),
             "date": self._optional("date", lambda: read_dates(table, "date")),

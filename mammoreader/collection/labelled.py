@@ -1,14 +1,17 @@
 """A collection as a flat list of classed images, for training and measuring models."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mammoreader.collection.account import Account, Reason
+from mammoreader.collection.assembly import HELD_OUT
 from mammoreader.collection.files import Paths
+from mammoreader.collection.identity import grouped
 from mammoreader.collection.patients import CollectedImage, TruthLesion
 from mammoreader.collection.reading import read_collection
-from mammoreader.collection.rows import severity
+from mammoreader.collection.rows import most_held_out, severity
 from mammoreader.errors import UserError
 from mammoreader.phrases import counted
 from mammoreader.progress import Progress, silent
@@ -95,6 +98,15 @@ def read_labelled(
             )
         raise UserError(f"{places} holds no usable image.{''.join(f' {p}.' for p in problems[:1])}")
     return LabelledSet(tuple(images.values()), tuple(problems), collection.account)
+
+
+def keep_patients_whole(images: Sequence[LabelledImage]) -> tuple[list[LabelledImage], list[str]]:
+    """For sets read one by one: hold out every image of a patient who has one held out."""
+    hers = grouped(images, lambda image: image.group)
+    splits = {group: {image.split for image in own} for group, own in hers.items()}
+    whole = [replace(image, split=most_held_out(splits[image.group])) for image in images]
+    moved = sum(len(each) > 1 for each in splits.values())
+    return whole, [f"{counted(moved, 'patient')} {HELD_OUT}"] * bool(moved)
 
 
 def _labelled(image: CollectedImage, label: str) -> LabelledImage:

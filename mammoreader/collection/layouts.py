@@ -51,7 +51,9 @@ def _chosen(folder: Path, files: list[Path]) -> list[Path]:
     for pattern in (_OWN, _MIAS, _INBREAST, _VINDR, _CMMD):
         for file in files:
             # Any program may leave an info.txt.
-            if pattern.fullmatch(file.name) and (pattern is not _MIAS or b"mdb" in file.read_bytes()):
+            if pattern.fullmatch(file.name) and (
+                pattern is not _MIAS or b"mdb" in file.read_bytes()
+            ):
                 return [file]
     nearby = [*files, *sorted(folder.glob("*/*_case_description_*"))]
     return [file for file in nearby if _CBIS.fullmatch(file.name)]

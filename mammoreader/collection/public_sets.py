@@ -191,7 +191,9 @@ def read_vindr(path: Path, covariates: Sequence[str]) -> Told:
                 shape = Shape.box(left, top, right - left, bottom - top)
                 where = f"{findings}, row {number}"
                 # A finding with no category of its own is benign, or goes with one that has.
-                boxes[image].append(TruthLesion(shape, truth=_category(category or "2"), where=where))
+                boxes[image].append(
+                    TruthLesion(shape, truth=_category(category or "2"), where=where)
+                )
     rows = [
         replace(row, truth=_category(row.truth), lesions=tuple(boxes[row.path.stem]))
         for row in told.rows

@@ -95,7 +95,11 @@ def _study_key(image: Sighting) -> tuple[object, ...]:
 def _continues(first: Visit, second: Visit) -> bool:
     """Some archives give each image, or each kind of image, a study of its own."""
     one, other = first.images[0], second.images[0]
-    if (first.date, first.prior, _named_exam(one)) != (second.date, second.prior, _named_exam(other)):
+    if (first.date, first.prior, _named_exam(one)) != (
+        second.date,
+        second.prior,
+        _named_exam(other),
+    ):
         return False
     both_breasts = len({view[0] for view in second.views}) == 2
     adds = second.whole and not first.views & second.views and (first.coverage < 4 or both_breasts)

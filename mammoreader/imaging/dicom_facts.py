@@ -143,6 +143,10 @@ def is_for_processing(header: Dataset) -> bool:
     return intent == "FOR PROCESSING" or header.get("SOPClassUID") in _RAW_CLASSES
 
 
+def has_burned_in_text(header: Dataset) -> bool:
+    return text(header, "BurnedInAnnotation").upper() == "YES"
+
+
 def magnification(header: Dataset, frame: int) -> float:
     """0 if unknown. A projection has it in a functional group (C.8.31.3)."""
     keyword = "EstimatedRadiographicMagnificationFactor"

@@ -10,7 +10,7 @@ import numpy as np
 from mammoreader.imaging.breast import find_breast
 from mammoreader.imaging.display import brightness, coarse_sample
 from mammoreader.imaging.mammogram import Mammogram
-from mammoreader.imaging.sources import Exam, ImageSource
+from mammoreader.imaging.sources import ImageSource
 
 Side = Literal["left", "right"]
 
@@ -24,6 +24,11 @@ class Labelled(Protocol):
     def laterality(self) -> str | None: ...
     @property
     def view(self) -> str | None: ...
+
+
+class Listed(Protocol):
+    @property
+    def sources(self) -> Sequence[ImageSource]: ...
 
 
 @dataclass(frozen=True)
@@ -93,11 +98,13 @@ def hanging_slots(images: Sequence[Labelled]) -> list[int | None]:
     return slots + unknown
 
 
-def exam_pages(exam: Exam) -> list[tuple[ImageSource, ...]]:
-    """The exam in screenfuls: 2D views for presentation first, For Processing twins last."""
-    kinds: dict[tuple[bool, bool], list[ImageSource]] = {}
+def exam_pages(exam: Listed) -> list[tuple[ImageSource, ...]]:
+    """The exam in screenfuls: routine views first, For Processing twins last."""
+    kinds: dict[tuple[bool, bool, bool], list[ImageSource]] = {}
     for source in exam.sources:
-        kinds.setdefault((source.for_processing, source.frames > 1), []).append(source)
+        kinds.setdefault((source.for_processing, source.frames > 1, bool(source.kinds)), []).append(
+            source
+        )
     pages: list[tuple[ImageSource, ...]] = []
     for _, sources in sorted(kinds.items()):
         sided = [source for source in sources if source.laterality]

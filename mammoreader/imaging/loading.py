@@ -13,6 +13,7 @@ from mammoreader.imaging.annotations import (
 )
 from mammoreader.imaging.display import coarse_sample, with_automatic_window
 from mammoreader.imaging.file_kinds import ImageError, file_kind, reading
+from mammoreader.imaging.image_kinds import ImageKind, in_order
 from mammoreader.imaging.mammogram import PIXEL_TYPES, Mammogram, Pixels, Unreadable
 from mammoreader.imaging.names import read_name
 from mammoreader.imaging.shapes import Shape
@@ -33,9 +34,22 @@ def load(source: ImageSource | str | Path) -> Mammogram:
     with reading(path):
         kind = file_kind(path)
         if kind != "DICOM":
-            return _from_picture(path, kind, frame)
-        file = _open_dicom(path)
-        return _from_dicom(file, file.frame(frame), frame, path.stem)
+            mammogram = _from_picture(path, kind, frame)
+        else:
+            file = _open_dicom(path)
+            mammogram = _from_dicom(file, file.frame(frame), frame, path.stem)
+    return _as_listed(mammogram, source) if isinstance(source, ImageSource) else mammogram
+
+
+def _as_listed(mammogram: Mammogram, source: ImageSource) -> Mammogram:
+    """With what a table or a folder's name adds to the file."""
+    return replace(
+        mammogram,
+        laterality=mammogram.laterality or source.laterality,
+        view=mammogram.view or source.view,
+        kinds=source.kinds or mammogram.kinds,
+        unsuitable=source.unsuitable or mammogram.unsuitable,
+    )
 
 
 def load_preview(source: ImageSource) -> Mammogram | None:
@@ -74,6 +88,7 @@ def _open_dicom(path: Path) -> "DicomFile":
 def _from_dicom(file: "DicomFile", samples: NDArray[Any], frame: int, stem: str) -> Mammogram:
     from mammoreader.imaging import dicom_display as display
     from mammoreader.imaging import dicom_facts as facts
+    from mammoreader.imaging.dicom_kinds import kinds_of
 
     header = file.header
     if facts.text(header, "PhotometricInterpretation") == "PALETTE COLOR":
@@ -82,6 +97,7 @@ def _from_dicom(file: "DicomFile", samples: NDArray[Any], frame: int, stem: str)
     pixels, (step, offset) = _sixteen_bits(grey)
     slope, intercept = display.rescale(header, frame)
     laterality, view = facts.side_and_view(header, stem)
+    kinds, unsuitable = kinds_of(header, file.frames, view, stem)
     spacing_mm, spacing_basis = facts.spacing(header, frame)
     mammogram = replace(
         Mammogram.from_display(pixels),
@@ -96,7 +112,9 @@ def _from_dicom(file: "DicomFile", samples: NDArray[Any], frame: int, stem: str)
         view=view,
         orientation=facts.orientation(header, frame),
         lossy=file.lossy,
-        unsuitable=_IN_COLOUR if in_colour else facts.why_unsuitable(header, file.frames, view),
+        unsuitable=_IN_COLOUR if in_colour else unsuitable,
+        kinds=kinds,
+        burned_in_text=facts.has_burned_in_text(header),
     )
     if mammogram.modality_table:
         low, high = 0.0, 2.0**mammogram.modality_table.bits - 1
@@ -118,14 +136,15 @@ def _from_picture(path: Path, kind: str, frame: int) -> Mammogram:
     grey, in_colour = _grey(read_picture(path, kind, frame))
     pixels, _ = _sixteen_bits(grey)
     name = read_name(path.stem)
-    in_stack = "it is one frame of a multi-frame series" if header.frames > 1 else None
+    kinds = in_order((*name.kinds, *[ImageKind.TOMOSYNTHESIS] * (header.frames > 1)))
     mammogram = replace(
         Mammogram.from_display(pixels),
         inverted=header.inverted,
         laterality=name.laterality,
         view=name.view,
         lossy=kind == "JPEG",
-        unsuitable=_IN_COLOUR if in_colour else in_stack,
+        unsuitable=_IN_COLOUR if in_colour else kinds[0].cause if kinds else None,
+        kinds=kinds,
     )
     # Eight bits are a finished picture. Sixteen often hold 10 to 14 bits of data.
     return mammogram if pixels.dtype == np.uint8 else with_automatic_window(mammogram)

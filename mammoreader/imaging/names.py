@@ -83,8 +83,8 @@ def read_name(name: str, describes_view: bool = False) -> NameFacts:
     known = _CBIS_PATIENT.search(name) or _CESM_PATIENT.match(name)
     if known and known.re is _CESM_PATIENT and known[2].upper() == "CM":
         kinds.append(ImageKind.CONTRAST)
-    patient = known[1].upper() if known else None
-    return NameFacts(_only(sides), _only(views), patient, "_".join(rest), in_order(kinds))
+    public = known[1].upper() if known else None
+    return NameFacts(_only(sides), _only(views), public, "_".join(rest), in_order(kinds))
 
 
 def _sort_words(words: list[str]) -> tuple[set[str], set[str], list[ImageKind], list[str]]:

@@ -101,7 +101,7 @@ def _dicom_source(path: Path) -> ImageSource:
         kinds=kinds,
         unsuitable=unsuitable,
         lossy=file.lossy,
-        burned_in_text=facts.text(header, "BurnedInAnnotation").upper() == "YES",
+        burned_in_text=facts.has_burned_in_text(header),
         time=facts.text(header, "StudyTime"),
         patient_name=" ".join(facts.text(header, "PatientName").replace("^", " ").split()),
         birth_date=facts.day(header, "PatientBirthDate"),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image as Picture
 
-from mammoreader.collection.reading import LabelledSet, read_labelled
+from mammoreader.collection.labelled import LabelledSet, read_labelled
 from mammoreader.engines.model_folder import CARD
 from mammoreader.engines.synthesis.building import LEAST_IMAGES, TrainingData, fit_and_store
 from mammoreader.engines.synthesis.card import TrainingSource

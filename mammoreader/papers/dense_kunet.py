@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.metrics import accuracy_score, matthews_corrcoef, precision_recall_fscore_support
 from sklearn.model_selection import StratifiedGroupKFold
 
-from mammoreader.collection.reading import LabelledImage
+from mammoreader.collection.labelled import LabelledImage
 from mammoreader.engines.breast_view import resized
 from mammoreader.engines.classify.opening import open_cases
 from mammoreader.errors import UserError

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mammoreader.collection.reading import LabelledImage, read_labelled
+from mammoreader.collection.labelled import LabelledImage, read_labelled
 from mammoreader.engines.classify.cases import Case
 from mammoreader.engines.classify.opening import open_cases, positive_classes
 from mammoreader.errors import UserError

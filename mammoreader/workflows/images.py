@@ -3,11 +3,14 @@
 from pathlib import Path
 from typing import Any
 
+from mammoreader.collection.files import Paths
+from mammoreader.collection.patients import CollectedImage
+from mammoreader.collection.reading import browse_collection
 from mammoreader.errors import UserError
 from mammoreader.imaging.display import Adjustment, display_bytes
 from mammoreader.imaging.file_kinds import ImageError
 from mammoreader.imaging.loading import load
-from mammoreader.imaging.sources import ImageSource, Paths, find_images
+from mammoreader.imaging.sources import ImageSource
 from mammoreader.imaging.transforms import describe_transform
 from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.parallel import in_parallel
@@ -16,9 +19,10 @@ from mammoreader.progress import Progress, silent
 
 def inspect_images(paths: Paths, *, progress: Progress = silent) -> list[dict[str, Any]]:
     """Describe each image under these files and folders; one that fails has `file` and `error`."""
-    listing = find_images(paths, progress)
-    records = [{"file": str(path), "error": cause} for path, cause in listing.problems]
-    records += in_parallel(_record, listing.sources, "Reading images", progress)
+    collection = browse_collection(paths, progress)
+    records = [{"file": str(each.path), "error": each.cause} for each in collection.unreadable]
+    images = list({image.path: image for image in collection.images}.values())
+    records += in_parallel(_record, images, "Reading images", progress)
     return sorted(records, key=lambda record: Path(record["file"]))
 
 
@@ -48,7 +52,8 @@ def render_image(
     return out
 
 
-def _record(source: ImageSource) -> dict[str, Any]:
+def _record(image: CollectedImage) -> dict[str, Any]:
+    source = image.source
     try:
         mammogram = load(source)
     except ImageError as error:
@@ -66,6 +71,9 @@ def _record(source: ImageSource) -> dict[str, Any]:
         "spacing_basis": mammogram.spacing_basis,
         "laterality": mammogram.laterality,
         "view": mammogram.view,
+        "kinds": [kind.value for kind in source.kinds or (source.kind,)],
+        "role": image.role.value,
+        "left_out": image.left_out.cause if image.left_out else None,
         "inverted": mammogram.inverted,
         "lossy": mammogram.lossy,
         "unsuitable": mammogram.unsuitable,

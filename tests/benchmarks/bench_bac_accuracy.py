@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mammoreader.collection.reading import read_labelled
+from mammoreader.collection.labelled import read_labelled
 from mammoreader.engines.bac.finding import find_bac
 from mammoreader.engines.bac.model import BacModel, load_model, network_of
 from mammoreader.engines.runtime import TorchPredictor

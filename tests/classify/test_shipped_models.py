@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from mammoreader.collection.reading import read_labelled
+from mammoreader.collection.labelled import read_labelled
 from mammoreader.engines.breast_view import breast_view
 from mammoreader.engines.classify.classifier import SHIPPED, open_classifier
 from mammoreader.engines.classify.opening import open_cases

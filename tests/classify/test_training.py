@@ -9,7 +9,7 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from mammoreader.collection.reading import read_labelled
+from mammoreader.collection.labelled import read_labelled
 from mammoreader.engines.classify.cases import Case, split_cases, truth_of
 from mammoreader.engines.classify.examples import examples_of
 from mammoreader.engines.classify.fitting import log_odds

@@ -1,12 +1,13 @@
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from mammoreader.imaging.hanging import Pose, exam_pages, hanging_slots, standard_pose
 from mammoreader.imaging.mammogram import Mammogram
-from mammoreader.imaging.sources import Exam, ImageSource
+from mammoreader.imaging.sources import ImageSource
 from tests.imaging.dicom_samples import breast
 
 OPPOSITE = str.maketrans("APLRHF", "PARLFH")
@@ -91,5 +92,5 @@ def test_for_presentation_twins_come_first_and_no_image_is_left_out():
     raw = tuple(source(view, for_processing=True) for view in views)
     standard = tuple(source(view) for view in views)
     stack, extra, unknown = source("R CC", frames=50), source("L ML"), source("?")
-    pages = exam_pages(Exam("", (*raw, stack, unknown, extra, *standard)))
+    pages = exam_pages(SimpleNamespace(sources=(*raw, stack, unknown, extra, *standard)))
     assert pages == [standard, (extra,), (unknown,), (stack,), raw]

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from mammoreader.collection.reading import browse_collection
 from mammoreader.imaging.display import Adjustment, display_bytes
 from mammoreader.imaging.loading import load, load_overlay
-from mammoreader.imaging.sources import find_images, read_source
+from mammoreader.imaging.sources import read_source
 from mammoreader.imaging.transforms import LookUpTable
 
 
@@ -19,17 +20,17 @@ def files(shared_data):
 
 
 def test_every_file_shows_or_names_its_cause(files):
-    listing = find_images(files)
-    assert len(listing.sources) + len(listing.problems) == len(list(files.rglob("*.dcm")))
+    listing = browse_collection(files)
+    assert len(listing.sources) + len(listing.unreadable) == len(list(files.rglob("*.dcm")))
     assert all(load(source).shape == source.shape for source in listing.sources)
-    ((path, cause),) = listing.problems
-    assert "Hologic" in path.name and "private tags" in cause
+    (failed,) = listing.unreadable
+    assert "Hologic" in failed.path.name and "private tags" in failed.cause
 
 
 @pytest.mark.skipif(not shutil.which("dcmj2pnm"), reason="DCMTK is not installed")
 def test_every_transform_agrees_with_dcmtk_within_one_grey_level(files, tmp_path):
     compared = 0
-    for source in find_images(files).sources:
+    for source in browse_collection(files).sources:
         if source.has_preview or "JLS" in source.path.name:  # dcmj2pnm cannot decode these.
             continue
         image = load(source)

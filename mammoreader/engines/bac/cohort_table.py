@@ -4,11 +4,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from mammoreader.collection.account import LeftOut
 from mammoreader.engines.bac.grading import Burden, greatest
 from mammoreader.engines.cohort import Outcome
 from mammoreader.imaging.file_kinds import ImageError, file_kind, reading
 from mammoreader.imaging.names import read_name
-from mammoreader.imaging.sources import Problem
 
 _FIGURES = ("present", "area_mm2", "length_mm", "vessels", "grade")
 COLUMNS = (
@@ -26,7 +26,7 @@ COLUMNS = (
 )
 
 
-def table_rows(outcomes: list[Outcome], problems: list[Problem]) -> list[dict[str, Any]]:
+def table_rows(outcomes: list[Outcome], problems: list[LeftOut]) -> list[dict[str, Any]]:
     """A grade over views is left empty if one that might have raised it could not be measured."""
     exams: dict[str, list[tuple[str | None, Burden]]] = {}
     for outcome in outcomes:
@@ -56,17 +56,21 @@ def table_rows(outcomes: list[Outcome], problems: list[Problem]) -> list[dict[st
                 same_side = (each for side, each in views if side == source.laterality)
                 row["breast_grade"] = greatest(same_side).grade
         rows.append(row)
-    rows += [{"file": str(path), "error": cause} for path, cause in problems]
+    rows += [{"file": str(each.path), "error": each.cause} for each in problems]
     return [{column: row.get(column) for column in COLUMNS} for row in rows]
 
 
-def _missing_sides(outcomes: list[Outcome], problems: list[Problem]) -> dict[str, set[str | None]]:
+def _missing_sides(outcomes: list[Outcome], problems: list[LeftOut]) -> dict[str, set[str | None]]:
     """For each exam, the sides of its unmeasured views; None may be either."""
-    damaged = {_study_of(path) or _named_exam(path) for path, _ in problems} - {None}
+    damaged = {_study_of(each.path) or _named_exam(each.path) for each in problems} - {None}
     missing: dict[str, set[str | None]] = {}
+    sources = (outcome.source for outcome in outcomes)
+    routine = {(source.exam_key, source.laterality) for source in sources if not source.kinds}
     for outcome in outcomes:
         source = outcome.source
-        if outcome.failure and source.frames == 1 and not source.for_processing:
+        # A special view is no loss beside a routine one of the same breast.
+        spare = source.kinds and (source.exam_key, source.laterality) in routine
+        if outcome.failure and source.frames == 1 and source.kind.is_for_reading and not spare:
             missing.setdefault(source.exam_key, set()).add(source.laterality)
         if damaged and (source.study_uid or _named_exam(source.path)) in damaged:
             missing.setdefault(source.exam_key, set()).add(None)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,16 +10,19 @@ from typing import Any
 import cv2
 import numpy as np
 
-from mammoreader.collection.reading import read_labelled
-from mammoreader.collection.records import MASK_FOLDERS
+from mammoreader.collection.files import names_a_mask
+from mammoreader.collection.labelled import read_labelled
+from mammoreader.collection.masks import read_mask
+from mammoreader.collection.reading import browse_collection
 from mammoreader.collection.terms import terms_of
 from mammoreader.engines.bac.finding import Declined, usable_spacing
 from mammoreader.engines.bac.patches import Tissue, tissue_of
 from mammoreader.engines.bac.simulator import CALCIFIED, UNSURE, Labels
 from mammoreader.errors import UserError
 from mammoreader.imaging.display import display_values
+from mammoreader.imaging.image_kinds import ImageKind
 from mammoreader.imaging.loading import load
-from mammoreader.imaging.sources import ImageSource, find_images
+from mammoreader.imaging.sources import ImageSource
 from mammoreader.progress import Progress, tracked
 
 _MASK_ENDINGS = ("_mask", "-mask", ".mask", " mask")
@@ -40,24 +44,24 @@ def masked_examples(
         if not folder.is_dir():
             raise UserError(f"{folder} is not a folder.")
     data, masks = data.resolve(), masks.resolve() if masks else None
-    listing = find_images([data, masks] if masks else data, progress)
+    listing = browse_collection([data, masks] if masks else data, progress)
     images: list[tuple[str, ImageSource]] = []
     drawn: dict[str, list[Path]] = {}
     for source in listing.sources:
         in_masks = masks is not None and source.path.is_relative_to(masks)
-        name, is_mask = _pairing_name(source.path, masks if masks and in_masks else data)
-        if in_masks or is_mask:
+        name = _pairing_name(source.path, masks if masks and in_masks else data)
+        if in_masks or source.kind is ImageKind.MASK:
             drawn.setdefault(name, []).append(source.path)
         else:
             images.append((name, source))
-    skipped = [
-        f"{path}: {cause}" for path, cause in listing.problems if not path.name.endswith(".seg.dcm")
-    ]
-    tissues, names = [], [name for name, _ in images]
+    skipped = [str(each) for each in listing.unreadable if not each.path.name.endswith(".seg.dcm")]
+    tissues, names = [], Counter(name for name, _ in images)
     for name, source in tracked(images, "Reading images", progress):
         if name not in drawn:
             skipped.append(f"{source.path}: it has no mask")
-        elif len(drawn[name]) > 1 or names.count(name) > 1:
+        elif source.kinds and source.kind.is_for_reading:
+            skipped.append(f"{source.path}: {source.unsuitable}")
+        elif len(drawn[name]) > 1 or names[name] > 1:
             raise UserError(f"{drawn[name][0]}: more than one image or mask goes by this name.")
         else:
             tissues.append(_masked_tissue(source, drawn[name][0], spacing_mm))
@@ -93,22 +97,19 @@ def screened_examples(data: Path, screening: Path, progress: Progress) -> Exampl
     return examples
 
 
-def _pairing_name(path: Path, root: Path) -> tuple[str, bool]:
-    """The name that an image shares with its mask, and whether this file is the mask."""
+def _pairing_name(path: Path, root: Path) -> str:
+    """The name that an image shares with its mask."""
     *folders, stem = path.relative_to(root).with_suffix("").as_posix().casefold().split("/")
-    is_mask = bool(MASK_FOLDERS & set(folders)) or stem.endswith(_MASK_ENDINGS)
     stem = stem[: -len("_mask")] if stem.endswith(_MASK_ENDINGS) else stem
-    kept = [folder for folder in folders if folder not in {"image", "images", *MASK_FOLDERS}]
-    return "/".join([*kept, stem]), is_mask
+    kept = [
+        each for each in folders if each not in ("image", "images") and not names_a_mask([each])
+    ]
+    return "/".join([*kept, stem])
 
 
 def _masked_tissue(source: ImageSource, mask_path: Path, spacing_mm: float | None) -> Tissue:
-    mammogram, mask = load(source), load(mask_path).pixels
-    if mask.shape != mammogram.shape:
-        sizes = [" × ".join(map(str, shape[::-1])) for shape in (mask.shape, mammogram.shape)]
-        raise UserError(f"{mask_path} is {sizes[0]} pixels, but its image is {sizes[1]}.")
-    # Half of the brightest value serves masks of 0 and 1, of 0 and 255, and JPEG's ringing.
-    labels = (mask > mask.max() / 2).astype(np.uint8) * np.uint8(CALCIFIED)
+    mammogram = load(source)
+    labels = read_mask(mask_path, mammogram.shape).astype(np.uint8) * np.uint8(CALCIFIED)
     if labels.mean() > 0.2:
         raise UserError(f"{mask_path} is over a fifth white. Only calcification should be white.")
     patient = source.patient_key or source.exam_key

@@ -4,26 +4,30 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
-from mammoreader.collection.records import CLASSES, LabelledImage, class_name
+from mammoreader.collection.labelled import LabelledImage
+from mammoreader.collection.masks import read_mask
 from mammoreader.engines.breast_view import breast_view
 from mammoreader.engines.classify.cases import Case
 from mammoreader.errors import UserError
-from mammoreader.imaging.breast import Picture
 from mammoreader.imaging.display import display_bytes
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.shapes import BooleanImage
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress, silent
+from mammoreader.tables.words import CLASSES, class_name, truth_word_fault
 
 MOST_IMAGES = 50_000
+_CATEGORY = "bi-rads "
 _NEGATIVE_NAMES = {"0": "1", "no": "yes", "false": "true", "negative": "positive"}
 
 
 def positive_classes(images: Sequence[LabelledImage], target: str) -> set[str]:
-    """The classes that count as `target`: one class, or "abnormal" for all but normal."""
+    """The classes that count as `target`: one class, or "abnormal" for all but normal.
+
+    A BI-RADS category stands for itself and those above it.
+    """
     found = {image.label for image in images}
     target = class_name(target)
     if found <= {*CLASSES, "abnormal"}:
@@ -32,12 +36,17 @@ def positive_classes(images: Sequence[LabelledImage], target: str) -> set[str]:
             positive = set()  # An image known only as abnormal may be either.
     elif len(found) == 2 and _NEGATIVE_NAMES.get(min(found)) == max(found):
         positive = {target if target in found else max(found)}
+    elif all(word.startswith(_CATEGORY) for word in (*found, target)):
+        positive = {word for word in found if word >= target}
     else:
         positive = found & {target}
-        # Among the usual three, a stray class is more likely a misspelling than a fourth.
-        if positive and len(found) > 2 and len(found & set(CLASSES)) > 1:
-            strays = ", ".join(map(repr, sorted(found - set(CLASSES))))
-            raise UserError(f"The class {strays} is none of {', '.join(CLASSES)}. Correct it.")
+        # Beside the usual classes, a stray one is more likely a misspelling than a class.
+        strays = sorted(
+            word for word in found if truth_word_fault(word, positive, set(CLASSES) - positive)
+        )
+        if positive and strays and (target in CLASSES or len(found & set(CLASSES)) > 1):
+            named = ", ".join(map(repr, strays))
+            raise UserError(f"The class {named} is none of {', '.join(CLASSES)}. Correct it.")
     if not positive or positive == found:
         raise UserError(
             f"The classes {', '.join(sorted(found)[:12])} cannot be divided into {target} and the "
@@ -84,27 +93,17 @@ def _open(image: LabelledImage, positive: bool) -> tuple[Case | None, str]:
     fingerprint = int.from_bytes(digest[:8], signed=True)
     case = Case(view, positive, image.group, image.source, image.split, None, fingerprint)
     try:
-        lesion = view.from_stored(_lesions(image, display.shape))
+        lesion = view.from_stored(_lesions(image, mammogram.shape))
     except (UserError, OSError) as error:
         return case, f"{str(error).removesuffix('.')}; the image is used without its mask"
     return replace(case, lesion=lesion if lesion.any() else None), ""
 
 
-def _lesions(image: LabelledImage, shape: tuple[int, ...]) -> BooleanImage:
-    marked = np.zeros(shape, np.uint8)
-    for x, height, radius in image.circles:
-        cv2.circle(marked, (round(x), shape[0] - 1 - round(height)), round(radius), 1, -1)
-    # CBIS-DDSM keeps a crop of the lesion beside its mask, and a few masks at another scale.
-    masks = [load(path).pixels for path in image.masks]
-    fitting = [mask for mask in masks if _covers(mask, shape)]
-    if masks and not fitting:
-        raise UserError(f"{image.masks[0]} does not have the size of its image.")
-    for mask in fitting:
-        inside = (mask > mask.max() / 2).astype(np.uint8)
-        marked |= cv2.resize(inside, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    return marked > 0
-
-
-def _covers(mask: Picture, shape: tuple[int, ...]) -> bool:
-    down, across = mask.shape[0] / shape[0], mask.shape[1] / shape[1]
-    return bool(abs(down / across - 1) < 0.01 and np.count_nonzero(mask) < 0.95 * mask.size)
+def _lesions(image: LabelledImage, shape: tuple[int, int]) -> BooleanImage:
+    marked = np.zeros(shape, bool)
+    for lesion in image.lesions:
+        if lesion.shape:
+            marked |= lesion.shape.pixels(shape)
+        elif lesion.mask:
+            marked |= read_mask(lesion.mask, shape)
+    return marked

@@ -8,7 +8,9 @@ import cv2
 import numpy as np
 import numpy.typing as npt
 
-from mammoreader.collection.reading import LabelledImage, read_labelled
+from mammoreader.collection.assembly import NAMELESS
+from mammoreader.collection.labelled import LabelledImage, read_labelled
+from mammoreader.collection.screening import pixel_fault
 from mammoreader.engines.fingerprints import Fingerprints, Image, fingerprint
 from mammoreader.engines.synthesis.conditions import UNKNOWN
 from mammoreader.errors import UserError
@@ -39,7 +41,7 @@ def list_images(
     records = list(labelled.images)
     if len(records) > MOST_IMAGES:
         raise UserError(f"{path} holds {len(records):,} images; the limit is {MOST_IMAGES:,}.")
-    notes += [note for note in labelled.problems if of_patients or "name no patient" not in note]
+    notes += [note for note in labelled.problems if of_patients or NAMELESS not in note]
     return records
 
 
@@ -68,6 +70,8 @@ def _harmonised(record: LabelledImage, size: int, options: Harmonising) -> Harmo
     if mammogram.unsuitable:
         raise UserError(f"{record.path}: {mammogram.unsuitable}")
     display = display_values(mammogram)
+    if fault := pixel_fault(display):
+        raise UserError(f"{record.path}: {fault}")
     if min(display.shape) < _LEAST_SIDE or display.min() == display.max():
         raise UserError(f"{record.path}: it is blank, or under {_LEAST_SIDE} pixels a side")
     framed = framing(display, options)

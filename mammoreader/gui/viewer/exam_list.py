@@ -1,12 +1,20 @@
 """The list of exams, which fills while folders are still being read."""
 
-import time
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import (
+    QModelIndex,
+    QPersistentModelIndex,
+    QRect,
+    QRectF,
+    QSignalBlocker,
+    QSize,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import (
     QLineEdit,
@@ -18,16 +26,22 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from mammoreader.collection.account import LeftOut
+from mammoreader.collection.assembly import Collection
+from mammoreader.collection.patients import Exam, Role
+from mammoreader.collection.reading import browse_as_found
 from mammoreader.gui.application import show_error
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.viewer.loader import THUMBNAIL_SIZE, Loader
 from mammoreader.gui.widgets import label
 from mammoreader.imaging.hanging import exam_pages
-from mammoreader.imaging.sources import Exam, ImageSource, Problem, scan
+from mammoreader.imaging.sources import ImageSource
+from mammoreader.phrases import counted
 from mammoreader.progress import Progress
 
-Entry = Exam | Problem
-_BATCH_SECONDS = 0.15
+Entry = Exam | LeftOut
+_ROLES = {Role.PRIOR: "prior", Role.WORK_UP: "work-up"}
+_FILES_BETWEEN_CHECKS = 100
 _ROW = QSize(240, 122)
 
 
@@ -44,12 +58,11 @@ class ExamList(QWidget):
         super().__init__()
         self.entries: list[Entry] = []
         self.scanning = False
-        self._row_of: dict[str, int] = {}
-        self._images = self._problems = 0
+        self.collection: Collection | None = None
         self._job: Job | None = None
         self.search = QLineEdit(placeholderText="Find a patient or file", clearButtonEnabled=True)
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.search.textChanged.connect(lambda: self._filter(0))
+        self.search.textChanged.connect(lambda: self._filter())
         self.rows = QListWidget()
         self.rows.setUniformItemSizes(True)
         self.rows.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -71,25 +84,21 @@ class ExamList(QWidget):
         self.stop()
         self.rows.clear()
         self.search.clear()
-        self.entries, self._row_of = [], {}
-        self._images = self._problems = 0
+        self.entries, self.collection = [], None
         self.scanning = True
-        found: deque[ImageSource | Problem] = deque()
+        latest: deque[tuple[Collection, list[Entry]]] = deque(maxlen=1)
 
         def work(progress: Progress) -> None:
-            due = None
-            for item in scan(paths):
-                if item:
-                    found.append(item)
-                # The first batch waits a moment, so that an exam's views hang together.
-                due = due or time.monotonic() + _BATCH_SECONDS
-                if time.monotonic() > due:
+            ranks: dict[Path, int] = {}
+            for number, found in enumerate(browse_as_found(paths)):
+                if found:
+                    latest.append((found, _in_rows(found, ranks)))
+                if found or number % _FILES_BETWEEN_CHECKS == 0:
                     progress("Finding images", 0, 0)
-                    due = None
 
         job = self._job = Job(work, self)
-        job.progressed.connect(lambda: self._take(found, finished=False))
-        job.succeeded.connect(lambda: self._take(found, finished=True))
+        job.progressed.connect(lambda: self._take(*latest.pop()) if latest else None)
+        job.succeeded.connect(lambda: self._finish(latest))
         job.failed.connect(lambda error: show_error(self, error))
         job.start()
 
@@ -112,58 +121,77 @@ class ExamList(QWidget):
         if 0 <= row < self.rows.count():
             self.chosen.emit(self.entries[row])
 
-    def _take(self, found: deque[ImageSource | Problem], finished: bool) -> None:
+    def _take(self, collection: Collection, entries: list[Entry]) -> None:
+        """The row on screen keeps its file, though later files may regroup the rows around it."""
         before, current = len(self.entries), self.rows.currentRow()
         selected = self.entries[current] if current >= 0 else None
-        grown: dict[str, list[ImageSource]] = {}
-        for item in [found.popleft() for _ in range(len(found))]:
-            if isinstance(item, Problem):
-                self._problems += 1
-                self.entries.append(item)
-                continue
-            self._images += 1
-            grown.setdefault(item.exam_key, []).append(item)
-            if item.exam_key not in self._row_of:
-                self._row_of[item.exam_key] = len(self.entries)
-                self.entries.append(Exam(item.exam_key, ()))
-        for key, sources in grown.items():
-            exam = self.entries[self._row_of[key]]
-            assert isinstance(exam, Exam)
-            self.entries[self._row_of[key]] = Exam(key, (*exam.sources, *sources))
-        self.rows.addItems([""] * (len(self.entries) - before))
+        self.collection, self.entries = collection, entries
+        with QSignalBlocker(self.rows):
+            self.rows.addItems([""] * (len(entries) - before))
+            self.rows.model().removeRows(len(entries), before - len(entries))
+            if selected is not None:
+                path = _files(selected)[0]
+                rows = (row for row, entry in enumerate(entries) if path in _files(entry))
+                self.rows.setCurrentRow(current := next(rows, 0))
         if self.search.text():
-            self._filter(before)
-        self.scanning = not finished
+            self._filter()
         self._show_count()
-        self.grew.emit(before, len(self.entries))
-        if selected is None and (self._row_of or finished):
-            self.rows.setCurrentRow(next(iter(self._row_of.values()), 0))
-        elif selected is not None and selected is not self.entries[current]:
+        self.grew.emit(before, len(entries))
+        if selected is None and collection.exams:
+            self.rows.setCurrentRow(next(n for n, e in enumerate(entries) if isinstance(e, Exam)))
+        elif selected is not None and _shown(selected) != _shown(entries[current]):
             self._announce(current)
         self.rows.viewport().update()
-        if finished:
-            self.finished.emit()
+
+    def _finish(self, latest: deque[tuple[Collection, list[Entry]]]) -> None:
+        self.scanning = False
+        if latest:
+            self._take(*latest.pop())
+        if self.rows.currentRow() < 0:
+            self.rows.setCurrentRow(0)
+        self._show_count()
+        self.finished.emit()
 
     def _show_count(self) -> None:
-        text = f"{_counted(len(self._row_of), 'exam')}, {_counted(self._images, 'image')}"
-        if self._problems:
-            text += f"\n{_counted(self._problems, 'file')} cannot be shown"
+        exams = [entry for entry in self.entries if isinstance(entry, Exam)]
+        images = sum(len(exam.images) for exam in exams)
+        text = f"{counted(len(exams), 'exam')}, {counted(images, 'image')}"
+        if problems := len(self.entries) - len(exams):
+            text += f"\n{counted(problems, 'file')} cannot be shown"
         self.count.setText(text + " so far…" if self.scanning else text)
 
-    def _filter(self, first_row: int) -> None:
+    def _filter(self) -> None:
         wanted = self.search.text().casefold()
-        for row, entry in enumerate(self.entries[first_row:], first_row):
-            files = entry.sources if isinstance(entry, Exam) else (entry,)
-            names = [title(entry), *(each.path.name for each in files)]
+        for row, entry in enumerate(self.entries):
+            names = [title(entry), *(path.name for path in _files(entry))]
+            if isinstance(entry, Exam):
+                names += [entry.sources[0].patient_name, entry.sources[0].accession]
             self.rows.setRowHidden(row, not any(wanted in name.casefold() for name in names))
 
 
+def _in_rows(collection: Collection, ranks: dict[Path, int]) -> list[Entry]:
+    """`ranks` remembers the order in which files turned up, so that new rows go at the end."""
+    entries: list[Entry] = [*collection.exams, *collection.unreadable]
+    for path in sorted(path for entry in entries for path in _files(entry) if path not in ranks):
+        ranks.setdefault(path, len(ranks))
+    return sorted(entries, key=lambda entry: min(ranks[path] for path in _files(entry)))
+
+
+def _files(entry: Entry) -> list[Path]:
+    return [image.path for image in entry.images] if isinstance(entry, Exam) else [entry.path]
+
+
+def _shown(entry: Entry) -> object:
+    return entry.sources if isinstance(entry, Exam) else entry
+
+
 def title(entry: Entry) -> str:
-    if isinstance(entry, Problem):
+    if isinstance(entry, LeftOut):
         return entry.path.name
-    if entry.patient_key == entry.key and Path(entry.key).name:
-        return Path(entry.key).name  # A folder stands for the patient.
-    return entry.patient_key or entry.sources[0].path.name
+    patient, path = entry.patient_key, entry.sources[0].path
+    if patient and Path(patient) in (path.parent, path.parent / Path(patient).name):
+        return Path(patient).name or path.name  # A folder stands for the patient.
+    return patient or path.name
 
 
 def opening_frame(source: ImageSource) -> ImageSource:
@@ -201,13 +229,14 @@ class _RowPainter(QStyledItemDelegate):
         font.setPixelSize(12)
         painter.setFont(font)
         below = inner.adjusted(0, 20, 0, 0)
-        if isinstance(entry, Problem):
+        if isinstance(entry, LeftOut):
             painter.setPen(QColor("#e8b765"))
             painter.drawText(below, Qt.TextFlag.TextWordWrap, f"Cannot be shown: {entry.cause}.")
         else:
             first = entry.sources[0]
-            amount = _counted(len(entry.sources), "image")
-            facts = first.date, amount if len(entry.sources) > 1 else first.view_label or amount
+            amount = counted(len(entry.sources), "image")
+            holds = amount if len(entry.sources) > 1 else first.view_label or amount
+            facts = first.date, _ROLES.get(entry.role), holds
             painter.setPen(QColor("#8d95a0"))
             painter.drawText(below, 0, " · ".join(filter(None, facts)))
             self._paint_thumbnails(painter, entry, below.adjusted(0, 21, 0, 0))
@@ -222,7 +251,3 @@ class _RowPainter(QStyledItemDelegate):
             image = self._loader.thumbnail(opening_frame(source))
             if image is not None and not image.isNull():
                 painter.drawImage(cell, image)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

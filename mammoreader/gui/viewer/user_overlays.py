@@ -1,11 +1,11 @@
 """The user's own masks and heat maps, from picture files."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QObject
 
+from mammoreader.collection.files import absolute, folders_of, mirrored
 from mammoreader.gui.application import show_error
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.viewer.stage import Shown, Stage
@@ -15,7 +15,6 @@ from mammoreader.imaging.annotations import (
 )
 from mammoreader.imaging.file_kinds import ImageError
 from mammoreader.imaging.overlay_files import read_overlay
-from mammoreader.imaging.sources import common_folder
 
 _LAYER = "user"
 _COLOUR = "#7ee0a0"
@@ -70,6 +69,6 @@ class UserOverlays(QObject):
 
 def mirrored_overlay(image: Path, opened: Sequence[Path], folder: Path) -> Path | None:
     """The image's `<stem>.png`, placed under `folder` as the image is under what was opened."""
-    place = folder / os.path.relpath(image, common_folder(opened))
+    place = folder / mirrored(absolute(image), folders_of(opened))
     names = (place.with_name(f"{place.name}.png"), place.with_suffix(".png"))
     return next((name for name in names if name.is_file()), None)

@@ -17,6 +17,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from mammoreader.collection.account import LeftOut
+from mammoreader.collection.patients import Exam
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.viewer import commands
@@ -29,7 +31,7 @@ from mammoreader.imaging.annotations import (
     Drawable,
 )
 from mammoreader.imaging.hanging import exam_pages
-from mammoreader.imaging.sources import Exam, ImageSource, Problem
+from mammoreader.imaging.sources import ImageSource
 from mammoreader.outputs import new_file
 
 __all__ = ["Shown", "ViewerWindow"]
@@ -289,7 +291,7 @@ class ViewerWindow(QMainWindow):
 
     def _show_entry(self, entry: Entry) -> None:
         self.setWindowTitle(f"{title(entry)} – mammoreader")
-        if isinstance(entry, Problem):
+        if isinstance(entry, LeftOut):
             self.exam, self._pages, self._page = None, [], 0
             self.stage.show_message(f"This file cannot be shown: {entry.cause}.")
             return

@@ -9,6 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from mammoreader.collection.account import LeftOut
+from mammoreader.collection.files import Paths, absolute, folders_of, mirrored
+from mammoreader.collection.reading import browse_collection
 from mammoreader.engines.bac.cohort_table import COLUMNS, table_rows
 from mammoreader.engines.bac.corrections import write_mask
 from mammoreader.engines.bac.finding import SPACINGS_MM, Declined, find_bac
@@ -16,7 +19,7 @@ from mammoreader.engines.bac.model import model_folder
 from mammoreader.engines.cohort import Record, run_cohort
 from mammoreader.errors import UserError
 from mammoreader.imaging.loading import load
-from mammoreader.imaging.sources import ImageSource, Paths, Problem, common_folder, find_images
+from mammoreader.imaging.sources import ImageSource
 from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.progress import Progress, silent
 from mammoreader.tables.writing import write_csv
@@ -67,7 +70,7 @@ def run_bac(
     settings = [folder.card["files"], folder.card["rule"], dicom_seg]
     outcomes = run_cohort(
         [
-            _Item(**{**vars(each), "path": _absolute(each.path)}, stem=stems[each])
+            _Item(**{**vars(each), "path": absolute(each.path)}, stem=stems[each])
             for each in sources
         ],
         job,
@@ -141,7 +144,7 @@ class _Job:
 
 def _cohort(
     given: list[Path], out: Path, progress: Progress
-) -> tuple[list[ImageSource], list[Problem]]:
+) -> tuple[list[ImageSource], list[LeftOut]]:
     if out.is_file():
         raise UserError(f"{out} is a file. Give a folder for the masks and bac.csv.")
     for path in given:
@@ -149,7 +152,7 @@ def _cohort(
             raise UserError(f"{path} does not exist.")
         if path.resolve().is_relative_to(out.resolve()):
             raise UserError(f"{out} holds the images themselves. Choose another output folder.")
-    listing = find_images(given, progress)
+    listing = browse_collection(given, progress)
 
     @cache
     def is_output(folder: Path) -> bool:
@@ -160,20 +163,16 @@ def _cohort(
         return below and (os.access(folder / JOURNAL, os.F_OK) or is_output(folder.parent))
 
     sources = [source for source in listing.sources if not is_output(source.path.parent)]
-    problems = [problem for problem in listing.problems if not is_output(problem.path.parent)]
+    problems = [problem for problem in listing.unreadable if not is_output(problem.path.parent)]
     if not sources and not problems:
         raise UserError(f"There are no images in {', '.join(map(str, given))}.")
     return sources, problems
 
 
-def _absolute(path: Path) -> Path:
-    return Path(os.path.normpath(path.absolute()))
-
-
 def _mask_stems(sources: Sequence[ImageSource], given: list[Path]) -> dict[ImageSource, str]:
     """Paths below the inputs' common folder. Namesakes, such as a.png and a.dcm, keep a suffix."""
-    root = common_folder(given)
-    relative = [_absolute(source.path).relative_to(root) for source in sources]
+    folders = folders_of(given)
+    relative = [mirrored(absolute(source.path), folders) for source in sources]
     stems = [path.with_suffix("").as_posix() for path in relative]
     uses = Counter(stem.casefold() for stem in stems)
     taken: set[str] = set()

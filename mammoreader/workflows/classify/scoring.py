@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from mammoreader.collection.files import Paths
+from mammoreader.collection.reading import browse_collection
 from mammoreader.engines.classify.classifier import Opinion, open_classifier
 from mammoreader.engines.cohort import Record, run_cohort
 from mammoreader.errors import UserError
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram
-from mammoreader.imaging.sources import ImageSource, Paths, find_images
+from mammoreader.imaging.sources import ImageSource
 from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.progress import Progress, silent
 from mammoreader.tables.writing import write_csv
@@ -55,9 +57,9 @@ def classify_images(
         if out.is_dir() or out.suffix.lower() != ".csv":
             raise UserError(f"{out}: the output must be a .csv file.")
         refuse_existing(out, force)
-    listing = find_images(paths, progress)
+    listing = browse_collection(paths, progress)
     if not listing.sources:
-        causes = [f" {path}: {cause}" for path, cause in listing.problems[:1]]
+        causes = [f" {each}" for each in listing.unreadable[:1]]
         raise UserError(f"No images were found.{''.join(causes)}")
 
     def score(source: ImageSource) -> Record:
@@ -83,7 +85,7 @@ def classify_images(
         )
         for outcome in outcomes
     ]
-    rows += [Scored(str(path), None, cause, failed=True) for path, cause in listing.problems]
+    rows += [Scored(str(each.path), None, each.cause, failed=True) for each in listing.unreadable]
     if out and journal:
         about = (classifier.name, classifier.target)
         with new_file(out, force) as scratch:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from mammoreader.collection.reading import read_labelled
+from mammoreader.collection.labelled import read_labelled
 from mammoreader.collection.terms import terms_of
 from mammoreader.engines.classify.building import build_classifier
 from mammoreader.engines.classify.cases import Case, Splits, balancing_weights, split_cases

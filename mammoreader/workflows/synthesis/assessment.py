@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mammoreader.collection.reading import LabelledImage
+from mammoreader.collection.labelled import LabelledImage
 from mammoreader.engines.fingerprints import NEAR_COPY, Image, fingerprint, near_copies
 from mammoreader.engines.synthesis.harmonised import Harmonised, harmonise_all, list_images, stacked
 from mammoreader.engines.synthesis.measures import LEAST_IMAGES

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from mammoreader.collection.records import class_name
 from mammoreader.engines.synthesis.conditions import Condition, matching
 from mammoreader.engines.synthesis.harmonised import MOST_IMAGES
 from mammoreader.engines.synthesis.model import GeneratorModel, open_generator
@@ -15,6 +14,7 @@ from mammoreader.errors import UserError
 from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress, silent
+from mammoreader.tables.words import class_name
 from mammoreader.tables.writing import write_csv
 
 _OWN_FILE = re.compile(r"synthetic-\d+-\d+\.png")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mammoreader.collection.records import keep_patients_whole
+from mammoreader.collection.labelled import keep_patients_whole
 from mammoreader.engines.model_folder import CARD, write_card
 from mammoreader.engines.synthesis.building import LEAST_IMAGES, TrainingData, fit_and_store
 from mammoreader.engines.synthesis.card import TrainingSource, evaluate

@@ -2,8 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from mammoreader.collection.reading import read_labelled
-from mammoreader.collection.records import LabelledImage
+from mammoreader.collection.labelled import LabelledImage, read_labelled
 from mammoreader.engines.classify.opening import open_cases, positive_classes
 from mammoreader.errors import UserError
 from mammoreader.tables.writing import write_workbook
