@@ -6,18 +6,18 @@ from mammoreader.study.protocol import Protocol
 
 def weights_hashes(protocol: Protocol) -> dict[str, str]:
     """By the generator's or the modality's name, since a folder's could be a person's."""
-    folders = {}
+    hashes = {}
     for name, place in generator_models(protocol).items() if protocol.has_arms else ():
         from mammoreader.engines.synthesis.model import open_generator
 
-        folders[name] = open_generator(place).folder
+        hashes[name] = open_generator(place).folder.weights_hash
     for modality in protocol.modalities:
         if modality.findings == "classifier":
             from mammoreader.engines.classify.classifier import open_classifier
 
-            folders[modality.name] = open_classifier(modality.model or None).folder
+            hashes[modality.name] = open_classifier(modality.model or None).folder.weights_hash
         elif modality.findings == "bac":
             from mammoreader.engines.bac.model import load_model
 
-            folders[modality.name] = load_model(modality.model or None).folder
-    return {name: folder.card["files"]["weights.safetensors"] for name, folder in folders.items()}
+            hashes[modality.name] = load_model(modality.model or None).folder.weights_hash
+    return hashes

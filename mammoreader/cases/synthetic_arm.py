@@ -14,7 +14,7 @@ from mammoreader.engines.fingerprints import (
     near_copies,
 )
 from mammoreader.engines.synthesis.appearance import infer_looks, looks_of
-from mammoreader.engines.synthesis.conditions import Condition, matching
+from mammoreader.engines.synthesis.conditions import SampleCondition, matching
 from mammoreader.engines.synthesis.harmonised import original_fingerprint
 from mammoreader.engines.synthesis.model import GeneratorModel, Sample, open_generator
 from mammoreader.errors import UserError
@@ -89,11 +89,11 @@ def synthesise_arm(
 
 def _matched_pools(
     generator: GeneratorModel,
-    offered: list[Condition],
+    offered: list[SampleCondition],
     real: list[Image],
     views: Sequence[str | None],
     count: int,
-) -> list[list[Condition]]:
+) -> list[list[SampleCondition]]:
     """For each sample, the conditions to draw from."""
     if not real:
         return [offered] * count

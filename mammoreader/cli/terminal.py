@@ -5,12 +5,13 @@ import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from mammoreader.progress import Progress
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 Run = Callable[[argparse.Namespace], int | None]
+Returned = TypeVar("Returned")
 
 
 def add_command(commands: Commands, name: str, summary: str, run: Run) -> argparse.ArgumentParser:
@@ -72,3 +73,19 @@ def progress_bar() -> Iterator[Progress]:
             bar.update(done - bar.n)
 
         yield report
+
+
+def run_workflow(
+    workflow: Callable[..., Returned], arguments: argparse.Namespace, **more: object
+) -> Returned:
+    """Call it with a progress bar, and with the command's arguments under their own names."""
+    given = {name: value for name, value in vars(arguments).items() if name not in ("run", "json")}
+    with progress_bar() as progress:
+        return workflow(**given, **more, progress=progress)
+
+
+def warn_of(problems: Sequence[str], most: int = 20) -> None:
+    for problem in problems[:most]:
+        warn(problem)
+    if len(problems) > most:
+        warn(f"... and {len(problems) - most} more.")

@@ -15,8 +15,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from mammoreader.engines.model_folder import open_model
+from mammoreader.engines.model_folder import BackboneCard, open_folder
 from mammoreader.engines.training import best_device
+from mammoreader.engines.weights import load_weights
 from mammoreader.locations import shipped_model
 from mammoreader.progress import Progress, silent, tracked
 
@@ -27,7 +28,7 @@ _MEAN = (0.485, 0.456, 0.406)
 _DEVIATION = (0.229, 0.224, 0.225)
 
 
-class Block(nn.Module):
+class ResidualBlock(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         stride = outputs // inputs
@@ -57,10 +58,10 @@ class ResNet18(nn.Module):
         self.register_buffer("deviation", torch.tensor(_DEVIATION).view(3, 1, 1), persistent=False)
         self.conv1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False)
         self.bn1 = nn.BatchNorm2d(64)
-        self.layer1 = nn.Sequential(Block(64, 64), Block(64, 64))
-        self.layer2 = nn.Sequential(Block(64, 128), Block(128, 128))
-        self.layer3 = nn.Sequential(Block(128, 256), Block(256, 256))
-        self.layer4 = nn.Sequential(Block(256, 512), Block(512, 512))
+        self.layer1 = nn.Sequential(ResidualBlock(64, 64), ResidualBlock(64, 64))
+        self.layer2 = nn.Sequential(ResidualBlock(64, 128), ResidualBlock(128, 128))
+        self.layer3 = nn.Sequential(ResidualBlock(128, 256), ResidualBlock(256, 256))
+        self.layer4 = nn.Sequential(ResidualBlock(256, 512), ResidualBlock(512, 512))
 
     def stem(self, images: Tensor) -> Tensor:
         colour = ((images - self.mean) / self.deviation).contiguous(
@@ -82,7 +83,7 @@ class ResNet18(nn.Module):
 def load_backbone() -> ResNet18:
     """A pretrained copy of the caller's own, in evaluation mode, fit for fine-tuning."""
     network = ResNet18()
-    open_model(shipped_model("backbone"), "features").load_into(network)
+    load_weights(network, open_folder(shipped_model("backbone"), BackboneCard).arrays())
     return network.to(memory_format=torch.channels_last).eval()  # type: ignore[call-overload, no-any-return]
 
 

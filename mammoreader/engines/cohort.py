@@ -1,7 +1,6 @@
 """Running one job on every image of a cohort: in parallel, resumable, and past failures."""
 
 import hashlib
-import json
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
@@ -11,13 +10,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from mammoreader.engines.journal import Journal
 from mammoreader.errors import UserError
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.parallel import worker_count
 from mammoreader.progress import Progress, silent
 
 Record = dict[str, Any]
-Job = Callable[[ImageSource], Record]
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Outcome:
 
 def run_cohort(
     sources: Sequence[ImageSource],
-    job: Job,
+    job: Callable[[ImageSource], Record],
     *,
     journal: Path | None = None,
     settings: str = "",
@@ -51,7 +50,9 @@ def run_cohort(
     has changed or `still_valid` says no, and retries failures. It refuses a journal made with
     other `settings`; `force` starts afresh.
     """
-    earlier = _open_journal(journal, settings, force) if journal else {}
+    other = "results made with another model or other options"
+    log = Journal(journal, settings, force, other) if journal else None
+    earlier = log.results if log else {}
     outcomes: dict[int, Outcome] = {}
     keys = [_identity(source) for source in sources]
     for index, key in enumerate(keys):
@@ -66,21 +67,33 @@ def run_cohort(
                 running[executor.submit(_attempt, job, sources[index])] = index
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 index = running.pop(future)
-                record, failure = future.result()
+                record, failure = _received(future, sources[index])
                 outcomes[index] = Outcome(sources[index], record, failure)
-                if journal and record is not None:
-                    _append(journal, {"image": keys[index], "record": record})
+                if log and record is not None:
+                    log.add(keys[index], record)
             progress(stage, len(outcomes), len(sources))
     return [outcomes[index] for index in range(len(sources))]
 
 
-def _attempt(job: Job, source: ImageSource) -> tuple[Record | None, str]:
+def _attempt(
+    job: Callable[[ImageSource], Record], source: ImageSource
+) -> tuple[Record | None, str]:
     try:
         return job(source), ""
     except (UserError, OSError) as error:
         return None, str(error)
     except Exception as error:  # One odd file must not cost a night's run.
         return None, f"{source.path}: unexpected {type(error).__name__}: {error}"
+
+
+def _received(
+    future: Future[tuple[Record | None, str]], source: ImageSource
+) -> tuple[Record | None, str]:
+    try:
+        return future.result()
+    except Exception as error:  # Not the job's own, which `_attempt` has caught.
+        cause = f"its worker stopped, perhaps for lack of memory ({type(error).__name__})"
+        return None, f"{source.path}: {cause}"
 
 
 @contextmanager
@@ -114,27 +127,3 @@ def _identity(source: ImageSource) -> str:
     path = Path(source.path).resolve()
     state = (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None
     return hashlib.sha256(ascii((str(path), source.frame, state)).encode()).hexdigest()
-
-
-def _open_journal(path: Path, settings: str, force: bool) -> dict[str, Record]:
-    if force or not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps({"settings": settings}), encoding="utf-8")
-        return {}
-    entries = []
-    for line in path.read_text(encoding="utf-8").splitlines():
-        try:
-            entries.append(json.loads(line))
-        except ValueError:  # A line cut short by a crash: that image is simply run again.
-            continue
-    if entries[:1] != [{"settings": settings}]:
-        raise UserError(
-            f"{path.parent} holds results made with another model or other options. "
-            "Choose another output, or start again with --force."
-        )
-    return {entry["image"]: entry["record"] for entry in entries[1:]}
-
-
-def _append(journal: Path, entry: Record) -> None:
-    with journal.open("a", encoding="utf-8") as file:
-        file.write("\n" + json.dumps(entry))

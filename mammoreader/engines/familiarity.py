@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from mammoreader.engines.breast_view import BreastView, as_input, resized
-from mammoreader.engines.model_folder import Arrays
+from mammoreader.engines.model_folder import BackboneCard, open_folder
 from mammoreader.engines.runtime import Floats, Predictor, load_predictor
+from mammoreader.engines.weights import Arrays
 from mammoreader.locations import shipped_model
 from mammoreader.progress import Progress, tracked
 
@@ -81,8 +82,8 @@ def appearance(view: BreastView) -> Floats:
 
 @cache
 def _backbone() -> Predictor:
-    weights = shipped_model("backbone") / "weights.safetensors"
-    return load_predictor(weights, _pooled_stages, [(1, 1, *_SHAPE)], variant="stages", threads=1)
+    weights = open_folder(shipped_model("backbone"), BackboneCard).weights_hash
+    return load_predictor(f"pooled stages {weights}", _pooled_stages, [(1, 1, *_SHAPE)], threads=1)
 
 
 def _pooled_stages() -> "nn.Module":

@@ -2,96 +2,125 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic, TypeVar
 
+import msgspec
 import numpy as np
-import numpy.typing as npt
 from safetensors.numpy import load, save
 
+from mammoreader.engines.weights import Arrays
 from mammoreader.errors import UserError
 from mammoreader.outputs import new_file
 
-if TYPE_CHECKING:
-    from torch import nn
-
 FORMAT = 1
 CARD = "card.json"
-REQUIRED_FIELDS = ("task", "input", "training_data", "results", "command", "seed", "limits")
+_KEPT_MODELS = 8
+_models: OrderedDict[object, Any] = OrderedDict()
+_loading = threading.Lock()
 
-Arrays = Mapping[str, npt.NDArray[Any]]
+
+class ModelCard(msgspec.Struct, frozen=True, kw_only=True, tag_field="task"):
+    """What every card says. Each kind of model adds its own fields, with its task as the tag.
+
+    A card may hold further notes for people, which are kept.
+    """
+
+    format: int = FORMAT
+    command: str | None
+    seed: int | None
+    limits: list[str]
+    files: dict[str, str] = {}
+    """The SHA-256 of each file, by its name."""
+
+
+class BackboneCard(ModelCard, frozen=True, tag="features"):
+    """The pretrained network that all engines take features from."""
+
+
+Card = TypeVar("Card", bound=ModelCard)
+Model = TypeVar("Model")
 
 
 @dataclass(frozen=True)
-class ModelFolder:
+class ModelFolder(Generic[Card]):
     path: Path
-    card: dict[str, Any]
+    card: Card
+    as_written: dict[str, Any]
+    """The whole card as plain values, which is how users are given it."""
 
-    def arrays(self, name: str = "weights") -> dict[str, npt.NDArray[Any]]:
-        """The contents of `<name>.safetensors`, checked against the hash on the card."""
+    @property
+    def weights_hash(self) -> str:
+        return self.card.files["weights.safetensors"]
+
+    def holds(self, name: str) -> bool:
+        return f"{name}.safetensors" in self.card.files
+
+    def arrays(self, name: str = "weights") -> dict[str, np.ndarray[Any, Any]]:
+        return load(self.checked(name))
+
+    def checked(self, name: str = "weights") -> bytes:
+        """The contents of `<name>.safetensors`, if they match the hash on the card."""
         file = self.path / f"{name}.safetensors"
         if not file.is_file():
             raise UserError(f"{file} is missing. Copy the whole model folder again.")
         content = file.read_bytes()
-        if hashlib.sha256(content).hexdigest() != self.card["files"].get(file.name):
+        if hashlib.sha256(content).hexdigest() != self.card.files.get(file.name):
             raise UserError(f"{file} does not match its card. Copy the whole model folder again.")
-        return load(content)
+        return content
 
-    def load_into(self, network: "nn.Module", name: str = "weights") -> None:
-        import torch
-
-        network.load_state_dict({key: torch.tensor(a) for key, a in self.arrays(name).items()})
-
-
-def weights_of(network: "nn.Module", half: bool = True) -> dict[str, npt.NDArray[Any]]:
-    """A network's state as arrays for `write_model`, by default at half precision."""
-    state = {key: value.cpu().numpy() for key, value in network.state_dict().items()}
-    return {
-        key: array.astype(np.float16) if half and _fits_half(array) else array
-        for key, array in state.items()
-    }
+    def amended(self, **changes: object) -> "ModelFolder[Card]":
+        """Rewrite these fields of the card, as when results are added."""
+        _write_card(self.path, self.as_written | msgspec.to_builtins(changes))
+        return open_folder(self.path, type(self.card))
 
 
-def _fits_half(array: npt.NDArray[Any]) -> bool:
-    # Vectors are tiny, and batch-norm variances among them can leave half precision's range.
-    return array.dtype == np.float32 and array.ndim > 1
-
-
-def write_model(path: Path, card: Mapping[str, Any], files: Mapping[str, Arrays]) -> ModelFolder:
+def write_model(path: Path, card: Card, files: Mapping[str, Arrays]) -> ModelFolder[Card]:
     """Write `<name>.safetensors` for each entry of `files`, then the card with their hashes."""
-    missing = [name for name in REQUIRED_FIELDS if name not in card]
-    if missing:
-        raise ValueError(f"the model card lacks {', '.join(missing)}")
     hashes = {}
     for name, arrays in files.items():
         content = save({key: np.asarray(array, order="C") for key, array in arrays.items()})
         with new_file(path / f"{name}.safetensors", force=True) as scratch:
             scratch.write_bytes(content)
         hashes[f"{name}.safetensors"] = hashlib.sha256(content).hexdigest()
-    return write_card(path, {"format": FORMAT, **card, "files": hashes})
+    _write_card(path, msgspec.to_builtins(card) | {"files": hashes})
+    return open_folder(path, type(card))
 
 
-def write_card(path: Path, card: Mapping[str, Any]) -> ModelFolder:
-    """Replace the card alone, as when results are added to a model that is already written."""
+def _write_card(path: Path, card: Mapping[str, Any]) -> None:
     text = json.dumps(card, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
     with new_file(path / CARD, force=True) as scratch:
         scratch.write_text(text, encoding="utf-8")
-    return ModelFolder(path, json.loads(text))
 
 
-def open_model(path: str | Path, task: str) -> ModelFolder:
-    path = Path(path)
+def open_folder(path: str | Path, kind: type[Card]) -> ModelFolder[Card]:
+    path, task = Path(path), kind.__struct_config__.tag
     if not (path / CARD).is_file():
         raise UserError(f"{path} is not a model folder: it has no {CARD}.")
     try:
-        card = json.loads((path / CARD).read_text(encoding="utf-8-sig"))
-        newer, stored_task, _ = card["format"] > FORMAT, card["task"], card["files"]
-    except (ValueError, KeyError, TypeError) as error:
+        written = json.loads((path / CARD).read_text(encoding="utf-8-sig"))
+        if written["format"] > FORMAT:
+            raise UserError(f"{path} was made by a newer mammoreader. Upgrade to open it.")
+        if (found := written["task"]) != task:
+            raise UserError(f"{path} holds a model for {found}, and this job needs {task}.")
+        return ModelFolder(path, msgspec.convert(written, kind), written)
+    except (ValueError, KeyError, TypeError, msgspec.ValidationError) as error:
         raise UserError(f"{path / CARD} is not a readable model card ({error}).") from error
-    if newer:
-        raise UserError(f"{path} was made by a newer mammoreader. Upgrade to open it.")
-    if stored_task != task:
-        raise UserError(f"{path} holds a model for {stored_task}, and this job needs {task}.")
-    return ModelFolder(path, card)
+
+
+def shared_model(make: Callable[..., Model], folder: ModelFolder[Any], *options: object) -> Model:
+    """`make(folder, *options)`, shared by all callers for as long as the card stays the same."""
+    key = (make, folder.path.resolve(), json.dumps(folder.as_written), options)
+    with _loading:
+        if key not in _models:
+            folder.checked()  # A damaged file is named now, even if its conversion is at hand.
+            _models[key] = make(replace(folder, path=folder.path.resolve()), *options)
+        _models.move_to_end(key)
+        if len(_models) > _KEPT_MODELS:
+            _models.popitem(last=False)
+        model: Model = _models[key]
+    return model

@@ -12,27 +12,43 @@ from torch import Tensor
 
 from mammoreader.engines.training import has_bfloat16
 
-_MOMENTUM = 0.5
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _ITERATIONS = 4
 
 
 class Muon(torch.optim.Optimizer):
-    """Each update has a root mean square of about the learning rate, as Adam's has."""
+    """Each update has all its singular values near the learning rate.
 
-    def __init__(self, weights: Iterable[Tensor], rate: float) -> None:
-        super().__init__(weights, {"lr": rate})
+    With `like_adam`, its root mean square is near the learning rate instead, as Adam's is.
+    """
+
+    def __init__(
+        self,
+        weights: Iterable[Tensor],
+        momentum: float,
+        *,
+        nesterov: bool = False,
+        weight_decay: float = 0.0,
+        like_adam: bool = False,
+    ) -> None:
+        super().__init__(weights, {"lr": 0.0})
+        self.momentum, self.nesterov = momentum, nesterov
+        self.weight_decay, self.like_adam = weight_decay, like_adam
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
-        for group in self.param_groups:
-            for weight in group["params"]:
-                state = self.state[weight]
-                if not state:
-                    state["momentum"] = torch.zeros_like(weight)
-                direction = state["momentum"].lerp_(weight.grad, 1 - _MOMENTUM).flatten(1)
-                step_size = group["lr"] * math.sqrt(max(direction.shape))
-                weight.sub_(orthogonalised(direction).view_as(weight), alpha=step_size)
+        (group,) = self.param_groups
+        for weight in group["params"]:
+            state = self.state[weight]
+            if not state:
+                state["momentum"] = torch.zeros_like(weight)
+            direction = state["momentum"].lerp_(weight.grad, 1 - self.momentum)
+            if self.nesterov:
+                direction = weight.grad.lerp(direction, self.momentum)
+            update = orthogonalised(direction.flatten(1))
+            size = math.sqrt(max(update.shape)) if self.like_adam else 1
+            weight.mul_(1 - group["lr"] * self.weight_decay)
+            weight.sub_(update.view_as(weight), alpha=group["lr"] * size)
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:

@@ -4,13 +4,15 @@ A converted network is kept in the user's data folder, so later runs never impor
 """
 
 import hashlib
-import inspect
 import shutil
 import sys
 import tempfile
 import threading
 import warnings
+import zipfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Protocol
@@ -20,6 +22,8 @@ from numpy.typing import NDArray
 
 from mammoreader import __version__
 from mammoreader.locations import user_data_folder
+from mammoreader.outputs import new_file
+from mammoreader.parallel import worker_count
 
 if TYPE_CHECKING:
     from torch import nn
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
 Floats = NDArray[np.float32]
 Shapes = Sequence[Sequence[int]]
 _KEPT_CONVERSIONS = 24
+_PARTS = ("graph.xml", "graph.bin")
 _tracing = threading.Lock()  # Torch cannot trace on two threads at once.
 
 
@@ -37,40 +42,42 @@ class Predictor(Protocol):
 
 
 def load_predictor(
-    weights: Path,
+    identity: str,
     build: Callable[[], "nn.Module"],
     shapes: Shapes,
     *,
-    variant: str = "",
     exact: bool = False,
     threads: int = 0,
 ) -> Predictor:
-    """A predictor for the network that `build` loads from `weights`.
+    """A predictor for the network that `build` loads, which is made ready when first called.
 
-    `build` is called only the first time, so import torch inside it. `shapes` has an example shape
-    for each float32 input, negative where the size may vary: (-1, 1, -256, -256). `variant` tells
-    apart different networks built from one weights file. `exact` keeps to float32 on processors
+    `identity` stands for the network and its weights. `build` is called only if no conversion of
+    that is stored, so import torch inside it. `shapes` has an example shape for each float32 input,
+    negative where the size may vary: (-1, 1, -256, -256). `exact` keeps to float32 on processors
     that would use bfloat16. `threads` of 0 uses every core.
     """
-    if has_gpu():
-        return TorchPredictor(build(), "cuda")
-    openvino = import_openvino()
-    stored = _conversion_path(weights, build, f"{variant} {shapes} {openvino.__version__}")
-    try:
-        graph = openvino.Core().read_model(stored)
-    except RuntimeError:  # Not converted yet, or damaged: either way it can be made again.
-        graph = _convert(build(), shapes)
-        _store(graph, stored)
-    return _OpenVinoPredictor(graph, exact, threads)
+    graph, on_gpu = cache(lambda: _stored_graph(identity, build, shapes)), cache(build)
+    return _Pool(
+        lambda: (
+            TorchPredictor(on_gpu(), "cuda") if has_gpu() else _compiled(graph(), exact, threads)
+        ),
+        threads,
+    )
 
 
 def make_predictor(
     network: "nn.Module", shapes: Shapes, *, exact: bool = False, threads: int = 0
 ) -> Predictor:
-    """As `load_predictor`, for a network in memory. Converting takes a second or two."""
+    """As `load_predictor`, for a network in memory and one caller. Converting takes a second."""
     if has_gpu():
         return TorchPredictor(network, "cuda")
-    return _OpenVinoPredictor(_convert(network, shapes), exact, threads)
+    return _compiled(_convert(network, shapes), exact, threads)
+
+
+def graph_predictor(path: Path, *, exact: bool = False, threads: int = 0) -> Predictor:
+    """As `load_predictor`, for a file that OpenVINO reads. It always runs on the processor."""
+    graph = cache(lambda: import_openvino().Core().read_model(path))
+    return _Pool(lambda: _compiled(graph(), exact, threads), threads)
 
 
 def has_gpu() -> bool:
@@ -112,19 +119,33 @@ class TorchPredictor:
         return tuple(output.cpu().numpy() for output in outputs)
 
 
-class _OpenVinoPredictor:
-    def __init__(self, graph: Any, exact: bool, threads: int) -> None:
-        settings = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
-        if exact:
-            settings["INFERENCE_PRECISION_HINT"] = "f32"  # type: ignore[assignment]
-        compiled = import_openvino().Core().compile_model(graph, "CPU", settings)
-        self._request = compiled.create_infer_request()
-        self._lock = threading.Lock()
+class _Pool:
+    """Serves any thread. Predictors of one thread each run side by side; others take turns."""
+
+    def __init__(self, make: Callable[[], Predictor], threads: int) -> None:
+        self._make, self._making = make, threading.Lock()
+        self._turns = threading.Semaphore(worker_count() if threads == 1 else 1)
+        self._idle: list[Predictor] = []
 
     def __call__(self, *inputs: NDArray[Any]) -> tuple[Floats, ...]:
+        with self._turns:
+            with self._making:
+                predict = self._idle.pop() if self._idle else self._make()
+            outputs = predict(*inputs)
+            self._idle.append(predict)
+        return outputs
+
+
+def _compiled(graph: Any, exact: bool, threads: int) -> Predictor:
+    precision = {"INFERENCE_PRECISION_HINT": "f32"} if exact else {}
+    settings = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False, **precision}
+    request = import_openvino().Core().compile_model(graph, "CPU", settings).create_infer_request()
+
+    def predict(*inputs: NDArray[Any]) -> tuple[Floats, ...]:
         arrays = [np.ascontiguousarray(array, dtype=np.float32) for array in inputs]
-        with self._lock:
-            return tuple(self._request.infer(arrays, share_inputs=True).to_tuple())
+        return tuple(request.infer(arrays, share_inputs=True).to_tuple())
+
+    return predict
 
 
 def _convert(network: "nn.Module", shapes: Shapes) -> Any:
@@ -138,24 +159,35 @@ def _convert(network: "nn.Module", shapes: Shapes) -> Any:
         return openvino.convert_model(network.eval(), example_input=examples, input=free)
 
 
-def _conversion_path(weights: Path, build: Callable[[], object], details: str) -> Path:
-    with weights.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256")
+def _stored_graph(identity: str, build: Callable[[], "nn.Module"], shapes: Shapes) -> Any:
+    """A conversion is one file, replaced whole and never kept open, so processes can share it.
+
+    A fresh one is read back too: before it is saved, it rounds a little differently.
+    """
+    openvino = import_openvino()
     # The graph also depends on the code that builds it, which an editable install can change.
-    code = sorted(Path(inspect.getfile(build)).parent.glob("*.py"))
-    digest.update(f"{__version__} {details} {[file.stat().st_mtime for file in code]}".encode())
-    return user_data_folder() / "networks" / digest.hexdigest()[:32] / "graph.xml"
-
-
-def _store(graph: Any, path: Path) -> None:
-    cache = path.parent.parent
-    cache.mkdir(exist_ok=True)
-    by_age = sorted(cache.iterdir(), key=lambda folder: folder.stat().st_mtime)
-    for stale in [path.parent, *by_age[:-_KEPT_CONVERSIONS]]:
-        shutil.rmtree(stale, ignore_errors=True)
-    scratch = Path(tempfile.mkdtemp(dir=cache))
-    import_openvino().save_model(graph, scratch / path.name, compress_to_fp16=False)
+    code = sorted(file.stat().st_mtime for file in Path(__file__).parent.rglob("*.py"))
+    facts = ascii((identity, shapes, __version__, openvino.__version__, code))
+    path = (
+        user_data_folder() / "networks" / f"{hashlib.sha256(facts.encode()).hexdigest()[:32]}.zip"
+    )
     try:
-        scratch.rename(path.parent)
-    except OSError:  # Another process stored the same conversion first.
-        shutil.rmtree(scratch)
+        with zipfile.ZipFile(path) as stored:
+            parts = [stored.read(name) for name in _PARTS]
+    except (OSError, zipfile.BadZipFile, KeyError):  # Absent or damaged: it can be made again.
+        with tempfile.TemporaryDirectory() as scratch:
+            saved = [Path(scratch, name) for name in _PARTS]
+            openvino.save_model(_convert(build(), shapes), saved[0], compress_to_fp16=False)
+            parts = [file.read_bytes() for file in saved]
+        with suppress(OSError):  # A full or read-only folder costs only time.
+            _store(parts, path)
+    return openvino.Core().read_model(*parts)
+
+
+def _store(parts: Sequence[bytes], path: Path) -> None:
+    with new_file(path, force=True) as scratch, zipfile.ZipFile(scratch, "w") as stored:
+        for name, content in zip(_PARTS, parts, strict=True):
+            stored.writestr(name, content)
+    by_age = sorted(path.parent.glob("*.zip"), key=lambda file: file.stat().st_mtime)
+    for stale in by_age[:-_KEPT_CONVERSIONS]:
+        stale.unlink()

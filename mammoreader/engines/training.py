@@ -1,17 +1,18 @@
 """The one training loop: seeded, resumable, with progress, on the CPU or a GPU."""
 
-import json
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+import msgspec
 import numpy as np
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.torch import load, save
 from torch import nn
 from torch.optim import Optimizer
 
@@ -25,7 +26,7 @@ Part = nn.Module | Optimizer
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingPlan:
     """Training ends after `steps`, or after `minutes` if that comes first."""
 
     steps: int
@@ -35,12 +36,30 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Step:
+class TrainingStep:
     """What a trainee knows of one step. `fraction` (0..1) of the plan is done: schedule by it."""
 
     index: int
     fraction: float
     rng: np.random.Generator
+
+
+@dataclass(frozen=True)
+class Batches:
+    """Every example once an epoch, in an order that the step's number alone decides."""
+
+    count: int
+    size: int
+    seed: int
+
+    @property
+    def per_epoch(self) -> int:
+        return math.ceil(self.count / self.size)
+
+    def at(self, step: int) -> NDArray[np.int64]:
+        epoch, place = divmod(step, self.per_epoch)
+        order = np.random.default_rng([self.seed, epoch, 1]).permutation(self.count)
+        return np.array_split(order, self.per_epoch)[place]
 
 
 class Trainee(Protocol):
@@ -49,7 +68,7 @@ class Trainee(Protocol):
     @property
     def parts(self) -> Mapping[str, Part]: ...
 
-    def step(self, step: Step) -> Mapping[str, float]:
+    def step(self, step: TrainingStep) -> Mapping[str, float]:
         """Draw a batch with `step.rng`, update the weights, and return the losses by name."""
 
 
@@ -96,7 +115,7 @@ def descend(optimisers: Optimizer | Sequence[Optimizer], loss: torch.Tensor) -> 
 
 def train(
     trainee: Trainee,
-    plan: Plan,
+    plan: TrainingPlan,
     checkpoint: Path | None = None,
     progress: Progress = silent,
     after_step: Callable[[History], None] | None = None,
@@ -128,16 +147,16 @@ def train(
     return history
 
 
-def _fraction_done(plan: Plan, history: History) -> float:
+def _fraction_done(plan: TrainingPlan, history: History) -> float:
     by_clock = history.seconds / (60 * plan.minutes) if plan.minutes else 0.0
     return max(history.steps / plan.steps, by_clock)
 
 
-def _take_step(trainee: Trainee, plan: Plan, history: History, fraction: float) -> None:
+def _take_step(trainee: Trainee, plan: TrainingPlan, history: History, fraction: float) -> None:
     started = time.perf_counter()
     rng = np.random.default_rng([plan.seed, history.steps])
     torch.manual_seed(int(rng.integers(2**63)))
-    for name, loss in trainee.step(Step(history.steps, fraction, rng)).items():
+    for name, loss in trainee.step(TrainingStep(history.steps, fraction, rng)).items():
         if not math.isfinite(loss):
             raise UserError(
                 f"Training diverged at step {history.steps + 1}: the {name} loss is not a number. "
@@ -156,20 +175,20 @@ def save_checkpoint(path: Path, trainee: Trainee, history: History) -> None:
             continue
         for index, state in part.state_dict()["state"].items():
             tensors |= {f"{name}/{index}/{key}": value for key, value in state.items()}
+    tensors["history"] = torch.from_numpy(np.array(bytearray(msgspec.json.encode(history))))
     packed = {key: value.cpu().contiguous().clone() for key, value in tensors.items()}
     with new_file(path, force=True) as scratch:
-        scratch.write_bytes(save(packed, {"history": json.dumps(asdict(history))}))
+        scratch.write_bytes(save(packed))
 
 
 def load_checkpoint(path: Path, trainee: Trainee) -> History:
     try:
-        with safe_open(path, "pt") as stored:
-            keys = stored.keys()
-            for name, part in trainee.parts.items():
-                own = [key for key in keys if key.startswith(f"{name}/")]
-                _restore(part, {key.partition("/")[2]: stored.get_tensor(key) for key in own})
-            return History(**json.loads(stored.metadata()["history"]))
-    except (SafetensorError, RuntimeError, KeyError, IndexError) as error:
+        stored = load(path.read_bytes())  # Not mapped: Windows cannot replace a mapped file.
+        for name, part in trainee.parts.items():
+            own = [key for key in stored if key.startswith(f"{name}/")]
+            _restore(part, {key.partition("/")[2]: stored[key] for key in own})
+        return msgspec.json.decode(stored["history"].numpy().tobytes(), type=History)
+    except (SafetensorError, RuntimeError, KeyError, IndexError, msgspec.DecodeError) as error:
         raise UserError(
             f"{path} is damaged or belongs to another training run. Delete it to start afresh."
         ) from error

@@ -1,36 +1,39 @@
 """Ramadan (2020): four arms of 15 runs on mini-MIAS, with the paper's F and t tests."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from mammoreader.engines.classify.cases import Case, hold_out, truth_of
+from mammoreader.engines.classify.cases import Case, hold_out_cases, truth_of
 from mammoreader.engines.classify.cheat_sheet import ROTATIONS, CheatSheet, fit_cnn
 from mammoreader.engines.classify.evaluation import rates
 from mammoreader.engines.classify.examples import examples_of, with_rotations
 from mammoreader.engines.classify.fitting import log_odds
-from mammoreader.engines.classify.method import Options
+from mammoreader.engines.classify.method import FitOptions, MethodSettings
 from mammoreader.engines.classify.region_search import search_genes
+from mammoreader.papers.experiment import Experiment
 from mammoreader.papers.experiment_cases import (
     BY_PATIENT,
+    MEASURES,
     PAPERS_WAY,
     PROTOCOLS,
-    Run,
+    Figures,
+    Runs,
     list_images,
-    open_experiment,
+    open_trials,
+    shuffled_split,
     summary,
 )
-from mammoreader.papers.results import Reproduction, ResultTable, write_results
+from mammoreader.papers.results import Reproduction, ResultTable
 from mammoreader.papers.run_comparison import is_higher, normality_p, varies_more
-from mammoreader.progress import Progress, silent, tracked
+from mammoreader.progress import silent
 from mammoreader.report.style import BLUE, GREY, VERMILION, save_figure, styled_figure
 from mammoreader.stats import roc_curve
 
 _RUNS = 15
 _TEST_SHARE, _VALIDATION_SHARE = 100 / 322, 0.25
-_MEASURES = ("accuracy", "sensitivity", "specificity", "auc")
 _PUBLISHED = {  # Table 5
     "OS": (77.9, 74.3, 78.5, 77.9),
     "DA": (75.9, 74.8, 81.0, 79.1),
@@ -46,54 +49,44 @@ _HYPOTHESES = (  # Tables 6 and 7, with the published p
     ("H6: {} is higher than {}", is_higher, "DA/CS", "CS", "0.00"),
     ("H7: {} is higher than {}", is_higher, "DA", "OS", "0.9"),
 )
-Runs = Mapping[tuple[str, str], Sequence[Run]]
-"""By protocol and arm."""
 
 
-def run(
-    data: Path, out: Path, *, seed: int, quick: bool, force: bool, progress: Progress = silent
-) -> Reproduction:
-    settings = {"paper": "cheat-sheet", "seed": seed, "quick": quick}
-    experiment = open_experiment(
-        list_images(data, "mini-mias"), "malignant", out, settings, force, progress
-    )
-    count = 2 if quick else _RUNS
-    runs: dict[tuple[str, str], list[Run]] = {(p, arm): [] for p in PROTOCOLS for arm in _PUBLISHED}
-    jobs = [(protocol, number) for number in range(count) for protocol in PROTOCOLS]
-    for protocol, number in tracked(jobs, "Runs", progress):
-        options = Options(seed * _RUNS + number, epochs=2 if quick else None)
-        job = partial(_four_arms, experiment.cases, protocol, options)
-        for arm, result in experiment.log.once(f"{protocol} {number}", job).items():
-            runs[protocol, arm].append(result)
-    _plot(runs, out / "cheat-sheet.png")
+def run(experiment: Experiment) -> Reproduction:
+    trials = open_trials(experiment, list_images(experiment, "mini-mias"), "malignant")
+    count, epochs = (2, 2) if experiment.quick else (_RUNS, None)
+    seeds = range(experiment.seed * _RUNS, experiment.seed * _RUNS + count)
+    runs = trials.repeat(seeds, list(_PUBLISHED), partial(_four_arms, trials.cases, epochs))
+    _plot(runs, experiment.out / "cheat-sheet.png")
     notes = [
-        experiment.description,
+        trials.description,
         f"{count} runs an arm, in per cent, with 95% intervals over runs. OS: the region alone; "
         "DA: with rotations; CS: with the two frames. The paper's protocol splits by image and "
         "draws its validation set after rotating.",
     ]
-    return write_results(out, Reproduction("Cheat-sheet CNN", [_means(runs), _tests(runs)], notes))
+    return Reproduction("Cheat-sheet CNN", [_means(runs), _tests(runs)], notes)
 
 
-def _four_arms(cases: Sequence[Case], protocol: str, options: Options) -> dict[str, Run]:
-    rng = np.random.default_rng(options.seed)
-    training, test = hold_out(cases, _TEST_SHARE, rng, protocol == BY_PATIENT)
+def _four_arms(
+    cases: Sequence[Case], epochs: int | None, protocol: str, seed: int
+) -> list[Figures]:
+    rng, options = np.random.default_rng(seed), FitOptions(seed, epochs)
+    training, test = hold_out_cases(cases, _TEST_SHARE, rng, protocol == BY_PATIENT)
     if protocol == BY_PATIENT:
-        training, validation = hold_out(training, _VALIDATION_SHARE, rng)
-    genes = search_genes([case.view for case in training], truth_of(training), options.seed)
-    results: dict[str, Run] = {}
+        training, validation = hold_out_cases(training, _VALIDATION_SHARE, rng)
+    genes = search_genes([case.view for case in training], truth_of(training), seed)
+    results: list[Figures] = []
     for arm in _PUBLISHED:
-        settings = {"genes": genes, "frames": "CS" in arm}
+        settings = MethodSettings(genes=genes, frames="CS" in arm)
         taught = examples_of(training, CheatSheet(), settings)
         taught = with_rotations(taught, ROTATIONS if "DA" in arm else ())
         if protocol == BY_PATIENT:
             checked = examples_of(validation, CheatSheet(), settings)
         else:
-            taught, checked = taught.shuffled_split(_VALIDATION_SHARE, rng)
+            taught, checked = shuffled_split(taught, _VALIDATION_SHARE, rng)
         unseen = examples_of(test, CheatSheet(), settings)
         scores = log_odds(fit_cnn(taught, checked, options, silent), unseen.inputs)
         curve = [points.round(3).tolist() for points in roc_curve(unseen.truth, scores)]
-        results[arm] = {**rates(unseen.truth, scores), "roc": curve}
+        results.append({**rates(unseen.truth, scores), "roc": curve})
     return results
 
 
@@ -102,7 +95,7 @@ def _means(runs: Runs) -> ResultTable:
     for arm, published in _PUBLISHED.items():
         rows.append((arm, "published", *published))
         rows += [
-            (arm, protocol, *summary(runs[protocol, arm], *_MEASURES)) for protocol in PROTOCOLS
+            (arm, protocol, *summary(runs[protocol, arm], *MEASURES)) for protocol in PROTOCOLS
         ]
     rows.append(("majority", BY_PATIENT, *summary(runs[BY_PATIENT, "OS"], "majority"), 0, 100, 50))
     header = ("arm", "protocol", "accuracy", "sensitivity", "specificity", "AUC")
@@ -135,7 +128,7 @@ def _tests(runs: Runs) -> ResultTable:
     return ResultTable("tests", "Tests between arms (Tables 6 and 7)", header, rows, note)
 
 
-def _accuracies(runs: Sequence[Run]) -> list[float]:
+def _accuracies(runs: Sequence[Figures]) -> list[float]:
     return [100 * result["accuracy"] for result in runs]
 
 

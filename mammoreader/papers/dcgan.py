@@ -8,21 +8,26 @@ import numpy as np
 from PIL import Image as Picture
 
 from mammoreader.collection.labelled import LabelledSet, read_labelled
-from mammoreader.engines.model_folder import CARD
-from mammoreader.engines.synthesis.building import LEAST_IMAGES, TrainingData, fit_and_store
-from mammoreader.engines.synthesis.card import TrainingSource
+from mammoreader.engines.splitting import hold_out
+from mammoreader.engines.synthesis import comparison
+from mammoreader.engines.synthesis.building import (
+    LEAST_TRAINING_IMAGES,
+    GeneratorData,
+    TrainingSource,
+    build_generator,
+)
+from mammoreader.engines.synthesis.comparison import measured
 from mammoreader.engines.synthesis.conditions import matching
 from mammoreader.engines.synthesis.harmonised import harmonise_all, stacked
-from mammoreader.engines.synthesis.measures import LEAST_IMAGES as LEAST_HELD_OUT
-from mammoreader.engines.synthesis.model import GeneratorModel
+from mammoreader.engines.synthesis.measures import LEAST_IMAGES
 from mammoreader.engines.synthesis.settings import IMPROVED, LOSSES, PAPER, TrainingSettings
 from mammoreader.engines.synthesis.sheets import resized, sheet
 from mammoreader.engines.synthesis.validity import REFERENCES, assess_classes
+from mammoreader.engines.training_run import PICTURES, TrainingRun
 from mammoreader.errors import UserError
 from mammoreader.imaging.harmonise import Harmonising
-from mammoreader.papers.experiment_cases import data_identity
-from mammoreader.papers.papers import data_set
-from mammoreader.papers.results import Reproduction, ResultTable, RunLog, write_results
+from mammoreader.papers.experiment import Experiment
+from mammoreader.papers.results import Reproduction, ResultTable
 from mammoreader.progress import Progress
 from mammoreader.report.style import save_figure
 from mammoreader.report.synthesis_figures import (
@@ -36,62 +41,47 @@ PAPER_KEPT = {"normal": 505, "benign": 495, "malignant": 490}
 _HELD_OUT_SHARE = 0.25
 
 
-def run(
-    data: Path, out: Path, *, seed: int, quick: bool, force: bool, progress: Progress
-) -> Reproduction:
-    source = TrainingSource(data_set(data, "mini-mias"))
-    epochs, count = (2, 20) if quick else (100, 600)
-    plans = [TrainingSettings(PAPER.name, epochs=epochs, loss=loss, seed=seed) for loss in LOSSES]
+def run(experiment: Experiment) -> Reproduction:
+    source = TrainingSource(experiment.data_set("mini-mias"))
+    epochs, count = (2, 20) if experiment.quick else (100, 600)
     labelled = read_labelled(source.path)
-    settings = {"paper": "dcgan", "seed": seed, "quick": quick}
-    log = RunLog(out, settings | data_identity(labelled.images), force)
-    notes = list(labelled.problems)
-    images = _split_by_patient(source, labelled, seed, notes, progress)
-    # Being on record at once lets a run that is stopped during its first training go on.
-    log.once("training images", lambda: len(images.training))
-    runs = {
-        loss: log.once(loss, partial(_one_loss, out / loss, images, plan, count, force, progress))
-        for loss, plan in zip(LOSSES, plans, strict=True)
-    }
+    journal, notes = experiment.open_journal(labelled.images), list(labelled.problems)
+    images = _split_by_patient(source, labelled, experiment.seed, notes, experiment.progress)
+    runs = {}
+    for loss in LOSSES:
+        settings = TrainingSettings(PAPER.name, epochs=epochs, loss=loss, seed=experiment.seed)
+        job = partial(
+            _one_loss, experiment.out / loss, images, settings, count, experiment.progress
+        )
+        runs[loss] = journal.once(loss, job)
     notes.append(
         f"{source.name}: {len(images.training)} training images, and {len(images.held_out)} of "
         f"other patients held out. {epochs} epochs, {count} samples a class. Each loss has a "
         "folder with its model, sample sheets by epoch, loss curves, similarity and cluster plots."
     )
     tables = [_validity_table(runs), _distance_table(runs)]
-    return write_results(out, Reproduction("DCGAN synthesis and its validity", tables, notes))
+    return Reproduction("DCGAN synthesis and its validity", tables, notes)
 
 
 def _split_by_patient(
     source: TrainingSource, labelled: LabelledSet, seed: int, notes: list[str], progress: Progress
-) -> TrainingData:
+) -> GeneratorData:
     images = harmonise_all(labelled.images, IMPROVED.sizes[0], Harmonising(), notes, progress)
-    patients = np.random.default_rng(seed).permutation(sorted({i.record.group for i in images}))
-    spared = set(patients[: round(_HELD_OUT_SHARE * len(patients))])
-    training = [image for image in images if image.record.group not in spared]
-    held_out = [image for image in images if image.record.group in spared]
-    if len(training) < LEAST_IMAGES or len(held_out) < LEAST_HELD_OUT:
+    rng = np.random.default_rng(seed)
+    training, held_out = hold_out(images, _HELD_OUT_SHARE, rng, lambda image: image.record.group)
+    if len(training) < LEAST_TRAINING_IMAGES or len(held_out) < LEAST_IMAGES:
         raise UserError(
-            f"{source.path} has {len(images)} usable images of {len(patients)} patients. The "
-            f"experiment needs {LEAST_HELD_OUT} images in a quarter of the patients."
+            f"{source.path} has {len(images)} usable images. The "
+            f"experiment needs {LEAST_IMAGES} images in a quarter of the patients."
         )
-    return TrainingData([source], training, held_out)
+    return GeneratorData([source], training, held_out)
 
 
 def _one_loss(
-    out: Path,
-    data: TrainingData,
-    settings: TrainingSettings,
-    count: int,
-    force: bool,
-    progress: Progress,
+    folder: Path, data: GeneratorData, settings: TrainingSettings, count: int, progress: Progress
 ) -> dict[str, Any]:
-    from mammoreader.engines.synthesis import comparison
-
-    if force or not (out / CARD).exists():
-        _, losses = fit_and_store(out, data, settings, None, force, progress)
-        save_figure(loss_curves(losses), out / "training" / "losses.png", force=True)
-    model = GeneratorModel(out)
+    run = TrainingRun(folder, force=True)  # The journal has claimed the folder.
+    model, history = build_generator(run, data, settings, None, progress)
     real, labels = (
         resized(stacked(data.training), model.size),
         [i.record.label for i in data.training],
@@ -102,7 +92,7 @@ def _one_loss(
         among = matching(model.conditions, label=label)
         drawn = model.samples(count, settings.seed + number, among, progress)
         by_class.append(np.array([sample.image for sample in drawn]))
-        Picture.fromarray(sheet(by_class[-1][:64])).save(out / f"samples-{number + 1}.png")
+        Picture.fromarray(sheet(by_class[-1][:64])).save(run.model / f"samples-{number + 1}.png")
     samples, asked = np.concatenate(by_class), np.repeat(classes, count).tolist()
     validity = {name: assess_classes(real, labels, samples, asked, name) for name in REFERENCES}
     mixed = np.random.default_rng(settings.seed).permutation(samples)[:count]
@@ -110,18 +100,16 @@ def _one_loss(
         ("similarity", similarity_plots(validity["class-mean"])),
         ("clusters", cluster_plots(validity["class-mean"])),
         ("examples", side_by_side(real[:16], mixed[:16])),
+        (f"{PICTURES}/losses", loss_curves(history.losses)),
     ):
-        save_figure(figure, out / f"{name}.png", force=True)
+        save_figure(figure, run.model / f"{name}.png", force=True)
 
-    seen, unseen = (
-        comparison.measure(stacked(part), model.size, [i.record.group for i in part], progress)
-        for part in (data.training, data.held_out)
-    )
+    seen, unseen = (measured(part, model.size, progress) for part in (data.training, data.held_out))
+    synthetic = comparison.measure(mixed, model.size, None, progress)
+    run.finish()
     return {
         "validity": {name: [each.summary() for each in found] for name, found in validity.items()},
-        "samples": comparison.distances(
-            unseen, comparison.measure(mixed, model.size, None, progress)
-        ),
+        "samples": comparison.distances(unseen, synthetic),
         "floor": comparison.distances(unseen, seen),
     }
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import accuracy_score, matthews_corrcoef, precision_recall_fscore_support
@@ -21,9 +20,10 @@ from mammoreader.papers.dense_kunet_fold import (
     Classes,
     predict_fold,
 )
-from mammoreader.papers.experiment_cases import data_identity, list_images, summary
-from mammoreader.papers.results import Reproduction, ResultTable, RunLog, write_results
-from mammoreader.progress import Progress, silent
+from mammoreader.papers.experiment import Experiment
+from mammoreader.papers.experiment_cases import list_images, summary
+from mammoreader.papers.results import Reproduction, ResultTable
+from mammoreader.progress import Progress
 
 _FOLDS = 5
 _MEASURES = ("precision", "recall", "F", "balanced accuracy", "accuracy", "MCC")
@@ -36,16 +36,14 @@ _PAPER = (  # Section 4. Its F-measures are printed under the name of accuracy.
 )
 
 
-def run(
-    data: Path, out: Path, *, seed: int, quick: bool, force: bool, progress: Progress = silent
-) -> Reproduction:
-    images = list_images(data, "mini-mias")
+def run(experiment: Experiment) -> Reproduction:
+    seed, quick, progress = experiment.seed, experiment.quick, experiment.progress
+    images = list_images(experiment, "mini-mias")
     source, labels = images[0].source, sorted({image.label for image in images})
     patients = Counter(label for label, _ in {(image.label, image.group) for image in images})
     if len(labels) < 2 or min(patients.values()) < _FOLDS:
         raise UserError(f"{source} needs two classes or more, each of {_FOLDS} patients or more.")
-    settings = {"paper": "dense-kunet", "seed": seed, "quick": quick}
-    log = RunLog(out, {**settings, **data_identity(images)}, force)
+    journal = experiment.open_journal(images)
     breasts = _breasts(images, labels, 10 if quick else None, progress)
     splitter = StratifiedGroupKFold(2 if quick else _FOLDS, shuffle=True, random_state=seed)
     folds = list(splitter.split(breasts.classes, breasts.classes, breasts.patients))
@@ -58,7 +56,9 @@ def run(
 
     rows = []
     for network in NETWORKS:
-        runs = [log.once(f"{network} {n}", partial(fold, network, n)) for n in range(len(folds))]
+        runs = [
+            journal.once(f"{network} {n}", partial(fold, network, n)) for n in range(len(folds))
+        ]
         for classifier in CLASSIFIERS:
             figures = summary([each[classifier] for each in runs], *_MEASURES)
             rows.append([network, classifier, *figures])
@@ -90,7 +90,7 @@ def run(
     notes = [f"{source}: {counts}; {len(set(breasts.patients))} patients."]
     if quick:
         notes.append("A quick trial: these figures mean nothing.")
-    return write_results(out, Reproduction("Dense-kUNet, EWPA and MSVM", [ours, papers], notes))
+    return Reproduction("Dense-kUNet, EWPA and MSVM", [ours, papers], notes)
 
 
 def _breasts(

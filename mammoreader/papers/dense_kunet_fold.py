@@ -13,11 +13,11 @@ from torch.nn import functional
 
 from mammoreader.engines.bac.ewpa import EWPA
 from mammoreader.engines.bac.msvm import MSVM
-from mammoreader.engines.bac.network import PAPER_WIDTHS, DenseKUNet
+from mammoreader.engines.bac.network import DenseKUNet
 from mammoreader.engines.training import (
     Part,
-    Plan,
-    Step,
+    TrainingPlan,
+    TrainingStep,
     best_device,
     descend,
     mixed_precision,
@@ -30,6 +30,9 @@ SHAPE = (256, 256)
 NETWORKS = {"U-Net": (1, False), "Dense-kUNet, k = 1": (1, True), "Dense-kUNet, k = 2": (2, True)}
 CLASSIFIERS = ("softmax", "EWPA + softmax", "MSVM", "EWPA + MSVM")
 _BATCH = 8
+_WIDTHS = (16, 32, 32, 48, 48, 64, 64)
+"""Channels at each level, for the paper's six steps down and six up."""
+
 
 Classes = NDArray[np.intp]
 
@@ -63,7 +66,7 @@ def predict_fold(
     torch.manual_seed(seed)
     trainee = _Trainee(*NETWORKS[network], training)
     steps = max(epochs * len(training.images) // _BATCH, 1)
-    train(trainee, Plan(steps, seed, stage=f"Training {network}"), progress=progress)
+    train(trainee, TrainingPlan(steps, seed, stage=f"Training {network}"), progress=progress)
     known, unknown = trainee.features(training.images), trainee.features(test.images)
     selector = EWPA(budget=budget, random_state=seed).fit(
         known, training.classes, training.patients
@@ -86,8 +89,8 @@ class _Trainee:
         self._breasts, self._device = breasts, best_device()
         counts = np.bincount(breasts.classes)
         self._chances = 1 / counts[breasts.classes] / np.count_nonzero(counts)
-        self._network = DenseKUNet(k, PAPER_WIDTHS, dense)
-        self._namer = nn.Linear(sum(PAPER_WIDTHS), len(counts))
+        self._network = DenseKUNet(k, _WIDTHS, dense)
+        self._namer = nn.Linear(sum(_WIDTHS), len(counts))
         self._both = nn.ModuleList([self._network, self._namer])
         self._both.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._optimiser = torch.optim.SGD(self._both.parameters(), momentum=0.9)
@@ -96,7 +99,7 @@ class _Trainee:
     def parts(self) -> dict[str, Part]:
         return {"network": self._both, "optimiser": self._optimiser}
 
-    def step(self, step: Step) -> dict[str, float]:
+    def step(self, step: TrainingStep) -> dict[str, float]:
         set_learning_rate(self._optimiser, 0.01 * (1 - step.fraction))
         batch = self._breasts[step.rng.choice(len(self._chances), _BATCH, p=self._chances)]
         upright = int(step.rng.choice([-1, 1]))

@@ -7,27 +7,27 @@ from pathlib import Path
 import numpy as np
 
 from mammoreader.engines.classify import double_distilled as method
-from mammoreader.engines.classify.cases import Case, balancing_weights, hold_out, truth_of
+from mammoreader.engines.classify.cases import Case, balancing_weights, hold_out_cases, truth_of
 from mammoreader.engines.classify.evaluation import rates
 from mammoreader.engines.classify.fitting import log_odds
-from mammoreader.engines.classify.method import Options
+from mammoreader.engines.classify.method import FitOptions
+from mammoreader.papers.experiment import Experiment
 from mammoreader.papers.experiment_cases import (
     BY_PATIENT,
     PAPERS_WAY,
-    PROTOCOLS,
-    Run,
+    Figures,
+    Runs,
     list_images,
-    open_experiment,
+    open_trials,
     summary,
 )
 from mammoreader.papers.results import (
     Reproduction,
     ResultTable,
     mean_with_interval,
-    write_results,
 )
 from mammoreader.parallel import in_parallel
-from mammoreader.progress import Progress, silent, tracked
+from mammoreader.progress import silent
 from mammoreader.report.style import GREY, save_figure, styled_figure
 
 _RUNS = 10
@@ -42,48 +42,35 @@ _BY_FEATURES = {  # Table 1: accuracy with 280 and with 250 images
 }
 _BY_LAYERS = {1: (96, 89, 92, 95), 2: (82, 84, 87, 89), 3: (65, 71, 79, 84), 4: (62, 65, 72, 80)}
 _MEASURES = ("accuracy", "precision", "sensitivity", "specificity", "auc")
-Design = tuple[int, int, int]
+NetworkPlan = tuple[int, int, int]
 """Features, training images and hidden layers."""
 _DESIGNS = [
     *((features, images, 1) for features in _BY_FEATURES for images in (_TRAINING, 250)),
     *((12, _TRAINING, layers) for layers in (2, 3, 4)),
 ]
-Runs = Mapping[tuple[str, Design], Sequence[Run]]
 
 
-def run(
-    data: Path, out: Path, *, seed: int, quick: bool, force: bool, progress: Progress = silent
-) -> Reproduction:
-    settings = {"paper": "double-distilled", "seed": seed, "quick": quick}
-    images = list_images(data, "cbis-ddsm-mass-256")[: _TRAINING + _TEST if quick else None]
-    experiment = open_experiment(images, "malignant", out, settings, force, progress)
-    cases = experiment.cases
-    measurements = experiment.log.once(
-        "features", lambda: list(in_parallel(_measure, cases, "Segmenting", progress))
-    )
-    measured = {case: entry["features"] for case, entry in zip(cases, measurements, strict=True)}
-    count = 1 if quick else _RUNS
-    runs: dict[tuple[str, Design], list[Run]] = {(p, d): [] for p in PROTOCOLS for d in _DESIGNS}
-    jobs = [(protocol, number) for number in range(count) for protocol in PROTOCOLS]
-    for protocol, number in tracked(jobs, "Runs", progress):
-        options = Options(seed * _RUNS + number, epochs=3 if quick else None)
-        results = experiment.log.once(
-            f"{protocol} {number}", partial(_all_designs, measured, protocol, options)
-        )
-        for design, result in zip(_DESIGNS, results, strict=True):
-            runs[protocol, design].append(result)
-    _plot(runs, out / "double-distilled.png")
+def run(experiment: Experiment) -> Reproduction:
+    count, epochs, most = (1, 3, _TRAINING + _TEST) if experiment.quick else (_RUNS, None, None)
+    images = list_images(experiment, "cbis-ddsm-mass-256")[:most]
+    trials = open_trials(experiment, images, "malignant")
+    segmenting = in_parallel(_measure, trials.cases, "Segmenting", experiment.progress)
+    measurements = trials.journal.once("features", lambda: list(segmenting))
+    measured = dict(zip(trials.cases, (each["features"] for each in measurements), strict=True))
+    seeds = range(experiment.seed * _RUNS, experiment.seed * _RUNS + count)
+    runs = trials.repeat(seeds, _DESIGNS, partial(_all_designs, measured, epochs))
+    _plot(runs, experiment.out / "double-distilled.png")
     notes = [
-        experiment.description,
+        trials.description,
         f"{count} draws of {_TRAINING} training and {_TEST} test images (or as many as there are), "
         "in per cent, with 95% intervals over draws. The paper's protocol splits by image and "
         "clusters the test images with the rest.",
     ]
     tables = [_by_features(runs), _by_layers(runs), _segmentation(measurements)]
-    return write_results(out, Reproduction("Double-distilled DNN", tables, notes))
+    return Reproduction("Double-distilled DNN", tables, notes)
 
 
-def _measure(case: Case) -> Run:
+def _measure(case: Case) -> Figures:
     features, tumour = method.measure(case.view)
     if case.lesion is None:
         return {"features": features, "dice": None}
@@ -95,12 +82,12 @@ def _measure(case: Case) -> Run:
 
 
 def _all_designs(
-    measured: Mapping[Case, method.Measured], protocol: str, options: Options
-) -> list[Run]:
-    rng = np.random.default_rng(options.seed)
-    parts = hold_out(list(measured), _TEST / (_TRAINING + _TEST), rng, protocol == BY_PATIENT)
+    measured: Mapping[Case, method.TumourFeatures], epochs: int | None, protocol: str, seed: int
+) -> list[Figures]:
+    rng, options = np.random.default_rng(seed), FitOptions(seed, epochs)
+    parts = hold_out_cases(list(measured), _TEST / (_TRAINING + _TEST), rng, protocol == BY_PATIENT)
     pool, test = ([part[index] for index in rng.permutation(len(part))] for part in parts)
-    results: list[Run] = []
+    results: list[Figures] = []
     for features, images, layers in _DESIGNS:
         training, unseen = pool[:images], test[:_TEST]
         truth, weights = truth_of(training), balancing_weights(training)
@@ -123,7 +110,7 @@ def _all_designs(
     return results
 
 
-def _against(runs: Runs, protocol: str, design: Design, labels: str) -> list[Run]:
+def _against(runs: Runs, protocol: str, design: NetworkPlan, labels: str) -> list[Figures]:
     return [result[labels] for result in runs[protocol, design]]
 
 
@@ -166,7 +153,7 @@ def _by_layers(runs: Runs) -> ResultTable:
     return ResultTable("by-layers", "Test results by hidden layers (Table 2)", header, rows)
 
 
-def _segmentation(measurements: Sequence[Run]) -> ResultTable:
+def _segmentation(measurements: Sequence[Figures]) -> ResultTable:
     dice = np.array([entry["dice"] for entry in measurements if entry["dice"] is not None])
     cells = [mean_with_interval(values.tolist()) for values in (dice, dice > 0, dice > 0.5)]
     header = ("masks", "mean Dice", "touches the lesion", "Dice above 0.5")

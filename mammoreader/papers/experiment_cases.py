@@ -1,59 +1,61 @@
-"""The labelled breasts that a classifier experiment runs on."""
+"""What the classifiers' experiments share: their breasts, and repeated runs by two protocols."""
 
-import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from mammoreader.collection.labelled import LabelledImage, read_labelled
 from mammoreader.engines.classify.cases import Case
+from mammoreader.engines.classify.examples import Examples
 from mammoreader.engines.classify.opening import open_cases, positive_classes
+from mammoreader.engines.journal import Journal
 from mammoreader.errors import UserError
-from mammoreader.papers.papers import data_set
-from mammoreader.papers.results import RunLog, mean_with_interval
-from mammoreader.progress import Progress
+from mammoreader.papers.experiment import Experiment
+from mammoreader.papers.results import mean_with_interval
+from mammoreader.progress import tracked
 
 PAPERS_WAY, BY_PATIENT = "paper's protocol", "by patient"
 PROTOCOLS = (PAPERS_WAY, BY_PATIENT)
+MEASURES = ("accuracy", "sensitivity", "specificity", "auc")
 _LEAST_PATIENTS = 8
-Run = Mapping[str, Any]
+Figures = Mapping[str, Any]
+"""What one run measured."""
+Runs = Mapping[tuple[str, Any], Sequence[Figures]]
+"""By protocol, and by the arm, network or design that was tried."""
 
 
 @dataclass(frozen=True)
-class Experiment:
+class Trials:
+    experiment: Experiment
     cases: list[Case]
-    log: RunLog
+    journal: Journal
     description: str
 
-
-def list_images(data: Path, usual: str) -> Sequence[LabelledImage]:
-    return read_labelled(data_set(data, usual)).images
-
-
-def data_identity(images: Sequence[LabelledImage]) -> dict[str, str]:
-    """For a `RunLog`'s settings, so that runs on other files or labels are not taken for these."""
-    patients: dict[str, int] = {}  # By number: a group can be a path, and the set may have moved.
-    facts = [
-        (i.path.name, i.path.stat().st_size, i.label, i.split, len(i.masks), i.circles)
-        for i in images
-    ]
-    groups = [patients.setdefault(image.group, len(patients)) for image in images]
-    digest = hashlib.sha256(ascii((facts, groups)).encode()).hexdigest()
-    return {"data": images[0].source, "images": digest}
+    def repeat(
+        self, seeds: range, arms: Sequence[Any], job: Callable[[str, int], Sequence[Figures]]
+    ) -> Runs:
+        """`job` takes a protocol and a seed, and gives the figures of each arm."""
+        runs: dict[tuple[str, Any], list[Figures]] = {}
+        jobs = [(protocol, seed) for seed in seeds for protocol in PROTOCOLS]
+        for protocol, seed in tracked(jobs, "Runs", self.experiment.progress):
+            found = self.journal.once(f"{arms[0]} {protocol} {seed}", partial(job, protocol, seed))
+            for arm, figures in zip(arms, found, strict=True):
+                runs.setdefault((protocol, arm), []).append(figures)
+        return runs
 
 
-def open_experiment(
-    images: Sequence[LabelledImage],
-    target: str,
-    out: Path,
-    settings: Mapping[str, Any],
-    force: bool,
-    progress: Progress,
-) -> Experiment:
-    source = images[0].source
-    log = RunLog(out, {**settings, **data_identity(images)}, force)
-    cases, problems = open_cases(images, positive_classes(images, target), progress)
+def list_images(experiment: Experiment, usual: str) -> Sequence[LabelledImage]:
+    return read_labelled(experiment.data_set(usual)).images
+
+
+def open_trials(
+    experiment: Experiment, images: Sequence[LabelledImage], target: str, *further: str
+) -> Trials:
+    source, journal = images[0].source, experiment.open_journal(images, *further)
+    cases, problems = open_cases(images, positive_classes(images, target), experiment.progress)
     positive = sum(case.positive for case in cases)
     if min(len({c.patient for c in cases if c.positive == k}) for k in (0, 1)) < _LEAST_PATIENTS:
         raise UserError(f"{source} needs {_LEAST_PATIENTS} patients or more of each class.")
@@ -63,10 +65,18 @@ def open_experiment(
     )
     if problems:
         description += f" {len(problems)} images had problems, which `classify check` lists."
-    return Experiment(cases, log, description)
+    return Trials(experiment, cases, journal, description)
 
 
-def summary(runs: Sequence[Run], *measures: str) -> list[str]:
+def shuffled_split(
+    examples: Examples, share: float, rng: np.random.Generator
+) -> tuple[Examples, Examples]:
+    """(kept, held out) with no regard for patients, as the papers do it."""
+    order, count = rng.permutation(len(examples)), round(share * len(examples))
+    return examples[order[count:]], examples[order[:count]]
+
+
+def summary(runs: Sequence[Figures], *measures: str) -> list[str]:
     """Each measure in per cent, as the mean over runs with its interval."""
     return [
         mean_with_interval([run[measure] for run in runs], share=measure.lower() != "mcc")

@@ -10,14 +10,7 @@ from mammoreader.progress import Progress, silent
 if TYPE_CHECKING:
     from mammoreader.papers.results import Reproduction
 
-PAPERS = {
-    "cheat-sheet": "cheat_sheet",
-    "double-distilled": "double_distilled",
-    "dcnn": "dcnn",
-    "dcgan": "dcgan",
-    "dense-kunet": "dense_kunet",
-    "synthetic-training": "synthetic_training",
-}
+PAPERS = ("cheat-sheet", "double-distilled", "dcnn", "dcgan", "dense-kunet", "synthetic-training")
 
 
 def reproduce(
@@ -36,18 +29,14 @@ def reproduce(
     """
     # "cheat-sheet-cnn" and "dcnn-alexnet-sae" are understood too.
     asked = paper.casefold().replace("_", "-")
-    module = next((module for name, module in PAPERS.items() if asked.startswith(name)), None)
-    if module is None:
+    name = next((name for name in PAPERS if asked.startswith(name)), None)
+    if name is None:
         raise UserError(f"There is no experiment {paper!r}. Choose from {', '.join(PAPERS)}.")
     if not 0 <= seed < 2**32:
         raise UserError(f"The seed must be a whole number from 0 to 2^32 - 1, not {seed}.")
-    run = importlib.import_module(f"{__package__}.{module}").run
-    result: Reproduction = run(
-        Path(data), Path(out), seed=seed, quick=quick, force=force, progress=progress
-    )
-    return result
+    from mammoreader.papers.experiment import Experiment
+    from mammoreader.papers.results import write_results
 
-
-def data_set(data: Path, usual: str) -> Path:
-    """`data` itself, or the experiment's usual set if `data` is a folder of several sets."""
-    return data / usual if (data / usual).is_dir() else data
+    module = importlib.import_module(f"{__package__}.{name.replace('-', '_')}")
+    experiment = Experiment(name, Path(data), Path(out), seed, quick, force, progress)
+    return write_results(experiment.out, module.run(experiment))

@@ -1,15 +1,12 @@
-"""What every reproduction shares: resuming finished runs, and writing its tables."""
+"""The tables of a reproduction, and writing them."""
 
-import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from mammoreader.errors import UserError
-from mammoreader.outputs import new_file, refuse_existing
+from mammoreader.outputs import new_file
 from mammoreader.stats.inference import quantile
 from mammoreader.tables.writing import write_csv
 
@@ -30,38 +27,6 @@ class Reproduction:
     title: str
     tables: Sequence[ResultTable]
     notes: Sequence[str] = ()
-
-
-class RunLog:
-    """Keeps each finished run in `runs.json`, so that an interrupted experiment goes on from there.
-
-    Opening one also claims the output folder: it must be empty, or hold this same experiment.
-    """
-
-    def __init__(self, out: Path, settings: Mapping[str, Any], force: bool) -> None:
-        self._path = out / "runs.json"
-        self._log: dict[str, Any] = {"settings": json.loads(json.dumps(settings)), "runs": {}}
-        if force or not self._path.exists():
-            refuse_existing(out, force)
-            return
-        try:
-            earlier = json.loads(self._path.read_text(encoding="utf-8"))
-        except ValueError:
-            earlier = {}
-        if earlier.get("settings") != self._log["settings"]:
-            raise UserError(
-                f"{out} holds another experiment, or this one on other data. Choose another "
-                "folder, or use --force."
-            )
-        self._log = earlier
-
-    def once(self, name: str, run: Callable[[], Any]) -> Any:
-        """The JSON-able result of `run`, which is called only if it is not on record."""
-        if name not in self._log["runs"]:
-            self._log["runs"][name] = json.loads(json.dumps(run()))
-            with new_file(self._path, force=True) as scratch:
-                scratch.write_text(json.dumps(self._log), encoding="utf-8")
-        return self._log["runs"][name]
 
 
 def mean_with_interval(

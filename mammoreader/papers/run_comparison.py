@@ -1,5 +1,6 @@
 """The cheat-sheet paper's tests between two sets of runs (its Tables 6 and 7)."""
 
+import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -30,11 +31,10 @@ def is_higher(first: Sequence[float], second: Sequence[float]) -> OneSided:
     """Welch's test that the first set's mean is the greater, as a difference of means."""
     if np.ptp(first) == np.ptp(second) == 0:
         return OneSided()
-    shares = np.array([np.var(runs, ddof=1) / len(runs) for runs in (first, second)])
-    df = shares.sum() ** 2 / (shares**2 / [len(first) - 1, len(second) - 1]).sum()
-    difference, error = float(np.mean(first) - np.mean(second)), float(np.sqrt(shares.sum()))
-    bound = difference - error * float(special.stdtrit(df, 0.95))
-    return OneSided(difference, bound, float(special.stdtr(df, -difference / error)))
+    with warnings.catch_warnings(action="ignore"):  # SciPy warns if one set does not vary.
+        test = stats.ttest_ind(first, second, equal_var=False, alternative="greater")
+    difference = float(np.mean(first) - np.mean(second))
+    return OneSided(difference, float(test.confidence_interval().low), float(test.pvalue))
 
 
 def normality_p(runs: Sequence[float]) -> float | None:

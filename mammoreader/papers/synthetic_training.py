@@ -14,15 +14,16 @@ from mammoreader.engines.breast_view import breast_view
 from mammoreader.engines.classify.cases import Case, split_cases, truth_of
 from mammoreader.engines.familiarity import appearance
 from mammoreader.engines.runtime import Floats
-from mammoreader.engines.synthesis.model import GeneratorModel
+from mammoreader.engines.synthesis.model import GeneratorModel, open_generator
 from mammoreader.engines.synthesis.validity import assess_classes
 from mammoreader.errors import UserError
 from mammoreader.imaging.breast import Picture
 from mammoreader.imaging.harmonise import harmonise
-from mammoreader.papers.experiment_cases import list_images, open_experiment
-from mammoreader.papers.results import Reproduction, ResultTable, write_results
+from mammoreader.papers.experiment import Experiment
+from mammoreader.papers.experiment_cases import list_images, open_trials
+from mammoreader.papers.results import Reproduction, ResultTable
 from mammoreader.parallel import in_parallel
-from mammoreader.progress import Progress, silent, tracked
+from mammoreader.progress import Progress, tracked
 from mammoreader.report.style import GREY, save_figure, styled_figure
 from mammoreader.stats.inference import Estimate, infer
 from mammoreader.stats.roc import delong_deviations
@@ -41,15 +42,13 @@ class _Set:
     patients: NDArray[np.str_]
 
 
-def run(
-    data: Path, out: Path, *, seed: int, quick: bool, force: bool, progress: Progress = silent
-) -> Reproduction:
-    generator = GeneratorModel()
-    settings = {"paper": "synthetic", "seed": seed, "quick": quick, "model": generator.identity}
-    images = list_images(data, "cbis-ddsm-mass-256")
+def run(experiment: Experiment) -> Reproduction:
+    generator = open_generator()
+    seed, quick, progress = experiment.seed, experiment.quick, experiment.progress
+    images = list_images(experiment, "cbis-ddsm-mass-256")
     images = images[:: max(1, len(images) // 100) if quick else 1]
-    experiment = open_experiment(images, "malignant", out, settings, force, progress)
-    splits = split_cases(experiment.cases, seed)
+    trials = open_trials(experiment, images, "malignant", generator.identity)
+    splits = split_cases(trials.cases, seed)
     training, test = splits.training + splits.validation, _unseen(splits.test, generator)
 
     def as_generated(case: Case) -> Picture:
@@ -71,16 +70,16 @@ def run(
     synthetic = _filtered(generator, training, originals, count, seed, progress)
     sizes = [n for n in _REAL_PATIENTS if n < len(set(real.patients))] + [len(set(real.patients))]
     scores = {
-        size: experiment.log.once(str(size), partial(_repeats, real, synthetic, unseen, size, seed))
+        size: trials.journal.once(str(size), partial(_repeats, real, synthetic, unseen, size, seed))
         for size in tracked(sizes, "Training", progress)
     }
     results = {size: _compare(arms, unseen) for size, arms in scores.items()}
     alone = _aucs([_scores([synthetic], unseen)], unseen)
     rows: list[Sequence[object]] = [(size, *map(_text, found)) for size, found in results.items()]
     rows.append((0, "0.500", _text(infer(alone[0], float(alone[1] @ alone[1]))), None))
-    _plot(results, out / "synthetic-training.png")
+    _plot(results, experiment.out / "synthetic-training.png")
     notes = [
-        f"{experiment.description} Tested on {len(test)} images of {len(set(unseen.patients))} "
+        f"{trials.description} Tested on {len(test)} images of {len(set(unseen.patients))} "
         f"patients whom the generator, {generator.identity}, never saw.",
         f"{len(synthetic.truth)} of {2 * count} samples passed the paper's validity filter. The "
         "classifier is logistic regression on the frozen backbone's features. Small training sets "
@@ -89,7 +88,7 @@ def run(
     ]
     header = ("real patients", "AUC, real", "AUC, with synthetic", "difference")
     table = ResultTable("synthetic-training", "Malignant against the rest", header, rows)
-    return write_results(out, Reproduction("Training with synthetic images", [table], notes))
+    return Reproduction("Training with synthetic images", [table], notes)
 
 
 def _unseen(test: Sequence[Case], generator: GeneratorModel) -> list[Case]:

@@ -14,7 +14,7 @@ import time
 import numpy as np
 import torch
 
-from mammoreader.engines.synthesis.model import GeneratorModel, to_bytes
+from mammoreader.engines.synthesis.model import open_generator, to_bytes
 from tests.benchmarks.timing import median_seconds, print_ratio
 
 COUNT = 48
@@ -22,7 +22,7 @@ WAYS = [(batch, training) for batch in (1, 8) for training in (True, False)]
 
 
 def main():
-    generator = GeneratorModel()
+    generator = open_generator()
     network = generator.network()
 
     def eager(batch, training):

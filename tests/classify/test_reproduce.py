@@ -2,9 +2,10 @@ import json
 
 import pytest
 
+from mammoreader.engines.journal import Journal
 from mammoreader.errors import UserError
 from mammoreader.papers.papers import reproduce
-from mammoreader.papers.results import RunLog, mean_with_interval
+from mammoreader.papers.results import mean_with_interval
 from mammoreader.papers.run_comparison import is_higher, varies_more
 from tests.classify.planted import write_set
 
@@ -30,11 +31,14 @@ def test_the_interval_over_runs():
 
 
 def test_finished_runs_are_not_repeated_or_mixed_with_others(tmp_path):
-    assert RunLog(tmp_path, {"seed": 1}, False).once("a", lambda: [1]) == [1]
-    assert RunLog(tmp_path, {"seed": 1}, False).once("a", lambda: [2]) == [1]
+    def journal(seed, force=False):
+        return Journal(tmp_path / "runs", {"seed": seed}, force, "another experiment")
+
+    assert journal(1).once("a", lambda: [1]) == [1]
+    assert journal(1).once("a", lambda: [2]) == [1]
     with pytest.raises(UserError, match="another experiment"):
-        RunLog(tmp_path, {"seed": 2}, False)
-    assert RunLog(tmp_path, {"seed": 1}, True).once("a", lambda: [2]) == [2]
+        journal(2)
+    assert journal(1, force=True).once("a", lambda: [2]) == [2]
 
 
 def test_runs_on_other_labels_are_not_resumed(tmp_path):

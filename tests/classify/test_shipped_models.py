@@ -24,7 +24,7 @@ def test_the_fast_path_agrees_with_torch_and_the_card_names_its_terms(name):
     assert classifier.score(classifier.outputs(view)) == pytest.approx(
         classifier.score(plain), abs=0.02
     )
-    card = classifier.folder.card
+    card = classifier.folder.as_written
     assert card["results"]["test_scorings"] == 1
     assert not any("Not stated" in source["terms"] for source in card["training_data"])
 

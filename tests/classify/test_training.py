@@ -4,6 +4,7 @@ import shutil
 from dataclasses import replace
 
 import cv2
+import msgspec
 import numpy as np
 import pytest
 import torch
@@ -13,12 +14,12 @@ from mammoreader.collection.labelled import read_labelled
 from mammoreader.engines.classify.cases import Case, split_cases, truth_of
 from mammoreader.engines.classify.examples import examples_of
 from mammoreader.engines.classify.fitting import log_odds
-from mammoreader.engines.classify.method import Options
+from mammoreader.engines.classify.method import FitOptions, MethodSettings
 from mammoreader.engines.classify.methods import METHODS
 from mammoreader.engines.classify.opening import open_cases
 from mammoreader.engines.classify.paper_networks import AlexNet
-from mammoreader.engines.classify.stored_weights import packed, unpack_into
 from mammoreader.engines.runtime import TorchPredictor
+from mammoreader.engines.weights import load_weights, weights_of
 from mammoreader.errors import Cancelled, UserError
 from mammoreader.progress import silent
 from mammoreader.stats import auc
@@ -44,10 +45,10 @@ def cases(planted_set):
 )
 def test_every_method_learns_and_comes_back_from_its_stored_weights(cases, name, images, epochs):
     method, test = METHODS[name], cases[-8:]
-    settings, network = method.fit(cases[:images], cases[34:38], Options(0, epochs), silent)
-    settings = json.loads(json.dumps(settings))
+    settings, network = method.fit(cases[:images], cases[34:38], FitOptions(0, epochs), silent)
+    settings = msgspec.json.decode(msgspec.json.encode(settings), type=MethodSettings)
     rebuilt = method.build(settings)
-    unpack_into(rebuilt, packed(network))
+    load_weights(rebuilt, weights_of(network))
     inputs = examples_of(test, method, settings).inputs
     outputs = TorchPredictor(rebuilt)(inputs)
     assert outputs[0] == pytest.approx(TorchPredictor(network)(inputs[:8])[0], abs=0.03)
@@ -65,7 +66,7 @@ def shuffled_auc(cases, name, seed, patients_known):
         patients = [case.patient + ("" if patients_known else copy) for copy in "abc"]
         shuffled += [Case(view, bool(label), patient) for patient in patients]
     method, splits = METHODS[name], split_cases(shuffled, seed)
-    settings, network = method.fit(splits.training, splits.validation, Options(seed, 10), silent)
+    settings, network = method.fit(splits.training, splits.validation, FitOptions(seed, 10), silent)
     test = examples_of(splits.test, method, settings)
     return auc(test.truth, log_odds(network, test.inputs)).estimate
 
@@ -77,7 +78,7 @@ def test_shuffled_labels_come_out_at_chance_and_a_leak_would_not(cases):
 
 
 def test_the_card_holds_what_was_measured_and_no_path_or_patient(trained, planted_set):
-    card = trained.folder.card
+    card = trained.folder.as_written
     (result,) = card["results"]["test"]
     assert (result["patients"], card["results"]["test_scorings"]) == (12, 1)
     assert result["auc"] > 0.9
@@ -119,7 +120,7 @@ def test_an_interrupted_training_ends_with_the_same_weights(trained, planted_set
         planted_set, tmp_path / "mine", "cheat-sheet", epochs=8, progress=stop_once
     )
     assert steps[10:12] == [10, 10]
-    weights = [model.folder.card["files"]["weights.safetensors"] for model in (trained, again)]
+    weights = [model.folder.weights_hash for model in (trained, again)]
     assert weights[0] == weights[1]
 
 

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -26,26 +27,41 @@ def test_agrees_with_torch_at_any_size():
     assert found == pytest.approx(expected, abs=1e-4)
 
 
-def test_a_conversion_is_reused_until_it_is_damaged_or_the_weights_change(tmp_path, monkeypatch):
+@pytest.fixture
+def convert(tmp_path, monkeypatch):
+    """Runs the network as a new process would; gives its output, and whether it was converted."""
     monkeypatch.setenv("MAMMOREADER_DATA", str(tmp_path))
     monkeypatch.setattr("mammoreader.engines.runtime.has_gpu", lambda: False)
-    weights = tmp_path / "weights"
-    weights.write_bytes(b"one")
-    builds = []
 
-    def build():
-        builds.append(1)
-        return small_network()
+    def run(identity="one"):
+        builds = []
+        predict = load_predictor(identity, lambda: builds.append(1) or small_network(), SHAPES)
+        return predict(np.ones((1, 1, 4, 4)))[0].tobytes(), bool(builds)
 
-    load_predictor(weights, build, SHAPES)
-    load_predictor(weights, build, SHAPES)
-    assert len(builds) == 1
-    next(user_data_folder().rglob("graph.xml")).write_text("cut short")
-    load_predictor(weights, build, SHAPES)
-    assert len(builds) == 2
-    weights.write_bytes(b"two")
-    load_predictor(weights, build, SHAPES)
-    assert len(builds) == 3
+    return run
+
+
+def test_a_conversion_is_reused_until_it_is_damaged_or_the_weights_change(convert):
+    fresh, _ = convert()
+    assert convert() == (fresh, False)
+    (stored,) = user_data_folder().rglob("*.zip")
+    whole = stored.read_bytes()
+    for damaged in (whole[:100], whole[:500] + b"?" + whole[501:]):
+        stored.write_bytes(damaged)
+        assert convert() == (fresh, True)
+    assert convert("two")[1]
+
+
+def test_those_who_convert_at_once_spoil_nothing_for_each_other(convert):
+    with ThreadPoolExecutor(3) as pool:
+        outputs = {output for output, _ in pool.map(convert, ["one"] * 3)}
+    assert [convert()] == [(output, False) for output in outputs]
+    assert len(list((user_data_folder() / "networks").iterdir())) == 1
+
+
+def test_a_network_runs_although_its_conversion_cannot_be_stored(convert):
+    (user_data_folder() / "networks").write_text("a file is in the way")
+    assert convert() == convert()
 
 
 WATCHED_RUN = """

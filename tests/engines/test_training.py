@@ -1,8 +1,11 @@
+import sys
+from pathlib import Path
+
 import pytest
 import torch
 from torch import nn
 
-from mammoreader.engines.training import Plan, descend, set_learning_rate, train
+from mammoreader.engines.training import TrainingPlan, descend, set_learning_rate, train
 from mammoreader.errors import Cancelled, UserError
 
 
@@ -38,9 +41,9 @@ def stop_at(step):
 
 def test_training_learns_and_follows_its_seed():
     first, again, other = Smoother(), Smoother(), Smoother()
-    history = train(first, Plan(40, seed=1))
-    train(again, Plan(40, seed=1))
-    train(other, Plan(40, seed=2))
+    history = train(first, TrainingPlan(40, seed=1))
+    train(again, TrainingPlan(40, seed=1))
+    train(other, TrainingPlan(40, seed=2))
     assert history.losses["error"][-1] < history.losses["error"][0] / 5
     assert torch.equal(first.weights(), again.weights())
     assert not torch.equal(first.weights(), other.weights())
@@ -48,34 +51,45 @@ def test_training_learns_and_follows_its_seed():
 
 def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path):
     unbroken, resumed = Smoother(), Smoother()
-    expected = train(unbroken, Plan(12))
+    expected = train(unbroken, TrainingPlan(12))
     with pytest.raises(Cancelled):
-        train(Smoother(), Plan(12), tmp_path / "checkpoint", stop_at(5))
+        train(Smoother(), TrainingPlan(12), tmp_path / "checkpoint", stop_at(5))
     reported = []
-    history = train(resumed, Plan(12), tmp_path / "checkpoint", lambda _, n, __: reported.append(n))
+    history = train(
+        resumed, TrainingPlan(12), tmp_path / "checkpoint", lambda _, n, __: reported.append(n)
+    )
     assert reported[0] == 5
     assert history.losses == expected.losses
     assert torch.equal(resumed.weights(), unbroken.weights())
 
 
 def test_a_time_budget_ends_the_run():
-    history = train(Smoother(), Plan(10**9, minutes=0.001))
+    history = train(Smoother(), TrainingPlan(10**9, minutes=0.001))
     assert history.seconds >= 0.06
     assert history.steps < 10**6
 
 
 def test_a_checkpoint_of_another_network_or_a_damaged_one_is_named(tmp_path):
     checkpoint = tmp_path / "checkpoint"
-    train(Smoother(), Plan(1), checkpoint)
+    train(Smoother(), TrainingPlan(1), checkpoint)
     with pytest.raises(UserError, match="another training run"):
-        train(Smoother(width=5), Plan(2), checkpoint)
+        train(Smoother(width=5), TrainingPlan(2), checkpoint)
     checkpoint.write_bytes(checkpoint.read_bytes()[:100])
     with pytest.raises(UserError, match="damaged"):
-        train(Smoother(), Plan(2), checkpoint)
+        train(Smoother(), TrainingPlan(2), checkpoint)
 
 
 def test_divergence_stops_the_run():
     trainee = Smoother()
     trainee.step = lambda step: {"error": float("nan")}
     with pytest.raises(UserError, match="diverged at step 1"):
-        train(trainee, Plan(3))
+        train(trainee, TrainingPlan(3))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the process's maps")
+def test_a_resumed_run_does_not_keep_its_checkpoint_mapped(tmp_path):
+    def no_map(stage, done, total):
+        assert str(tmp_path) not in Path("/proc/self/maps").read_text()
+
+    train(Smoother(), TrainingPlan(1), tmp_path / "checkpoint")
+    assert train(Smoother(), TrainingPlan(2), tmp_path / "checkpoint", no_map).steps == 2

@@ -191,7 +191,7 @@ def test_the_cards_figures_on_the_reference_images_still_hold(shared_data, tmp_p
         Image.fromarray(found.mask).save(tmp_path / f"{entry['file'].rpartition('.')[0]}.png")
     scoring = [sys.executable, references / "score.py", references / "reference.json", tmp_path]
     report = subprocess.check_output(scoring, text=True)
-    claimed = model_folder().card["results"]["reference images"]
+    claimed = model_folder().as_written["results"]["reference images"]
     recall = float(report.partition("centre-line recall:")[2].split()[0])
     auc = float(report.partition("by predicted area:")[2])
     assert recall == pytest.approx(claimed["share of calcified length found"]["value"], abs=0.04)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from mammoreader.engines.bac.building import split_tissues
 from mammoreader.engines.bac.calibration import calibrate
 from mammoreader.engines.bac.candidates import machine_scores
 from mammoreader.engines.bac.examples import _marked, masked_examples
@@ -13,7 +14,7 @@ from mammoreader.engines.bac.patches import tissue_of
 from mammoreader.engines.bac.simulator import CALCIFIED, UNSURE
 from mammoreader.errors import Cancelled, UserError
 from mammoreader.progress import silent
-from mammoreader.workflows.bac.training import _split, train_bac
+from mammoreader.workflows.bac.training import train_bac
 from tests.engines.bac.scenes import calcified_breast, clear_breast, dice
 
 
@@ -65,9 +66,7 @@ def test_training_resumes_and_gives_a_model_that_runs(tmp_path):
     card = train_bac(data, out, spacing_mm=0.1, steps=4, progress=lambda *now: seen.append(now))
     assert next(done for stage, done, _ in seen if stage == "Training") == 2
     assert card["summary"].endswith("not checked.")
-    assert (
-        card["files"]["weights.safetensors"] != model_folder().card["files"]["weights.safetensors"]
-    )
+    assert card["files"]["weights.safetensors"] != model_folder().weights_hash
     assert str(tmp_path) not in (out / "card.json").read_text()
     mask = find_bac(data / "images/a.png", spacing_mm=0.1, model=out).mask
     assert dice(mask, calcified_breast()[1]) > 0.6
@@ -76,7 +75,7 @@ def test_training_resumes_and_gives_a_model_that_runs(tmp_path):
 def test_patients_are_never_on_both_sides_of_the_split():
     display, labels = clear_breast()[::8, ::8], np.zeros((128, 128), np.uint8)
     tissues = [tissue_of(display, (0.1, 0.1), labels, f"p{n // 3}") for n in range(30)]
-    training, held_out = ({tissue.patient for tissue in part} for part in _split(tissues, 0))
+    training, held_out = ({tissue.patient for tissue in part} for part in split_tissues(tissues, 0))
     assert (len(training), len(held_out), training & held_out) == (8, 2, set())
 
 

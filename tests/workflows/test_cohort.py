@@ -64,3 +64,20 @@ def test_no_more_images_are_held_than_the_job_was_granted_cores(sources, monkeyp
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {3}, raising=False)
     outcomes = run_cohort(sources, lambda _: {"thread": time.sleep(0.02) or threading.get_ident()})
     assert len({each.record["thread"] for each in outcomes}) == 1
+
+
+def test_a_worker_that_dies_costs_only_its_image_which_the_next_run_retries(sources, tmp_path):
+    dask = pytest.importorskip("dask")
+
+    def die_on_the_first(source):
+        return os._exit(1) if source.path.stem == "0" else {}
+
+    journal = tmp_path / "journal"
+    with dask.config.set({"distributed.scheduler.allowed-failures": 1}):
+        outcomes = run_cohort(
+            sources, die_on_the_first, journal=journal, cluster="local", workers=1
+        )
+    assert "0.txt: its worker stopped" in outcomes[0].failure
+    assert [each.record for each in outcomes[1:]] == [{}] * 5
+    again = run_cohort(sources, lambda _: {}, journal=journal)
+    assert [each.resumed for each in again] == [False] + [True] * 5

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from mammoreader.cases.synthetic_arm import seen_in_training, synthesise_arm
-from mammoreader.engines.synthesis.model import GeneratorModel, Sample
+from mammoreader.engines.synthesis.model import GeneratorModel, Sample, open_generator
 from mammoreader.errors import UserError
 from tests.workflows.synthesis_sets import pixels_of, rows_of
 
@@ -34,14 +34,14 @@ def test_the_arm_matches_view_and_technology_without_being_told(shared_data):
 
 
 def test_known_views_and_classes_are_kept_in_proportion():
-    real = displays(sample.image for sample in GeneratorModel().samples(4, seed=9))
+    real = displays(sample.image for sample in open_generator().samples(4, seed=9))
     arm = synthesise_arm(real, ["CC", "MLO", "CC", "CC"], 8, seed=0, classes=["Benign"])
     assert sorted(sample.condition.view for sample in arm.samples) == ["CC"] * 6 + ["MLO"] * 2
     assert {sample.condition.label for sample in arm.samples} == {"benign"}
 
 
 def test_a_sample_that_copies_a_real_image_is_replaced_and_counted(monkeypatch):
-    copied = GeneratorModel().sample(9, 0).image
+    copied = open_generator().sample(9, 0).image
     honest = GeneratorModel.sample
 
     def copy_below(limit):

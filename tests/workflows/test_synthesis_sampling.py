@@ -7,7 +7,7 @@ import pytest
 import torch
 from PIL import Image
 
-from mammoreader.engines.synthesis.model import GeneratorModel, to_bytes
+from mammoreader.engines.synthesis.model import open_generator, to_bytes
 from mammoreader.engines.synthesis.sample_files import from_shipped_generator
 from mammoreader.workflows.synthesis.sampling import sample_images
 from tests.workflows.synthesis_sets import pixels_of, rows_of
@@ -22,7 +22,7 @@ def test_a_seed_gives_the_same_images_however_many_are_drawn(tmp_path):
 
 
 def test_the_fast_path_draws_what_torch_draws_in_a_batch():
-    generator = GeneratorModel()
+    generator = open_generator()
     inputs = [generator.inputs(3, index, generator.conditions)[1] for index in range(3)]
     with torch.no_grad():
         batch = generator.network()(

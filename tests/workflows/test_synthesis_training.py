@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from mammoreader.cases.synthetic_arm import seen_in_training
-from mammoreader.engines.synthesis.model import GeneratorModel
+from mammoreader.engines.synthesis.model import open_generator
 from mammoreader.errors import Cancelled, UserError
 from mammoreader.papers.papers import reproduce
 from mammoreader.workflows.synthesis.training import TrainingSettings, train_generator
@@ -58,7 +58,7 @@ def test_repeating_a_forced_command_goes_on_and_patches_train(images, tmp_path):
 
     with pytest.raises(UserError, match="is the model to start from"):
         train_generator(out, folder, **options, fine_tune=out)
-    assert GeneratorModel(out).harmonising.patches
+    assert open_generator(out).harmonising.patches
 
 
 def test_fine_tuning_starts_from_the_shipped_model_and_keeps_its_record(images, tmp_path):
@@ -67,10 +67,10 @@ def test_fine_tuning_starts_from_the_shipped_model_and_keeps_its_record(images, 
     trained = train_generator(
         tmp_path / "tuned", folder, fine_tune=True, settings=TrainingSettings(steps=1)
     )
-    shipped, tuned = GeneratorModel(), GeneratorModel(trained.path)
+    shipped, tuned = open_generator(), open_generator(trained.path)
     before, after = (model.folder.arrays()["project.weight"] for model in (shipped, tuned))
     assert np.abs(before - after).max() < 0.01
-    assert trained.card["training_data"][:-1] == shipped.folder.card["training_data"]
+    assert trained.card["training_data"][:-1] == shipped.folder.as_written["training_data"]
     assert len(tuned.memory["fingerprints"]) == len(shipped.memory["fingerprints"]) + 2 * 16
     assert any("broken.png" in note for note in trained.notes)
     assert tuned.sample(0, 0).image.std() > 20
@@ -91,7 +91,7 @@ def test_the_paper_s_recipe_is_measured_on_held_out_patients(images, tmp_path, r
     status, printed, _ = run_cli("synth", "train", data, *words)
     assert status == 0
     assert "16 synthetic against 10 real images at 64x64" in printed
-    result = GeneratorModel(tmp_path / "paper").folder.card["results"]["64x64"]
+    result = open_generator(tmp_path / "paper").folder.as_written["results"]["64x64"]
     assert result["kid"]["value"] > result["floor"]["kid"]["high"]
 
 
@@ -113,10 +113,10 @@ def test_reproduce_runs_both_losses_and_draws_the_paper_s_figures(images, tmp_pa
         "training/epoch-0002.png",
     ):
         assert (tmp_path / "out" / "wasserstein" / name).stat().st_size > 1000
-    critic_bound = GeneratorModel(tmp_path / "out" / "wasserstein").identity
+    critic_bound = open_generator(tmp_path / "out" / "wasserstein").identity
     assert (
         critic_bound.split()[1]
-        != GeneratorModel(tmp_path / "out" / "cross-entropy").identity.split()[1]
+        != open_generator(tmp_path / "out" / "cross-entropy").identity.split()[1]
     )
 
 

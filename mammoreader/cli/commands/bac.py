@@ -10,11 +10,10 @@ from mammoreader.cli.terminal import (
     add_group,
     add_json,
     print_json,
-    progress_bar,
+    run_workflow,
     warn,
+    warn_of,
 )
-
-_FAILURES_SHOWN = 20
 
 
 def register(commands: Commands) -> None:
@@ -51,7 +50,11 @@ def register(commands: Commands) -> None:
     train.add_argument("--seed", type=int, default=0, help="seeds the split and the training")
     for parser in (run, train):
         parser.add_argument(
-            "--spacing", type=float, metavar="MM", help="pixel spacing of images that state none"
+            "--spacing",
+            dest="spacing_mm",
+            type=float,
+            metavar="MM",
+            help="pixel spacing of images that state none",
         )
         add_force(parser)
         add_json(parser)
@@ -60,20 +63,9 @@ def register(commands: Commands) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     from mammoreader.workflows.bac.cohort import run_bac
 
-    with progress_bar() as progress:
-        result = run_bac(
-            arguments.paths,
-            arguments.out,
-            spacing_mm=arguments.spacing,
-            model=arguments.model,
-            dicom_seg=arguments.dicom_seg,
-            workers=arguments.workers,
-            cluster=arguments.cluster,
-            force=arguments.force,
-            progress=progress,
-        )
+    result = run_workflow(run_bac, arguments)
     measured = len(result.rows) - len(result.failures)
-    _list([f"{row['file']}: {row['error']}" for row in result.failures])
+    warn_of([f"{row['file']}: {row['error']}" for row in result.failures])
     if arguments.json:
         print_json(result.rows)
     else:
@@ -91,22 +83,8 @@ def _run(arguments: argparse.Namespace) -> int:
 def _train(arguments: argparse.Namespace) -> None:
     from mammoreader.workflows.bac.training import train_bac
 
-    with progress_bar() as progress:
-        card = train_bac(
-            arguments.data,
-            arguments.out,
-            masks=arguments.masks,
-            screening=arguments.screening,
-            spacing_mm=arguments.spacing,
-            start=arguments.start,
-            k=arguments.k,
-            steps=arguments.steps,
-            minutes=arguments.minutes,
-            seed=arguments.seed,
-            force=arguments.force,
-            progress=progress,
-        )
-    _list([f"Skipped {problem}" for problem in card["skipped"]])
+    card = run_workflow(train_bac, arguments)
+    warn_of([f"Skipped {problem}" for problem in card["skipped"]])
     if arguments.json:
         print_json(card)
         return
@@ -115,10 +93,3 @@ def _train(arguments: argparse.Namespace) -> None:
     for name, value in checked.get(f"by {card['rule']['score']}", {}).items():
         print(f"  {name}: {value:g}")
     print(f"The model is in {arguments.out}.")
-
-
-def _list(problems: list[str]) -> None:
-    for problem in problems[:_FAILURES_SHOWN]:
-        warn(problem)
-    if len(problems) > _FAILURES_SHOWN:
-        warn(f"... and {len(problems) - _FAILURES_SHOWN} more.")

@@ -14,12 +14,12 @@ from mammoreader.cli.terminal import (
     add_json,
     print_json,
     print_table,
-    progress_bar,
-    warn,
+    run_workflow,
+    warn_of,
 )
 
 if TYPE_CHECKING:
-    from mammoreader.workflows.classify.training import TrainingData
+    from mammoreader.workflows.classify.training import CheckedData
 
 _MODEL = "a model folder, or malignancy (default), cheat-sheet, double-distilled, shallow-dcnn, sae"
 _METHOD = "lesion-attention (default), cheat-sheet, double-distilled, shallow-dcnn, alexnet or sae"
@@ -51,7 +51,10 @@ def register(commands: Commands) -> None:
         "--weights", type=Path, metavar="FILE", help="pretrained AlexNet or DINOv2-small weights"
     )
     train.add_argument(
-        "--no-test", action="store_true", help="keep the test patients unscored, while choosing"
+        "--no-test",
+        dest="test",
+        action="store_false",
+        help="keep the test patients unscored, while choosing",
     )
     add_force(train)
     add_json(train)
@@ -72,21 +75,13 @@ def register(commands: Commands) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     from mammoreader.workflows.classify.scoring import classify_images
 
-    with progress_bar() as progress:
-        rows = classify_images(
-            arguments.paths,
-            arguments.out,
-            model=arguments.model,
-            unproven=arguments.unproven,
-            force=arguments.force,
-            progress=progress,
-        )
+    rows = run_workflow(classify_images, arguments)
     if arguments.json:
         print_json([asdict(row) for row in rows])
     elif arguments.out:
         scored = sum(row.score is not None for row in rows)
         print(f"Scored {scored} of {len(rows)} images. The table is {arguments.out}.")
-        _warn_of([f"{row.file}: no score: {row.reason}" for row in rows if row.score is None])
+        warn_of([f"{row.file}: no score: {row.reason}" for row in rows if row.score is None])
     else:
         cells = [(row.file, _number(row.score), row.reason or "") for row in rows]
         print_table(("file", "score", "reason"), cells)
@@ -96,23 +91,9 @@ def _run(arguments: argparse.Namespace) -> int:
 def _train(arguments: argparse.Namespace) -> None:
     from mammoreader.workflows.classify.training import train_classifier
 
-    with progress_bar() as progress:
-        classifier = train_classifier(
-            arguments.data,
-            arguments.out,
-            arguments.method,
-            target=arguments.target,
-            seed=arguments.seed,
-            epochs=arguments.epochs,
-            weights=arguments.weights,
-            test=not arguments.no_test,
-            force=arguments.force,
-            before_training=(lambda data: _warn_of(data.problems))
-            if arguments.json
-            else _summarise,
-            progress=progress,
-        )
-    card = classifier.folder.card
+    tell = (lambda data: warn_of(data.problems)) if arguments.json else _summarise
+    classifier = run_workflow(train_classifier, arguments, before_training=tell)
+    card = classifier.folder.as_written
     if arguments.json:
         print_json(card)
         return
@@ -132,23 +113,19 @@ def _train(arguments: argparse.Namespace) -> None:
 def _check(arguments: argparse.Namespace) -> None:
     from mammoreader.workflows.classify.training import check_training_data
 
-    with progress_bar() as progress:
-        data = check_training_data(arguments.data, arguments.target, progress=progress)
+    data = run_workflow(check_training_data, arguments)
     _summarise(data, most_problems=len(data.problems))
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
     from mammoreader.workflows.classify.training import evaluate_classifier
 
-    with progress_bar() as progress:
-        results, notes = evaluate_classifier(
-            arguments.data, arguments.model, record=arguments.record, progress=progress
-        )
-    _warn_of(notes)
+    results, notes = run_workflow(evaluate_classifier, arguments)
+    warn_of(notes)
     (print_json if arguments.json else _print_results)(results)
 
 
-def _summarise(data: "TrainingData", most_problems: int = _PROBLEMS_SHOWN) -> None:
+def _summarise(data: "CheckedData", most_problems: int = _PROBLEMS_SHOWN) -> None:
     print_table(("source", "class", "images", "patients"), data.classes)
     print(f"\nPositive: {', '.join(data.positive)}")
     rows = [
@@ -157,7 +134,7 @@ def _summarise(data: "TrainingData", most_problems: int = _PROBLEMS_SHOWN) -> No
     ]
     print_table(("split", "images", "positive", "patients"), rows)
     print(end="", flush=True)
-    _warn_of(data.problems, most_problems)
+    warn_of(data.problems, most_problems)
 
 
 def _print_results(results: Sequence[Mapping[str, Any]]) -> None:
@@ -177,10 +154,3 @@ def _print_results(results: Sequence[Mapping[str, Any]]) -> None:
 
 def _number(value: float | None) -> str:
     return "" if value is None else f"{value:.3f}"
-
-
-def _warn_of(problems: Sequence[str], most: int = _PROBLEMS_SHOWN) -> None:
-    for problem in problems[:most]:
-        warn(problem)
-    if len(problems) > most:
-        warn(f"... and {len(problems) - most} more")

@@ -11,7 +11,7 @@ from mammoreader.cli.terminal import (
     add_json,
     print_json,
     print_table,
-    progress_bar,
+    run_workflow,
 )
 from mammoreader.papers.papers import PAPERS, reproduce
 
@@ -40,17 +40,8 @@ def register(commands: Commands) -> None:
 def _run(arguments: argparse.Namespace) -> None:
     from mammoreader.papers.results import cell_text
 
-    out = arguments.out or Path(f"reproduce-{arguments.paper}")
-    with progress_bar() as progress:
-        result = reproduce(
-            arguments.paper,
-            arguments.data,
-            out,
-            seed=arguments.seed,
-            quick=arguments.quick,
-            force=arguments.force,
-            progress=progress,
-        )
+    arguments.out = arguments.out or Path(f"reproduce-{arguments.paper}")
+    result = run_workflow(reproduce, arguments)
     if arguments.json:
         print_json(asdict(result))
         return
@@ -60,4 +51,4 @@ def _run(arguments: argparse.Namespace) -> None:
         print_table(table.header, [list(map(cell_text, row)) for row in table.rows])
         if table.note:
             print(table.note)
-    print(f"\nTables and plots are in {out}.")
+    print(f"\nTables and plots are in {arguments.out}.")

@@ -13,7 +13,7 @@ from mammoreader.cli.terminal import (
     add_json,
     print_json,
     print_table,
-    progress_bar,
+    run_workflow,
     warn,
 )
 
@@ -95,18 +95,8 @@ def run_train(arguments: argparse.Namespace) -> None:
     from mammoreader.engines.synthesis.settings import TrainingSettings
     from mammoreader.workflows.synthesis.training import train_generator
 
-    chosen = {field.name: getattr(arguments, field.name) for field in fields(TrainingSettings)}
-    with progress_bar() as progress:
-        trained = train_generator(
-            arguments.out,
-            arguments.data,
-            film=arguments.film,
-            digital=arguments.digital,
-            fine_tune=arguments.fine_tune,
-            settings=TrainingSettings(**chosen),
-            force=arguments.force,
-            progress=progress,
-        )
+    chosen = {field.name: vars(arguments).pop(field.name) for field in fields(TrainingSettings)}
+    trained = run_workflow(train_generator, arguments, settings=TrainingSettings(**chosen))
     for note in trained.notes:
         warn(note)
     if arguments.json:
@@ -124,38 +114,14 @@ def run_train(arguments: argparse.Namespace) -> None:
 def run_sample(arguments: argparse.Namespace) -> None:
     from mammoreader.workflows.synthesis.sampling import sample_images
 
-    with progress_bar() as progress:
-        files = sample_images(
-            arguments.out,
-            arguments.count,
-            arguments.seed,
-            model=arguments.model,
-            label=arguments.label,
-            view=arguments.view,
-            technology=arguments.technology,
-            source=arguments.source,
-            force=arguments.force,
-            progress=progress,
-        )
+    files = run_workflow(sample_images, arguments)
     print(f"Wrote {len(files)} synthetic images and labels.csv to {arguments.out}.")
 
 
 def run_assess(arguments: argparse.Namespace) -> None:
     from mammoreader.workflows.synthesis.assessment import assess_generator
 
-    with progress_bar() as progress:
-        result = assess_generator(
-            arguments.real,
-            arguments.synthetic,
-            training=arguments.training,
-            out=arguments.out,
-            size=arguments.size,
-            reference=arguments.reference,
-            patches=arguments.patches,
-            seed=arguments.seed,
-            force=arguments.force,
-            progress=progress,
-        )
+    result = run_workflow(assess_generator, arguments)
     if arguments.json:
         print_json(result)
         return

@@ -133,7 +133,7 @@ class _Pack:
         return max(self._wolves, key=self._fitness)
 
     def hunt(self, spent: float) -> None:
-        """One round. Steps shorten as the share of the budget `spent` grows (equation 8)."""
+        """One round. Explanation shorten as the share of the budget `spent` grows (equation 8)."""
         wolves = self._wolves
         wolves.sort(key=self._fitness, reverse=True)
         stride = max(round((len(wolves[0]) / 8) ** (1 - spent)), 1)

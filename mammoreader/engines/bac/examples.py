@@ -29,7 +29,7 @@ _MASK_ENDINGS = ("_mask", "-mask", ".mask", " mask")
 
 
 @dataclass(frozen=True)
-class Examples:
+class TrainingTissues:
     tissues: list[Tissue]
     sets: list[dict[str, Any]]
     """What the model's card says of the data."""
@@ -38,7 +38,7 @@ class Examples:
 
 def masked_examples(
     data: Path, masks: Path | None, spacing_mm: float | None, progress: Progress
-) -> Examples:
+) -> TrainingTissues:
     """Images paired with masks by name. An image without a mask is skipped, not taken as clear."""
     for folder in filter(None, (data, masks)):
         if not folder.is_dir():
@@ -70,17 +70,17 @@ def masked_examples(
             f"{data} holds no image with a mask. Put them in images/ and masks/ under the same "
             "names, name each mask NAME_mask.png, or give the masks' folder with --masks."
         )
-    return Examples(tissues, [_described(tissues, name=data.name)], skipped)
+    return TrainingTissues(tissues, [_described(tissues, name=data.name)], skipped)
 
 
-def screened_examples(data: Path, screening: Path, progress: Progress) -> Examples:
+def screened_examples(data: Path, screening: Path, progress: Progress) -> TrainingTissues:
     """The training patients of the sets that a screening file names, with its marks as labels."""
     try:
         notes = json.loads(screening.read_text(encoding="utf-8-sig"))
         sets, marks, left_out = notes["sets"], notes["images"], notes["left out"]
     except (ValueError, KeyError, TypeError) as error:
         raise UserError(f"{screening} is not a screening file ({error}).") from error
-    examples = Examples([], [], [])
+    examples = TrainingTissues([], [], [])
     for entry in sets:
         labelled = read_labelled(data / entry["name"]).images
         kept = [

@@ -1,7 +1,6 @@
 """Training in rounds, each on fresh patches rich in the places that fooled the round before."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -9,13 +8,12 @@ from torch import nn
 
 from mammoreader.engines.bac.contrast import OUTPUT_MM
 from mammoreader.engines.bac.learning import BATCH, SegmentationLearner
-from mammoreader.engines.bac.model import SHAPES, Architecture, network_of
+from mammoreader.engines.bac.model import SHAPES
 from mammoreader.engines.bac.patches import Patches, Tissue, cut_patches, labels_at
 from mammoreader.engines.bac.probability import probability_maps
 from mammoreader.engines.bac.simulator import CLEAR
-from mammoreader.engines.model_folder import ModelFolder
 from mammoreader.engines.runtime import make_predictor
-from mammoreader.engines.training import History, Part, Plan, Step, train
+from mammoreader.engines.training import Part, TrainingPlan, TrainingStep
 from mammoreader.imaging.breast import grow
 from mammoreader.progress import Progress, tracked
 
@@ -27,30 +25,15 @@ _DECEIVED = 0.25
 _MARGIN = round(2 / OUTPUT_MM)  # The end of a true vessel is no place to learn caution.
 
 
-def fit_network(
-    start: ModelFolder | Architecture,
-    multiple: int,
-    tissues: Sequence[Tissue],
-    plan: Plan,
-    checkpoint: Path,
-    progress: Progress,
-) -> tuple[nn.Module, History]:
-    """Train a new network of this architecture, or go on, more gently, from a model."""
-    torch.manual_seed(plan.seed)
-    fresh = isinstance(start, Architecture)
-    network = start.build() if isinstance(start, Architecture) else network_of(start)
-    rounds = _Rounds(network, multiple, tissues, plan, fresh, progress)
-    history = train(rounds, plan, checkpoint, progress)
-    return network.eval(), history
+class Rounds:
+    """Trains a `fresh` network, or goes on, more gently, with a trained one."""
 
-
-class _Rounds:
     def __init__(
         self,
         network: nn.Module,
         multiple: int,
         tissues: Sequence[Tissue],
-        plan: Plan,
+        plan: TrainingPlan,
         fresh: bool,
         progress: Progress,
     ) -> None:
@@ -66,7 +49,7 @@ class _Rounds:
     def parts(self) -> Mapping[str, Part]:
         return self._learner.parts
 
-    def step(self, step: Step) -> Mapping[str, float]:
+    def step(self, step: TrainingStep) -> Mapping[str, float]:
         due = step.index % _STEPS_A_ROUND == 0 and step.fraction < _LAST_ROUND_BEFORE
         if self._patches is None or due:
             if step.index or not self._fresh:

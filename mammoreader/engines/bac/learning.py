@@ -5,12 +5,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mammoreader.engines.bac.orthogonal_descent import OrthogonalDescent
 from mammoreader.engines.bac.patches import LEVELS_PER_UNIT, Patches
 from mammoreader.engines.bac.simulator import CALCIFIED, UNSURE
+from mammoreader.engines.muon import Muon
 from mammoreader.engines.training import (
     Part,
-    Step,
+    TrainingStep,
     best_device,
     mixed_precision,
     set_learning_rate,
@@ -27,7 +27,7 @@ class SegmentationLearner:
         self._network = network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         kernels = [each for each in network.parameters() if _is_kernel(each)]
         others = [each for each in network.parameters() if not _is_kernel(each)]
-        self._muon = OrthogonalDescent(kernels)
+        self._muon = Muon(kernels, momentum=0.9, nesterov=True, weight_decay=0.03)
         self._adam = torch.optim.AdamW(others, betas=(0.9, 0.98), fused=True)
         self._pace = pace
 
@@ -35,7 +35,7 @@ class SegmentationLearner:
     def parts(self) -> dict[str, Part]:
         return {"network": self._network, "muon": self._muon, "adam": self._adam}
 
-    def step(self, step: Step, patches: Patches) -> dict[str, float]:
+    def step(self, step: TrainingStep, patches: Patches) -> dict[str, float]:
         pace = self._pace * min((step.index + 1) / 30, 1, (1 - step.fraction) / 0.8)
         set_learning_rate(self._muon, 0.015 * pace)
         set_learning_rate(self._adam, 0.007 * pace)

@@ -1,8 +1,6 @@
 """A trained calcification model, ready to run. Only the very first run imports torch."""
 
-import threading
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,53 +8,40 @@ import cv2
 import numpy as np
 
 from mammoreader.engines.bac.candidates import OUTLINE, Candidates, find_candidates, machine_scores
+from mammoreader.engines.bac.card import BacCard
 from mammoreader.engines.bac.contrast import Floats
 from mammoreader.engines.bac.probability import Maps, Spacing, probability_maps
 from mammoreader.engines.bac.recognition import is_familiar, stored_familiarity
 from mammoreader.engines.bac.segments import Segment
-from mammoreader.engines.familiarity import Familiarity
-from mammoreader.engines.model_folder import CARD, ModelFolder, open_model
+from mammoreader.engines.model_folder import ModelFolder, open_folder, shared_model
 from mammoreader.engines.runtime import Predictor, load_predictor
+from mammoreader.engines.weights import load_weights
 from mammoreader.imaging.breast import Side, from_left, to_left
 from mammoreader.imaging.shapes import BooleanImage
 from mammoreader.locations import shipped_model
 
 if TYPE_CHECKING:
-    from mammoreader.engines.bac.network import DenseKUNet
+    from torch import nn
 
-TASK = "arterial calcification"
 SHAPES = [(1, 1, -256, -256)]
-_loading = threading.Lock()
 
 
-@dataclass(frozen=True)
-class Architecture:
-    k: int = 2
-    widths: tuple[int, ...] = (16, 32, 64, 96)
-
-    @property
-    def multiple(self) -> int:
-        """The number that the sides of an input must be divisible by."""
-        return 1 << (len(self.widths) + self.k - 1)
-
-    def build(self) -> "DenseKUNet":
-        from mammoreader.engines.bac.network import DenseKUNet
-
-        return DenseKUNet(self.k, self.widths)
-
-
-@dataclass(frozen=True)
 class BacModel:
-    folder: ModelFolder
-    predict: Predictor
-    familiarity: Familiarity | None = None
+    """Safe to call from several threads. `predict` may stand in for the folder's own network."""
+
+    def __init__(self, folder: ModelFolder[BacCard], predict: Predictor | None = None) -> None:
+        self.folder = folder
+        own = partial(network_of, folder)
+        self.predict = predict or load_predictor(folder.weights_hash, own, SHAPES)
+        self.familiarity = stored_familiarity(folder)
+        self._machine = folder.arrays("filter") if folder.card.rule.score == "msvm" else None
 
     def recognises(self, display: Floats) -> bool:
         return self.familiarity is None or is_familiar(self.familiarity, display)
 
     def segment(self, display: Floats, spacing: Spacing) -> tuple[BooleanImage, Floats]:
         """The mask at the image's own size, and the probabilities on a coarser grid."""
-        multiple = architecture_of(self.folder).multiple
+        multiple = self.folder.card.network.multiple
         # A breast is always turned one way, so that its mirror image gets the same figures.
         side = _brighter_side(display)
         maps = probability_maps(to_left(display, side), spacing, self.predict, multiple)
@@ -70,43 +55,28 @@ class BacModel:
         return mask
 
     def _accepted(self, candidates: Candidates) -> list[Segment]:
-        rule = self.folder.card["rule"]
-        if rule["score"] == "msvm":
-            scores = machine_scores(self.folder.arrays("filter"), candidates.features())
-            kept = scores > rule["decision_value"]
+        rule = self.folder.card.rule
+        if self._machine:
+            kept = machine_scores(self._machine, candidates.features()) > rule.decision_value
         else:
-            kept = candidates.evidence > rule["evidence_mm2"]
+            kept = candidates.evidence > rule.evidence_mm2
         return [candidates.segments[index] for index in np.flatnonzero(kept)]
 
 
-def model_folder(path: str | Path | None = None) -> ModelFolder:
-    return open_model(path or shipped_model("bac"), TASK)
-
-
-def architecture_of(folder: ModelFolder) -> Architecture:
-    return Architecture(folder.card["network"]["k"], tuple(folder.card["network"]["widths"]))
-
-
-def network_of(folder: ModelFolder) -> "DenseKUNet":
-    network = architecture_of(folder).build()
-    folder.load_into(network)
-    return network
+def model_folder(path: str | Path | None = None) -> ModelFolder[BacCard]:
+    return open_folder(path or shipped_model("bac"), BacCard)
 
 
 def load_model(path: str | Path | None = None) -> BacModel:
-    """The model in this folder, or the shipped one. It is kept for the next call."""
-    folder = model_folder(path).path.resolve()
-    with _loading:
-        return _load(folder, (folder / CARD).stat().st_mtime_ns)
+    """The model in this folder, or the shipped one."""
+    return shared_model(BacModel, model_folder(path))
 
 
-@lru_cache(maxsize=2)
-def _load(path: Path, modified: int) -> BacModel:
-    folder = model_folder(path)
-    folder.arrays()  # A missing or damaged file is named now, even if its conversion is at hand.
-    weights = path / "weights.safetensors"
-    predict = load_predictor(weights, lambda: network_of(folder), SHAPES)
-    return BacModel(folder, predict, stored_familiarity(folder))
+def network_of(folder: ModelFolder[BacCard]) -> "nn.Module":
+    from mammoreader.engines.bac.network import DenseKUNet
+
+    shape = folder.card.network
+    return load_weights(DenseKUNet(shape.k, shape.widths), folder.arrays())
 
 
 def _brighter_side(display: Floats) -> Side:

@@ -7,9 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-PAPER_WIDTHS = (16, 32, 32, 48, 48, 64, 64)
-"""Channels at each level, for the paper's six steps down and six up."""
-
 
 def _convolution(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
     return nn.Sequential(
@@ -87,12 +84,10 @@ class DenseKUNet(nn.Module):
     `2 ** (len(widths) + k - 1)`. With `dense=False` and `k=1` this is a plain U-Net.
     """
 
-    def __init__(
-        self, k: int = 2, widths: Sequence[int] = PAPER_WIDTHS, dense: bool = True, classes: int = 1
-    ) -> None:
+    def __init__(self, k: int, widths: Sequence[int], dense: bool = True) -> None:
         super().__init__()
         self.stages = nn.ModuleList(_UNetModule(widths, dense) for _ in range(k))
-        self.head = nn.Conv2d(widths[0], classes, 1)
+        self.head = nn.Conv2d(widths[0], 1, 1)
         nn.init.constant_(self.head.bias, -3.0)  # type: ignore[arg-type]  # Findings are rare.
 
     def levels(self, image: Tensor) -> list[Tensor]:

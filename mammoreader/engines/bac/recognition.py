@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mammoreader.engines.bac.card import BacCard
 from mammoreader.engines.bac.contrast import Floats
 from mammoreader.engines.bac.patches import Tissue
 from mammoreader.engines.breast_view import WORKING_SIZE, BreastView, breast_view
 from mammoreader.engines.familiarity import Familiarity, appearance
-from mammoreader.engines.model_folder import Arrays, ModelFolder
+from mammoreader.engines.model_folder import ModelFolder
+from mammoreader.engines.weights import Arrays
 from mammoreader.progress import Progress
 
 FILE = "familiarity"
@@ -18,9 +20,8 @@ _FEWEST_HELD_OUT = 20
 _TOLERANCE = 1.4
 
 
-def stored_familiarity(folder: ModelFolder) -> Familiarity | None:
-    known = f"{FILE}.safetensors" in folder.card["files"]
-    return Familiarity(**folder.arrays(FILE)) if known else None
+def stored_familiarity(folder: ModelFolder[BacCard]) -> Familiarity | None:
+    return Familiarity(**folder.arrays(FILE)) if folder.holds(FILE) else None
 
 
 def is_familiar(familiarity: Familiarity, display: Floats) -> bool:
@@ -30,7 +31,7 @@ def is_familiar(familiarity: Familiarity, display: Floats) -> bool:
 def learn_familiarity(
     training: Sequence[Tissue],
     held_out: Sequence[Tissue],
-    parent: ModelFolder | None,
+    parent: ModelFolder[BacCard] | None,
     progress: Progress,
 ) -> Arrays | None:
     """The parent's range if it covers these images, else theirs if there are enough of them."""

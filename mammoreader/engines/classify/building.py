@@ -1,20 +1,27 @@
 """From divided cases to a model folder: fit, calibrate, and remember the training images."""
 
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from mammoreader.collection.terms import terms_of
+from mammoreader.engines.classify.card import (
+    ClassifierCard,
+    ClassifierInput,
+    ClassifierResults,
+    PlattLine,
+)
 from mammoreader.engines.classify.cases import Splits, balancing_weights, truth_of
-from mammoreader.engines.classify.classifier import TASK, Classifier
+from mammoreader.engines.classify.classifier import Classifier
 from mammoreader.engines.classify.evaluation import calibrate
-from mammoreader.engines.classify.method import Options
+from mammoreader.engines.classify.method import FitOptions
 from mammoreader.engines.classify.methods import method_named
-from mammoreader.engines.classify.stored_weights import packed
 from mammoreader.engines.familiarity import Familiarity
 from mammoreader.engines.fingerprints import fingerprint
-from mammoreader.engines.model_folder import write_card, write_model
+from mammoreader.engines.model_folder import write_model
+from mammoreader.engines.training_run import TrainingRun, digest_of
+from mammoreader.engines.weights import weights_of
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress
 
@@ -28,46 +35,64 @@ _LIMITS = [
 
 
 def build_classifier(
-    out: Path, card: Mapping[str, Any], splits: Splits, options: Options, progress: Progress
+    run: TrainingRun,
+    method_name: str,
+    target: str,
+    splits: Splits,
+    options: FitOptions,
+    progress: Progress,
 ) -> Classifier:
-    """`card` gives the name, method, target, training data and command. No test case is used."""
-    method = method_named(card["method"])
+    """No test case is used."""
+    method, used = method_named(method_name), splits.training + splits.validation
+    weights = options.weights and options.weights.name
+    chosen: dict[str, object] = {"method": method_name, "target": target, "seed": options.seed}
+    chosen |= {"epochs": options.epochs, "weights": weights}
+    run.begin({**chosen, "data": digest_of(_facts_of(splits))})
     settings, network = method.fit(splits.training, splits.validation, options, progress)
+
     taught, checked = (
         [case.view for case in part] for part in (splits.training, splits.validation)
     )
-    whole_card = {
-        "task": TASK,
-        **card,
-        "input": {
-            "shape": list(method.inputs(taught[0], settings).shape),
-            "from": "the default display of a whole view, cropped to the breast",
-            "range": [0, 255],
-            "spacing_mm": None,
-        },
-        "settings": settings,
-        "calibration": {"slope": 1.0, "intercept": 0.0},
-        "fingerprints": "memory.safetensors",
-        "seed": options.seed,
-        "results": {},
-        "limits": _LIMITS,
-    }
-    files = {
-        "weights": packed(network),
-        "familiarity": Familiarity.learn(taught, checked, progress).arrays(),
-        "memory": {"fingerprints": fingerprint([view.pixels for view in taught + checked])},
-    }
-    write_model(out, whole_card, files)
-
-    # Calibration and results come from the stored weights, run as users will run them.
-    stored = Classifier(out, threads=1)
-    logits = [
-        outputs[0] for outputs in in_parallel(stored.outputs, checked, "Calibrating", progress)
-    ]
-    slope, intercept = calibrate(
-        np.array(logits), truth_of(splits.validation), balancing_weights(splits.validation)
+    sources = list(dict.fromkeys(case.source for case in used))
+    given = splits.test and splits.test[0].split
+    card = ClassifierCard(
+        name=run.name,
+        method=method_name,
+        target=target,
+        training_data=[_described(source, splits) for source in sources],
+        split=f"by patient: {'as the data gives it' if given else 'drawn from the seed'}",
+        input=ClassifierInput(method.inputs(taught[0], settings).shape),
+        settings=settings,
+        command=run.command(["classify", "train", *sources], chosen),
+        seed=options.seed,
+        limits=_LIMITS,
     )
-    stored.folder.card["calibration"] = {"slope": slope, "intercept": intercept}
-    results = {"validation": stored.measure(splits.validation, progress), "test_scorings": 0}
-    write_card(out, {**stored.folder.card, "results": results})
-    return Classifier(out, threads=1)
+    files = {
+        "weights": weights_of(network),
+        "familiarity": Familiarity.learn(taught, checked, progress).arrays(),
+        "memory": {"fingerprints": fingerprint([case.view.pixels for case in used])},
+    }
+    # Calibration and results come from the stored weights, run as users will run them.
+    stored = Classifier(write_model(run.model, card, files), threads=1)
+    outputs = in_parallel(stored.outputs, checked, "Calibrating", progress)
+    logits = np.array([each[0] for each in outputs])
+    line = calibrate(logits, truth_of(splits.validation), balancing_weights(splits.validation))
+    stored.folder = stored.folder.amended(calibration=PlattLine(*line))
+    results = ClassifierResults(0, stored.measure(splits.validation, progress))
+    stored.folder = stored.folder.amended(results=results)
+    return stored
+
+
+def _facts_of(splits: Splits) -> Iterator[ArrayLike]:
+    yield len(splits.training)
+    for case in splits.training + splits.validation:
+        yield f"{case.source} {case.fingerprint} {case.positive} {case.view.box}"
+        yield 0 if case.lesion is None else case.lesion
+
+
+def _described(source: str, splits: Splits) -> dict[str, object]:
+    entry: dict[str, object] = {"name": source, "terms": terms_of(source)}
+    for name, part in (("training", splits.training), ("validation", splits.validation)):
+        own = [case for case in part if case.source == source]
+        entry[name] = {"images": len(own), "patients": len({case.patient for case in own})}
+    return entry

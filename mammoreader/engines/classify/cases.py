@@ -1,6 +1,6 @@
 """Labelled breasts, and dividing them by patient."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mammoreader.engines.breast_view import BreastView
+from mammoreader.engines.splitting import hold_out
 from mammoreader.imaging.breast import Picture
 
 
@@ -49,22 +50,17 @@ def balancing_weights(cases: Sequence[Case]) -> NDArray[np.float32]:
     return np.array(weights, np.float32)
 
 
-def hold_out(
+def hold_out_cases(
     cases: Sequence[Case], share: float, rng: np.random.Generator, by_patient: bool = True
 ) -> tuple[list[Case], list[Case]]:
     """(kept, held out), with about `share` of each class of each source held out."""
-    units: dict[object, list[Case]] = defaultdict(list)
-    for index, case in enumerate(cases):
-        units[case.patient if by_patient else index].append(case)
-    strata: dict[tuple[str, bool], list[list[Case]]] = defaultdict(list)
-    for unit in units.values():
-        strata[unit[0].source, any(case.positive for case in unit)].append(unit)
-    held: set[Case] = set()
-    for stratum in strata.values():
-        count = min(max(round(share * len(stratum)), 1), len(stratum) - 1)
-        for index in rng.permutation(len(stratum))[:count]:
-            held.update(stratum[index])
-    return [case for case in cases if case not in held], [case for case in cases if case in held]
+    return hold_out(
+        cases,
+        share,
+        rng,
+        lambda case: case.patient if by_patient else case,
+        lambda own: (own[0].source, any(case.positive for case in own)),
+    )
 
 
 def split_cases(cases: Sequence[Case], seed: int) -> Splits:
@@ -74,7 +70,7 @@ def split_cases(cases: Sequence[Case], seed: int) -> Splits:
     validation = [case for case in cases if case.split == "validation"]
     training = [case for case in cases if case.split not in ("test", "validation")]
     if not test:
-        training, test = hold_out(training, 0.25, rng)
+        training, test = hold_out_cases(training, 0.25, rng)
     if not validation:
-        training, validation = hold_out(training, 0.15, rng)
+        training, validation = hold_out_cases(training, 0.15, rng)
     return Splits(training, validation, test)

@@ -12,7 +12,13 @@ from mammoreader.engines.breast_view import BreastView, resized
 from mammoreader.engines.classify.cases import Case, balancing_weights, truth_of
 from mammoreader.engines.classify.distillation import distil
 from mammoreader.engines.classify.examples import Examples
-from mammoreader.engines.classify.method import TUMOUR, Options, Settings, Steps, anatomy
+from mammoreader.engines.classify.method import (
+    TUMOUR,
+    Explanation,
+    FitOptions,
+    MethodSettings,
+    anatomy,
+)
 from mammoreader.engines.classify.tumour_features import tumour_features
 from mammoreader.engines.runtime import Floats
 from mammoreader.imaging.shapes import BooleanImage
@@ -24,7 +30,7 @@ if TYPE_CHECKING:
 FEATURE_COUNT = 12
 EPOCHS = 30
 _MOST_CLUSTERED = 10_000  # Ward's method needs memory for every pair
-Measured = dict[str, float]
+TumourFeatures = dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -36,9 +42,9 @@ class DoubleDistilled:
         self,
         training: Sequence[Case],
         validation: Sequence[Case],
-        options: Options,
+        options: FitOptions,
         progress: Progress,
-    ) -> tuple[Settings, "nn.Module"]:
+    ) -> tuple[MethodSettings, "nn.Module"]:
         order = np.random.default_rng(options.seed).permutation(len(training))[:_MOST_CLUSTERED]
         cases = [training[index] for index in order]
         measured = [measure(case.view)[0] for case in tracked(cases, "Measuring", progress)]
@@ -48,23 +54,25 @@ class DoubleDistilled:
         clusters = named_by(ward_clusters(rows), truth, weights)
         return settings, fit_dense(rows, clusters, 1, options, progress)
 
-    def build(self, settings: Settings) -> "nn.Module":
+    def build(self, settings: MethodSettings) -> "nn.Module":
         from mammoreader.engines.classify.paper_networks import dense_network
 
-        return dense_network(len(settings["features"]), 1)
+        return dense_network(len(settings.features), 1)
 
-    def inputs(self, view: BreastView, settings: Settings) -> Floats:
+    def inputs(self, view: BreastView, settings: MethodSettings) -> Floats:
         return standardised(measure(view)[0], settings)
 
-    def steps(self, view: BreastView, settings: Settings, outputs: Sequence[Floats]) -> Steps:
+    def steps(
+        self, view: BreastView, settings: MethodSettings, outputs: Sequence[Floats]
+    ) -> Explanation:
         features, tumour = measure(view)
-        used = {f"{name} (used)": features[name] for name in settings["features"]}
-        rest = {name: value for name, value in features.items() if name not in settings["features"]}
-        return Steps([*anatomy(view), *view.outlines(tumour, "tumour", TUMOUR)], used | rest)
+        used = {f"{name} (used)": features[name] for name in settings.features}
+        rest = {name: value for name, value in features.items() if name not in settings.features}
+        return Explanation([*anatomy(view), *view.outlines(tumour, "tumour", TUMOUR)], used | rest)
 
 
 @lru_cache(maxsize=8)
-def measure(view: BreastView) -> tuple[Measured, BooleanImage]:
+def measure(view: BreastView) -> tuple[TumourFeatures, BooleanImage]:
     """All 50 features, and the tumour on the view's pixels."""
     equalised, tissue, tumour = distil(view)
     on_view = resized(tumour.astype(np.uint8) * 255, view.pixels.shape) > 127
@@ -72,25 +80,25 @@ def measure(view: BreastView) -> tuple[Measured, BooleanImage]:
 
 
 def select_features(
-    measured: Sequence[Measured], truth: NDArray[np.bool_], weights: Floats, count: int
-) -> Settings:
+    measured: Sequence[TumourFeatures], truth: NDArray[np.bool_], weights: Floats, count: int
+) -> MethodSettings:
     """The features whose means differ most between the classes, and how to standardise them."""
     names = list(measured[0])
     table = np.array([list(features.values()) for features in measured])
     mean, deviation = table.mean(axis=0), table.std(axis=0) + 1e-9
     signed = weights * np.where(truth, 1, -1)
     best = np.argsort(-np.abs(signed @ ((table - mean) / deviation)), kind="stable")[:count]
-    return {
-        "features": [names[index] for index in best],
-        "means": mean[best].tolist(),
-        "deviations": deviation[best].tolist(),
-    }
+    return MethodSettings(
+        features=tuple(names[index] for index in best),
+        means=tuple(mean[best].tolist()),
+        deviations=tuple(deviation[best].tolist()),
+    )
 
 
-def standardised(features: Measured, settings: Settings) -> Floats:
-    values = np.array([features[name] for name in settings["features"]])
+def standardised(features: TumourFeatures, settings: MethodSettings) -> Floats:
+    values = np.array([features[name] for name in settings.features])
     # Clipping keeps one wild value from becoming a cluster of its own.
-    scores = np.clip((values - settings["means"]) / settings["deviations"], -4, 4)
+    scores = np.clip((values - settings.means) / settings.deviations, -4, 4)
     return np.asarray(scores, np.float32)
 
 
@@ -111,13 +119,13 @@ def named_by(
 
 
 def fit_dense(
-    rows: Floats, labels: NDArray[np.bool_], layers: int, options: Options, progress: Progress
+    rows: Floats, labels: NDArray[np.bool_], layers: int, options: FitOptions, progress: Progress
 ) -> "nn.Module":
-    from mammoreader.engines.classify.fitting import Recipe, fit_network
+    from mammoreader.engines.classify.fitting import Regimen, fit_network
     from mammoreader.engines.classify.paper_networks import dense_network
 
-    recipe = Recipe(options.epochs or EPOCHS, rate=3e-3, rmsprop=True)
+    regimen = Regimen(options.epochs or EPOCHS, rate=3e-3, rmsprop=True)
     examples = Examples(rows, labels, np.ones(len(rows), np.float32))
     return fit_network(
-        lambda: dense_network(rows.shape[1], layers), examples, None, recipe, options, progress
+        lambda: dense_network(rows.shape[1], layers), examples, None, regimen, options, progress
     )

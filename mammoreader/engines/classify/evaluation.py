@@ -1,18 +1,49 @@
 """Measuring a classifier on cases it has not learnt from, and calibrating its score."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from statistics import fmean
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from mammoreader import stats
 from mammoreader.engines.classify.cases import Case, truth_of
 
-Result = Mapping[str, Any]
 Numbers = NDArray[Any]
 _LEAST_PATIENTS = 5  # of each class: 5 ranked above 5 by luck is a 1 in 252 chance
 _BINS = 5
+
+
+class HeatMapHits(msgspec.Struct, frozen=True):
+    """How often the peak lay in a lesion's mask, and how often a random point would."""
+
+    masks: int
+    hit_rate: float
+    interval: tuple[float, float]
+    chance: float
+
+
+class SourceResult(msgspec.Struct, frozen=True, kw_only=True):
+    """A classifier's figures on one source. None where a class, or a call of one, is lacking."""
+
+    source: str
+    images: int
+    positive_images: int
+    patients: int
+    patients_in_rarer_class: int
+    accuracy: float | None
+    sensitivity: float | None
+    specificity: float | None
+    precision: float | None
+    auc: float | None
+    majority: float | None
+    auc_interval: tuple[float, float] | None
+    brier: float
+    calibration_error: float
+    heat_map: HeatMapHits | None
+    unfamiliar_images: int
 
 
 def rates(truth: Numbers, scores: Numbers, threshold: float = 0.0) -> dict[str, float]:
@@ -33,7 +64,9 @@ def rates(truth: Numbers, scores: Numbers, threshold: float = 0.0) -> dict[str, 
     }
 
 
-def measure_source(cases: Sequence[Case], scores: Numbers, hits: Sequence[bool | None]) -> Result:
+def measure_source(
+    cases: Sequence[Case], scores: Numbers, hits: Sequence[bool | None], unfamiliar: int = 0
+) -> SourceResult:
     """`scores` are in 0..1. A hit is None where there is no heat map or no mask."""
     truth = truth_of(cases)
     patients = np.array([case.patient for case in cases])
@@ -45,51 +78,50 @@ def measure_source(cases: Sequence[Case], scores: Numbers, hits: Sequence[bool |
         if hit is not None and case.lesion is not None
     ]
     bins = np.minimum(scores * _BINS, _BINS - 1).astype(int)
-    return {
-        "source": cases[0].source,
-        "images": len(cases),
-        "positive_images": int(truth.sum()),
-        "patients": len(set(patients)),
-        "patients_in_rarer_class": min(len(set(patients[truth])), len(set(patients[~truth]))),
+    heat_map = None
+    if judged:
+        interval = stats.wilson(sum(judged), len(judged))
+        heat_map = HeatMapHits(len(judged), fmean(judged), interval, fmean(shares))
+    low, high = area.ci_lower, area.ci_upper
+    return SourceResult(
+        source=cases[0].source,
+        images=len(cases),
+        positive_images=int(truth.sum()),
+        patients=len(set(patients)),
+        patients_in_rarer_class=min(len(set(patients[truth])), len(set(patients[~truth]))),
         **{name: None if np.isnan(x) else x for name, x in rates(truth, scores, 0.5).items()},
-        "auc_interval": None if area.ci_lower is None else [area.ci_lower, area.ci_upper],
-        "brier": float(((scores - truth) ** 2).mean()),
-        "calibration_error": float(np.abs(np.bincount(bins, scores - truth)).sum() / len(cases)),
-        "heat_map": {
-            "masks": len(judged),
-            "hit_rate": sum(judged) / len(judged),
-            "interval": list(stats.wilson(sum(judged), len(judged))),
-            "chance": float(np.mean(shares)),
-        }
-        if judged
-        else None,
-    }
+        auc_interval=None if low is None or high is None else (low, high),
+        brier=float(((scores - truth) ** 2).mean()),
+        calibration_error=float(np.abs(np.bincount(bins, scores - truth)).sum() / len(cases)),
+        heat_map=heat_map,
+        unfamiliar_images=unfamiliar,
+    )
 
 
-def main_result(results: Sequence[Result]) -> Result | None:
+def main_result(results: Sequence[SourceResult]) -> SourceResult | None:
     """The largest source with both classes. Pooling sources would reward telling them apart."""
-    with_auc = [result for result in results if result["auc"] is not None]
-    return max(with_auc, key=lambda result: result["patients"], default=None)
+    with_auc = [result for result in results if result.auc is not None]
+    return max(with_auc, key=lambda result: result.patients, default=None)
 
 
-def why_unproven(results: Sequence[Result]) -> str | None:
+def why_unproven(results: Sequence[SourceResult]) -> str | None:
     """Why these test results do not show that a model beats chance, if they do not."""
     result = main_result(results)
     if result is None:
         return "the model has not been measured on test patients of both classes"
-    if result["patients_in_rarer_class"] < _LEAST_PATIENTS:
+    if result.patients_in_rarer_class < _LEAST_PATIENTS:
         return "the model was measured on too few patients to tell it from chance"
-    if (result["auc_interval"] or [result["auc"]])[0] <= 0.5:
+    if (result.auc_interval or [result.auc or 0])[0] <= 0.5:
         return f"the model has not been shown to beat chance: {auc_text(result)}"
     return None
 
 
-def auc_text(result: Result) -> str:
-    if result["auc"] is None:
+def auc_text(result: SourceResult) -> str:
+    if result.auc is None:
         return "no AUC, with one class only"
-    interval = result["auc_interval"]
+    interval = result.auc_interval
     limits = f" (95% CI {interval[0]:.2f}–{interval[1]:.2f})" if interval else ""
-    return f"AUC {result['auc']:.2f}{limits}"
+    return f"AUC {result.auc:.2f}{limits}"
 
 
 def calibrate(logits: Numbers, truth: Numbers, weights: Numbers) -> tuple[float, float]:

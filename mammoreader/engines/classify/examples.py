@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mammoreader.engines.classify.cases import Case, balancing_weights, truth_of
-from mammoreader.engines.classify.method import Method, Settings
+from mammoreader.engines.classify.method import Method, MethodSettings
 from mammoreader.engines.runtime import Floats
 from mammoreader.progress import Progress, silent, tracked
 
@@ -26,16 +26,9 @@ class Examples:
     def __getitem__(self, chosen: NDArray[Any]) -> "Examples":
         return Examples(self.inputs[chosen], self.truth[chosen], self.weights[chosen])
 
-    def shuffled_split(
-        self, share: float, rng: np.random.Generator
-    ) -> tuple["Examples", "Examples"]:
-        """(kept, held out) with no regard for patients, as the papers do it."""
-        order, count = rng.permutation(len(self)), round(share * len(self))
-        return self[order[count:]], self[order[:count]]
-
 
 def examples_of(
-    cases: Sequence[Case], method: Method, settings: Settings, progress: Progress = silent
+    cases: Sequence[Case], method: Method, settings: MethodSettings, progress: Progress = silent
 ) -> Examples:
     inputs = [method.inputs(case.view, settings) for case in tracked(cases, "Preparing", progress)]
     return Examples(np.stack(inputs), truth_of(cases), balancing_weights(cases))

@@ -5,20 +5,19 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
 from mammoreader.engines.classify.examples import Examples
-from mammoreader.engines.classify.method import Options
+from mammoreader.engines.classify.method import FitOptions
 from mammoreader.engines.classify.paper_networks import encode
 from mammoreader.engines.runtime import Floats
 from mammoreader.engines.training import (
+    Batches,
     Part,
-    Plan,
-    Step,
+    TrainingPlan,
+    TrainingStep,
     best_device,
     descend,
     mixed_precision,
@@ -30,43 +29,25 @@ _BATCH = 32
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Regimen:
     epochs: int
     rate: float
     rmsprop: bool = False
-
-
-@dataclass(frozen=True)
-class Batches:
-    """Every example once an epoch, in an order that the step's number alone decides."""
-
-    count: int
-    size: int
-    seed: int
-
-    @property
-    def per_epoch(self) -> int:
-        return math.ceil(self.count / self.size)
-
-    def at(self, step: int) -> NDArray[np.int64]:
-        epoch, place = divmod(step, self.per_epoch)
-        order = np.random.default_rng([self.seed, epoch, 1]).permutation(self.count)
-        return np.array_split(order, self.per_epoch)[place]
 
 
 def fit_network(
     start: Callable[[], nn.Module],
     training: Examples,
     validation: Examples | None,
-    recipe: Recipe,
-    options: Options,
+    regimen: Regimen,
+    options: FitOptions,
     progress: Progress,
 ) -> nn.Module:
     """The network of the epoch with the least validation loss, or with no validation the last."""
     torch.manual_seed(options.seed)
     network = start().to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
-    trainee = _Supervised(network, training, validation, recipe, options.seed)
-    plan = Plan(recipe.epochs * trainee.batches.per_epoch, options.seed)
+    trainee = _Supervised(network, training, validation, regimen, options.seed)
+    plan = TrainingPlan(regimen.epochs * trainee.batches.per_epoch, options.seed)
     train(trainee, plan, options.checkpoint("network"), progress)
     return trainee.best.eval()
 
@@ -89,15 +70,15 @@ class _Supervised:
         network: nn.Module,
         training: Examples,
         validation: Examples | None,
-        recipe: Recipe,
+        regimen: Regimen,
         seed: int,
     ) -> None:
         self.network, self.training, self.validation = network, training, validation
         self.batches = Batches(len(training), _BATCH, seed)
         self.optimiser: torch.optim.Optimizer = (
-            torch.optim.RMSprop(network.parameters(), recipe.rate, alpha=0.9)
-            if recipe.rmsprop
-            else torch.optim.Adam(network.parameters(), recipe.rate, fused=True)
+            torch.optim.RMSprop(network.parameters(), regimen.rate, alpha=0.9)
+            if regimen.rmsprop
+            else torch.optim.Adam(network.parameters(), regimen.rate, fused=True)
         )
         self.best = copy.deepcopy(network) if validation else network
         self.least_loss = torch.tensor(math.inf)
@@ -107,7 +88,7 @@ class _Supervised:
         if validation:
             self.parts |= {"best": self.best, "record": record}
 
-    def step(self, step: Step) -> Mapping[str, float]:
+    def step(self, step: TrainingStep) -> Mapping[str, float]:
         batch, device = self.training[self.batches.at(step.index)], best_device()
         inputs, truth, weights = (
             torch.from_numpy(part).to(device) for part in (batch.inputs, batch.truth, batch.weights)
@@ -128,14 +109,18 @@ class _Supervised:
 
 
 def pretrain(
-    encoders: Iterable[nn.Module], training: Examples, recipe: Recipe, seed: int, progress: Progress
+    encoders: Iterable[nn.Module],
+    training: Examples,
+    regimen: Regimen,
+    seed: int,
+    progress: Progress,
 ) -> None:
     """Teach each encoder in turn to keep what is needed to rebuild the one before."""
     values = torch.from_numpy(training.inputs).flatten(1)
     batches = Batches(len(values), _BATCH, seed)
-    plan = Plan(recipe.epochs * batches.per_epoch, seed, stage="Training the autoencoders")
+    plan = TrainingPlan(regimen.epochs * batches.per_epoch, seed, stage="Training the autoencoders")
     for encoder in encoders:
-        train(_Autoencoder(encoder, values, batches, recipe.rate), plan, progress=progress)
+        train(_Autoencoder(encoder, values, batches, regimen.rate), plan, progress=progress)
         values = encode(encoder, values).detach()
 
 
@@ -147,7 +132,7 @@ class _Autoencoder:
         self.optimiser = torch.optim.Adam(weights, rate, fused=True)
         self.parts = {"encoder": encoder, "decoder": self.decoder}
 
-    def step(self, step: Step) -> Mapping[str, float]:
+    def step(self, step: TrainingStep) -> Mapping[str, float]:
         values = self.values[self.batches.at(step.index)]
         rebuilt = self.decoder(encode(self.encoder, values))
         loss = functional.binary_cross_entropy_with_logits(rebuilt, values)

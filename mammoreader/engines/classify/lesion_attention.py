@@ -8,16 +8,14 @@ import numpy as np
 
 from mammoreader.engines.breast_view import BreastView, as_input, fitted, resized
 from mammoreader.engines.classify.cases import Case
-from mammoreader.engines.classify.method import Options, Settings, Steps
+from mammoreader.engines.classify.lesion_canvas import CANVAS, canvas_of
+from mammoreader.engines.classify.method import Explanation, FitOptions, MethodSettings
 from mammoreader.engines.runtime import Floats
-from mammoreader.imaging.breast import Picture
 from mammoreader.progress import Progress
 
 if TYPE_CHECKING:
     from torch import nn
 
-CANVAS = (392, 224)
-_DETAIL = (256, 256)
 _PRETRAINED = (
     "timm/resnet18.a1_in1k (Apache-2.0), fine-tuned; the first six blocks of "
     "facebook/dinov2-small (Apache-2.0), made grey and rounded to 8 bits"
@@ -33,36 +31,28 @@ class LesionAttention:
         self,
         training: Sequence[Case],
         validation: Sequence[Case],
-        options: Options,
+        options: FitOptions,
         progress: Progress,
-    ) -> tuple[Settings, "nn.Module"]:
+    ) -> tuple[MethodSettings, "nn.Module"]:
         from mammoreader.engines.classify.lesion_training import fit_lesion_network
 
-        return {"started_from": _PRETRAINED}, fit_lesion_network(training, options, progress)
+        return MethodSettings(_PRETRAINED), fit_lesion_network(training, options, progress)
 
-    def build(self, settings: Settings) -> "nn.Module":
+    def build(self, settings: MethodSettings) -> "nn.Module":
         from mammoreader.engines.classify.lesion_network import LesionNetwork
 
         return LesionNetwork()
 
-    def inputs(self, view: BreastView, settings: Settings) -> Floats:
+    def inputs(self, view: BreastView, settings: MethodSettings) -> Floats:
         return as_input(canvas_of(view.pixels))
 
-    def steps(self, view: BreastView, settings: Settings, outputs: Sequence[Floats]) -> Steps:
+    def steps(
+        self, view: BreastView, settings: MethodSettings, outputs: Sequence[Floats]
+    ) -> Explanation:
         rows, columns = fitted(view.pixels.shape, CANVAS)
         # Enlarging the logarithm, which is smooth, places the peak between the network's cells.
         logarithm = resized(resized(outputs[1], CANVAS)[:rows, :columns], view.pixels.shape)
         logarithm = np.where(view.inside, logarithm, -np.inf)
         row, column = np.unravel_index(logarithm.argmax(), logarithm.shape)
         heat = np.exp(logarithm - logarithm.max()).astype(np.float32)
-        return Steps([view.heat_map(heat, "heat map")], peak=(int(row), int(column)))
-
-
-def canvas_of(pixels: Picture) -> Picture:
-    """Most training films hold 256 rows, so a sharper image is first brought down to that."""
-    rows, columns = fitted(pixels.shape, CANVAS)
-    if max(pixels.shape) > max(_DETAIL):
-        pixels = resized(pixels, fitted(pixels.shape, _DETAIL))
-    canvas = np.zeros(CANVAS, pixels.dtype)
-    canvas[:rows, :columns] = resized(pixels, (rows, columns))
-    return canvas
+        return Explanation([view.heat_map(heat, "heat map")], peak=(int(row), int(column)))

@@ -15,9 +15,10 @@ from torch.nn import functional
 
 from mammoreader.engines.backbone import load_backbone
 from mammoreader.engines.classify import transformer
+from mammoreader.engines.classify.card import ClassifierCard
 from mammoreader.engines.classify.cases import Case, balancing_weights, truth_of
-from mammoreader.engines.classify.fitting import Batches, weighted_loss
-from mammoreader.engines.classify.lesion_attention import CANVAS, canvas_of
+from mammoreader.engines.classify.fitting import weighted_loss
+from mammoreader.engines.classify.lesion_canvas import CANVAS, canvas_of
 from mammoreader.engines.classify.lesion_network import (
     LesionNetwork,
     TunedBranch,
@@ -25,18 +26,19 @@ from mammoreader.engines.classify.lesion_network import (
     pooled,
     tissue_of,
 )
-from mammoreader.engines.classify.method import Options
-from mammoreader.engines.classify.stored_weights import FROZEN, packed, unpack_into
-from mammoreader.engines.model_folder import open_model
+from mammoreader.engines.classify.method import FitOptions
+from mammoreader.engines.model_folder import open_folder
 from mammoreader.engines.training import (
+    Batches,
     Part,
-    Plan,
-    Step,
+    TrainingPlan,
+    TrainingStep,
     best_device,
     descend,
     mixed_precision,
     train,
 )
+from mammoreader.engines.weights import load_weights, weights_of
 from mammoreader.imaging.breast import Picture
 from mammoreader.locations import shipped_model
 from mammoreader.outputs import new_file
@@ -48,11 +50,11 @@ _BATCH = 16
 _VARIANTS = 3  # altered copies of each image whose frozen features are kept
 _MOST_KEPT = 8_000  # copies, at 0.7 MB each
 _LESION_SHARE = 0.5
-Draw = Callable[[NDArray[np.int64], Step], tuple[Tensor, Tensor, Tensor]]
+Draw = Callable[[NDArray[np.int64], TrainingStep], tuple[Tensor, Tensor, Tensor]]
 """Gives a branch's input, the tissue and the lesions for the chosen cases."""
 
 
-def fit_lesion_network(cases: Sequence[Case], options: Options, progress: Progress) -> nn.Module:
+def fit_lesion_network(cases: Sequence[Case], options: FitOptions, progress: Progress) -> nn.Module:
     """The branches learn apart, so that they make different mistakes."""
     torch.manual_seed(options.seed)
     network = LesionNetwork()
@@ -60,7 +62,13 @@ def fit_lesion_network(cases: Sequence[Case], options: Options, progress: Progre
     _load_transformer(network, options.weights)
     network.to(best_device(), memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
     with tempfile.TemporaryDirectory() as scratch:
-        _fit_head(network, cases, options, options.workspace or Path(scratch), progress)
+        _fit_head(
+            network,
+            cases,
+            options,
+            options.run.workspace if options.run else Path(scratch),
+            progress,
+        )
     _fine_tune(network.tuned, cases, options, progress)
     return network.eval()
 
@@ -68,16 +76,16 @@ def fit_lesion_network(cases: Sequence[Case], options: Options, progress: Progre
 def _load_transformer(network: LesionNetwork, published: Path | None) -> None:
     if published:
         network.transformer = transformer.from_published(published)
-        arrays = packed(network)  # The head must learn from the weights as they will be stored.
+        arrays = weights_of(network)  # The head must learn from the weights as they will be stored.
     else:
-        arrays = open_model(shipped_model("malignancy"), "classification").arrays()
-    unpack_into(network.transformer, arrays, FROZEN)
+        arrays = open_folder(shipped_model("malignancy"), ClassifierCard).arrays()
+    load_weights(network.transformer, arrays, "transformer.")
 
 
 def _fit_head(
     network: LesionNetwork,
     cases: Sequence[Case],
-    options: Options,
+    options: FitOptions,
     folder: Path,
     progress: Progress,
 ) -> None:
@@ -85,14 +93,14 @@ def _fit_head(
     variants = max(1, min(_VARIANTS, epochs, _MOST_KEPT // len(cases)))
     kept = _frozen_features(network, cases, variants, options.seed, folder, progress)
 
-    def draw(chosen: NDArray[np.int64], step: Step) -> tuple[Tensor, Tensor, Tensor]:
+    def draw(chosen: NDArray[np.int64], step: TrainingStep) -> tuple[Tensor, Tensor, Tensor]:
         rows = kept[step.rng.integers(variants, size=len(chosen)), chosen]
         maps = torch.from_numpy(rows).to(best_device()).permute(0, 3, 1, 2)
         return maps[:, :-2].float(), maps[:, -2:-1].float(), maps[:, -1:].float()
 
     rates = [(network.frozen_head, 3e-3)]
     trainee = _Branch(network.frozen_head, rates, draw, cases, options.seed)
-    plan = Plan(epochs * trainee.batches.per_epoch, options.seed, stage="Training the head")
+    plan = TrainingPlan(epochs * trainee.batches.per_epoch, options.seed, stage="Training the head")
     train(trainee, plan, options.checkpoint("head"), progress)
 
 
@@ -126,16 +134,16 @@ def _frozen_features(
 
 
 def _fine_tune(
-    branch: TunedBranch, cases: Sequence[Case], options: Options, progress: Progress
+    branch: TunedBranch, cases: Sequence[Case], options: FitOptions, progress: Progress
 ) -> None:
-    def draw(chosen: NDArray[np.int64], step: Step) -> tuple[Tensor, Tensor, Tensor]:
+    def draw(chosen: NDArray[np.int64], step: TrainingStep) -> tuple[Tensor, Tensor, Tensor]:
         images, lesions = _canvases([cases[index] for index in chosen], step.rng)
         return images, tissue_of(images), lesions
 
     rates = [(branch.backbone.layer2, 1e-3), (branch.backbone.layer3, 1e-3), (branch.head, 3e-3)]
     trainee = _Branch(branch, rates, draw, cases, options.seed)
     steps = (options.epochs or EPOCHS) * trainee.batches.per_epoch
-    plan = Plan(steps, options.seed, stage="Fine-tuning")
+    plan = TrainingPlan(steps, options.seed, stage="Fine-tuning")
     train(trainee, plan, options.checkpoint("tuned"), progress)
 
 
@@ -155,7 +163,7 @@ class _Branch:
         self.weights = torch.tensor(balancing_weights(self.cases), device=best_device())
         self.parts: dict[str, Part] = {"network": self.network, "optimiser": self.optimiser}
 
-    def step(self, step: Step) -> Mapping[str, float]:
+    def step(self, step: TrainingStep) -> Mapping[str, float]:
         pace = min(0.04 + step.fraction / 0.15, 1) * (1 + math.cos(math.pi * step.fraction)) / 2
         for group, (_, rate) in zip(self.optimiser.param_groups, self.rates, strict=True):
             group["lr"] = rate * pace

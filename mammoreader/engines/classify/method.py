@@ -3,11 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
+
+import msgspec
 
 from mammoreader.engines.breast_view import BreastView
 from mammoreader.engines.classify.cases import Case
 from mammoreader.engines.runtime import Floats
+from mammoreader.engines.training_run import TrainingRun
 from mammoreader.imaging.annotations import (
     Drawable,
 )
@@ -16,27 +19,35 @@ from mammoreader.progress import Progress
 if TYPE_CHECKING:
     from torch import nn
 
-Settings = Mapping[str, Any]
-"""What a method learns besides weights. It is kept on the card, so it must suit JSON."""
-
 BREAST, MUSCLE, REGION, TUMOUR = "#56b4e9", "#cc79a7", "#f0e442", "#ff7043"
 
 
+class MethodSettings(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a method learns or chooses besides weights. Each sets only its own."""
+
+    started_from: str | None = None
+    genes: tuple[float, ...] = ()
+    frames: bool = False
+    features: tuple[str, ...] = ()
+    means: tuple[float, ...] = ()
+    deviations: tuple[float, ...] = ()
+
+
 @dataclass(frozen=True)
-class Options:
-    """`epochs` of None is the method's own number. `workspace` keeps what a resumed run needs."""
+class FitOptions:
+    """`epochs` of None is the method's own number. `run` keeps what a resumed run needs."""
 
     seed: int = 0
     epochs: int | None = None
     weights: Path | None = None
-    workspace: Path | None = None
+    run: TrainingRun | None = None
 
     def checkpoint(self, name: str) -> Path | None:
-        return self.workspace / f"{name}.safetensors" if self.workspace else None
+        return self.run.checkpoint(name) if self.run else None
 
 
 @dataclass(frozen=True)
-class Steps:
+class Explanation:
     """How a method came to its score. `peak` is its hottest (row, column) in the view."""
 
     findings: Sequence[Drawable] = ()
@@ -61,16 +72,18 @@ class Method(Protocol):
         self,
         training: Sequence[Case],
         validation: Sequence[Case],
-        options: Options,
+        options: FitOptions,
         progress: Progress,
-    ) -> tuple[Settings, "nn.Module"]: ...
+    ) -> tuple[MethodSettings, "nn.Module"]: ...
 
-    def build(self, settings: Settings) -> "nn.Module":
+    def build(self, settings: MethodSettings) -> "nn.Module":
         """The network, to load weights into."""
 
-    def inputs(self, view: BreastView, settings: Settings) -> Floats: ...
+    def inputs(self, view: BreastView, settings: MethodSettings) -> Floats: ...
 
-    def steps(self, view: BreastView, settings: Settings, outputs: Sequence[Floats]) -> Steps: ...
+    def steps(
+        self, view: BreastView, settings: MethodSettings, outputs: Sequence[Floats]
+    ) -> Explanation: ...
 
 
 def anatomy(view: BreastView) -> list[Drawable]:

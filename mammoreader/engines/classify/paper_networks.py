@@ -1,14 +1,12 @@
 """The three papers' networks. Each ends in two units, whose softmax is given as log-odds."""
 
-import pickle
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from mammoreader.engines.weights import read_weights
 from mammoreader.errors import UserError
 
 
@@ -120,13 +118,3 @@ class AlexNet(nn.Module):
             )
         except (KeyError, RuntimeError) as error:
             raise UserError(f"{path} does not hold torchvision's AlexNet weights.") from error
-
-
-def read_weights(path: Path) -> dict[str, Tensor]:
-    """Tensors only: nothing in the file is run."""
-    try:
-        if path.suffix == ".safetensors":
-            return load_file(path)
-        return dict(torch.load(path, map_location="cpu", weights_only=True))
-    except (SafetensorError, pickle.UnpicklingError, RuntimeError, EOFError, TypeError) as error:
-        raise UserError(f"{path} is not a .safetensors or .pth file of weights.") from error

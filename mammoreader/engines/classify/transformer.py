@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mammoreader.engines.classify.lesion_attention import CANVAS
-from mammoreader.engines.classify.paper_networks import read_weights
+from mammoreader.engines.classify.lesion_canvas import CANVAS
+from mammoreader.engines.weights import read_weights
 from mammoreader.errors import UserError
 
 WIDTH, _HEADS, _PATCH, _BLOCKS = 384, 6, 14, 6

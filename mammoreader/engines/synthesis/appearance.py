@@ -12,7 +12,7 @@ import numpy as np
 import numpy.typing as npt
 
 from mammoreader.engines.fingerprints import Image
-from mammoreader.engines.synthesis.conditions import Condition
+from mammoreader.engines.synthesis.conditions import SampleCondition
 
 _SIZE = 128
 _SHRINKAGE = 0.1
@@ -38,12 +38,14 @@ def _describe(image: Image) -> npt.NDArray[Any]:
     return np.concatenate([texture, *layouts])
 
 
-def looks_of(conditions: Sequence[Condition]) -> list[tuple[str, str]]:
+def looks_of(conditions: Sequence[SampleCondition]) -> list[tuple[str, str]]:
     """The (source, view) pairs on offer, in the order of the discriminant's rows."""
     return sorted({(condition.source, condition.view) for condition in conditions})
 
 
-def fit_discriminant(images: Image, conditions: Sequence[Condition]) -> npt.NDArray[np.float32]:
+def fit_discriminant(
+    images: Image, conditions: Sequence[SampleCondition]
+) -> npt.NDArray[np.float32]:
     """One row of weights for each look, with the intercept last. All looks are equally likely."""
     looks = looks_of(conditions)
     members = np.array([looks.index((c.source, c.view)) for c in conditions])

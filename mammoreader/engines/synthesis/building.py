@@ -1,106 +1,176 @@
-"""From harmonised images to a generator's model folder."""
+"""From harmonised images to a generator's model folder: split, train, measure, write the card."""
 
-import hashlib
-import json
-from dataclasses import asdict, dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image as Picture
 
-from mammoreader.engines.fingerprints import Image
-from mammoreader.engines.model_folder import CARD, write_model
-from mammoreader.engines.synthesis.card import TrainingSource, make_card
-from mammoreader.engines.synthesis.conditions import Condition
+from mammoreader.collection.terms import terms_of
+from mammoreader.engines.fingerprints import Image, fingerprint
+from mammoreader.engines.model_folder import write_model
+from mammoreader.engines.synthesis import comparison
+from mammoreader.engines.synthesis.appearance import fit_discriminant
+from mammoreader.engines.synthesis.card import ConditionCount, GeneratorCard, GeneratorInput
+from mammoreader.engines.synthesis.conditions import UNKNOWN, SampleCondition
+from mammoreader.engines.synthesis.fitting import fit_generator
 from mammoreader.engines.synthesis.harmonised import Harmonised, stacked
-from mammoreader.engines.synthesis.model import GeneratorModel, remember
+from mammoreader.engines.synthesis.measures import LEAST_IMAGES
+from mammoreader.engines.synthesis.model import GeneratorModel
 from mammoreader.engines.synthesis.settings import PAPER, TrainingSettings
-from mammoreader.errors import UserError
-from mammoreader.outputs import new_file
+from mammoreader.engines.synthesis.validity import as_vectors
+from mammoreader.engines.training import History
+from mammoreader.engines.training_run import PICTURES, TrainingRun, digest_of
+from mammoreader.engines.weights import Arrays
 from mammoreader.progress import Progress
 
-LEAST_IMAGES = 16
+LEAST_TRAINING_IMAGES = 16
 _LENGTHS = ("steps", "epochs", "minutes")
+EVALUATION_SAMPLES = 600
+_LIMITS = [
+    "For research on image realism. Samples show no patient and are no basis for diagnosis.",
+    "The class is what the generator was asked for. Nobody has confirmed that a benign or "
+    "malignant sample shows a lesion.",
+    "Samples have no physical scale, and microcalcifications are finer than their pixels.",
+    "It draws only the combinations of class, view and source listed under conditions.",
+]
 
 
 @dataclass(frozen=True)
-class TrainingData:
+class TrainingSource:
+    path: Path
+    technology: str = UNKNOWN
+
+    @property
+    def name(self) -> str:
+        path = self.path.resolve()
+        return path.parent.name if path.is_file() else path.name
+
+
+@dataclass(frozen=True)
+class GeneratorData:
     sources: list[TrainingSource]
     training: list[Harmonised]
     held_out: list[Harmonised]
 
 
-def fit_and_store(
-    out: Path,
-    data: TrainingData,
+def build_generator(
+    run: TrainingRun,
+    data: GeneratorData,
     settings: TrainingSettings,
     base: GeneratorModel | None,
-    force: bool,
     progress: Progress,
-) -> tuple[GeneratorModel, dict[str, list[float]]]:
-    from mammoreader.engines.synthesis.fitting import fit_generator
-
+) -> tuple[GeneratorModel, History]:
+    """Train, from `base` if there is one. All but the length must stay the same to resume."""
     images, conditions = stacked(data.training), _conditions(data, settings)
-    folder = out / "training"
-    checkpoint = folder / "checkpoint.safetensors"
-    _begin_run(folder, _run_identity(images, conditions, settings, base), force)
+    inputs = {"images": digest_of(images), "labels": digest_of([list(map(astuple, conditions))])}
+    run.begin({**asdict(settings), **inputs, "starting model": base and base.identity}, _LENGTHS)
+    (run.model / PICTURES).mkdir(parents=True, exist_ok=True)
 
     def save_sheet(epoch: int, sheet: Image) -> None:
-        Picture.fromarray(sheet).save(folder / f"epoch-{epoch:04d}.png")
+        Picture.fromarray(sheet).save(run.model / PICTURES / f"epoch-{epoch:04d}.png")
 
-    fitted = fit_generator(images, conditions, settings, checkpoint, base, save_sheet, progress)
-    originals = np.array([image.original_fingerprint for image in data.training])
+    files, history = fit_generator(
+        images, conditions, settings, run.checkpoint(), base, save_sheet, progress
+    )
     size = PAPER.sizes[0] if settings.recipe == PAPER.name else images.shape[-1]
-    card = make_card(
-        out, size, settings, fitted.history.steps, data.sources, data.training, conditions, base
+    inherited = base.folder.card.training_data if base else []
+    options = asdict(replace(settings, steps=history.steps, epochs=None))
+    options["fine-tune"] = base and base.folder.path.name
+    card = GeneratorCard(
+        name=run.name,
+        recipe=settings.recipe,
+        input=GeneratorInput(size, settings.patches),
+        conditions=[
+            ConditionCount(**asdict(condition), images=count)
+            for condition, count in sorted(Counter(conditions).items())
+        ],
+        training_data=[*inherited, *(_described(each, data.training) for each in data.sources)],
+        fine_tuned_from=base.identity if base else None,
+        steps=history.steps,
+        command=run.command(["synth", "train", *_source_words(data.sources)], options),
+        seed=settings.seed,
+        limits=_LIMITS,
     )
-    write_model(
-        out, card, {**fitted.files, "memory": remember(images, conditions, originals, base)}
-    )
-    checkpoint.unlink()
-    return GeneratorModel(out), fitted.history.losses
+    memory = _memory(data.training, images, conditions, base)
+    return GeneratorModel(write_model(run.model, card, {**files, "memory": memory})), history
 
 
-def _conditions(data: TrainingData, settings: TrainingSettings) -> list[Condition]:
+def _conditions(data: GeneratorData, settings: TrainingSettings) -> list[SampleCondition]:
     if settings.recipe == PAPER.name:
-        return [Condition(image.record.label) for image in data.training]
+        return [SampleCondition(image.record.label) for image in data.training]
     technology = {source.name: source.technology for source in data.sources}
     return [
-        Condition(i.record.label, i.view, technology[i.record.source], i.record.source)
+        SampleCondition(i.record.label, i.view, technology[i.record.source], i.record.source)
         for i in data.training
     ]
 
 
-def _run_identity(
-    images: Image,
-    conditions: list[Condition],
-    settings: TrainingSettings,
-    base: GeneratorModel | None,
-) -> dict[str, object]:
-    """What a run is made from. All but its length must stay the same for it to go on."""
+def _described(source: TrainingSource, images: Sequence[Harmonised]) -> dict[str, Any]:
+    own = [image.record for image in images if image.record.source == source.name]
     return {
-        **asdict(settings),
-        "images": hashlib.sha256(images.data).hexdigest(),
-        "labels": hashlib.sha256(ascii(conditions).encode()).hexdigest(),
-        "starting model": base.identity if base else None,
+        "name": source.name,
+        "images": len(own),
+        "patients": len({record.group for record in own}),
+        "terms": terms_of(source.name),
     }
 
 
-def _begin_run(folder: Path, identity: dict[str, object], force: bool) -> None:
-    record, checkpoint = folder / "run.json", folder / "checkpoint.safetensors"
-    if checkpoint.exists() and record.exists():
-        earlier = json.loads(record.read_text(encoding="utf-8"))
-        changed = [name for name, value in identity.items() if earlier.get(name) != value]
-        if not changed:  # The command to repeat may itself have had --force.
-            return
-        if not force:
-            if conflicts := [name for name in changed if name not in _LENGTHS]:
-                raise UserError(
-                    f"{folder.parent} holds a stopped run that differs in: {', '.join(conflicts)}. "
-                    "Repeat its command to go on, or start again with --force."
-                )
-            return
-    for stale in (checkpoint, folder.parent / CARD, *folder.glob("epoch-*.png")):
-        stale.unlink(missing_ok=True)
-    with new_file(record, force=True) as scratch:
-        scratch.write_text(json.dumps(identity, indent=2), encoding="utf-8")
+def _source_words(sources: Sequence[TrainingSource]) -> list[str]:
+    words = [source.name for source in sources if source.technology == UNKNOWN]
+    for technology in ("film", "digital"):
+        if names := [source.name for source in sources if source.technology == technology]:
+            words += [f"--{technology}", *names]
+    return words
+
+
+def _memory(
+    training: Sequence[Harmonised],
+    images: Image,
+    conditions: Sequence[SampleCondition],
+    base: GeneratorModel | None,
+) -> Arrays:
+    """What a model folder keeps of the training images, which is none of their pixels."""
+    unharmonised = np.array([image.original_fingerprint for image in training])
+    prints = [fingerprint(images), unharmonised, *([base.memory["fingerprints"]] if base else [])]
+    labels = np.array([condition.label for condition in conditions])
+    vectors = as_vectors(images)
+    means = [vectors[labels == label].mean(0) for label in sorted(set(labels))]
+    return {
+        "fingerprints": np.concatenate(prints),
+        "discriminant": fit_discriminant(images, conditions),
+        "class_means": np.array(means, np.float16),
+    }
+
+
+def evaluate(
+    model: GeneratorModel,
+    training: Sequence[Harmonised],
+    held_out: Sequence[Harmonised],
+    progress: Progress,
+) -> dict[str, Any]:
+    """Samples against held-out patients, at the paper's size and at the model's own.
+
+    The floor is what the training images themselves score in the samples' place.
+    """
+    if len(held_out) < LEAST_IMAGES:
+        return {}
+    count = min(EVALUATION_SAMPLES, len(training))
+    samples = np.array([sample.image for sample in model.samples(count, 0, None, progress)])
+    shown = model.as_shown(samples)
+    results: dict[str, Any] = {"split": "held-out patients; intervals are 95%"}
+    for size in sorted({PAPER.sizes[0], model.size}):
+        seen, unseen = (comparison.measured(part, size, progress) for part in (training, held_out))
+        synthetic = comparison.measure(samples, size, None, progress)
+        as_many = np.random.default_rng(0).permutation(len(seen)) < count
+        results[f"{size}x{size}"] = {
+            **comparison.compare(unseen, synthetic),
+            "floor": comparison.distances(unseen, seen.where(as_many)),
+            "copying": comparison.check_copying(
+                replace(synthetic, images=shown), seen, unseen
+            ).summary,
+        }
+    return results

@@ -14,7 +14,7 @@ _WORDS = {"label": "class", "view": "view", "technology": "technology", "source"
 
 
 @dataclass(frozen=True, order=True)
-class Condition:
+class SampleCondition:
     """Naming the source keeps the generator from learning a scanner's look as a class's."""
 
     label: str = UNKNOWN
@@ -26,23 +26,23 @@ class Condition:
         return [f"{_WORDS[name]}={value}" for name, value in asdict(self).items()]
 
 
-def vocabulary(conditions: Sequence[Condition]) -> list[str]:
+def vocabulary(conditions: Sequence[SampleCondition]) -> list[str]:
     return sorted({term for condition in set(conditions) for term in condition.terms()})
 
 
-def one_hot(conditions: Sequence[Condition], terms: Sequence[str]) -> npt.NDArray[np.float32]:
+def one_hot(conditions: Sequence[SampleCondition], terms: Sequence[str]) -> npt.NDArray[np.float32]:
     rows = {condition: np.isin(terms, condition.terms()) for condition in set(conditions)}
     return np.array([rows[condition] for condition in conditions], np.float32)
 
 
-def drawing_chances(conditions: Sequence[Condition]) -> npt.NDArray[np.float64]:
+def drawing_chances(conditions: Sequence[SampleCondition]) -> npt.NDArray[np.float64]:
     """Each source is drawn by the root of its size, so that a large one does not drown the rest."""
     sizes = Counter(condition.source for condition in conditions)
     weights = np.array([sizes[condition.source] ** -0.5 for condition in conditions])
     return np.asarray(weights / weights.sum())
 
 
-def matching(conditions: Sequence[Condition], **wanted: str | None) -> list[Condition]:
+def matching(conditions: Sequence[SampleCondition], **wanted: str | None) -> list[SampleCondition]:
     """Those with the wanted values, in any letter case. None means any value."""
     found = list(conditions)
     so_far = ""

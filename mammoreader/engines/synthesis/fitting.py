@@ -1,59 +1,55 @@
 """Training a generator by either recipe, and what is stored of it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 import torch
-from torch import nn
 
 from mammoreader.engines.fingerprints import Image
-from mammoreader.engines.model_folder import Arrays, weights_of
-from mammoreader.engines.synthesis.conditions import Condition, drawing_chances, one_hot, vocabulary
+from mammoreader.engines.synthesis.conditions import (
+    SampleCondition,
+    drawing_chances,
+    one_hot,
+    vocabulary,
+)
 from mammoreader.engines.synthesis.denoising import denoise
-from mammoreader.engines.synthesis.improved_recipe import LEARNING_RATE, ImprovedRecipe
+from mammoreader.engines.synthesis.improved_recipe import LEARNING_RATE, ImprovedTrainee
 from mammoreader.engines.synthesis.model import GeneratorModel
-from mammoreader.engines.synthesis.paper_recipe import PaperRecipe
+from mammoreader.engines.synthesis.paper_recipe import PaperTrainee
 from mammoreader.engines.synthesis.settings import PAPER, RECIPES, TrainingSettings
 from mammoreader.engines.synthesis.sheets import resized, sheet
-from mammoreader.engines.training import History, Plan, mixed_precision, train
-from mammoreader.progress import Progress, silent
+from mammoreader.engines.training import History, TrainingPlan, mixed_precision, train
+from mammoreader.engines.weights import Arrays, load_weights, weights_of
+from mammoreader.progress import Progress
 
 PAPER_SHEET_EPOCHS = (1, 2, 3, 45, 50, 99, 100)
 _SHEETS_A_RUN = 20
 
 
-@dataclass(frozen=True)
-class Fitted:
-    files: dict[str, Arrays]
-    history: History
-
-
 def fit_generator(
     images: Image,
-    conditions: Sequence[Condition],
+    conditions: Sequence[SampleCondition],
     settings: TrainingSettings,
-    checkpoint: Path | None = None,
-    base: GeneratorModel | None = None,
-    on_sheet: Callable[[int, Image], None] = lambda epoch, picture: None,
-    progress: Progress = silent,
-) -> Fitted:
+    checkpoint: Path,
+    base: GeneratorModel | None,
+    on_sheet: Callable[[int, Image], None],
+    progress: Progress,
+) -> tuple[dict[str, Arrays], History]:
     """Train on harmonised images. Now and then `on_sheet` is shown the same seeds' samples."""
     terms = vocabulary(conditions)
     labels = one_hot(conditions, terms)
     torch.manual_seed(settings.seed)
-    trainee: PaperRecipe | ImprovedRecipe
+    trainee: PaperTrainee | ImprovedTrainee
     if settings.recipe == PAPER.name:
         denoised = [denoise(image, settings.denoise or "median") for image in images]
         small = resized(denoised, PAPER.sizes[0])
-        trainee = PaperRecipe(small, labels, settings.loss or "cross-entropy", settings.seed)
+        trainee = PaperTrainee(small, labels, settings.loss or "cross-entropy", settings.seed)
     else:
         symmetric = np.array([settings.patches or c.view == "CC" for c in conditions])
         rate = LEARNING_RATE / 2 if base else LEARNING_RATE
-        trainee = ImprovedRecipe(images, labels, drawing_chances(conditions), symmetric, rate)
+        trainee = ImprovedTrainee(images, labels, drawing_chances(conditions), symmetric, rate)
         if base:
             _inherit(trainee, base, terms)
 
@@ -70,15 +66,15 @@ def fit_generator(
         if not within and (in_paper or epoch % interval == 0):
             show(history)
 
-    plan = Plan(steps, settings.seed, settings.minutes, "Training the generator")
+    plan = TrainingPlan(steps, settings.seed, settings.minutes, "Training the generator")
     history = train(trainee, plan, checkpoint, progress, after_step)
     show(history)
-    return Fitted({name: weights_of(part) for name, part in trainee.keepsakes.items()}, history)
+    return {name: weights_of(part) for name, part in trainee.keepsakes.items()}, history
 
 
 @torch.no_grad()
 def _preview(
-    trainee: PaperRecipe | ImprovedRecipe,
+    trainee: PaperTrainee | ImprovedTrainee,
     labels: npt.NDArray[np.float32],
     settings: TrainingSettings,
 ) -> Image:
@@ -98,7 +94,7 @@ def _preview(
     return sheet((pictures[:, 0].clamp(0, 1) * 255).round().byte().cpu().numpy(), columns)
 
 
-def _inherit(trainee: ImprovedRecipe, base: GeneratorModel, terms: Sequence[str]) -> None:
+def _inherit(trainee: ImprovedTrainee, base: GeneratorModel, terms: Sequence[str]) -> None:
     """Start from a trained model. A value it never met starts as the mean of its attribute's."""
     transfer = np.array([_blend(term, base.terms) for term in terms])
     generator = base.folder.arrays("weights")
@@ -106,17 +102,13 @@ def _inherit(trainee: ImprovedRecipe, base: GeneratorModel, terms: Sequence[str]
     critics = base.folder.arrays("discriminators")
     for key in [key for key in critics if ".verdict." in key]:
         critics[key] = np.concatenate([critics[key][:1], transfer @ critics[key][1:]])
+    # A model for a larger size has one more detail stage, which starts afresh.
     for network in (trainee.generator, trainee.average):
-        _load(network, generator)
-    _load(trainee.critics, critics)
+        load_weights(network, generator, strict=False)
+    load_weights(trainee.critics, critics)
 
 
 def _blend(term: str, known: Sequence[str]) -> npt.NDArray[np.float64]:
     attribute = term.partition("=")[0] + "="
     shares = [other == term if term in known else other.startswith(attribute) for other in known]
     return np.asarray(np.divide(shares, sum(shares)))
-
-
-def _load(network: nn.Module, arrays: dict[str, npt.NDArray[Any]]) -> None:
-    # A model for a larger size has one more detail stage, which starts afresh.
-    network.load_state_dict({key: torch.tensor(a) for key, a in arrays.items()}, strict=False)

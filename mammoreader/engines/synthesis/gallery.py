@@ -14,7 +14,7 @@ from mammoreader.engines.fingerprints import (
     fingerprint,
     near_copies,
 )
-from mammoreader.engines.synthesis.conditions import Condition
+from mammoreader.engines.synthesis.conditions import SampleCondition
 from mammoreader.engines.synthesis.harmonised import harmonise_all, list_images, stacked
 from mammoreader.engines.synthesis.measures import Features, nearest
 from mammoreader.engines.synthesis.model import GeneratorModel, Sample
@@ -72,7 +72,7 @@ def gallery(
     generator: GeneratorModel,
     count: int,
     seed: int,
-    among: Sequence[Condition] | None = None,
+    among: Sequence[SampleCondition] | None = None,
     real: RealLibrary | None = None,
     progress: Progress = silent,
 ) -> list[GalleryItem]:

@@ -19,7 +19,7 @@ from mammoreader.engines.synthesis.networks import (
 from mammoreader.engines.synthesis.settings import IMPROVED, LATENT_SIZE
 from mammoreader.engines.training import (
     Part,
-    Step,
+    TrainingStep,
     best_device,
     descend,
     mixed_precision,
@@ -41,7 +41,7 @@ AVERAGE_STEPS = 500
 MAX_SHIFT = 6
 
 
-class ImprovedRecipe:
+class ImprovedTrainee:
     """One discriminator sees each image reduced to 64x64, another a full-resolution crop of it.
 
     `chances` are the images' probabilities of being drawn. Those marked `symmetric` (CC views)
@@ -82,7 +82,7 @@ class ImprovedRecipe:
         """What the model folder stores. The discriminators are there for fine-tuning."""
         return {"weights": self.average, "discriminators": self.critics}
 
-    def step(self, step: Step) -> dict[str, float]:
+    def step(self, step: TrainingStep) -> dict[str, float]:
         self._schedule(step)
         real, labels = self._draw_real(step.rng)
         fake, disagreement = self._draw_fake(labels)
@@ -101,7 +101,7 @@ class ImprovedRecipe:
         self._update_average(step.index)
         return {"generator": fooling.item(), "discriminator": critic_loss.item()}
 
-    def _schedule(self, step: Step) -> None:
+    def _schedule(self, step: TrainingStep) -> None:
         """The generator goes slower than its critics, and ever more so, or it outruns them."""
         rate = self.rate * min(1, (step.index + 1) / 50, (1.02 - step.fraction) / DECAY_SHARE)
         lag = GENERATOR_PACE * min(1, SETTLING_STEPS / (step.index + 1))
@@ -185,7 +185,7 @@ def _optimisers(network: torch.nn.Module) -> list[torch.optim.Optimizer]:
         at_an_end = any(part in name for part in ("paint", "verdict", "decoder"))
         (matrices if name.endswith("weight") and not at_an_end else others).append(weight)
     adam = torch.optim.Adam(others, LEARNING_RATE, (0.0, 0.99), fused=True)
-    return [adam, Muon(matrices, LEARNING_RATE)]
+    return [adam, Muon(matrices, momentum=0.5, like_adam=True)]
 
 
 def choose_corners(drafts: Tensor, side: int) -> Tensor:

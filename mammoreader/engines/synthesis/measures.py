@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from mammoreader.stats.roc import rank_test
+
 Features = npt.NDArray[np.floating[Any]]
 
 NEIGHBOURS = 5
@@ -16,7 +18,7 @@ _ROWS_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
-class Estimate:
+class KernelDistance:
     """With its 95% interval."""
 
     value: float
@@ -41,7 +43,7 @@ def kernel_distance(
     synthetic: Features,
     real_patients: Sequence[str] | None = None,
     synthetic_patients: Sequence[str] | None = None,
-) -> Estimate:
+) -> KernelDistance:
     """KID (Bińkowski et al., 2018), unbiased, over all pairs.
 
     The interval is from a jackknife over blocks of patients and blocks of samples.
@@ -67,7 +69,7 @@ def kernel_distance(
     error = np.sqrt(sum((len(values) - 1) * np.var(values) for values in (without_x, without_y)))
     reach = float(stdtrit(min(len(all_x), len(all_y)) - 1, 0.975) * error)
     value = estimate(all_x, all_y)
-    return Estimate(value, value - reach, value + reach)
+    return KernelDistance(value, value - reach, value + reach)
 
 
 def _blocks(patients: Sequence[str] | None, count: int) -> npt.NDArray[np.float64]:
@@ -137,15 +139,6 @@ def _row_slices(count: int) -> Iterator[slice]:
     return (slice(start, start + _ROWS_AT_ONCE) for start in range(0, count, _ROWS_AT_ONCE))
 
 
-def rank_test(lower: Features, higher: Features) -> dict[str, float]:
-    """The chance that a `higher` value exceeds a `lower` one, and a one-sided Mann-Whitney p."""
-    from scipy.stats import mannwhitneyu
-
-    result = mannwhitneyu(higher.astype(float), lower.astype(float), alternative="greater")
-    auc = float(result.statistic) / (len(lower) * len(higher))
-    return {"auc": auc, "p": float(np.nan_to_num(result.pvalue, nan=1.0))}
-
-
 def patient_halves(patients: Sequence[str], rng: np.random.Generator) -> npt.NDArray[np.bool_]:
     names, numbers = np.unique(patients, return_inverse=True)
     return np.asarray(rng.permutation(len(names))[numbers] % 2 == 0)
@@ -183,6 +176,6 @@ def two_sample_test(
     on_synthetic = classifier.decision_function(synthetic[~synthetic_fit])
     return {
         "balanced_accuracy": float(((on_real <= 0).mean() + (on_synthetic > 0).mean()) / 2),
-        "auc": rank_test(on_real, on_synthetic)["auc"],
-        "p": rank_test(on_real[one_each(np.array(patients)[~real_fit])], on_synthetic)["p"],
+        "auc": rank_test(on_real, on_synthetic).auc,
+        "p": rank_test(on_real[one_each(np.array(patients)[~real_fit])], on_synthetic).p_higher,
     }

@@ -40,7 +40,7 @@ def _enlarged(logits: Tensor) -> Tensor:
     return functional.interpolate(logits, scale_factor=2.0, mode="bilinear")
 
 
-class Stage(nn.Module):
+class DoublingStage(nn.Module):
     """Doubles the feature maps and adds its share to the picture so far."""
 
     def __init__(self, widths: tuple[int, ...], interpolation: tuple[float, ...]) -> None:
@@ -73,14 +73,14 @@ class Generator(nn.Module):
         self.project = Dense(CODE_SIZE, 128 * 4 * 4, ACTIVATION_GAIN)
         self.draft_stages = nn.ModuleList(
             [
-                Stage((128, 128, 128), BOX),
-                Stage((128, 96, 96), BOX),
-                Stage((96, 48, 48), BOX),
-                Stage((48, 32), TENT),
+                DoublingStage((128, 128, 128), BOX),
+                DoublingStage((128, 96, 96), BOX),
+                DoublingStage((96, 48, 48), BOX),
+                DoublingStage((48, 32), TENT),
             ]
         )
-        further = [Stage((16, 16), TENT) for _ in range(self.zoom.bit_length() - 2)]
-        self.detail_stages = nn.ModuleList([Stage((32, 32, 16), TENT), *further])
+        further = [DoublingStage((16, 16), TENT) for _ in range(self.zoom.bit_length() - 2)]
+        self.detail_stages = nn.ModuleList([DoublingStage((32, 32, 16), TENT), *further])
 
     def encode(self, latents: Tensor, labels: Tensor) -> Tensor:
         return activate(self.mapping(torch.cat([latents, labels @ self.embedding / 2], 1)))

@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from mammoreader.engines.synthesis.networks import Noise
 from mammoreader.engines.synthesis.settings import PAPER, PAPER_LATENT_SIZE
-from mammoreader.engines.training import Part, Step, best_device, descend, mixed_precision
+from mammoreader.engines.training import Part, TrainingStep, best_device, descend, mixed_precision
 
 LEARNING_RATE = 0.0002
 BETAS = (0.5, 0.999)
@@ -57,7 +57,7 @@ def _initialise(layer: nn.Module) -> None:
         nn.init.normal_(layer.weight, std=0.02)
 
 
-class PaperRecipe:
+class PaperTrainee:
     def __init__(
         self, images: npt.NDArray[np.uint8], labels: npt.NDArray[np.float32], loss: str, seed: int
     ) -> None:
@@ -82,7 +82,7 @@ class PaperRecipe:
     def keepsakes(self) -> dict[str, nn.Module]:
         return {"weights": self.generator}
 
-    def step(self, step: Step) -> dict[str, float]:
+    def step(self, step: TrainingStep) -> dict[str, float]:
         self.generator.train()
         real, labels = self._batch(step.index)
         with mixed_precision(self.device):

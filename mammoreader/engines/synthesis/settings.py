@@ -15,7 +15,7 @@ DENOISERS = ("median", "wavelet", "none")
 
 
 @dataclass(frozen=True)
-class Recipe:
+class GeneratorRecipe:
     name: str
     sizes: tuple[int, ...]
     batch: int
@@ -25,8 +25,8 @@ class Recipe:
         return math.ceil(image_count / self.batch)
 
 
-IMPROVED = Recipe("improved", (256, 512), 16, LATENT_SIZE)
-PAPER = Recipe("paper", (64,), 64, PAPER_LATENT_SIZE)
+IMPROVED = GeneratorRecipe("improved", (256, 512), 16, LATENT_SIZE)
+PAPER = GeneratorRecipe("paper", (64,), 64, PAPER_LATENT_SIZE)
 RECIPES = {recipe.name: recipe for recipe in (IMPROVED, PAPER)}
 
 

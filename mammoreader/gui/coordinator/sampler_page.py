@@ -21,7 +21,7 @@ from mammoreader.engines.synthesis.gallery import (
     gallery,
     read_real_library,
 )
-from mammoreader.engines.synthesis.model import GeneratorModel
+from mammoreader.engines.synthesis.model import open_generator
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.coordinator.sample_details import SampleDetails, pixmap
@@ -45,7 +45,7 @@ class SamplerPage(QWidget):
         super().__init__(parent)
         self.setWindowTitle("Synthetic images")
         self.resize(1280, 720)
-        self.generator = GeneratorModel(model)
+        self.generator = open_generator(model)
         self.items: list[GalleryItem] = []
         self._real: RealLibrary | None = None
         self._job: Job | None = None
@@ -170,7 +170,7 @@ class SamplerPage(QWidget):
 
     def use_model(self, path: Path) -> None:
         try:
-            self.generator = GeneratorModel(path)
+            self.generator = open_generator(path)
         except UserError as error:
             show_error(self, error)
             return

@@ -52,7 +52,7 @@ class BacPanel(QScrollArea):
         self._make_controls()
         self._lay_out()
         self._connect()
-        self.about.setText(model_folder().card["summary"])
+        self.about.setText(model_folder().card.summary)
 
     def activate(self) -> None:
         """The first press runs the model; each later one hides or shows the overlay."""
@@ -63,7 +63,7 @@ class BacPanel(QScrollArea):
 
     def use_model(self, folder: Path) -> None:
         try:
-            self.about.setText(model_folder(folder).card["summary"])
+            self.about.setText(model_folder(folder).card.summary)
         except UserError as error:
             show_error(self, error)
             return

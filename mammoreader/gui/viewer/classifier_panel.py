@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 )
 
 from mammoreader.engines.classify.classifier import Classifier, Opinion, open_classifier
-from mammoreader.engines.classify.evaluation import Result, auc_text, main_result
+from mammoreader.engines.classify.evaluation import SourceResult, auc_text, main_result
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.viewer.stage import Shown
 from mammoreader.gui.widgets import button, label
@@ -219,7 +219,7 @@ class ClassifierPanel(QWidget):
         if opinion.reason:
             _set_text(self.reason, f"{opinion.reason[0].upper()}{opinion.reason[1:]}.")
         main = main_result(classifier.test_results)
-        others = [r for r in classifier.test_results if r is not main and r["auc"] is not None]
+        others = [r for r in classifier.test_results if r is not main and r.auc is not None]
         _set_text(self.evidence, f"Measured: {_evidence(main)}{_hit_rate(main)}" if main else "")
         _set_text(self.other_evidence, "\n".join(map(_evidence, others)))
 
@@ -248,18 +248,18 @@ def _set_text(widget: QLabel, text: str) -> None:
     widget.setVisible(bool(text))
 
 
-def _evidence(result: Result) -> str:
+def _evidence(result: SourceResult) -> str:
     return (
-        f"{auc_text(result)} on {result['images']} images of {result['patients']} test patients "
-        f"from {result['source']}."
+        f"{auc_text(result)} on {result.images} images of {result.patients} test patients "
+        f"from {result.source}."
     )
 
 
-def _hit_rate(result: Result) -> str:
-    if not result["heat_map"]:
+def _hit_rate(result: SourceResult) -> str:
+    if not result.heat_map:
         return ""
     return (
-        f" The heat map's peak lay on the lesion in {result['heat_map']['hit_rate']:.0%} of "
-        f"{result['heat_map']['masks']} marked images. "
+        f" The heat map's peak lay on the lesion in {result.heat_map.hit_rate:.0%} of "
+        f"{result.heat_map.masks} marked images. "
         "It marks the likeliest place even in a normal breast."
     )

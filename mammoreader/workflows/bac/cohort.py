@@ -61,13 +61,13 @@ def run_bac(
     if spacing_mm is not None and not SPACINGS_MM[0] <= spacing_mm <= SPACINGS_MM[1]:
         raise UserError(f"The spacing must be {SPACINGS_MM[0]} to {SPACINGS_MM[1]} mm a pixel.")
     folder = model_folder(model)
-    folder.arrays()
+    folder.checked()
     sources, problems = _cohort(given, out, progress)
     if not (out / JOURNAL).exists():
         refuse_existing(out, force)
     job = _Job(out.resolve(), spacing_mm, folder.path.resolve(), dicom_seg)
     stems = _mask_stems(sources, given)
-    settings = [folder.card["files"], folder.card["rule"], dicom_seg]
+    settings = [folder.card.files, folder.as_written["rule"], dicom_seg]
     outcomes = run_cohort(
         [
             _Item(**{**vars(each), "path": absolute(each.path)}, stem=stems[each])

@@ -71,7 +71,7 @@ def classify_images(
         listing.sources,
         score,
         journal=journal,
-        settings=f"{classifier.folder.card['files']} {classifier.why_unproven} {unproven}",
+        settings=f"{classifier.folder.card.files} {classifier.why_unproven} {unproven}",
         force=force,
         stage="Scoring",
         progress=progress,

@@ -1,36 +1,31 @@
 """Training a classifier on labelled images, and measuring one on patients it has not seen."""
 
-import hashlib
-import shlex
-import shutil
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import msgspec
 
 from mammoreader.collection.labelled import read_labelled
-from mammoreader.collection.terms import terms_of
 from mammoreader.engines.classify.building import build_classifier
-from mammoreader.engines.classify.cases import Case, Splits, balancing_weights, split_cases
+from mammoreader.engines.classify.cases import Splits, balancing_weights, split_cases
 from mammoreader.engines.classify.classifier import Classifier, open_classifier
-from mammoreader.engines.classify.evaluation import Result
-from mammoreader.engines.classify.method import Options
+from mammoreader.engines.classify.method import FitOptions
 from mammoreader.engines.classify.methods import method_named
 from mammoreader.engines.classify.opening import open_cases, positive_classes
-from mammoreader.engines.model_folder import write_card
+from mammoreader.engines.training_run import TrainingRun
 from mammoreader.errors import UserError
-from mammoreader.outputs import refuse_existing
+from mammoreader.imaging.sources import Paths
 from mammoreader.progress import Progress, silent
 
-Data = str | Path | Sequence[str | Path]
 _LEAST_PATIENTS = 4  # of each class: two to learn from, one to calibrate on and one to test
 _TAKE_WEIGHTS = ("alexnet", "lesion-attention")
 
 
 @dataclass(frozen=True)
-class TrainingData:
+class CheckedData:
     """What will be trained on. `classes` has rows of (source, class, images, patients)."""
 
     classes: Sequence[tuple[str, str, int, int]]
@@ -40,8 +35,8 @@ class TrainingData:
 
 
 def check_training_data(
-    data: Data, target: str = "malignant", seed: int = 0, progress: Progress = silent
-) -> TrainingData:
+    data: Paths, target: str = "malignant", seed: int = 0, progress: Progress = silent
+) -> CheckedData:
     """Open every image and divide the patients, without training."""
     if not 0 <= seed < 2**63:
         raise UserError(f"The seed must be 0 or more, not {seed}.")
@@ -66,11 +61,11 @@ def check_training_data(
     for source in dict.fromkeys(case.source for case in cases):
         if len({case.positive for case in cases if case.source == source}) == 1:
             problems.append(f"{source} has one class only, so it teaches only where lesions are")
-    return TrainingData(labelled.summary(), sorted(positive), splits, problems)
+    return CheckedData(labelled.summary(), sorted(positive), splits, problems)
 
 
 def train_classifier(
-    data: Data,
+    data: Paths,
     out: str | Path,
     method: str = "lesion-attention",
     *,
@@ -80,52 +75,35 @@ def train_classifier(
     weights: str | Path | None = None,
     test: bool = True,
     force: bool = False,
-    before_training: Callable[[TrainingData], None] = lambda data: None,
+    before_training: Callable[[CheckedData], None] = lambda data: None,
     progress: Progress = silent,
 ) -> Classifier:
     """Train, calibrate on validation patients and, with `test`, score the test patients once.
 
     The same call goes on from where an interrupted one stopped.
     """
-    out, weights = Path(out), Path(weights) if weights else None
+    weights = Path(weights) if weights else None
     target = target or method_named(method).target
-    _check_options(out, method, epochs, weights)
-    refuse_existing(out, force)
+    _check_options(method, epochs, weights)
+    run = TrainingRun(Path(out), force)
     checked = check_training_data(data, target, seed, progress)
     before_training(checked)
-    splits = checked.splits
-    command = _command(splits, out, method, target, seed, epochs, weights)
-    card = {
-        "name": out.resolve().name,
-        "method": method,
-        "target": target if len(checked.positive) > 1 else checked.positive[0],
-        "training_data": _describe(splits),
-        "split": "by patient: "
-        + (
-            "as the data gives it"
-            if splits.test and splits.test[0].split
-            else "drawn from the seed"
-        ),
-        "command": command,
-    }
-    workspace = _workspace(out, command, splits)
-    build_classifier(
-        workspace / "model", card, splits, Options(seed, epochs, weights, workspace), progress
-    )
-    if test and splits.test:
-        record_test(Classifier(workspace / "model", threads=1), splits.test, progress)
-    shutil.copytree(workspace / "model", out, dirs_exist_ok=True)
-    shutil.rmtree(workspace)
-    return Classifier(out)
+    target = target if len(checked.positive) > 1 else checked.positive[0]
+    options = FitOptions(seed, epochs, weights, run)
+    built = build_classifier(run, method, target, checked.splits, options, progress)
+    if test and checked.splits.test:
+        built.record_test(checked.splits.test, progress)
+    run.finish()
+    return open_classifier(run.out)
 
 
 def evaluate_classifier(
-    data: Data,
+    data: Paths,
     model: str | Path | None = None,
     *,
     record: bool = False,
     progress: Progress = silent,
-) -> tuple[list[Result], list[str]]:
+) -> tuple[list[dict[str, Any]], list[str]]:
     """Results by source, and notes. Where the data names test patients, only they are scored.
 
     Patients with an image that the model learnt from are left out. `record` makes these the test
@@ -145,66 +123,15 @@ def evaluate_classifier(
     cases = [case for case in cases if case.patient not in known]
     if not cases:
         raise UserError(f"No image is left to measure the model on: {notes[-1]}.")
-    measure = record_test if record else Classifier.measure
-    return measure(classifier, cases, progress), notes
+    measure = classifier.record_test if record else classifier.measure
+    return json.loads(msgspec.json.encode(measure(cases, progress))), notes
 
 
-def record_test(classifier: Classifier, cases: Sequence[Case], progress: Progress) -> list[Result]:
-    card, results = classifier.folder.card, classifier.measure(cases, progress)
-    scorings = card["results"]["test_scorings"] + 1
-    recorded = {**card["results"], "test": results, "test_scorings": scorings}
-    write_card(classifier.folder.path, {**card, "results": recorded})
-    return results
-
-
-def _check_options(out: Path, method: str, epochs: int | None, weights: Path | None) -> None:
+def _check_options(method: str, epochs: int | None, weights: Path | None) -> None:
     method_named(method)
-    if out.is_file():
-        raise UserError(f"{out} is a file. Name a folder for the model.")
     if epochs is not None and epochs < 1:
         raise UserError(f"The number of epochs must be 1 or more, not {epochs}.")
     if weights and method not in _TAKE_WEIGHTS:
         raise UserError(f"Only {' and '.join(_TAKE_WEIGHTS)} start from a file of weights.")
     if weights and not weights.is_file():
         raise UserError(f"{weights} is not a file.")
-
-
-def _workspace(out: Path, command: str, splits: Splits) -> Path:
-    """Named by the options and the data, so that only the very same job resumes from it."""
-    digest = hashlib.sha256(command.encode())
-    for part in (splits.training, splits.validation):
-        for case in part:
-            digest.update(f"{case.fingerprint} {case.positive} {case.view.box}".encode())
-            digest.update(b"" if case.lesion is None else np.ascontiguousarray(case.lesion).data)
-    out = out.resolve()
-    workspace = out.with_name(f".{out.name}.training-{digest.hexdigest()[:12]}")
-    workspace.mkdir(parents=True, exist_ok=True)
-    return workspace
-
-
-def _describe(splits: Splits) -> list[dict[str, Any]]:
-    described = []
-    for source in dict.fromkeys(case.source for case in splits.training + splits.validation):
-        entry: dict[str, Any] = {"name": source, "terms": terms_of(source)}
-        for name, part in (("training", splits.training), ("validation", splits.validation)):
-            own = [case for case in part if case.source == source]
-            entry[name] = {"images": len(own), "patients": len({case.patient for case in own})}
-        described.append(entry)
-    return described
-
-
-def _command(
-    splits: Splits,
-    out: Path,
-    method: str,
-    target: str,
-    seed: int,
-    epochs: int | None,
-    weights: Path | None,
-) -> str:
-    """With folders by name alone: a card travels, and a path can name a person."""
-    words = ["mammoreader", "classify", "train"]
-    words += dict.fromkeys(case.source for case in splits.training)
-    words += ["--out", out.resolve().name, "--method", method, "--target", target]
-    words += ["--seed", str(seed), *(["--epochs", str(epochs)] if epochs else [])]
-    return shlex.join(words + (["--weights", weights.name] if weights else []))

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mammoreader.collection.labelled import LabelledImage
-from mammoreader.engines.fingerprints import NEAR_COPY, Image, fingerprint, near_copies
-from mammoreader.engines.synthesis.harmonised import Harmonised, harmonise_all, list_images, stacked
+from mammoreader.engines.fingerprints import NEAR_COPY, Image
+from mammoreader.engines.synthesis.harmonised import Harmonised, harmonise_all, list_images
 from mammoreader.engines.synthesis.measures import LEAST_IMAGES
 from mammoreader.engines.synthesis.settings import require_seed
 from mammoreader.engines.synthesis.validity import REFERENCES, ClassValidity, assess_classes
@@ -22,7 +22,7 @@ from mammoreader.report.style import save_figure
 from mammoreader.tables.writing import write_csv
 
 if TYPE_CHECKING:
-    from mammoreader.engines.synthesis.comparison import CopyCheck, Measured
+    from mammoreader.engines.synthesis.comparison import CopyCheck, MeasuredImages
 
 NOT_CHECKED = "Copying was not checked: name the generator's training images with --training."
 _USUAL_SIZE = 256
@@ -66,10 +66,7 @@ def assess_generator(
 
     from mammoreader.engines.synthesis import comparison
 
-    measured = [
-        comparison.measure(stacked(images), size, [i.record.group for i in images], progress)
-        for images in sets
-    ]
+    measured = [comparison.measured(images, size, progress) for images in sets]
     classes = assess_classes(
         measured[0].images, _labels(sets[0]), measured[1].images, _labels(sets[1]), reference
     )
@@ -77,7 +74,7 @@ def assess_generator(
     if training is None:
         notes.append(NOT_CHECKED)
     else:
-        held_out = _never_trained_on(sets[0], sets[2], notes)
+        held_out = comparison.never_trained_on(sets[0], sets[2], notes)
         copying = comparison.check_copying(measured[1], measured[2], measured[0].where(held_out))
     result = {
         **comparison.compare(measured[0], measured[1], seed),
@@ -117,22 +114,6 @@ def _read(
 
 def _labels(images: Sequence[Harmonised]) -> list[str]:
     return [image.record.label for image in images]
-
-
-def _never_trained_on(
-    real: list[Harmonised], training: list[Harmonised], notes: list[str]
-) -> "np.ndarray[Any, np.dtype[np.bool_]]":
-    """Flags the real images of patients who have no image among the training images."""
-    copied = near_copies(fingerprint(stacked(real)), fingerprint(stacked(training)))
-    seen = {image.record.group for image in training}
-    seen |= {image.record.group for image, copy in zip(real, copied, strict=True) if copy}
-    held_out = np.array([image.record.group not in seen for image in real])
-    if not held_out.all():
-        notes.append(
-            f"{(~held_out).sum()} of the {len(real)} real images are of training patients. The "
-            "copy check leaves them out; in the other measures they flatter the generator."
-        )
-    return held_out
 
 
 def _copied(
@@ -177,7 +158,7 @@ def _write_tables(
 def _write_figures(
     out: Path,
     classes: list[ClassValidity],
-    measured: "list[Measured]",
+    measured: "list[MeasuredImages]",
     copying: "CopyCheck | None",
 ) -> None:
     real, synthetic = measured[:2]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from mammoreader.engines.synthesis.conditions import Condition, matching
+from mammoreader.engines.synthesis.conditions import SampleCondition, matching
 from mammoreader.engines.synthesis.harmonised import MOST_IMAGES
 from mammoreader.engines.synthesis.model import GeneratorModel, open_generator
 from mammoreader.engines.synthesis.sample_files import save_sample
@@ -47,7 +47,7 @@ def sample_images(
     refuse_existing(out, force)
     out.mkdir(parents=True, exist_ok=True)
 
-    def draw(index: int) -> tuple[str, Condition]:
+    def draw(index: int) -> tuple[str, SampleCondition]:
         sample = generator.sample(seed, index, among)
         name = f"synthetic-{seed}-{index + 1:05d}.png"
         save_sample(sample, generator, out / name)
@@ -70,7 +70,7 @@ def choose_conditions(
     view: str | None = None,
     technology: str | None = None,
     source: str | None = None,
-) -> Sequence[Condition]:
+) -> Sequence[SampleCondition]:
     label = class_name(label) if label else None
     return matching(
         generator.conditions, label=label, view=view, technology=technology, source=source

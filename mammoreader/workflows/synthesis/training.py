@@ -1,6 +1,5 @@
 """`synth train`: from labelled folders to a generator's model folder."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,22 +7,25 @@ from typing import Any
 import numpy as np
 
 from mammoreader.collection.labelled import keep_patients_whole
-from mammoreader.engines.model_folder import CARD, write_card
-from mammoreader.engines.synthesis.building import LEAST_IMAGES, TrainingData, fit_and_store
-from mammoreader.engines.synthesis.card import TrainingSource, evaluate
+from mammoreader.engines.splitting import hold_out
+from mammoreader.engines.synthesis.building import (
+    LEAST_TRAINING_IMAGES,
+    GeneratorData,
+    TrainingSource,
+    build_generator,
+    evaluate,
+)
 from mammoreader.engines.synthesis.conditions import UNKNOWN
 from mammoreader.engines.synthesis.harmonised import Harmonised, harmonise_all, list_images
-from mammoreader.engines.synthesis.model import GeneratorModel
+from mammoreader.engines.synthesis.model import GeneratorModel, open_generator
 from mammoreader.engines.synthesis.settings import IMPROVED, PAPER, TrainingSettings
+from mammoreader.engines.training_run import PICTURES, TrainingRun
 from mammoreader.errors import UserError
 from mammoreader.imaging.harmonise import Harmonising
-from mammoreader.locations import shipped_model
-from mammoreader.outputs import refuse_existing
+from mammoreader.imaging.sources import Paths
 from mammoreader.progress import Progress, silent
 from mammoreader.report.style import save_figure
 from mammoreader.report.synthesis_figures import loss_curves
-
-Paths = str | Path | Sequence[str | Path]
 
 _PATIENTS_FOR_HOLDING_OUT = 100
 _HELD_OUT_SHARE = 0.15
@@ -49,16 +51,14 @@ def train_generator(
     force: bool = False,
     progress: Progress = silent,
 ) -> TrainedGenerator:
-    """Train a generator into the folder `out`, or go on with the stopped run that it holds.
+    """Train a generator into the folder `out`, or go on with a stopped run for it.
 
     `film` and `digital` are sets known to be of that kind; `data` are sets of either. `fine_tune`
     starts from that model folder, or if True from the shipped model.
     """
-    out, settings = Path(out), settings or TrainingSettings()
-    if (out / CARD).exists() or not (out / "training" / "run.json").exists():
-        refuse_existing(out, force)
+    run, settings = TrainingRun(Path(out), force), settings or TrainingSettings()
     base = _base_model(fine_tune, settings)
-    if base and base.folder.path.resolve() == out.resolve():
+    if base and base.folder.path.resolve() == run.out.resolve():
         raise UserError(f"{out} is the model to start from. Name another folder for the new one.")
     size = settings.size or (base.size if base else IMPROVED.sizes[0])
     sources = [
@@ -69,20 +69,20 @@ def train_generator(
     notes: list[str] = []
     # The paper's recipe denoises before it reduces, so it too starts from the larger size.
     images = _read_data(sources, max(size, IMPROVED.sizes[0]), settings, notes, progress)
-    model, losses = fit_and_store(out, images, settings, base, force, progress)
-    save_figure(loss_curves(losses), out / "training" / "losses.png", force=True)
+    model, history = build_generator(run, images, settings, base, progress)
+    save_figure(loss_curves(history.losses), run.model / PICTURES / "losses.png", force=True)
     results = evaluate(model, images.training, images.held_out, progress)
     if not results:
         notes.append("Too few patients were held out to measure the model; see `synth assess`.")
-    return TrainedGenerator(
-        out, write_card(out, model.folder.card | {"results": results}).card, notes
-    )
+    card = model.folder.amended(results=results).as_written
+    run.finish()
+    return TrainedGenerator(run.out, card, notes)
 
 
 def _base_model(fine_tune: bool | str | Path, settings: TrainingSettings) -> GeneratorModel | None:
     if not fine_tune:
         return None
-    base = GeneratorModel(shipped_model("dcgan") if fine_tune is True else fine_tune)
+    base = open_generator(None if fine_tune is True else fine_tune)
     if PAPER.name in (base.recipe.name, settings.recipe):
         raise UserError(
             "Fine-tuning needs the improved recipe, for both the old model and the new."
@@ -96,7 +96,7 @@ def _read_data(
     settings: TrainingSettings,
     notes: list[str],
     progress: Progress,
-) -> TrainingData:
+) -> GeneratorData:
     if not sources:
         raise UserError("Name at least one folder or label table to train on.")
     names = [source.name for source in sources]
@@ -110,22 +110,20 @@ def _read_data(
     records, overlaps = keep_patients_whole(records)
     notes += overlaps
     images = harmonise_all(records, size, Harmonising(patches=settings.patches), notes, progress)
-    spared = _held_out_patients(images, settings.seed)
-    training = [image for image in images if image.record.group not in spared]
-    if len(training) < LEAST_IMAGES:
+    training, held_out = _split(images, settings.seed)
+    if len(training) < LEAST_TRAINING_IMAGES:
         causes = f" {notes[-1]}." if notes else ""
-        raise UserError(
-            f"Training needs at least {LEAST_IMAGES} images and has {len(training)}.{causes}"
-        )
+        needed = f"Training needs at least {LEAST_TRAINING_IMAGES} images"
+        raise UserError(f"{needed} and has {len(training)}.{causes}")
     if enlarged := sum(image.native_size < 0.9 * size for image in training):
         notes.append(f"{enlarged} training images were enlarged to reach {size} pixels")
-    return TrainingData(sources, training, [i for i in images if i.record.group in spared])
+    return GeneratorData(sources, training, held_out)
 
 
-def _held_out_patients(images: list[Harmonised], seed: int) -> set[str]:
-    """The table's own, if it has a split; otherwise a share of a set that can spare it."""
+def _split(images: list[Harmonised], seed: int) -> tuple[list[Harmonised], list[Harmonised]]:
+    """By the table's own split, if it has one; otherwise a share of a set that can spare it."""
     if any(image.record.split for image in images):
-        return {i.record.group for i in images if i.record.split in ("test", "validation")}
-    patients = list(dict.fromkeys(image.record.group for image in images))
-    count = round(_HELD_OUT_SHARE * len(patients)) * (len(patients) >= _PATIENTS_FOR_HOLDING_OUT)
-    return {patients[i] for i in np.random.default_rng(seed).permutation(len(patients))[:count]}
+        held_out = [image for image in images if image.record.split in ("test", "validation")]
+        return [i for i in images if i.record.split not in ("test", "validation")], held_out
+    rng, fewest = np.random.default_rng(seed), _PATIENTS_FOR_HOLDING_OUT
+    return hold_out(images, _HELD_OUT_SHARE, rng, lambda image: image.record.group, fewest=fewest)

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from mammoreader.engines.bac.contrast import local_contrast, resample
-from mammoreader.engines.bac.model import BacModel, architecture_of, load_model, network_of
+from mammoreader.engines.bac.model import BacModel, load_model, network_of
 from mammoreader.engines.bac.network import DenseKUNet
 from mammoreader.engines.bac.probability import Maps, sigmoid, tiled_logits
 from mammoreader.engines.runtime import TorchPredictor
@@ -57,7 +57,7 @@ def test_the_fast_path_agrees_with_plain_torch():
 
 def test_tiles_leave_no_seams():
     folder = load_model().folder
-    predict, multiple = TorchPredictor(network_of(folder)), architecture_of(folder).multiple
+    predict, multiple = TorchPredictor(network_of(folder)), folder.card.network.multiple
     contrast = local_contrast(calcified_breast()[0])[:900, :500]
     whole, tiled = (sigmoid(tiled_logits(contrast, predict, multiple, t)) for t in (1024, 576))
     assert whole.max() > 0.9

@@ -1,0 +1,38 @@
+"""Holding patients out of training."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+Held = TypeVar("Held")
+
+
+def hold_out(
+    images: Sequence[Held],
+    share: float,
+    rng: np.random.Generator,
+    patient_of: Callable[[Held], Hashable],
+    stratum_of: Callable[[list[Held]], Hashable] = lambda images: None,
+    fewest: int = 2,
+) -> tuple[list[Held], list[Held]]:
+    """(kept, held out), with about `share` of each stratum's patients held out, and at least one.
+
+    `stratum_of` is given one patient's images. A stratum of under `fewest` patients is kept whole.
+    """
+    patients: dict[Hashable, list[Held]] = defaultdict(list)
+    for image in images:
+        patients[patient_of(image)].append(image)
+    strata: dict[Hashable, list[Hashable]] = defaultdict(list)
+    for patient, own in patients.items():
+        strata[stratum_of(own)].append(patient)
+    held: set[Hashable] = set()
+    for stratum in strata.values():
+        if len(stratum) >= fewest:
+            count = min(max(round(share * len(stratum)), 1), len(stratum) - 1)
+            held.update(stratum[index] for index in rng.permutation(len(stratum))[:count])
+    return (
+        [image for image in images if patient_of(image) not in held],
+        [image for image in images if patient_of(image) in held],
+    )
