@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from mammoreader.parallel import worker_count
 from mammoreader.progress import Progress, silent
 
 Record = dict[str, Any]
+_Attempt = tuple[Record | None, str]
 
 
 @dataclass(frozen=True)
@@ -58,42 +60,49 @@ def run_cohort(
     for index, key in enumerate(keys):
         if key in earlier and still_valid(sources[index], earlier[key]):
             outcomes[index] = Outcome(sources[index], earlier[key], resumed=True)
-    waiting = iter([index for index in range(len(sources)) if index not in outcomes])
+    waiting = [index for index in range(len(sources)) if index not in outcomes]
     progress(stage, len(outcomes), len(sources))
     with _executor(workers, cluster) as (executor, width):
-        running: dict[Future[tuple[Record | None, str]], int] = {}
-        while len(outcomes) < len(sources):
-            for index in islice(waiting, width - len(running)):
-                running[executor.submit(_attempt, job, sources[index])] = index
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                index = running.pop(future)
-                record, failure = _received(future, sources[index])
-                outcomes[index] = Outcome(sources[index], record, failure)
-                if log and record is not None:
-                    log.add(keys[index], record)
+        start = partial(executor.submit, _attempt, job)
+        for index, (record, failure) in _as_finished(start, sources, waiting, width):
+            outcomes[index] = Outcome(sources[index], record, failure)
+            if log and record is not None:
+                log.add(keys[index], record)
             progress(stage, len(outcomes), len(sources))
     return [outcomes[index] for index in range(len(sources))]
 
 
-def _attempt(
-    job: Callable[[ImageSource], Record], source: ImageSource
-) -> tuple[Record | None, str]:
+def _as_finished(
+    start: Callable[[ImageSource], Future[_Attempt]],
+    sources: Sequence[ImageSource],
+    indices: Sequence[int],
+    width: int,
+) -> Iterator[tuple[int, _Attempt]]:
+    """A worker that dies takes down all the images that it holds, so each is tried again alone."""
+    waiting, lost = iter(indices), []
+    running = {start(sources[index]): index for index in islice(waiting, width)}
+    while running:
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            index = running.pop(future)
+            if not future.cancelled() and future.exception() is None:
+                yield index, future.result()
+            elif width > 1:
+                lost.append(index)
+            else:
+                cause = "its worker stopped, perhaps for lack of memory"
+                yield index, (None, f"{sources[index].path}: {cause}")
+            running |= {start(sources[index]): index for index in islice(waiting, 1)}
+    if lost:
+        yield from _as_finished(start, sources, lost, 1)
+
+
+def _attempt(job: Callable[[ImageSource], Record], source: ImageSource) -> _Attempt:
     try:
         return job(source), ""
     except (UserError, OSError) as error:
         return None, str(error)
     except Exception as error:  # One odd file must not cost a night's run.
         return None, f"{source.path}: unexpected {type(error).__name__}: {error}"
-
-
-def _received(
-    future: Future[tuple[Record | None, str]], source: ImageSource
-) -> tuple[Record | None, str]:
-    try:
-        return future.result()
-    except Exception as error:  # Not the job's own, which `_attempt` has caught.
-        cause = f"its worker stopped, perhaps for lack of memory ({type(error).__name__})"
-        return None, f"{source.path}: {cause}"
 
 
 @contextmanager

@@ -73,7 +73,7 @@ def test_a_worker_that_dies_costs_only_its_image_which_the_next_run_retries(sour
         return os._exit(1) if source.path.stem == "0" else {}
 
     journal = tmp_path / "journal"
-    with dask.config.set({"distributed.scheduler.allowed-failures": 1}):
+    with dask.config.set({"distributed.scheduler.allowed-failures": 0}):
         outcomes = run_cohort(
             sources, die_on_the_first, journal=journal, cluster="local", workers=1
         )
