@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -63,7 +62,10 @@ def run_cohort(
     waiting = [index for index in range(len(sources)) if index not in outcomes]
     progress(stage, len(outcomes), len(sources))
     with _executor(workers, cluster) as (executor, width):
-        start = partial(executor.submit, _attempt, job)
+
+        def start(source: ImageSource) -> Future[_Attempt]:
+            return executor.submit(_attempt, job, source)
+
         for index, (record, failure) in _as_finished(start, sources, waiting, width):
             outcomes[index] = Outcome(sources[index], record, failure)
             if log and record is not None:

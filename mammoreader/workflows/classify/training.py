@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from mammoreader.collection.files import Paths
 from mammoreader.collection.labelled import read_labelled
 from mammoreader.engines.classify.building import build_classifier
 from mammoreader.engines.classify.cases import Splits, balancing_weights, split_cases
@@ -19,7 +20,6 @@ from mammoreader.engines.training_run import TrainingRun
 from mammoreader.errors import UserError
 from mammoreader.progress import Progress, silent
 
-Data = str | Path | Sequence[str | Path]
 _LEAST_PATIENTS = 4  # of each class: two to learn from, one to calibrate on and one to test
 _TAKE_WEIGHTS = ("alexnet", "lesion-attention")
 
@@ -35,7 +35,7 @@ class CheckedData:
 
 
 def check_training_data(
-    data: Data, target: str = "malignant", seed: int = 0, progress: Progress = silent
+    data: Paths, target: str = "malignant", seed: int = 0, progress: Progress = silent
 ) -> CheckedData:
     """Open every image and divide the patients, without training."""
     if not 0 <= seed < 2**63:
@@ -65,7 +65,7 @@ def check_training_data(
 
 
 def train_classifier(
-    data: Data,
+    data: Paths,
     out: str | Path,
     method: str = "lesion-attention",
     *,
@@ -98,7 +98,7 @@ def train_classifier(
 
 
 def evaluate_classifier(
-    data: Data,
+    data: Paths,
     model: str | Path | None = None,
     *,
     record: bool = False,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mammoreader.collection.files import Paths
 from mammoreader.collection.labelled import keep_patients_whole
 from mammoreader.engines.splitting import hold_out
 from mammoreader.engines.synthesis.building import (
@@ -22,7 +23,6 @@ from mammoreader.engines.synthesis.settings import IMPROVED, PAPER, TrainingSett
 from mammoreader.engines.training_run import PICTURES, TrainingRun
 from mammoreader.errors import UserError
 from mammoreader.imaging.harmonise import Harmonising
-from mammoreader.imaging.sources import Paths
 from mammoreader.progress import Progress, silent
 from mammoreader.report.style import save_figure
 from mammoreader.report.synthesis_figures import loss_curves
