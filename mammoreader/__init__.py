@@ -35,7 +35,8 @@ _MODULES = {
     "workflows.report": ["write_report"],
     "papers.papers": ["reproduce"],
     "workflows.study.audit": ["study_audit", "accept_audit"],
-    "workflows.study.creation": ["create_study"],
+    "workflows.study.creation": ["create_study", "survey_study"],
+    "workflows.study.sources": ["case_sources"],
     "workflows.study.management": [
         *("study_status", "verify_study", "open_sitting", "write_packet", "write_answers"),
         *("merge_answers", "add_reader", "withdraw_reader", "withdraw_case", "black_out_regions"),

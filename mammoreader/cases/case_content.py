@@ -1,106 +1,90 @@
 """Loading one diagnostic case: its images at their own depth, its lesions and its aids."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from datetime import date
 
-import cv2
-import numpy as np
-
-from mammoreader.cases.case_rows import CaseRow
-from mammoreader.cases.model_aids import AidMaker, read_mask
+from mammoreader.cases.exam_cases import ExamCase, Meanings
+from mammoreader.cases.lesions import numbered_lesions
+from mammoreader.cases.model_aids import Examined, aids_for
 from mammoreader.cases.text_screening import screen_text
-from mammoreader.collection.screening import WRITING, is_writing
+from mammoreader.collection.patients import CollectedImage
+from mammoreader.collection.screening import pixel_fault
 from mammoreader.errors import UserError
 from mammoreader.imaging.display import display_values
 from mammoreader.imaging.loading import load
-from mammoreader.imaging.mammogram import OTHER_BODY_PART, OTHER_MODALITY, Pixels
+from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.study.audit_record import ImageFacts
-from mammoreader.study.drafts import Aid, CaseContent, DraftImage, Lesion
-from mammoreader.study.pictures import PRIOR
+from mammoreader.study.drafts import CaseContent, DraftImage
+from mammoreader.study.linkage import Origin
 from mammoreader.study.protocol import Protocol
 
-_LEAST_LESION_SHARE = 0.02  # smaller specks of a mask are not lesions of their own
+
+def case_content(case: ExamCase, meanings: Meanings, protocol: Protocol) -> CaseContent:
+    ordered = sorted(case.images, key=_place_in_case)
+    opened = [Examined(slot, image, _opened(image)) for slot, image in enumerate(ordered)]
+    images = [_draft(each, ordered, protocol.cases.remove_text) for each in opened]
+    current = [each for each in opened if not each.image.prior]
+    aided = {
+        modality.name: aids_for(
+            modality, [each for each in current if each.image.modality in ("", modality.name)]
+        )
+        for modality in protocol.modalities
+        if modality.findings != "none"
+    }
+    return CaseContent(
+        images,
+        lesions=numbered_lesions(current, meanings, protocol.takes_marks) if case.truth else [],
+        aids=[aid for each in aided.values() for aid in each.aids],
+        model_scores={name: each.score for name, each in aided.items() if each.score is not None},
+        seen_in_training=any(each.seen_in_training for each in aided.values()),
+    )
 
 
-def case_content(
-    rows: Sequence[CaseRow], truth: int | None, protocol: Protocol, makers: Mapping[str, AidMaker]
-) -> CaseContent:
-    # A fixed order, since a table often lists the diseased breast first.
-    ordered = sorted(rows, key=lambda row: (row.prior, row.view or "", row.side != "R", row.key))
-    slots: dict[tuple[Path, str | None], int] = {}
-    images: list[DraftImage] = []
-    for row in ordered:
-        if slots.setdefault((row.source.path, row.modality), len(images)) == len(images):
-            images.append(_prepared(row, protocol))
-    placed = [(slots[row.source.path, row.modality], row) for row in ordered]
-    aids: list[Aid] = []
-    scores, seen = {}, False
-    for modality, make in makers.items():
-        shown = [
-            (slot, row, images[slot].mammogram)
-            for slot, row in placed
-            if row.modality in (None, modality) and not row.prior
-        ]
-        made = make(shown)
-        aids += made.aids
-        seen |= made.seen_in_training
-        if made.score is not None:
-            scores[modality] = made.score
-    lesions = list(_lesions(placed, images)) if truth else []
-    return CaseContent(images, lesions, aids, scores, seen)
+def _place_in_case(image: CollectedImage) -> tuple[object, ...]:
+    """A fixed order, since a table often lists the diseased breast first."""
+    source = image.source
+    age = -(source.day or date.min).toordinal() if image.prior else 0
+    return image.prior, age, source.kinds, source.view or "", source.laterality != "R", image.key
 
 
-def _prepared(row: CaseRow, protocol: Protocol) -> DraftImage:
-    if row.source.frames > 1:
-        raise UserError(f"{row.where}: a study takes 2D images, and this has several frames.")
-    mammogram = replace(load(row.source), laterality=row.side, view=row.view)
-    if row.spacing_mm:
-        spacing = (row.spacing_mm, row.spacing_mm)
-        mammogram = replace(mammogram, spacing_mm=spacing, spacing_basis="the case table")
-    facts = None
-    if protocol.cases.remove_text:
-        display = display_values(mammogram)
-        foreign = mammogram.unsuitable in (OTHER_MODALITY, OTHER_BODY_PART)
-        if foreign or is_writing(display):
-            cause = mammogram.unsuitable if foreign else WRITING
-            raise UserError(f"{row.where}: {cause}, and it may name the patient. Take it out.")
+def _opened(image: CollectedImage) -> Mammogram:
+    source = image.source
+    mammogram = replace(
+        load(source), laterality=source.laterality, view=source.view, kinds=source.kinds
+    )
+    if not image.spacing_mm:
+        return mammogram
+    spacing = (image.spacing_mm, image.spacing_mm)
+    return replace(mammogram, spacing_mm=spacing, spacing_basis="the case table")
+
+
+def _draft(opened: Examined, case: Sequence[CollectedImage], remove_text: bool) -> DraftImage:
+    image, mammogram, facts = opened.image, opened.mammogram, None
+    if image.source.frames > 1:
+        raise UserError(f"{image.where}: a study takes 2D images, and this has several frames.")
+    if remove_text:
+        if cause := pixel_fault(display_values(mammogram)):
+            raise UserError(f"{image.where}: {cause}, and it may name the patient. Take it out.")
         screened = screen_text(mammogram)
         mammogram = screened.mammogram
         facts = ImageFacts(blacked_out=screened.blacked_out, text_queries=screened.queries)
-    caption, origin = PRIOR if row.prior else "", str(row.source.path.absolute())
-    return DraftImage(mammogram, caption, row.modality, "", origin, facts)
+    prior, prior_days = _age(image, case)
+    return DraftImage(
+        mammogram,
+        modality=image.modality or None,
+        origin=Origin.of(image.source),
+        facts=facts,
+        prior=prior,
+        prior_days=prior_days,
+    )
 
 
-def _lesions(
-    placed: Sequence[tuple[int, CaseRow]], images: Sequence[DraftImage]
-) -> Iterator[Lesion]:
-    """Without a lesion column, the largest in each view of a breast is one lesion, and so on."""
-    numbers: dict[object, int] = {}
-    by_slot: dict[int, list[tuple[float, CaseRow, Lesion]]] = {}
-    for slot, row in placed:
-        if row.truth == 0 or row.prior:
-            continue
-        found = by_slot.setdefault(slot, [])
-        rows, columns = images[slot].mammogram.shape
-        if row.circle:
-            x, y, radius = row.circle
-            if not (0 <= x < columns and 0 <= y < rows):
-                raise UserError(f"{row.where}: the circle's centre is outside the image.")
-            found.append((np.pi * radius**2, row, Lesion(0, slot, x, y, radius)))
-        elif row.mask:
-            mask = read_mask(row.mask, images[slot].mammogram, row.where)
-            found += [(area, row, lesion) for area, lesion in _pieces(mask, slot)]
-    for found in by_slot.values():
-        for rank, (_, row, lesion) in enumerate(sorted(found, key=lambda entry: -entry[0])):
-            number = numbers.setdefault(row.lesion or (row.side, rank), len(numbers) + 1)
-            yield replace(lesion, number=number)
-
-
-def _pieces(mask: Pixels, slot: int) -> Iterator[tuple[float, Lesion]]:
-    count, labels, boxes, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
-    for label in range(1, count):
-        left, top, width, height, area = boxes[label].tolist()
-        if area >= _LEAST_LESION_SHARE * boxes[1:, cv2.CC_STAT_AREA].max():
-            piece = labels[top : top + height, left : left + width] == label
-            yield area, Lesion(0, slot, left, top, mask=piece)
+def _age(image: CollectedImage, case: Sequence[CollectedImage]) -> tuple[int, int | None]:
+    """How many exams back it lies, and how many days before the current one."""
+    if not image.prior:
+        return 0, None
+    exams = list(dict.fromkeys(each.source.exam_key for each in case if each.prior))
+    today, then = case[0].source.day, image.source.day
+    days = (today - then).days if today and then and then < today else None
+    return exams.index(image.source.exam_key) + 1, days

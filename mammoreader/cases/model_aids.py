@@ -1,80 +1,106 @@
 """Model findings, fixed into a study when it is built so that every reader sees the same."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from pathlib import Path
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from mammoreader.cases.case_rows import CaseRow
+from msgspec.structs import replace
+
+from mammoreader.collection.assembly import Collection
+from mammoreader.collection.patients import CollectedImage
 from mammoreader.errors import UserError
-from mammoreader.imaging.annotations import (
-    Annotation,
-    require_size,
-)
+from mammoreader.imaging.annotations import Annotation
 from mammoreader.imaging.display import display_bytes
-from mammoreader.imaging.loading import load
-from mammoreader.imaging.mammogram import Mammogram, Pixels
+from mammoreader.imaging.mammogram import Mammogram
+from mammoreader.imaging.overlay_files import read_overlay
 from mammoreader.imaging.shapes import Shape
 from mammoreader.study.drafts import Aid
 from mammoreader.study.protocol import Modality, Protocol
 
+_NOTHING = "The model marks nothing."
+
+
+class Examined(NamedTuple):
+    """`mammogram` is as the viewer has it: a model would take a blanked edge for a finding."""
+
+    slot: int
+    image: CollectedImage
+    mammogram: Mammogram
+
 
 class Aided(NamedTuple):
     aids: list[Aid]
-    score: float | None
+    score: float | None = None
     seen_in_training: bool = False
 
 
-Shown = Sequence[tuple[int, CaseRow, Mammogram]]
-AidMaker = Callable[[Shown], Aided]
-"""From a case's (slot, row, image) entries to what a model makes of the case."""
+def with_findings_settled(protocol: Protocol, collection: Collection) -> Protocol:
+    """With "auto" made the table's findings, if it has any, or else the classifier's."""
+    has_own = bool({"findings", "score"} & collection.account.faults.keys()) or any(
+        image.findings or image.score is not None for image in collection.images
+    )
+    modalities = tuple(
+        replace(each, findings="table" if has_own and not each.model else "classifier")
+        if each.findings == "auto"
+        else each
+        for each in protocol.modalities
+    )
+    settled = replace(protocol, modalities=modalities)
+    if settled.shows_own_findings:
+        collection.require("findings", "score")
+        if not has_own:
+            source = protocol.cases.source
+            raise UserError(f"{source} needs a findings or a score column, with values.")
+    return settled
 
 
-def aid_makers(protocol: Protocol, rows: Sequence[CaseRow]) -> dict[str, AidMaker]:
-    makers = {"table": _from_table, "classifier": _from_classifier, "bac": _from_bac}
-    aided = [modality for modality in protocol.modalities if modality.findings != "none"]
-    if any(modality.findings == "table" for modality in aided) and not any(
-        row.findings or row.score is not None for row in rows
-    ):
-        raise UserError(f"{protocol.cases.source} needs a findings or a score column, with values.")
-    return {modality.name: partial(makers[modality.findings], modality) for modality in aided}
+def aids_for(modality: Modality, shown: Sequence[Examined]) -> Aided:
+    """What a modality shows with a case's current images."""
+    if modality.findings == "table":
+        return _from_table(modality, shown)
+    routine = [each for each in shown if not each.image.source.kinds]
+    if not routine:
+        return Aided([Aid(modality.name, "The model reads routine views, and this case has none.")])
+    return (_from_bac if modality.findings == "bac" else _from_classifier)(modality, routine)
 
 
-def read_mask(path: Path, mammogram: Mammogram, where: str) -> Pixels:
-    pixels = load(path).pixels
-    # Half of the highest value, so that a mask saved as JPEG keeps its shape.
-    mask = pixels > pixels.max() / 2 if pixels.max() > 127 else pixels > 0
-    try:
-        require_size("mask", mask.shape, mammogram.shape)
-    except UserError as error:
-        raise UserError(f"{where}: {error}") from None
-    return mask
+def aid_weights(protocol: Protocol) -> dict[str, str]:
+    hashes = {}
+    for modality in protocol.modalities:
+        if modality.findings == "classifier":
+            from mammoreader.engines.classify.classifier import open_classifier
+
+            hashes[modality.name] = open_classifier(modality.model or None).folder.weights_hash
+        elif modality.findings == "bac":
+            from mammoreader.engines.bac.model import load_model
+
+            hashes[modality.name] = load_model(modality.model or None).folder.weights_hash
+    return hashes
 
 
-def _from_table(modality: Modality, shown: Shown) -> Aided:
-    aids = [
-        Aid(
-            modality.name,
-            slot=slot,
-            finding=Annotation(Shape.mask(read_mask(row.findings, mammogram, row.where))),
-        )
-        for slot, row, mammogram in shown
-        if row.findings
-    ]
-    score = max((row.score for _, row, _ in shown if row.score is not None), default=None)
-    note = "" if aids else "The model marks nothing."
+def _from_table(modality: Modality, shown: Sequence[Examined]) -> Aided:
+    aids = []
+    for slot, image, mammogram in shown:
+        if not image.findings:
+            continue
+        try:
+            finding = read_overlay(image.findings, mammogram.shape)
+        except UserError as error:
+            raise UserError(f"{image.where}: {error}") from None
+        if not (isinstance(finding, Annotation) and finding.shape.is_empty):
+            aids.append(Aid(modality.name, slot=slot, finding=finding))
+    score = max((each.image.score for each in shown if each.image.score is not None), default=None)
+    note = "" if aids else _NOTHING
     if score is not None:
         note = f"Model score: {score:g}"
     return Aided([*aids, Aid(modality.name, note)], score)
 
 
-def _from_classifier(modality: Modality, shown: Shown) -> Aided:
+def _from_classifier(modality: Modality, shown: Sequence[Examined]) -> Aided:
     from mammoreader.engines.breast_view import breast_view
     from mammoreader.engines.classify.classifier import open_classifier
 
     classifier = open_classifier(modality.model or None)
-    images = {slot: mammogram for slot, _, mammogram in shown}
-    opinions = {slot: classifier.examine(mammogram) for slot, mammogram in images.items()}
+    opinions = {slot: classifier.examine(mammogram) for slot, _, mammogram in shown}
     aids = [
         Aid(modality.name, slot=slot, finding=finding)
         for slot, opinion in opinions.items()
@@ -86,23 +112,23 @@ def _from_classifier(modality: Modality, shown: Shown) -> Aided:
         note = f"The model gives no score: {next(iter(opinions.values())).reason}"
     else:
         note = f"Model's suspicion of malignancy: {100 * score:.0f} of 100"
-    views = [breast_view(display_bytes(mammogram)) for mammogram in images.values()]
+    views = [breast_view(display_bytes(each.mammogram)) for each in shown]
     return Aided([*aids, Aid(modality.name, note)], score, any(classifier.has_seen(views)))
 
 
-def _from_bac(modality: Modality, shown: Shown) -> Aided:
+def _from_bac(modality: Modality, shown: Sequence[Examined]) -> Aided:
     """The overlay alone: a suggested grade would be copied, and the study would measure that."""
     from mammoreader.engines.bac.finding import Declined, find_bac
 
     aids, grades = [], []
-    for slot, row, mammogram in shown:
+    for slot, image, mammogram in shown:
         try:
             found = find_bac(mammogram, model=modality.model or None)
         except Declined as declined:
             hint = "" if mammogram.spacing_mm else " The case table can have a spacing column (mm)."
-            raise UserError(f"{row.where}: no overlay, as {declined.reason}.{hint}") from None
+            raise UserError(f"{image.where}: no overlay, as {declined.reason}.{hint}") from None
         grades.append(found.burden.grade)
         if found.burden.present:
             aids.append(Aid(modality.name, slot=slot, finding=Annotation(Shape.mask(found.mask))))
-    note = "The model's findings are outlined." if aids else "The model marks nothing."
+    note = "The model's findings are outlined." if aids else _NOTHING
     return Aided([*aids, Aid(modality.name, note)], float(max(grades)))

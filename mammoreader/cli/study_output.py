@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from mammoreader.cli.terminal import Commands, Run, add_command, print_table, warn
 
 if TYPE_CHECKING:
+    from mammoreader.cases.survey import Survey
     from mammoreader.workflows.study.creation import CreatedStudy
     from mammoreader.workflows.study.management import StudyStatus
 
@@ -19,19 +20,26 @@ def add_study_command(
     return parser
 
 
+def print_survey(survey: "Survey") -> None:
+    for line in survey.left_out:
+        warn(f"Left out {line}")
+    print("\n".join(survey.lines()), flush=True)
+
+
 def print_created(created: "CreatedStudy") -> None:
-    for line in created.left_out:
+    """What the survey has not said already."""
+    for line in sorted(set(created.left_out).difference(created.survey.left_out)):
         warn(f"Left out {line}")
     readers = ", ".join(created.readers)
     print(f"Created {created.path}: {created.cases} cases for {readers}.")
-    for line in filter(None, (created.summary, created.caution)):
-        print(line)
+    if created.caution:
+        print(created.caution)
     if size := created.build.get("image_size"):
         shrunk = created.build["real_shrunk_by"]
         print(f"Both arms are {size} x {size} pixels; real images were shrunk {shrunk:.1f} times.")
     if seen := created.build.get("seen_in_training"):
         print(f"The generator was trained on {seen} of the real images. The study records which.")
-    print(f"{created.linkage} links cases to their source files. Keep it on site.")
+    print(f"{created.linkage} is a secret, as it names patients and files. Keep it on site.")
     if created.blocked_by:
         cues = ", ".join(created.blocked_by).lower()
         warn(

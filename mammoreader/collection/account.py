@@ -23,6 +23,9 @@ class Reason(StrEnum):
     WORK_UP = "work-up after the screen"
     COPY = "copies of other files"
     UNLABELLED = "not labelled"
+    TOO_SMALL = "too small"
+    MARKED = "with text or marks"
+    NEAR_COPY = "near copies of training images"
     CONTRADICTED = "labelled in two ways"
 
 

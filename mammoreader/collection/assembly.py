@@ -41,6 +41,8 @@ class ListedSet:
 class Collection:
     patients: tuple[Patient, ...]
     account: Account
+    set_aside: tuple[CollectedImage, ...] = ()
+    """The images that `usable` has taken out, with what was said of them."""
 
     @cached_property
     def exams(self) -> tuple[Exam, ...]:
@@ -78,7 +80,8 @@ class Collection:
             )
             if exams := tuple(exam for exam in kept if exam.images):
                 patients.append(replace(patient, exams=exams))
-        return Collection(tuple(patients), self.account)
+        set_aside = tuple(image for image in self.images if image.left_out)
+        return Collection(tuple(patients), self.account, set_aside)
 
     def routine(self) -> "Collection":
         """With the special views left out too, for an arm or a model of the whole breast."""

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from mammoreader.imaging.harmonise import Harmonising
+from mammoreader.imaging.harmonise_options import Harmonising
 
 CaseUnit = Literal["patient", "breast", "image", "set of images"]
 

@@ -22,7 +22,7 @@ from mammoreader.study.drafts import CaseContent, DraftCase
 from mammoreader.study.enrolment import enrol
 from mammoreader.study.events import log, new_identifier, timestamp
 from mammoreader.study.linkage import Link, linkage_path, write_linkage
-from mammoreader.study.pictures import encode_finding, pixel_hash
+from mammoreader.study.pictures import PRIOR, encode_finding, pixel_hash
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.schedule import draw
 from mammoreader.study.study_file import StudyFile, start_file
@@ -50,7 +50,7 @@ def write_study(
             images.execute("CREATE TABLE images (id TEXT PRIMARY KEY, pixels BLOB NOT NULL) STRICT")
         links, facts = _write_cases(connection, images, protocol, cases, progress)
         _require_scores(connection, protocol)
-        write_linkage(linkage, links)
+        write_linkage(linkage, links, protocol.study_design.hides_arms)
         kept = {"protocol": protocol.without_paths(), "image facts": facts, **records}
         connection.executemany(
             "INSERT INTO secrets VALUES (?, ?)",
@@ -121,15 +121,15 @@ def _write_cases(
                     case_id,
                     slot,
                     image.modality,
-                    image.caption,
+                    PRIOR if image.prior else image.caption,
                     image_ids[sha256],
                     sha256,
                     description,
                 ),
             )
-            links.append(
-                Link(number, slot, image.name, case.name, case.patient or "", image.origin)
-            )
+            if image.origin:
+                name = image.facts.name if image.facts else ""
+                links.append(Link(number, slot, name, case.name, image.origin))
             if image.facts:
                 facts[f"{case_id}/{slot}"] = image.facts
         _write_aids(connection, case_id, content)
@@ -168,8 +168,13 @@ def _write_truth(
         ),
     )
     for lesion in content.lesions:
-        mask = None if lesion.mask is None else encode_pixels(lesion.mask)
+        shape = lesion.shape
+        place: tuple[object, ...]
+        if shape.kind == "circle":
+            place = (*shape.centre, shape.radius, None)
+        else:
+            place = (*shape.pixel_box[:2], None, encode_pixels(shape.crop()))
         connection.execute(
             "INSERT INTO lesions VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (case_id, lesion.number, lesion.slot, lesion.x, lesion.y, lesion.radius, mask),
+            (case_id, lesion.number, shape.slot, *place),
         )

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-from mammoreader.imaging.annotations import (
-    Drawable,
-)
-from mammoreader.imaging.mammogram import Mammogram, Pixels
+from mammoreader.collection.account import LeftOut
+from mammoreader.imaging.annotations import Drawable
+from mammoreader.imaging.mammogram import Mammogram
+from mammoreader.imaging.shapes import Shape
 from mammoreader.study.audit_record import Audit, ImageFacts
+from mammoreader.study.build_record import Build
+from mammoreader.study.linkage import Origin
 
 
 @dataclass(frozen=True)
 class DraftImage:
-    """`modality` limits the image to one modality. `name` and `origin` are for the linkage file.
+    """`modality` limits the image to one modality. `origin` is for the linkage file.
 
     `facts` are kept among the study's secrets, for the audit and the build's cautions.
     """
@@ -21,21 +22,19 @@ class DraftImage:
     mammogram: Mammogram
     caption: str = ""
     modality: str | None = None
-    name: str = ""
-    origin: str = ""
+    origin: Origin | None = None
     facts: ImageFacts | None = None
+    prior: int = 0
+    """0 for the current exam, 1 for the latest prior, and so on."""
+    prior_days: int | None = None
 
 
 @dataclass(frozen=True)
 class Lesion:
-    """Where a mark is a hit in one image: a circle at (x, y), or a mask whose corner is there."""
+    """Where a mark is a hit in one image: one lesion's views share its number."""
 
     number: int
-    slot: int
-    x: float
-    y: float
-    radius: float | None = None
-    mask: Pixels | None = None
+    shape: Shape
 
 
 @dataclass(frozen=True)
@@ -78,13 +77,9 @@ class DraftCase:
 
 @dataclass(frozen=True)
 class DraftStudy:
-    """`build` records how the cases were made. `left_out` and `summary` are only shown.
-
-    They name files and folders, so they are never stored.
-    """
+    """`build` records how the cases were made. `left_out` names files, so it is never stored."""
 
     cases: Sequence[DraftCase]
-    build: Mapping[str, Any]
+    build: Build
     audit: Audit | None = None
-    left_out: Sequence[str] = ()
-    summary: str = ""
+    left_out: Sequence[LeftOut] = ()

@@ -1,28 +1,58 @@
-"""The linkage file: where each stored image came from. It holds names, so it stays on site."""
+"""The linkage file: where a study's images came from. It names patients, so it is a secret.
+
+Where readers must tell real from synthetic, it is no answer key. It lists the real images alone,
+by file, with no case number: only the study's own secrets tie an image's name to its case.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from mammoreader.imaging.sources import ImageSource
 from mammoreader.tables.reading import read_table
 from mammoreader.tables.writing import write_csv
 
 
+class Origin(NamedTuple):
+    file: str
+    patient: str = ""
+    study_uid: str = ""
+    series_uid: str = ""
+    instance_uid: str = ""
+
+    @classmethod
+    def of(cls, source: ImageSource) -> "Origin":
+        known = (source.patient_key, source.study_uid, source.series_uid, source.instance_uid)
+        return cls(str(source.path.absolute()), *(value or "" for value in known))
+
+
 class Link(NamedTuple):
+    """`image` is the audit's name for it."""
+
     case: int
     slot: int
     image: str
     source_case: str
-    source_patient: str
-    source_file: str
+    origin: Origin
+
+
+_PLACE = ("case", "slot")
+_SOURCE = ("image", "source_case", "source_patient", "source_file")
+_UIDS = ("study_instance_uid", "series_instance_uid", "sop_instance_uid")
 
 
 def linkage_path(study_path: Path) -> Path:
     return study_path.with_suffix(".linkage.csv")
 
 
-def write_linkage(path: Path, links: Sequence[Link]) -> None:
-    write_csv(path, Link._fields, sorted(links))
+def write_linkage(path: Path, links: Sequence[Link], arms_hidden: bool) -> None:
+    def row(link: Link) -> tuple[object, ...]:
+        file, patient, *uids = link.origin
+        place = () if arms_hidden else (link.case, link.slot)
+        return *place, link.image, link.source_case, patient, file, *uids
+
+    ordered = sorted(links, key=lambda link: link.origin) if arms_hidden else sorted(links)
+    write_csv(path, (*(() if arms_hidden else _PLACE), *_SOURCE, *_UIDS), list(map(row, ordered)))
 
 
 def source_files(study_path: Path) -> dict[str, str]:

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, structs
+from msgspec import Meta, convert, structs
 
+from mammoreader.imaging.harmonise_options import Harmonising
 from mammoreader.study.designs import DESIGNS, Design, DesignName
 from mammoreader.study.questions import Answers, ProtocolPart, Question
 
@@ -36,7 +37,8 @@ class Cases(ProtocolPart, frozen=True, kw_only=True):
 
 class Modality(ProtocolPart, frozen=True, kw_only=True):
     name: Name
-    findings: Literal["none", "table", "bac", "classifier"] = "none"
+    findings: Literal["none", "auto", "table", "bac", "classifier"] = "none"
+    """The build makes "auto" the table's findings, if it has any, or else the classifier's."""
     model: str = ""
     follows: str = ""
 
@@ -109,8 +111,33 @@ class Protocol(ReaderProtocol, frozen=True, kw_only=True):
         return DESIGNS[self.design]
 
     @property
-    def has_arms(self) -> bool:
-        return self.study_design.has_arms
+    def source(self) -> str:
+        """The folder or table of real images."""
+        return self.cases.real if self.study_design.has_arms else self.cases.source
+
+    @property
+    def arm_counts(self) -> tuple[int, int]:
+        """How many real and synthetic images the study needs, with those for warming up."""
+        real, synthetic = self.study_design.warm_up_images(self.reading.warm_up)
+        return self.cases.real_count + real, self.cases.synthetic_count + synthetic
+
+    @property
+    def captions(self) -> tuple[str, ...]:
+        """Of the images of a case that is made from arms."""
+        design = self.study_design
+        more = self.cases.references - 1 if design.has_references else 0
+        return design.captions + design.captions[-1:] * more
+
+    @property
+    def takes_marks(self) -> bool:
+        return any(question.kind == "marks" for question in self.questions)
+
+    @property
+    def shows_own_findings(self) -> bool:
+        return any(modality.findings == "table" for modality in self.modalities)
+
+    def harmonising(self) -> Harmonising:
+        return convert(self.harmonise, Harmonising)
 
     def script(self) -> ReaderProtocol:
         instructions = self.instructions.strip()

@@ -3,7 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import fields
 
+from msgspec import ValidationError
+
+from mammoreader.errors import UserError
+from mammoreader.imaging.harmonise_options import Harmonising
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.questions import Question
 from mammoreader.tables.words import word_key
@@ -22,6 +27,8 @@ def problems(protocol: Protocol) -> Iterator[str]:
         yield "cases: real_count and synthetic_count must each be at least 1"
     if design.is_paired and cases.real_count != cases.synthetic_count:
         yield "cases: forced choice pairs the arms, so real_count must equal synthetic_count"
+    if "real" in cases.synthetic:
+        yield "cases.synthetic: a generator cannot be named 'real'"
     if both := set(map(word_key, cases.positive)) & set(map(word_key, cases.negative)):
         yield f"cases.negative: {min(both)!r} is in cases.positive too"
     if repeated := _repeated(question.id for question in protocol.questions):
@@ -35,6 +42,7 @@ def problems(protocol: Protocol) -> Iterator[str]:
         for problem in _question_problems(question, earlier):
             yield f"questions.{question.id}.{problem}"
         earlier[question.id] = question
+    yield from _harmonising_problems(protocol)
     yield from _modality_problems(protocol)
     yield from _endpoint_problems(protocol, earlier)
 
@@ -75,6 +83,15 @@ def _ranks_birads_zero(question: Question) -> bool:
     return any(question.score(label) is not None for label in zeros)
 
 
+def _harmonising_problems(protocol: Protocol) -> Iterator[str]:
+    if unknown := protocol.harmonise.keys() - {field.name for field in fields(Harmonising)}:
+        yield f"harmonise: unknown key `{min(unknown)}`"
+    try:
+        protocol.harmonising()
+    except (ValidationError, UserError) as error:
+        yield f"harmonise: {str(error).replace('$.', '').removesuffix('.')}"
+
+
 def _modality_problems(protocol: Protocol) -> Iterator[str]:
     names = [modality.name for modality in protocol.modalities]
     if repeated := _repeated(name.casefold() for name in names):
@@ -108,7 +125,7 @@ def _endpoint_problems(protocol: Protocol, questions: dict[str, Question]) -> It
     if endpoint.measure in ("accuracy", "sensitivity", "specificity") and not endpoint.decision:
         yield f"endpoint.decision: {endpoint.measure} needs a yes-or-no question"
     if endpoint.measure == "wafroc":
-        if not any(question.kind == "marks" for question in questions.values()):
+        if not protocol.takes_marks:
             yield "endpoint.measure: wafroc needs a question that takes marks"
     elif not (endpoint.rating or endpoint.decision):
         yield "endpoint.rating: name the question that is analysed"

@@ -12,6 +12,7 @@ import pytest
 from pypdf import PdfReader
 
 import mammoreader
+from mammoreader.cases.arm_pools import read_pools
 from mammoreader.cases.arms import draw_arms
 from mammoreader.errors import UserError
 from mammoreader.imaging.loading import load
@@ -37,6 +38,9 @@ def arms(tmp_path):
 
 
 def sources(created):
+    if created.build["image_size"]:
+        found = mammoreader.case_sources(created.path, unblind=True)
+        return {file.rpartition("/")[2]: case for file, case in found.items()}
     with created.linkage.open() as stream:
         return {
             row["source_file"].rpartition("/")[2]: int(row["case"])
@@ -136,10 +140,11 @@ def test_one_image_a_patient_and_samples_kept_apart_from_their_sources(arms, tmp
     (arms["synthetic"] / "labels.csv").write_text("\n".join(["file,source", *rows]))
     with pytest.raises(UserError, match=r"3 usable real images \(one a patient\)"):
         create_study(tmp_path / "study", **{**arms, "count": 4})
-    used = [
-        int(name[4:-4])
-        for name in sources(create_study(tmp_path / "study", **{**arms, "count": 3}))
-    ]
+    folders = {"real": arms["real"], "synthetic": arms["synthetic"]}
+    cases = {**folders, "real_count": 3, "synthetic_count": 3}
+    protocol = make_protocol({"template": "real-or-synthetic", "cases": cases})
+    drawn = draw_arms(protocol, read_pools(protocol, silent), silent)
+    used = [int(image.key[4:-4]) for image in (*drawn.real, *drawn.synthetic)]
     assert sorted(index // 2 for index in used if index < 6) == [0, 1, 2]
     assert len({index % 6 for index in used}) == 6
 
@@ -311,7 +316,7 @@ def test_a_generator_matches_what_the_protocol_asks(match, views, arms):
     (arms["real"] / "labels.csv").write_text("\n".join(["file,class,view", *rows]))
     cases = {"real": arms["real"], "real_count": 4, "synthetic_count": 4, "match": match}
     protocol = make_protocol({"template": "real-or-synthetic", "seed": 1, "cases": cases})
-    drawn = draw_arms(protocol, silent)
+    drawn = draw_arms(protocol, read_pools(protocol, silent), silent)
     assert [image.label for image in drawn.synthetic] == [image.label for image in drawn.real]
     assert {image.view for image in drawn.synthetic} == views
 

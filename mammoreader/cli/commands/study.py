@@ -6,14 +6,21 @@ from dataclasses import asdict
 from pathlib import Path
 
 from mammoreader.cli import study_exchange
-from mammoreader.cli.study_output import add_study_command, print_created, print_status
+from mammoreader.cli.study_output import (
+    add_study_command,
+    print_created,
+    print_status,
+    print_survey,
+)
 from mammoreader.cli.terminal import (
     Commands,
     add_command,
     add_force,
     add_group,
     add_json,
+    add_unblind,
     print_json,
+    print_table,
     progress_bar,
     warn,
 )
@@ -38,8 +45,16 @@ def register(commands: Commands) -> None:
     create.add_argument(
         "--passphrase", action="store_true", help="ask for a passphrase that guards early results"
     )
+    create.add_argument(
+        "--check", action="store_true", help="show what was understood of the images; build nothing"
+    )
     add_force(create)
     add_json(create)
+
+    sources = add_study_command(
+        group, "sources", "show which case each image of the real arm became", _sources
+    )
+    add_unblind(sources)
 
     template = add_command(group, "template", "write a protocol file to edit", _template)
     template.add_argument("name", help="such as real-or-synthetic or diagnostic")
@@ -59,22 +74,40 @@ def register(commands: Commands) -> None:
 
 
 def _create(arguments: argparse.Namespace) -> None:
-    from mammoreader.workflows.study.creation import create_study
+    from mammoreader.workflows.study.creation import create_study, survey_study
 
+    source = {name: getattr(arguments, name) for name in ("real", "synthetic", "count", "seed")}
+    if arguments.check:
+        with progress_bar() as progress:
+            survey = survey_study(arguments.protocol, **source, progress=progress)
+        if arguments.json:
+            print_json(asdict(survey))
+        else:
+            print_survey(survey)
+        return
     passphrase = getpass.getpass("Coordinator's passphrase: ") if arguments.passphrase else None
-    options = ("real", "synthetic", "readers", "count", "seed", "force")
     with progress_bar() as progress:
         created = create_study(
             arguments.study,
             arguments.protocol,
-            **{name: getattr(arguments, name) for name in options},
+            **source,
+            readers=arguments.readers,
             passphrase=passphrase,
+            force=arguments.force,
+            surveyed=(lambda survey: None) if arguments.json else print_survey,
             progress=progress,
         )
     if arguments.json:
         print_json({**asdict(created), "path": str(created.path), "linkage": str(created.linkage)})
     else:
         print_created(created)
+
+
+def _sources(arguments: argparse.Namespace) -> None:
+    from mammoreader.workflows.study.sources import case_sources
+
+    found = case_sources(arguments.study, unblind=arguments.unblind)
+    print_table(("case", "file"), [(case, file) for file, case in found.items()])
 
 
 def _template(arguments: argparse.Namespace) -> None:

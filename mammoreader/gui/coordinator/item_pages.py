@@ -21,6 +21,7 @@ _KINDS = {
 _WITH_OPTIONS = ("choice", "multiple", "scale")
 _FINDINGS = {
     "none": "None",
+    "auto": "Your own if the table has them, else the classifier's",
     "table": "Your own, from the case table",
     "classifier": "The classifier's",
     "bac": "Arterial calcification",
@@ -180,7 +181,7 @@ class ModalitiesPage(ItemPage):
         form.add("name", "Name", editors.text())
         form.add("findings", "Findings shown", editors.choice(_FINDINGS))
         model = editors.place("The shipped model")
-        form.add("model", "Model", model, lambda item: item["findings"] in ("classifier", "bac"))
+        form.add("model", "Model", model, lambda item: item["findings"] not in ("none", "table"))
         order = editors.Editor(follows, follows.currentData, follows.choose, follows.activated)
         form.add("follows", "Read", order)
         note = (

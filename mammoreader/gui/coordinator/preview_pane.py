@@ -1,44 +1,69 @@
-"""The wizard's live preview: the reader's own pages, on the protocol as it stands."""
+"""The wizard's live preview: the reader's own pages, and what was understood of the source."""
 
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QPushButton, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QFrame,
+    QLabel,
+    QPlainTextEdit,
+    QPushButton,
+    QSizePolicy,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
 from mammoreader.analysis.study_size import protocol_power
+from mammoreader.cases.planning import plan_cases
+from mammoreader.cases.previews import Preview, stand_in
+from mammoreader.cases.survey import Survey
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.reading.case_page import CasePage
 from mammoreader.gui.reading.introduction import WelcomePage
 from mammoreader.gui.widgets import label
+from mammoreader.phrases import counted, listed
+from mammoreader.progress import Progress
 from mammoreader.study.protocol import Protocol
-from mammoreader.workflows.study.preview import Preview, preview_study, stand_in
+
+_FOUND_TAB = "What was found"
+_NO_SOURCE = "Choose the images to see what is found there."
+
+
+def steady_label(lines: int, role: str) -> QLabel:
+    """Its size never follows its text, so that nothing moves under the pointer."""
+    widget = label("", role)
+    widget.ensurePolished()
+    widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    widget.setFixedHeight(lines * widget.fontMetrics().lineSpacing() + 2)
+    widget.setAlignment(Qt.AlignmentFlag.AlignTop)
+    return widget
 
 
 class PreviewPane(QWidget):
     surveyed = Signal(str, bool)
-    """What the source holds, and whether that is a problem."""
+    """What the source holds, in brief, and whether that is a problem."""
 
     def __init__(self) -> None:
         super().__init__()
         self.case_page: CasePage | None = None
-        self.power = label("", "muted")
+        self.power = steady_label(4, "muted")
+        self.account = QPlainTextEdit(readOnly=True)
         self.tabs = QTabWidget()
         self.tabs.setMinimumSize(560, 300)
-        self._frames = [
-            QVBoxLayout(QFrame(frameShape=QFrame.Shape.StyledPanel, parent=self)) for _ in range(2)
-        ]
-        for frame, title in zip(
-            self._frames, ("What readers see", "Their first page"), strict=True
-        ):
-            frame.setContentsMargins(0, 0, 0, 0)
-            holder = frame.parentWidget()
-            assert holder
+        self._frames = []
+        for title in ("What readers see", "Their first page"):
+            holder = QFrame(frameShape=QFrame.Shape.StyledPanel)
+            self._frames.append(QVBoxLayout(holder))
+            self._frames[-1].setContentsMargins(0, 0, 0, 0)
             self.tabs.addTab(holder, title)
+        self.tabs.addTab(self.account, _FOUND_TAB)
         self._phantom_note = label("A phantom stands in for images not yet known", "muted")
         self._phantom_note.setWordWrap(False)
         self.tabs.setCornerWidget(self._phantom_note)
         self._protocol: Protocol | None = None
-        self._preview: Preview | None = None
+        self._preview = Preview(())
+        self._survey: Survey | None = None
         self._job: Job | None = None
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
@@ -53,9 +78,8 @@ class PreviewPane(QWidget):
             action.setEnabled(False)
         welcome.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._place(1, welcome)
-        new_source = before is None or _source_of(before) != _source_of(protocol)
-        if new_source:
-            self._survey(protocol)
+        if before is None or _source_of(before) != _source_of(protocol):
+            self._look(protocol)
         if before is None or before.script() != script:
             self.case_page = CasePage(script)
             self._place(0, self.case_page)
@@ -67,33 +91,43 @@ class PreviewPane(QWidget):
             self._job.deleteLater()
             self._job = None
 
-    def _survey(self, protocol: Protocol) -> None:
+    def _look(self, protocol: Protocol) -> None:
         self.stop()
-        self._preview = stand_in(protocol)
-        source = protocol.cases.real if protocol.has_arms else protocol.cases.source
-        self.surveyed.emit("Looking…" if source else "", False)
-        if source:
-            job = self._job = Job(partial(preview_study, protocol), self)
+        self._preview, self._survey = stand_in(protocol), None
+        self._say("Looking…" if protocol.source else _NO_SOURCE)
+        if protocol.source:
+            job = self._job = Job(partial(_surveyed, protocol), self)
             job.succeeded.connect(self._take)
-            job.failed.connect(lambda error: self.surveyed.emit(str(error), True))
+            job.failed.connect(lambda error: self._say(str(error), is_problem=True))
             job.start()
 
-    def _take(self, preview: Preview) -> None:
-        self._preview = preview
+    def _say(self, words: str, is_problem: bool = False) -> None:
+        self.account.setPlainText(words)
+        self.surveyed.emit(words, is_problem)
+
+    def _take(self, found: tuple[Survey, Preview]) -> None:
+        survey, self._preview = found
+        self._survey = survey
         self._show_case()
-        self.surveyed.emit(preview.found, False)
+        left_out = ["Left out:\n" + "\n".join(survey.left_out)] if survey.left_out else []
+        self.account.setPlainText("\n\n".join([*survey.lines(), *left_out]))
+        self.surveyed.emit(_in_brief(survey), bool(survey.shortfall))
 
     def _show_case(self) -> None:
-        assert self._protocol and self._preview and self.case_page
-        self.case_page.preview(self._preview.mammograms, self._preview.captions)
+        assert self._protocol and self.case_page
+        images = self._preview.images
+        self.case_page.preview(
+            [each.mammogram for each in images], [each.caption for each in images]
+        )
         self._phantom_note.setVisible(self._preview.has_phantoms)
-        self.power.setText(protocol_power(self._protocol, self._preview.cases) or self._no_power())
+        self.power.setText(self._power(self._protocol))
 
-    def _no_power(self) -> str:
-        assert self._protocol and self._preview
-        if self._protocol.readers and (self._protocol.has_arms or self._preview.cases):
-            return "There is no power calculation for this endpoint."
-        return "Choose the images and name the readers to see what this study could show."
+    def _power(self, protocol: Protocol) -> str:
+        has_arms, survey = protocol.study_design.has_arms, self._survey
+        if not (protocol.readers and (has_arms or survey)):
+            return "Choose the images and name the readers to see what this study could show."
+        size = (survey.cases, survey.positive) if survey and not has_arms else ()
+        return protocol_power(protocol, *size) or "There is no power calculation for this endpoint."
 
     def _place(self, tab: int, page: QWidget) -> None:
         """Swap a page in, leaving the keyboard with whatever the user is typing in."""
@@ -107,8 +141,27 @@ class PreviewPane(QWidget):
             typing.setFocus()
 
 
+def _surveyed(protocol: Protocol, progress: Progress) -> tuple[Survey, Preview]:
+    plan = plan_cases(protocol, progress)
+    return plan.survey, plan.preview()
+
+
+def _in_brief(survey: Survey) -> str:
+    counts = {
+        "caution": survey.cautions,
+        "unused column": survey.unused_columns,
+        "left-out file": survey.left_out,
+    }
+    more = listed([counted(len(items), noun) for noun, items in counts.items() if items])
+    pointer = f"“{_FOUND_TAB}” names {more}." if more else ""
+    return " ".join(filter(None, (survey.headline, survey.shortfall or pointer)))
+
+
 def _source_of(protocol: Protocol) -> object:
     """The settings that decide which cases there are, and how they look."""
-    names = [modality.name for modality in protocol.modalities]
-    rules = protocol.reading.warm_up, protocol.endpoint.measure
-    return protocol.design, protocol.cases, protocol.harmonise, names, rules
+    rules = protocol.reading
+    return (
+        (protocol.design, protocol.cases, protocol.harmonise, protocol.modalities, protocol.seed),
+        (rules.warm_up, rules.groups, rules.repeats),
+        (protocol.endpoint.measure, protocol.takes_marks),
+    )

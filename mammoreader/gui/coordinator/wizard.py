@@ -16,14 +16,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mammoreader.cases.arms import harmonising_options
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.coordinator import wizard_pages
 from mammoreader.gui.coordinator.dialogs import Prompt, free_path
 from mammoreader.gui.coordinator.editors import Choice, PathLine
 from mammoreader.gui.coordinator.item_pages import ItemPage, ModalitiesPage, QuestionsPage
-from mammoreader.gui.coordinator.preview_pane import PreviewPane
+from mammoreader.gui.coordinator.preview_pane import PreviewPane, steady_label
 from mammoreader.gui.coordinator.settings_form import Settings, SettingsForm
 from mammoreader.gui.jobs import run_with_progress
 from mammoreader.gui.widgets import button, label
@@ -48,6 +47,7 @@ TEMPLATE_NAMES = {
 _PROTOCOLS = "Protocols (*.toml)"
 _SUFFIX = ".mrstudy"
 _TYPING_PAUSE_MS = 200
+_FRAME = QSize(16, 48)
 
 
 class NewStudyWizard(QWidget):
@@ -61,7 +61,7 @@ class NewStudyWizard(QWidget):
         self.settings: Settings = {}
         self.template = Choice(TEMPLATE_NAMES)
         self.template.setPlaceholderText("From a protocol file")
-        self.found, self.problem = label("", "muted"), label("", "alert")
+        self.found, self.problem = steady_label(3, "muted"), steady_label(2, "alert")
         self.destination = PathLine()
         self.passphrase, self.passphrase_again = (
             QLineEdit(placeholderText=hint, echoMode=QLineEdit.EchoMode.Password)
@@ -92,12 +92,10 @@ class NewStudyWizard(QWidget):
         cases = {"real": str(real or ""), "synthetic": str(synthetic or "")}
         self._load(make_protocol({"template": "real-or-synthetic", "cases": cases}))
         self.study.rows["cases.real"].editor.widget.setFocus()
-        self.resize(self.screen().availableSize().boundedTo(QSize(1500, 900)))
+        self.resize((self.screen().availableSize() - _FRAME).boundedTo(QSize(1500, 900)))
 
     def protocol(self) -> Protocol:
-        protocol = make_protocol(self.settings)
-        harmonising_options(protocol)
-        return protocol
+        return make_protocol(self.settings)
 
     def build(self) -> None:
         try:
@@ -170,12 +168,13 @@ class NewStudyWizard(QWidget):
         whole.addLayout(foot)
 
     def _load(self, protocol: Protocol) -> None:
-        options = asdict(harmonising_options(protocol))
+        options = asdict(protocol.harmonising())
         self.settings = protocol_settings(protocol) | {"harmonise": options}
         self.template.choose(protocol.template)
         for page in self._pages.values():
             page.load(self.settings)
-        self.tabs.setTabVisible(list(self._pages).index("Modalities"), not protocol.has_arms)
+        has_modalities = not protocol.study_design.has_arms
+        self.tabs.setTabVisible(list(self._pages).index("Modalities"), has_modalities)
         self._review()
 
     def _change_template(self) -> None:
@@ -185,8 +184,8 @@ class NewStudyWizard(QWidget):
         fresh = make_protocol({"template": self.template.currentData()})
         cases, readers = self.settings["cases"], self.settings["readers"]
         source = cases["real"] or cases["source"]
-        kept = {"source": source, "positive": cases["positive"]}
-        if fresh.has_arms:
+        kept = {"source": source, "positive": cases["positive"], "negative": cases["negative"]}
+        if fresh.study_design.has_arms:
             kept = {"real": source, "synthetic": cases["synthetic"]}
         self._load(fresh)
         self.settings["cases"] |= kept
@@ -196,7 +195,7 @@ class NewStudyWizard(QWidget):
         self._review()
 
     def _edited(self, key: str) -> None:
-        if key.endswith("_count") and self.settings["design"] == "forced-choice":
+        if key.endswith("_count") and wizard_pages.design_of(self.settings).is_paired:
             pairs = self.cases.rows[key].editor.value()
             for arm in ("real", "synthetic"):
                 self.cases.rows[f"cases.{arm}_count"].editor.show(pairs)
@@ -221,15 +220,13 @@ class NewStudyWizard(QWidget):
 
     def _show_found(self, words: str, is_problem: bool) -> None:
         self.found.setText(self._reworded(words))
-        self.study.show_what_applies()
         self.found.setProperty("role", "alert" if is_problem else "muted")
         self.found.style().polish(self.found)
 
     def _require_complete(self, protocol: Protocol) -> None:
-        source = protocol.cases.real if protocol.has_arms else protocol.cases.source
-        path = self._study_path()
+        path, phantoms = self._study_path(), protocol.practice and protocol.study_design.has_arms
         checks = {
-            "Choose the images first.": source or (protocol.practice and protocol.has_arms),
+            "Choose the images first.": protocol.source or phantoms,
             "Name at least one reader.": protocol.readers,
             "The two passphrases differ.": self.passphrase.text() == self.passphrase_again.text(),
             f"{path.name} already exists there. Choose another name.": not path.exists(),

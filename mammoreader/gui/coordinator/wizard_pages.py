@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QHBoxLayout, QLabel, QWidget
 from mammoreader.gui.coordinator import editors
 from mammoreader.gui.coordinator.editors import Choice, Editor, number, switch
 from mammoreader.gui.coordinator.list_editors import Generators
-from mammoreader.gui.coordinator.settings_form import Applies, Settings, SettingsForm
+from mammoreader.gui.coordinator.settings_form import Settings, SettingsForm
+from mammoreader.study.designs import DESIGNS, Design
 from mammoreader.study.protocol import MAX_CASES, MAX_IMAGES_A_CASE, MAX_READERS
 
 _UNITS = {"patient": "A patient", "breast": "A breast", "image": "An image"}
@@ -36,12 +37,16 @@ _ROLES = {
 }
 
 
-def design(*names: str) -> Applies:
-    return lambda settings: settings["design"] in names
+def design_of(settings: Settings) -> Design:
+    return DESIGNS[settings["design"]]
 
 
-has_arms = design("real-or-synthetic", "forced-choice", "panel-review")
-is_diagnostic = design("diagnostic")
+def has_arms(settings: Settings) -> bool:
+    return design_of(settings).has_arms
+
+
+def is_diagnostic(settings: Settings) -> bool:
+    return not has_arms(settings)
 
 
 def compares(settings: Settings) -> bool:
@@ -55,10 +60,12 @@ def study_form(found: QLabel) -> SettingsForm:
     form.add("cases.source", "Cases", editors.place("Drop a folder here", True), is_diagnostic)
     positive = editors.words("Truth words or class folders, such as malignant")
     form.add("cases.positive", "Positive means", positive, is_diagnostic)
-    form.add_widget(found, applies=lambda settings: found.text())
+    negative = editors.words("Beyond normal, benign, negative and 0")
+    form.add("cases.negative", "Negative means", negative, is_diagnostic)
+    form.add_widget(found)
     form.add("readers", "Readers", editors.words("Names, with commas between"))
     form.add("title", "Title", editors.text())
-    form.add("instructions", "Instructions", editors.paragraphs(200))
+    form.add("instructions", "Instructions", editors.paragraphs(130))
     return form
 
 
@@ -68,10 +75,15 @@ def cases_form() -> SettingsForm:
     form.add("cases.real_count", "Real", number(1, MAX_CASES, unit="images"), has_arms)
     form.add("cases.synthetic_count", "Synthetic", number(1, MAX_CASES, unit="images"), has_arms)
     references = number(1, MAX_IMAGES_A_CASE - 1)
-    form.add("cases.references", "References a case", references, design("panel-review"))
+    form.add(
+        "cases.references",
+        "References a case",
+        references,
+        lambda each: design_of(each).has_references,
+    )
     form.add("cases.match", "Match the arms by", _matching(), has_arms)
     disclose = switch("Tell readers how many are real")
-    form.add("cases.disclose_mix", "", disclose, design("real-or-synthetic"))
+    form.add("cases.disclose_mix", "", disclose, lambda each: design_of(each).mixes_arms)
     form.add("cases.unit", "A case is", editors.choice(_UNITS), is_diagnostic)
     form.add("cases.covariates", "Subgroup columns", editors.words(), is_diagnostic)
     blank = switch("Blank burned-in text outside the breast")

@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from PySide6.QtGui import QPainter
 from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
+from mammoreader import case_sources
 from mammoreader.study.protocol_file import make_protocol
 from mammoreader.workflows.study.creation import create_study
 from mammoreader.workflows.study.demo import create_demo
@@ -55,9 +57,10 @@ def test_the_export_and_the_statistics_equal_the_keys_pressed(
         images_of_case(created.path, number)[0].mammogram.pixels.tobytes(): number
         for number in case_numbers(created.path)
     }
-    truth = {
-        int(row["case"]): int("mdb" not in row["source_file"]) for row in table(created.linkage)
-    }
+    copy = shutil.copy(created.path, tmp_path / "key.mrstudy")
+    shutil.copy(created.linkage, tmp_path / "key.linkage.csv")
+    real = set(case_sources(copy, unblind=True).values())
+    truth = {number: int(number not in real) for number in case_of.values()}
     chance, pressed, surroundings = random.Random(0), {}, {}
     for name in "abc":
         assert run_cli("analyze", created.path)[0] == 1, "blinded until everyone has finished"

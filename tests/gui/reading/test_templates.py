@@ -9,7 +9,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from mammoreader.study import events
+from mammoreader.study.audit_record import noted_images
 from mammoreader.study.results import ScoredMark
+from mammoreader.study.study_file import open_study_file
 from mammoreader.workflows.analysis import analyze
 from mammoreader.workflows.study.creation import create_study
 from mammoreader.workflows.study.results import study_results
@@ -78,13 +80,13 @@ def test_several_generators_with_the_mix_disclosed(build, arms, open_reader, tmp
 
 def test_forced_choice(build, arms, open_reader):
     created = build("forced-choice", arms)
+    noted = noted_images(open_study_file(created.path))
+    arm_at = {(image.case, image.slot): image.facts.arm for image in noted}
 
     def pick_the_synthetic(reader):
         left, right = reader.page.grid.views
         assert left.x() < right.x() and [left.captions[0], right.captions[0]] == [["A"], ["B"]]
-        on_left = links(created)[case_number(reader), 0]["source_file"].startswith(
-            str(arms["synthetic"])
-        )
+        on_left = arm_at[case_number(reader), 0] != "real"
         return "a4" if on_left else "b4"
 
     read_all(open_reader, created, pick_the_synthetic)

@@ -1,0 +1,94 @@
+"""What a study's arms can be drawn from, as far as the files' headers tell."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from mammoreader.cases.arm_images import ArmImage
+from mammoreader.cases.audit.inputs import REAL
+from mammoreader.collection.account import Account, LeftOut, Reason
+from mammoreader.collection.reading import read_collection
+from mammoreader.engines.synthesis.model import open_generator
+from mammoreader.errors import UserError
+from mammoreader.locations import shipped_model
+from mammoreader.progress import Progress
+from mammoreader.study.protocol import Protocol
+from mammoreader.study.schedule import draw
+
+SHIPPED_GENERATOR = "DCGAN"
+_LEAST_SHARE = 0.9  # of the size that three quarters of an arm's images reach
+
+
+@dataclass(frozen=True)
+class Pool:
+    """A set of files in the seed's order, a generator, or with neither the phantoms of practice."""
+
+    arm: str
+    place: Path | None = None
+    images: Sequence[ArmImage] = ()
+    account: Account = field(default_factory=Account)
+    model: Path | None = None
+
+    @property
+    def side(self) -> float:
+        """The usual size of its images."""
+        if self.model:
+            return open_generator(self.model).size
+        return statistics.median([image.side for image in self.images] or [math.inf])
+
+
+@dataclass(frozen=True)
+class Pools:
+    real: Pool
+    synthetic: list[Pool]
+
+
+def read_pools(protocol: Protocol, progress: Progress) -> Pools:
+    cases = protocol.cases
+    if not (cases.real or protocol.practice):
+        raise UserError("Name the folder of real mammograms: --real DIR, or cases.real.")
+    real = _files(REAL, Path(cases.real), protocol, progress) if cases.real else Pool(REAL)
+    synthetic = []
+    for name, place in (cases.synthetic or {SHIPPED_GENERATOR: ""}).items():
+        if not place or Path(place, "card.json").is_file():
+            synthetic.append(Pool(name, model=Path(place) if place else shipped_model("dcgan")))
+        else:
+            synthetic.append(_files(name, Path(place), protocol, progress))
+    size = protocol.harmonising().size
+    usual = min(pool.side for pool in (real, *synthetic))
+    return Pools(
+        _large_enough(real, size, usual), [_large_enough(pool, size, usual) for pool in synthetic]
+    )
+
+
+def _files(arm: str, place: Path, protocol: Protocol, progress: Progress) -> Pool:
+    collection = read_collection(place, progress=progress).routine()
+    images = [ArmImage.of(image, arm) for image in collection.images if not image.prior]
+    images.sort(key=lambda image: draw(protocol.seed, image.key))
+    return Pool(arm, place, images, collection.account)
+
+
+def _large_enough(pool: Pool, size: int | None, usual: float) -> Pool:
+    """Nothing is enlarged, so a few small images would shrink the whole study."""
+    if not pool.images:
+        return pool
+    sides = sorted(image.side for image in pool.images)
+    lower_quartile = sides[min(math.ceil(len(sides) / 4), len(sides) - 1)]
+    least = size or min(usual, _LEAST_SHARE * lower_quartile)
+    cause = (
+        f"is under the study's size, and images are never enlarged to {size}"
+        if size
+        else "would shrink the whole study; to take it, set harmonise.size"
+    )
+    small = [
+        LeftOut(image.path, Reason.TOO_SMALL, f"at {image.side} pixels it {cause}")
+        for image in pool.images
+        if image.side < least
+    ]
+    return replace(
+        pool,
+        images=[image for image in pool.images if image.side >= least],
+        account=replace(pool.account, left_out=(*pool.account.left_out, *small)),
+    )

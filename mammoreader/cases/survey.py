@@ -1,0 +1,122 @@
+"""What was understood of a study's source, for the coordinator to check before the build."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from mammoreader.cases.arm_pools import Pools
+from mammoreader.cases.diagnostic_cases import ExamCases
+from mammoreader.phrases import counted, listed
+from mammoreader.study.protocol import Protocol
+from mammoreader.tables.words import truth_note
+
+_MOST_NAMED = 10
+_FINDINGS = {
+    "table": "your own findings and scores, from the table",
+    "classifier": "the classifier's findings",
+    "bac": "the outlines of arterial calcification",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Survey:
+    """It names files and patients, so it is only ever shown. The counts omit warm-up cases."""
+
+    headline: str
+    patients: int
+    exams: int
+    images: int
+    patients_with_priors: int
+    cases: int
+    positive: int
+    negative: int
+    truth: str = ""
+    """How the truth words were read."""
+    shortfall: str = ""
+    """Why the real arm cannot be filled."""
+    details: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
+    unused_columns: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    """Each file, and why. The build may find more, once it opens the pixels."""
+
+    def lines(self) -> list[str]:
+        return list(filter(None, (self.headline, self.shortfall, *self.details, *self.cautions)))
+
+
+def survey_exams(found: ExamCases) -> Survey:
+    protocol, account = found.protocol, found.account
+    truths = [case.truth for case in found.cases if not case.warm_up]
+    truth = ""
+    if set(truths) != {None}:
+        truth = f"{truths.count(1):,} positive, {truths.count(0):,} negative."
+        if protocol.cases.positive:
+            positive = [word for word, meaning in found.meanings.items() if meaning]
+            truth += f" {truth_note(found.meanings, positive)}"
+    aids = [
+        f"“{modality.name}” shows {_FINDINGS[modality.findings]}."
+        for modality in protocol.modalities
+        if modality.findings != "none"
+    ]
+    return Survey(
+        headline=f"Found {counted(len(truths), 'case')}" + (f": {truth}" if truth else "."),
+        patients=account.patients,
+        exams=account.exams,
+        images=account.images,
+        patients_with_priors=account.patients_with_priors,
+        cases=len(truths),
+        positive=truths.count(1),
+        negative=truths.count(0),
+        truth=truth,
+        details=(*account.lines(), *aids),
+        cautions=tuple(_exam_cautions(found)),
+        unused_columns=account.unused_columns,
+        left_out=tuple(map(str, account.left_out)),
+    )
+
+
+def survey_arms(protocol: Protocol, pools: Pools) -> Survey:
+    account, counts = pools.real.account, protocol.cases
+    found = counted(account.images, "image")
+    if account.patients < account.images:
+        found += f" of {counted(account.patients, 'patient')}"
+    details = account.lines() if pools.real.place else []
+    details += [
+        f"“{pool.arm}” has {counted(len(pool.images), 'saved sample')}."
+        for pool in pools.synthetic
+        if pool.place
+    ]
+    needed, patients = protocol.arm_counts[0], len({image.owner for image in pools.real.images})
+    shortfall = f"That gives {patients}, but the real arm needs {needed}, one a patient."
+    cases = protocol.study_design.arm_cases(counts.real_count, counts.synthetic_count)
+    return Survey(
+        headline=f"Found {found}." if pools.real.place else "Phantoms stand in for real images.",
+        patients=account.patients,
+        exams=account.exams,
+        images=account.images,
+        patients_with_priors=account.patients_with_priors,
+        cases=cases,
+        positive=counts.synthetic_count,
+        negative=cases - counts.synthetic_count,
+        details=tuple(details),
+        shortfall=shortfall if pools.real.place and patients < needed else "",
+        unused_columns=account.unused_columns,
+        left_out=tuple(
+            str(each) for pool in (pools.real, *pools.synthetic) for each in pool.account.left_out
+        ),
+    )
+
+
+def _exam_cautions(found: ExamCases) -> Iterator[str]:
+    if found.protocol.takes_marks and (unlocated := [case.name for case in found.unlocated]):
+        yield (
+            f"No lesion is located in {counted(len(unlocated), 'positive case')} "
+            f"({_some(unlocated)}), so no mark there can be scored as a hit."
+        )
+    lossy = [each.path.name for case in found.cases for each in case.images if each.source.lossy]
+    if lossy:
+        yield f"Lossy compression has altered {counted(len(lossy), 'image')} ({_some(lossy)})."
+
+
+def _some(names: Sequence[str]) -> str:
+    more = [f"{len(names) - _MOST_NAMED:,} more"] if len(names) > _MOST_NAMED else []
+    return listed([*names[:_MOST_NAMED], *more])
