@@ -33,7 +33,7 @@ def simulated_study(template, readers=READERS, cases=80, skill=0.8, seed=1, **se
                 reads.append(_read(protocol, reader, modality.name, case, seen, rng))
     total = cases * len(protocol.modalities)
     statuses = tuple(ReaderStatus(name, total, total, 9.0 * total) for name in readers)
-    build = {"image_size": 256, "generators": ["dcgan"]} if protocol.has_arms else {}
+    build = {"image_size": 256, "generators": ["dcgan"]} if protocol.study_design.has_arms else {}
     return StudyResults(protocol, tuple(facts), statuses, tuple(reads), build=build)
 
 
@@ -60,7 +60,7 @@ def answered(study, answers):
 
 def _case(protocol, template, number, rng):
     truth = {"panel-review": 1, "bac-grading": None}.get(template, number % 2)
-    if protocol.has_arms:
+    if protocol.study_design.has_arms:
         covariates = {"class": str(rng.choice(["normal", "benign", "malignant"]))}
         covariates |= {"generator": "dcgan"} if truth or template != "real-or-synthetic" else {}
         return CaseFacts(number, truth, number, covariates)
