@@ -40,6 +40,7 @@ _MODULES = {
     "workflows.study.management": [
         *("study_status", "verify_study", "open_sitting", "write_packet", "write_answers"),
         *("merge_answers", "add_reader", "withdraw_reader", "withdraw_case", "black_out_regions"),
+        "restore_answers",
     ],
     "workflows.study.results": ["study_results"],
     "workflows.synthesis.assessment": ["assess_generator"],

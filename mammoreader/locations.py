@@ -1,10 +1,16 @@
 """Where shipped files and the user's own data live."""
 
+import errno
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
+_UNWRITABLE = (
+    "mammoreader's data folder cannot be written. Ask for permission to write there, or set the "
+    "environment variable MAMMOREADER_DATA to a folder that you can write to."
+)
 
 
 def resource_path(*parts: str) -> Path:
@@ -20,12 +26,17 @@ def is_reader_bundle() -> bool:
     return getattr(sys, "frozen", False) and not _shipped("models").is_dir()
 
 
-def user_data_folder() -> Path:
-    """The folder for answer copies, logs and caches; `MAMMOREADER_DATA` moves it."""
+def user_data_folder(*parts: str, writable: bool = True) -> Path:
+    """The folder for answer copies, logs and caches, or one in it; `MAMMOREADER_DATA` moves it."""
     from platformdirs import user_data_path
 
-    folder = Path(os.environ.get("MAMMOREADER_DATA") or user_data_path("mammoreader", False))
-    folder.mkdir(parents=True, exist_ok=True)
+    base = os.environ.get("MAMMOREADER_DATA") or user_data_path("mammoreader", False)
+    folder = Path(base, *parts)
+    if writable:
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise PermissionError(errno.EACCES, _UNWRITABLE, str(folder))
     return folder
 
 

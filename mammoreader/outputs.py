@@ -1,11 +1,15 @@
 """Writing files so that nothing is overwritten by accident or left half-written."""
 
+import re
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mammoreader.errors import UserError
+
+_SCRATCH = re.compile(r"(\.[0-9a-f]{8}\.part)(\..*|-journal)?")
+_cleared: set[Path] = set()
 
 
 def refuse_existing(path: Path, force: bool) -> None:
@@ -18,13 +22,62 @@ def refuse_existing(path: Path, force: bool) -> None:
 @contextmanager
 def new_file(path: Path, force: bool = False) -> Iterator[Path]:
     """Yield a scratch path with the same suffix; it becomes `path` only if the block succeeds."""
+    from mammoreader.databases import is_study_file
+
+    if is_study_file(path):
+        raise UserError(f"{path} holds a study or its answers, and is not replaced by an output.")
+    # Once a run is enough, and listing a folder for each of its many outputs would be slow.
+    with _in_scratch(path, force, clear=path.parent not in _cleared) as scratch:
+        yield scratch
+
+
+@contextmanager
+def new_database(path: Path, force: bool = False) -> Iterator[Path]:
+    """Like `new_file`, for a caller that has made sure that nothing is lost with the old file."""
+    with _in_scratch(path, force, clear=True) as scratch:
+        yield scratch
+        # SQLite would play an earlier file's journal back into this one.
+        path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+
+
+def is_scratch(path: Path) -> bool:
+    return bool(_SCRATCH.fullmatch(path.name))
+
+
+def clear_scratch(folder: Path) -> None:
+    """Remove what killed runs left half-written, which may hold images and names."""
+    from filelock import FileLock
+
+    _cleared.add(folder)
+    for path in folder.iterdir():
+        if found := _SCRATCH.fullmatch(path.name):
+            lock = folder / f"{found[1]}.lock"
+            with suppress(OSError):  # Among them the time-out, if its writer is alive.
+                with FileLock(lock, blocking=False):
+                    if path != lock:
+                        path.unlink(missing_ok=True)
+                lock.unlink(missing_ok=True)
+
+
+@contextmanager
+def _in_scratch(path: Path, force: bool, clear: bool) -> Iterator[Path]:
+    from filelock import FileLock
+
     if path.is_dir():
         raise UserError(f"{path} is a folder. Give the name of a file to write.")
     refuse_existing(path, force)
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{secrets.token_hex(4)}.part{path.suffix}")
+    if clear:
+        clear_scratch(path.parent)
+    stem = f".{secrets.token_hex(4)}.part"
+    scratch, lock = path.with_name(stem + path.suffix), path.with_name(f"{stem}.lock")
     try:
-        yield scratch
-        scratch.replace(path)
+        with FileLock(lock):  # The system releases it if we are killed.
+            try:
+                yield scratch
+                scratch.replace(path)
+            finally:
+                scratch.unlink(missing_ok=True)
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            lock.unlink()

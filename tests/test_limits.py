@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 
-from mammoreader.study.pictures import pixel_hash
+from mammoreader.study.image_store import pixel_hash
 from tests.study.building import tiny_study
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's memory limit")

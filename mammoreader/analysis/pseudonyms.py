@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from mammoreader.analysis.data import ReaderData
 
 if TYPE_CHECKING:
-    from mammoreader.study.results import StudyResults
+    from mammoreader.study.results import Read, StudyResults
 
 # A reader called "a" is no reason to rewrite that word in free text.
 _SHORTEST_NAME_IN_TEXT = 3
@@ -16,7 +16,9 @@ _SHORTEST_NAME_IN_TEXT = 3
 
 def pseudonyms(data: ReaderData) -> dict[str, str]:
     """By the order of the study's roster, so adding or withdrawing a reader renames no one."""
-    names = [reader.name for reader in data.study.readers] if data.study else data.ratings.readers
+    names = list(data.ratings.readers)
+    if data.study:
+        names = [*(reader.name for reader in data.study.readers), *data.study.round_readers]
     return {name: f"R{number}" for number, name in enumerate(names, 1)}
 
 
@@ -42,12 +44,8 @@ def _renamed_study(study: "StudyResults", names: Mapping[str, str]) -> "StudyRes
             return text
         return pattern.sub(lambda found: long_names.get(found[0].casefold(), "a reader"), text)
 
-    def scrubbed(value: Any) -> Any:
-        if isinstance(value, str):
-            return names.get(value) or in_text(value)
-        if isinstance(value, Mapping):
-            return {key: scrubbed(item) for key, item in value.items()}
-        return [scrubbed(item) for item in value] if isinstance(value, list | tuple) else value
+    def scrubbed(text: str) -> str:
+        return names.get(text) or in_text(text)
 
     free_text = {question.id for question in study.protocol.questions if question.kind == "text"}
 
@@ -55,13 +53,20 @@ def _renamed_study(study: "StudyResults", names: Mapping[str, str]) -> "StudyRes
         typed = {key: in_text(given[key]) for key in free_text if given.get(key)}
         return {**given, **typed} if typed else given
 
+    def renamed(reads: tuple["Read", ...]) -> tuple["Read", ...]:
+        return tuple(
+            replace(read, reader=names[read.reader], answers=answers(read.answers))
+            for read in reads
+        )
+
     return replace(
         study,
-        protocol=structs.replace(study.protocol, readers=tuple(names.values())),
-        readers=tuple(replace(reader, name=names[reader.name]) for reader in study.readers),
-        reads=tuple(
-            replace(read, reader=names[read.reader], answers=answers(read.answers))
-            for read in study.reads
+        protocol=structs.replace(
+            study.protocol, readers=tuple(names[each.name] for each in study.readers)
         ),
-        log=tuple(replace(entry, detail=scrubbed(entry.detail)) for entry in study.log),
+        readers=tuple(replace(reader, name=names[reader.name]) for reader in study.readers),
+        reads=renamed(study.reads),
+        log=tuple(replace(entry, act=entry.act.reworded(scrubbed)) for entry in study.log),
+        rounds=tuple(replace(each, reads=renamed(each.reads)) for each in study.rounds),
+        round_readers=tuple(names[name] for name in study.round_readers),
     )

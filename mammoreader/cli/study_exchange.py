@@ -4,7 +4,7 @@ import argparse
 from dataclasses import asdict
 from pathlib import Path
 
-from mammoreader.cli.study_output import add_study_command
+from mammoreader.cli.study_output import add_study_command, print_second_copies
 from mammoreader.cli.terminal import Commands, add_force, add_json, print_json, progress_bar, warn
 
 
@@ -23,9 +23,20 @@ def register(group: Commands) -> None:
     answers.add_argument("--reader", metavar="NAME", help="needed only if the file has several")
     add_force(answers)
 
-    merge = add_study_command(group, "merge", "bring in answers files or whole packets", _merge)
+    merge = add_study_command(group, "merge", "bring in answers, packets or another copy", _merge)
     merge.add_argument("files", nargs="+", type=Path, metavar="FILE", help="files, or their folder")
     add_json(merge)
+
+    restore = add_study_command(
+        group, "restore", "bring back answers from this computer's second copies", _restore
+    )
+    restore.add_argument(
+        "--from",
+        dest="offer",
+        type=Path,
+        metavar="COPY",
+        help="also one that `study status` offers",
+    )
 
     amend = add_study_command(group, "amend", "change a built study, on the record", _amend)
     change = amend.add_mutually_exclusive_group(required=True)
@@ -65,9 +76,17 @@ def _merge(arguments: argparse.Namespace) -> int:
             warn(f"mammoreader: not merged: {outcome.refusal}")
         elif not arguments.json:
             readers = ", ".join(outcome.readers) or "no reader yet"
-            counts = f"{outcome.new_answers} new answers, {outcome.known_answers} already there"
-            print(f"{outcome.path} ({readers}): {counts}.")
+            print(f"{outcome.path} ({readers}): {outcome.summary}.")
+        for caution in outcome.cautions:
+            warn(caution)
     return int(any(outcome.refusal for outcome in outcomes))
+
+
+def _restore(arguments: argparse.Namespace) -> None:
+    from mammoreader.workflows.study.management import restore_answers, study_status
+
+    print(f"Restored {restore_answers(arguments.study, arguments.offer)} answers.")
+    print_second_copies(arguments.study, study_status(arguments.study))
 
 
 def _amend(arguments: argparse.Namespace) -> None:

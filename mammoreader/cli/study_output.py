@@ -2,7 +2,7 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mammoreader.cli.terminal import Commands, Run, add_command, print_table, warn
 
@@ -46,6 +46,26 @@ def print_created(created: "CreatedStudy") -> None:
             f"The study cannot open yet: the fairness audit found {cues}. "
             f"See `mammoreader study audit {created.path}`."
         )
+
+
+def status_json(status: "StudyStatus") -> dict[str, Any]:
+    from msgspec import to_builtins
+
+    readers = [{**to_builtins(each), "finished": each.finished} for each in status.readers]
+    log = [{"at": each.at, "kind": each.kind, "detail": each.detail} for each in status.log]
+    return {**to_builtins(status, enc_hook=str), "readers": readers, "log": log}
+
+
+def print_second_copies(path: Path, status: "StudyStatus") -> None:
+    restore = f'mammoreader study restore "{path}"'
+    if status.unwritten:
+        print(
+            "An older copy has been saved over this file. What it lost is counted above, from the "
+            f"second copy. Before you move or send the file, write that back:\n  {restore}"
+        )
+    for offer in status.offers:
+        print(f"{offer.summary} If that was no trial, bring it in:")
+        print(f'  {restore} --from "{offer.path}"')
 
 
 def print_status(status: "StudyStatus") -> None:

@@ -9,7 +9,7 @@ _KEPT = 8
 
 
 def recent_files() -> list[Path]:
-    listing = user_data_folder() / "recent.txt"
+    listing = user_data_folder(writable=False) / "recent.txt"
     lines = listing.read_text("utf-8", "surrogateescape").splitlines() if listing.exists() else []
     return [path for path in map(Path, lines) if path.is_file()]
 

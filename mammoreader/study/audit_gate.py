@@ -1,9 +1,9 @@
 """A study whose audit found a cue of format stays shut until that is fixed or accepted."""
 
 from mammoreader.errors import UserError
+from mammoreader.study.acts import AuditAccepted, acts_of
 from mammoreader.study.audit_record import CueKey, stored_audit
-from mammoreader.study.events import log
-from mammoreader.study.status import coordinator_log
+from mammoreader.study.recording import log
 from mammoreader.study.study_file import StudyFile
 
 # Format 1 named an accepted cue only by the title that it then had.
@@ -29,11 +29,8 @@ def open_cues(study: StudyFile) -> dict[CueKey, str]:
     if not audit or not audit.blocking:
         return {}
     accepted: set[str | None] = set()
-    for entry in coordinator_log(study):
-        if entry.kind == "audit accepted":
-            accepted.update(
-                entry.detail.get("keys") or map(_FORMAT_1_KEYS.get, entry.detail["cues"])
-            )
+    for act in acts_of(study, AuditAccepted):
+        accepted.update(act.keys or map(_FORMAT_1_KEYS.get, act.cues))
     return {cue.key: cue.title for cue in audit.blocking if cue.key not in accepted}
 
 
@@ -51,6 +48,4 @@ def accept_cues(study: StudyFile, reason: str) -> None:
         raise UserError(f"{study.path} has no cue that keeps it from opening.")
     if not reason.strip():
         raise UserError("Give a reason for accepting the cues. It appears in the report.")
-    with study.writing() as connection:
-        accepted = {"cues": list(cues.values()), "keys": list(cues), "reason": reason.strip()}
-        log(connection, study, "audit accepted", **accepted)
+    log(study, AuditAccepted(tuple(cues.values()), reason.strip(), tuple(cues)))

@@ -5,7 +5,8 @@ import secrets
 import unicodedata
 
 from mammoreader.errors import UserError
-from mammoreader.study.events import log
+from mammoreader.study.acts import Unblinded
+from mammoreader.study.recording import log
 from mammoreader.study.status import has_opened, reader_statuses
 from mammoreader.study.study_file import StudyFile
 
@@ -41,16 +42,7 @@ def require_unblinded(
             f"{study.path} is still blinded; unfinished readers: {names}. "
             f"To see the {what} now, add --unblind. That is logged and appears in the report."
         )
-    reading_begun = has_opened(study)
-    with study.writing() as connection:
-        log(
-            connection,
-            study,
-            "unblinded",
-            what=what,
-            unfinished_readers=len(unfinished),
-            reading_begun=reading_begun,
-        )
+    log(study, Unblinded(what, len(unfinished), has_opened(study)))
 
 
 def _stretched(passphrase: str, salt: str) -> str:

@@ -1,7 +1,7 @@
 """Connections to our SQLite files: short-lived, durable, and failing in plain words."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -34,23 +34,37 @@ def connect(path: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
             "Use a newer Python, or the mammoreader bundle. The file has not been changed."
         )
     uri = address(path, "mode=rwc" if create else "mode=rw")
-    try:
-        with closing(
+    with (
+        plain_errors(path),
+        closing(
             sqlite3.connect(uri, LOCK_WAIT_SECONDS, uri=True, isolation_level=None)
-        ) as connection:
-            connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
-            for setting in ("foreign_keys = ON", "secure_delete = ON"):
-                connection.execute(f"PRAGMA {setting}")
-            # EXTRA also syncs the folder once the rollback journal is gone, which is the commit.
-            connection.execute("PRAGMA synchronous = EXTRA")
-            connection.execute("PRAGMA fullfsync = ON")
-            yield connection
+        ) as connection,
+    ):
+        connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
+        for setting in ("foreign_keys = ON", "secure_delete = ON"):
+            connection.execute(f"PRAGMA {setting}")
+        # EXTRA also syncs the folder once the rollback journal is gone, which is the commit.
+        connection.execute("PRAGMA synchronous = EXTRA")
+        connection.execute("PRAGMA fullfsync = ON")
+        yield connection
+
+
+@contextmanager
+def plain_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
     except sqlite3.ProgrammingError:
         raise
     except sqlite3.DatabaseError as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         cause = _CAUSES.get(code, f"is damaged ({error}). Use another copy")
         raise UserError(f"{path} {cause}.") from error
+
+
+def insert(connection: sqlite3.Connection, table: str, *rows: Sequence[object]) -> None:
+    if rows:
+        places = ", ".join("?" * len(rows[0]))
+        connection.executemany(f"INSERT INTO {table} VALUES ({places})", rows)
 
 
 @contextmanager

@@ -5,11 +5,24 @@ from dataclasses import dataclass, field
 
 from mammoreader.collection.account import LeftOut
 from mammoreader.imaging.annotations import Drawable
-from mammoreader.imaging.mammogram import Mammogram
+from mammoreader.imaging.mammogram import Mammogram, Pixels
 from mammoreader.imaging.shapes import Shape
 from mammoreader.study.audit_record import Audit, ImageFacts
 from mammoreader.study.build_record import Build
 from mammoreader.study.linkage import Origin
+
+
+@dataclass(frozen=True)
+class Stack:
+    """The frames of a tomosynthesis image. `frame` gives one's pixels, on any thread."""
+
+    positions_mm: tuple[float, ...]
+    frame: Callable[[int], Pixels]
+
+    @property
+    def middle(self) -> int:
+        """The frame that stands for the stack as its `mammogram`."""
+        return len(self.positions_mm) // 2
 
 
 @dataclass(frozen=True)
@@ -25,13 +38,14 @@ class DraftImage:
     origin: Origin | None = None
     facts: ImageFacts | None = None
     prior: int = 0
-    """0 for the current exam, 1 for the latest prior, and so on."""
+    """0 in the current exam, 1 in the latest one before it, and so on."""
     prior_days: int | None = None
+    stack: Stack | None = None
 
 
 @dataclass(frozen=True)
 class Lesion:
-    """Where a mark is a hit in one image: one lesion's views share its number."""
+    """Where a mark is a hit in one image. One lesion in several views has one `number`, from 1."""
 
     number: int
     shape: Shape
@@ -73,6 +87,8 @@ class DraftCase:
     feedback: str = ""
     seen_in_training: bool = False
     pixel_count: int = 0
+    clinical: Mapping[str, str] = field(default_factory=dict)
+    """What readers are told of the case, by label."""
 
 
 @dataclass(frozen=True)

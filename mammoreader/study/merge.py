@@ -1,4 +1,4 @@
-"""Bringing readers' answers back into the study."""
+"""Bringing in readers' answers, and the coordinator's acts from another copy of the study."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,10 +7,23 @@ from pathlib import Path
 import msgspec
 
 from mammoreader.errors import UserError
+from mammoreader.phrases import counted
 from mammoreader.progress import Progress, silent, tracked
+from mammoreader.study import second_copy
+from mammoreader.study.acts import BlackedOut, Merged, ReaderAdded, RoundAdded, act_of
 from mammoreader.study.backup import back_up
-from mammoreader.study.events import Event, append, chain_faults, log, read_events
+from mammoreader.study.events import (
+    Event,
+    chain_faults,
+    count_answers,
+    next_event,
+    note_of,
+    read_events,
+)
+from mammoreader.study.notes import CaseLeft, DisplayChecked, Experience, SittingStarted
+from mammoreader.study.recording import store
 from mammoreader.study.responses import response_of
+from mammoreader.study.schedule import Presentation
 from mammoreader.study.study_file import StudyFile, open_study_file
 
 
@@ -23,48 +36,115 @@ class MergedFile:
     new_answers: int = 0
     known_answers: int = 0
     refusal: str = ""
+    new_acts: int = 0
+    cautions: tuple[str, ...] = ()
+
+    @property
+    def summary(self) -> str:
+        acts = f"; {counted(self.new_acts, 'act')} of the coordinator" if self.new_acts else ""
+        return f"{self.new_answers} new answers, {self.known_answers} already there{acts}"
 
 
 def merge(study: StudyFile, paths: Sequence[Path], progress: Progress = silent) -> list[MergedFile]:
     """Merge each file whole or not at all. Order and repetition make no difference."""
-    outcomes = []
+    outcomes: dict[int, MergedFile] = {}
     backed_up = False
-    for path in tracked(paths, "Merging answers", progress):
+    # Copies of the study go first, as they may add the reader whose answers another file holds.
+    queue = sorted(enumerate(paths), key=lambda entry: not _is_copy(entry[1]))
+    for index, path in tracked(queue, "Merging answers", progress):
         try:
-            events = _checked_events(study, path)
-            new = _new_events(study, path, events)
+            outcome, events = _prepared(study, open_study_file(path))
         except UserError as error:
-            outcomes.append(MergedFile(path, refusal=str(error)))
-            continue
-        readers = tuple(sorted({str(event.reader) for event in events}))
-        new_answers, all_answers = _answered(new), _answered(events)
-        if new:
+            outcome, events = MergedFile(path, refusal=str(error)), []
+        if events:
             if not backed_up:
                 back_up(study.path)
                 backed_up = True
-            with study.writing() as connection:
-                append(connection, new)
-                log(connection, study, "merged", readers=readers, answers=new_answers)
-        outcomes.append(MergedFile(path, readers, new_answers, all_answers - new_answers))
-    return outcomes
+            store(study, events)
+        outcomes[index] = outcome
+    return [outcomes[index] for index in sorted(outcomes)]
 
 
-def _answered(events: Sequence[Event]) -> int:
-    """An answer counts once, however often it was corrected."""
-    return len({event.presentation_id for event in events if event.kind == "answer"})
+def _is_copy(path: Path) -> bool:
+    try:
+        return open_study_file(path).has_secrets
+    except UserError:
+        return False
 
 
-def _checked_events(study: StudyFile, path: Path) -> list[Event]:
-    source = open_study_file(path)
+def _prepared(study: StudyFile, source: StudyFile) -> tuple[MergedFile, list[Event]]:
+    """What merging the file will bring, and the events to store for it."""
+    events = _whole_events(study, source)
+    new = _new_events(study, source.path, events)
+    acts = {event: act_of(event) for event in new if event.reader is None}
+    cautions = []
+    for event, act in list(acts.items()):
+        if isinstance(act, BlackedOut) and not act.shapes:
+            del acts[event]
+            new.remove(event)
+            cautions.append(
+                f"{source.path} has a black-out in case {act.case} that was made in format 1, "
+                "which did not note where. Black it out in this copy too, or withdraw the case."
+            )
+    if unwritten := count_answers(second_copy.lost(source).events):
+        cautions.append(
+            f"{source.path} lacks {counted(unwritten, 'answer')} recorded in it on this computer. "
+            "If they are the reader's, run `mammoreader study restore` on it and merge it again."
+        )
+    scheduling = (
+        act for act in acts.values() if isinstance(act, ReaderAdded | RoundAdded | Merged)
+    )
+    coming = [presentation for act in scheduling for presentation in act.schedule]
+    unstated = _format_1_schedules(study, source, list(acts.values()))
+    answers = [event for event in events if event.reader is not None]
+    _check_answers(study, source.path, answers, [*coming, *unstated])
+
+    readers = tuple(sorted({str(event.reader) for event in answers}))
+    new_answers, new_acts = (
+        count_answers(new),
+        sum(not isinstance(act, Merged) for act in acts.values()),
+    )
+    # Two copies that only tell each other of their merges have nothing more to log.
+    if new_acts or len(new) > len(acts):
+        new.append(next_event(study.id, None, None, Merged(readers, new_answers, unstated)))
+    known_answers = count_answers(answers) - new_answers
+    outcome = MergedFile(
+        source.path, readers, new_answers, known_answers, "", new_acts, (*cautions,)
+    )
+    return outcome, new
+
+
+def _whole_events(study: StudyFile, source: StudyFile) -> list[Event]:
+    """Acts come only from the coordinator's own files, never from one that a reader sends."""
+    path = source.path
     if source.id != study.id:
         raise UserError(f"{path} belongs to another study ({source.script.title!r}).")
-    if source.rows("PRAGMA integrity_check(events)") != [("ok",)]:
+    if source.rows_on_disk("PRAGMA integrity_check(events)") != [("ok",)]:
         raise UserError(f"{path} is damaged. Ask the reader to send it again.")
-    events = read_events(source, "reader IS NOT NULL")
+    events = read_events(source, "reader IS NOT NULL OR ?", source.has_secrets)
     if fault := next(chain_faults(study.id, events), None):
         raise UserError(f"{path} is damaged: {fault}. Ask the reader to send it again.")
-    readers = set(study.readers())
-    scheduled: set[tuple[str | None, str | None]] = set()
+    return events
+
+
+def _format_1_schedules(
+    study: StudyFile, source: StudyFile, acts: Sequence[object]
+) -> tuple[Presentation, ...]:
+    added = [act.reader for act in acts if isinstance(act, ReaderAdded) and not act.schedule]
+    query = "SELECT * FROM presentations WHERE reader = ? AND NOT round ORDER BY position"
+    return tuple(
+        Presentation._make(row)
+        for reader in added
+        if reader not in study.readers()
+        for row in source.rows(query, reader)
+    )
+
+
+def _check_answers(
+    study: StudyFile, path: Path, events: Sequence[Event], coming: Sequence[Presentation]
+) -> None:
+    readers = {*study.readers(), *(each.reader for each in coming)}
+    scheduled: set[tuple[str | None, str | None]] = {(each.reader, each.id) for each in coming}
     for reader in {event.reader for event in events}:
         if reader not in readers:
             raise UserError(f"{path} is from {reader!r}, who is not a reader in this copy.")
@@ -77,12 +157,13 @@ def _checked_events(study: StudyFile, path: Path) -> list[Event]:
             raise UserError(f"{path} answers a case that is not in {event.reader}'s schedule.")
         if not _is_well_formed(study, event):
             raise UserError(f"{path} holds an answer that the protocol does not allow.")
-    return events
 
 
 def _is_well_formed(study: StudyFile, event: Event) -> bool:
     try:
         if event.kind != "answer":
+            for note in (SittingStarted, Experience, DisplayChecked, CaseLeft):
+                note_of(event, note)
             return isinstance(msgspec.json.decode(event.detail), dict)
         answers = response_of(event).answers
     except (UserError, msgspec.DecodeError):

@@ -1,30 +1,44 @@
 """The files that travel: a packet out to a reader, and an answers file back."""
 
+import json
+import sqlite3
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from mammoreader.databases import is_study_file
 from mammoreader.errors import UserError
-from mammoreader.outputs import new_file
+from mammoreader.outputs import new_database
 from mammoreader.progress import Progress, silent, tracked
+from mammoreader.study import second_copy
+from mammoreader.study.acts import PacketWritten
 from mammoreader.study.audit_gate import require_fair
-from mammoreader.study.connection import connect
-from mammoreader.study.events import log, read_events
-from mammoreader.study.pictures import copy_image
-from mammoreader.study.safe_copy import add_to_answers_file
-from mammoreader.study.study_file import StudyFile, open_study_file, start_file
+from mammoreader.study.connection import connect, insert
+from mammoreader.study.events import append, count_answers, read_events
+from mammoreader.study.image_store import new_image_file, pixel_hash, stored_pixels
+from mammoreader.study.journal import require_active
+from mammoreader.study.recording import log
+from mammoreader.study.replacing import refuse_to_lose
+from mammoreader.study.study_file import StudyFile, start_file
 
-_OWN = "SELECT case_id, modality FROM presentations WHERE reader = ?1"
-_SHOWN = f"{_OWN} AND case_id NOT IN (SELECT case_id FROM withdrawn_cases)"
+_OWN = "SELECT case_id FROM presentations WHERE reader = ?1"
+_KEPT = "FROM kept_presentations WHERE reader = ?1"
+_SHOWN_IMAGES = f"""
+iif(modality IS NULL, case_id IN (SELECT case_id {_KEPT}),
+    (case_id, modality) IN (SELECT case_id, modality {_KEPT}))
+"""
 
 # A packet starts empty and receives only these rows, so that no secret ever touches its pages.
 _ROWS = {
     "readers": "name = ?1",
-    "cases": f"id IN (SELECT case_id FROM ({_OWN}))",
-    "withdrawn_cases": f"case_id IN (SELECT case_id FROM ({_OWN}))",
-    "case_images": f"""iif(modality IS NULL, case_id IN (SELECT case_id FROM ({_SHOWN})),
-                           (case_id, modality) IN ({_SHOWN}))""",
-    "aids": f"(case_id, modality) IN ({_SHOWN})",
+    "cases": f"id IN ({_OWN})",
+    "withdrawn_cases": f"case_id IN ({_OWN})",
+    "case_images": _SHOWN_IMAGES,
+    "frames": f"(case_id, slot) IN (SELECT case_id, slot FROM case_images WHERE {_SHOWN_IMAGES})",
+    "clinical_information": f"case_id IN (SELECT case_id {_KEPT})",
+    "instruction_pictures": "?1 IS NOT NULL",
     "presentations": "reader = ?1",
+    "earlier_answers": f"presentation_id IN (SELECT id {_KEPT})",
     "events": "reader = ?1",
 }
 
@@ -32,51 +46,63 @@ _ROWS = {
 def write_packet(
     study: StudyFile, path: Path, reader: str, force: bool = False, progress: Progress = silent
 ) -> list[Path]:
-    """Gives the files to send: the packet and, for a large study, the shared image file."""
+    """Gives the files to send: the packet and, for a large study, the file with its images.
+
+    That file is written beside the study, once for all readers who are to see the same images.
+    """
     reader = study.reader_named(reader)
+    require_active(study, reader)
     require_fair(study)
-    _refuse_other_kinds(path, "packet")
-    _refuse_unmerged(path, study)
-    with new_file(path, force) as scratch:
+    refuse_to_lose(path, "packet", study)
+    with new_database(path, force) as scratch:
         packet = start_file(scratch, study, "packet")
         with packet.writing() as target:
             for table, condition in _ROWS.items():
-                if rows := study.rows(f"SELECT * FROM {table} WHERE {condition}", reader):
-                    places = ", ".join("?" * len(rows[0]))
-                    target.executemany(f"INSERT INTO {table} VALUES ({places})", rows)
-            if not study.shared_images:
-                needed = target.execute("SELECT DISTINCT image_id FROM case_images ORDER BY 1")
-                for (image_id,) in tracked(needed.fetchall(), "Writing the packet", progress):
-                    copy_image(study, target, image_id)
-        with study.writing() as connection:
-            log(connection, study, "packet written", reader=reader)
-    return [path, study.image_path] if study.shared_images else [path]
+                rows = study.rows(f"SELECT * FROM {table} WHERE {condition}", reader)
+                insert(target, table, *rows)
+            _copy_aids(study, target)
+            images = target.execute("SELECT * FROM used_images ORDER BY 1").fetchall()
+            if study.shared_images:
+                packet.image_set = pixel_hash(json.dumps(images).encode())[:12]
+                target.execute("UPDATE study SET image_set = ?", (packet.image_set,))
+            else:
+                _copy_images(study, target, images, progress)
+        image_file = study.path.with_name(packet.image_path.name)
+        if study.shared_images and not image_file.exists():
+            with new_image_file(image_file) as target:
+                _copy_images(study, target, images, progress)
+        log(study, PacketWritten(reader))
+        # Whatever was tried in an earlier packet at this path is no part of this one.
+        with suppress(OSError, UserError):
+            second_copy.set_aside(replace(packet, path=path))
+    return [path, image_file] if study.shared_images else [path]
 
 
 def write_answers(study: StudyFile, path: Path, reader: str, force: bool = False) -> int:
     """Write all that one reader has recorded so far; gives the number of cases answered."""
     events = read_events(study, "reader = ?", study.reader_named(reader))
-    _refuse_other_kinds(path, "answers")
-    with new_file(path, force) as scratch:
+    refuse_to_lose(path, "answers", study)
+    with new_database(path, force) as scratch:
         start_file(scratch, study, "answers")
-        add_to_answers_file(scratch, events)
         with connect(scratch) as connection:
+            append(connection, events)
             connection.execute("VACUUM")
-    return len({event.presentation_id for event in events if event.kind == "answer"})
+    return count_answers(events)
 
 
-def _refuse_unmerged(path: Path, study: StudyFile) -> None:
-    """A packet that has come back may hold the only copy of its answers."""
-    query = "SELECT hash FROM events WHERE kind = 'answer'"
-    held = set(open_study_file(path).rows(query)) if is_study_file(path) else set()
-    if held and (unmerged := held - set(study.rows(query))):
-        raise UserError(
-            f"{path} holds answers that are not in this study ({len(unmerged)}), and is not "
-            "replaced. Merge it first, or choose another name."
-        )
+def _copy_aids(study: StudyFile, target: sqlite3.Connection) -> None:
+    shown = "SELECT DISTINCT case_id, modality FROM kept_presentations ORDER BY 1, 2"
+    query = "SELECT * FROM aids WHERE case_id = ? AND modality = ?"
+    with connect(study.path) as source:
+        for place in target.execute(shown).fetchall():
+            insert(target, "aids", *source.execute(query, place))
 
 
-def _refuse_other_kinds(path: Path, kind: str) -> None:
-    """A slip of the arguments, even with --force, must not replace the study itself."""
-    if is_study_file(path) and (found := open_study_file(path).kind) != kind:
-        raise UserError(f"{path} is a {found} file, and is not replaced. Choose another name.")
+def _copy_images(
+    study: StudyFile,
+    target: sqlite3.Connection,
+    images: Sequence[tuple[str, str]],
+    progress: Progress,
+) -> None:
+    for image_id, sha256 in tracked(images, "Writing the packet", progress):
+        insert(target, "images", (image_id, stored_pixels(study, image_id, sha256)))

@@ -1,8 +1,7 @@
-"""Images and findings into and out of the study file."""
+"""What readers are shown, out of the study file: images, findings and clinical information."""
 
-import hashlib
 import json
-import sqlite3
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,74 +15,104 @@ from mammoreader.imaging.annotations import (
     HeatMap,
     check_fit,
 )
-from mammoreader.imaging.mammogram import Mammogram
+from mammoreader.imaging.mammogram import Mammogram, Pixels
 from mammoreader.imaging.pixel_storage import decode_pixels, encode_pixels
 from mammoreader.imaging.shapes import Shape
-from mammoreader.study.connection import connect
+from mammoreader.study.drafts import Stack
+from mammoreader.study.image_store import stored_pixels
 from mammoreader.study.study_file import StudyFile
 
-PRIOR = "Prior"
-"""The caption of an image from an earlier exam."""
+_IMAGES = """
+SELECT slot, caption, image_id, sha256, description, prior, prior_days FROM case_images
+WHERE case_id = ?1 AND (?2 IS NULL OR modality IS NULL OR modality = ?2) ORDER BY slot
+"""
 
 
 @dataclass(frozen=True)
 class CaseImage:
+    """`prior` is 0 in the current exam, 1 in the latest before it, and so on.
+
+    The `mammogram` of a stack is its middle frame. The others are decoded only when asked for.
+    """
+
     slot: int
     mammogram: Mammogram
     caption: str = ""
     findings: tuple[Drawable, ...] = ()
+    prior: int = 0
+    prior_days: int | None = None
+    stack: Stack | None = None
 
 
-def pixel_hash(encoded: bytes) -> str:
-    return hashlib.sha256(encoded).hexdigest()
+def case_numbered(study: StudyFile, number: int) -> str:
+    found = study.rows("SELECT case_id FROM truth WHERE number = ?", int(number))
+    if not found:
+        raise UserError(f"{study.path} has no case {number}.")
+    return str(found[0][0])
 
 
-def stored_pixels(study: StudyFile, image_id: str) -> bytes:
-    if not study.image_path.exists() and study.shared_images:
-        raise UserError(
-            f"{study.image_path} is missing. Keep it in the folder of {study.path.name}."
-        )
-    with connect(study.image_path) as connection:
-        row = connection.execute("SELECT pixels FROM images WHERE id = ?", (image_id,)).fetchone()
-    if row is None:
-        raise UserError(f"{study.image_path} lacks one of the study's images. Use another copy.")
-    return bytes(row[0])
+def require_frames(study: StudyFile, number: int, slot: int, frames: Iterable[int]) -> None:
+    place = (case_numbered(study, number), int(slot))
+    if not study.rows("SELECT 1 FROM case_images WHERE case_id = ? AND slot = ?", *place):
+        raise UserError(f"Case {number} has no image {slot}.")
+    ((count,),) = study.rows("SELECT count(*) FROM frames WHERE case_id = ? AND slot = ?", *place)
+    if (last := max(frames, default=0)) >= max(count, 1):
+        raise UserError(f"Image {slot} of case {number} has no frame {last}.")
 
 
 def case_images(study: StudyFile, case_id: str, modality: str | None = None) -> list[CaseImage]:
     """The images of a case in one modality, with its findings; or all of them, with none."""
-    rows = study.rows(
-        "SELECT slot, caption, image_id, sha256, description FROM case_images WHERE case_id = ?1 "
-        "AND (?2 IS NULL OR modality IS NULL OR modality = ?2) ORDER BY slot",
-        case_id,
-        modality,
-    )
-    aids = study.rows(
+    aids = study.rows_on_disk(
         "SELECT slot, finding, pixels FROM aids "
         "WHERE case_id = ? AND modality = ? AND finding IS NOT NULL",
         case_id,
         modality,
     )
     images = []
-    for slot, caption, image_id, sha256, description in rows:
-        encoded = stored_pixels(study, image_id)
-        if pixel_hash(encoded) != sha256:
-            raise UserError(f"An image in {study.image_path} is damaged. Use another copy.")
-        mammogram = Mammogram.restore(decode_pixels(encoded), _described(description))
+    for slot, caption, image_id, sha256, description, prior, days in study.rows(
+        _IMAGES, case_id, modality
+    ):
+        pixels = decode_pixels(stored_pixels(study, image_id, sha256))
+        mammogram = Mammogram.restore(pixels, _described(description))
         findings = tuple(_finding(*stored) for where, *stored in aids if where == slot)
         for finding in findings:
             check_fit(finding, mammogram.shape)
-        images.append(CaseImage(slot, mammogram, caption, findings))
+        caption = caption or ("Prior" if prior else "")
+        stack = _stack(study, case_id, slot, pixels)
+        images.append(CaseImage(slot, mammogram, caption, findings, prior, days, stack))
     return images
 
 
 def case_note(study: StudyFile, case_id: str, modality: str) -> str:
     query = "SELECT note FROM aids WHERE case_id = ? AND modality = ? AND note != ''"
-    return "\n".join(note for (note,) in study.rows(query, case_id, modality))
+    return "\n".join(note for (note,) in study.rows_on_disk(query, case_id, modality))
 
 
-def copy_image(source: StudyFile, target: sqlite3.Connection, image_id: str) -> None:
-    target.execute("INSERT INTO images VALUES (?, ?)", (image_id, stored_pixels(source, image_id)))
+def clinical_information(study: StudyFile, case_id: str) -> dict[str, str]:
+    query = "SELECT label, value FROM clinical_information WHERE case_id = ? ORDER BY position"
+    return dict(study.rows(query, case_id))
+
+
+def instruction_pictures(study: StudyFile) -> dict[str, bytes]:
+    """PNG files, by the names that the instructions call them."""
+    return dict(study.rows("SELECT name, png FROM instruction_pictures"))
+
+
+def _stack(study: StudyFile, case_id: str, slot: int, middle: Pixels) -> Stack | None:
+    query = """
+        SELECT position_mm, image_id, sha256 FROM frames WHERE case_id = ? AND slot = ?
+        ORDER BY frame
+    """
+    frames = study.rows(query, case_id, slot)
+    layout = (middle.shape, middle.dtype)
+
+    def frame(index: int) -> Pixels:
+        pixels = decode_pixels(stored_pixels(study, *frames[index][1:]))
+        if (pixels.shape, pixels.dtype) != layout:
+            raise UserError(f"A stack in {study.image_path} is damaged. Use another copy.")
+        return pixels
+
+    return Stack(tuple(row[0] for row in frames), frame) if frames else None
 
 
 def encode_finding(finding: Drawable) -> tuple[str, bytes | None]:

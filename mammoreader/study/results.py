@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from mammoreader.study.acts import LogEntry, Purpose
 from mammoreader.study.audit_record import Audit
+from mammoreader.study.notes import Experience, Screen
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.questions import Answers
 
@@ -70,9 +72,9 @@ class ReaderStatus:
     seconds: float = 0.0
     last_answer_at: str = ""
     withdrawn: bool = False
-    experience: Mapping[str, Any] = field(default_factory=dict)
+    experience: Experience = field(default_factory=Experience)
     display_check: str = "not done"
-    screen: Mapping[str, Any] = field(default_factory=dict)
+    screen: Screen = field(default_factory=Screen)
 
     @property
     def finished(self) -> bool:
@@ -80,13 +82,12 @@ class ReaderStatus:
 
 
 @dataclass(frozen=True)
-class LogEntry:
-    """An act of the coordinator: created, amended, audit accepted, blacked out, packet written,
-    merged or unblinded."""
+class Round:
+    """Reads of arbitration or consensus, which were given with the earlier answers in view."""
 
-    at: str
-    kind: str
-    detail: Mapping[str, Any]
+    number: int
+    purpose: Purpose
+    reads: tuple[Read, ...]
 
 
 @dataclass(frozen=True)
@@ -104,3 +105,8 @@ class StudyResults:
     build: Mapping[str, Any] = field(default_factory=dict)
     audit: Audit | None = None
     hashes: Mapping[str, str] = field(default_factory=dict)
+    rounds: tuple[Round, ...] = ()
+    round_readers: tuple[str, ...] = ()
+    """Those who read only in a round. They are not among `readers`."""
+    corrected_cases: tuple[int, ...] = ()
+    """Those whose truth or lesions are not what they were when the study opened."""

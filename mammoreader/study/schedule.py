@@ -26,6 +26,8 @@ class Presentation(NamedTuple):
     repeat: int
     warm_up: int
     feedback: str
+    round: int = 0
+    """0 in the main reading; from 1 in the rounds of arbitration or consensus added later."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The study file's tables and their migrations. docs/study-file.md explains each table."""
 
 import sqlite3
+from contextlib import closing
 from functools import cache
 
 from sqlite_utils import Database, Migrations
@@ -8,7 +9,9 @@ from sqlite_utils import Database, Migrations
 from mammoreader.databases import APPLICATION_ID
 from mammoreader.locations import resource_path
 
+FORMAT = 2
 SECRET_TABLES = ("lesions", "truth", "secrets")
+PIXEL_TABLES = ("images", "aids")
 
 # Every kind of file goes through the same migrations; only a study and its backups have the
 # secret tables. A file's user_version is the number of migrations it has had.
@@ -17,55 +20,68 @@ migrations = Migrations("mammoreader")
 
 @migrations()
 def format_1(database: Database) -> None:
-    for statement in _statements("study-format-1.sql"):
-        database.execute(statement)
+    _run(database, 1)
     database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-    database.execute("PRAGMA user_version = 1")
 
 
-def migrate(connection: sqlite3.Connection) -> None:
-    migrations.apply(Database(connection, execute_plugins=False))
+@migrations()
+def format_2(database: Database) -> None:
+    _run(database, 2)
+    # Older lesions stay as they are, without a shape: the study's fingerprint is of their bytes.
+    if database.table("lesions").exists():
+        database.execute("ALTER TABLE lesions ADD COLUMN shape TEXT")
 
 
-@cache
-def _current() -> tuple[int, dict[str, tuple[str, str]]]:
-    connection = sqlite3.connect(":memory:", isolation_level=None)
-    try:
-        migrate(connection)
-        return connection.execute("PRAGMA user_version").fetchone()[0], _objects(connection)
-    finally:
-        connection.close()
+def migrate(connection: sqlite3.Connection, version: int = FORMAT) -> None:
+    database = Database(connection, execute_plugins=False)
+    migrations.apply(database, stop_before=f"format_{version + 1}")
 
 
-def format_version() -> int:
-    return _current()[0]
+def version_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def tables(version: int, with_secrets: bool) -> list[str]:
+    return [name for name, kind in _needed(version, with_secrets).items() if kind == "table"]
 
 
 def altered_objects(connection: sqlite3.Connection, with_secrets: bool) -> list[str]:
-    """Tables that differ from ours, and triggers that are not ours.
+    """Tables and views that differ from ours, and triggers that are not ours.
 
     A file from a stranger could otherwise run its own SQL, without end, when we read or write it.
     A user's own views, indexes and extra tables are harmless, as we never touch them.
     """
-    expected, found = _current()[1], _objects(connection)
-    altered = [
-        name
-        for name, (kind, statement) in expected.items()
-        if kind == "table"
-        and not name.startswith("_")
-        and (with_secrets or name not in SECRET_TABLES)
-        and found.get(name) != (kind, statement)
-    ]
-    triggers = {name: entry for name, entry in found.items() if entry[0] == "trigger"}
-    return altered + [name for name, entry in triggers.items() if expected.get(name) != entry]
+    version = version_of(connection)
+    expected, found = _expected(version), _objects(connection)
+    triggers = [name for name, (kind, _) in found.items() if kind == "trigger"]
+    checked = [*_needed(version, with_secrets), *triggers]
+    return [name for name in checked if found.get(name) != expected.get(name)]
+
+
+def _needed(version: int, with_secrets: bool) -> dict[str, str]:
+    unused = ("_sqlite_migrations", "answers", *(() if with_secrets else SECRET_TABLES))
+    return {
+        name: kind
+        for name, (kind, _) in _expected(version).items()
+        if kind in ("table", "view") and name not in unused
+    }
+
+
+@cache
+def _expected(version: int) -> dict[str, tuple[str, str]]:
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
+        migrate(connection, version)
+        return _objects(connection)
 
 
 def _objects(connection: sqlite3.Connection) -> dict[str, tuple[str, str]]:
     rows = connection.execute("SELECT name, type, sql FROM sqlite_schema WHERE sql IS NOT NULL")
-    return {name: (kind, " ".join(statement.split())) for name, kind, statement in rows}
+    return {name: (kind, "".join(statement.split())) for name, kind, statement in rows}
 
 
-def _statements(resource: str) -> list[str]:
+def _run(database: Database, version: int) -> None:
     # executescript() would commit the migration's transaction, so statements run one by one.
-    script = resource_path(resource).read_text(encoding="utf-8")
-    return [statement for statement in script.split(";\n") if statement.strip()]
+    script = resource_path(f"study-format-{version}.sql").read_text(encoding="utf-8")
+    for statement in filter(str.strip, script.split(";\n")):
+        database.execute(statement)
+    database.execute(f"PRAGMA user_version = {version}")

@@ -5,123 +5,116 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
 
+from mammoreader.imaging.shapes import Shape
+from mammoreader.study.acts import (
+    Created,
+    LesionsMended,
+    RoundAdded,
+    TruthCorrected,
+    acts_of,
+    coordinator_log,
+)
 from mammoreader.study.audit_record import stored_audit
+from mammoreader.study.drafts import Lesion
 from mammoreader.study.events import read_events
+from mammoreader.study.marks import Mark, marks_of
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.responses import FinalAnswer, final_answers
-from mammoreader.study.results import CaseFacts, Read, ScoredMark, StudyResults
-from mammoreader.study.status import coordinator_log, reader_statuses
+from mammoreader.study.results import CaseFacts, Read, Round, ScoredMark, StudyResults
+from mammoreader.study.status import reader_statuses
 from mammoreader.study.study_file import StudyFile
+from mammoreader.study.truth import CaseTruth, case_truths
 
 _CASES = """
-SELECT case_id, number, truth, patient, covariates, model_scores, seen_in_training,
-       case_id IN (SELECT case_id FROM withdrawn_cases)
+SELECT number, patient, covariates, model_scores, seen_in_training,
+       case_id NOT IN (SELECT case_id FROM kept_cases)
 FROM truth WHERE NOT warm_up ORDER BY number
 """
 _SCORED_PRESENTATIONS = """
-SELECT presentations.id, reader, modality, case_id, repeat, position
-FROM presentations JOIN readers ON name = reader
-WHERE NOT warm_up AND case_id NOT IN (SELECT case_id FROM withdrawn_cases)
-  AND reader NOT IN (SELECT reader FROM withdrawn_readers)
+SELECT id, round, reader, modality, number, repeat, position
+FROM kept_presentations AS shown JOIN readers ON name = reader JOIN truth USING (case_id)
+WHERE NOT shown.warm_up AND reader NOT IN (SELECT reader FROM withdrawn_readers)
 ORDER BY readers.rowid, position
 """
+_IMAGE_HASHES = "SELECT sha256 FROM case_images UNION ALL SELECT sha256 FROM frames"
 
 
-class _Lesion:
-    def __init__(
-        self, number: int, slot: int, x: float, y: float, radius: float | None, mask: bytes | None
-    ) -> None:
-        self.number, self.slot, self.radius = number, slot, radius
-        self.corner = self.centre = (x, y)
-        self.mask = None
-        if mask is not None:
-            from mammoreader.imaging.pixel_storage import decode_pixels
-
-            self.mask = decode_pixels(mask)
-            self.centre = (x + self.mask.shape[1] / 2, y + self.mask.shape[0] / 2)
-
-    def holds(self, mark: Mapping[str, Any]) -> bool:
-        if mark["slot"] != self.slot:
-            return False
-        if self.mask is None:
-            return self.distance(mark) <= (self.radius or 0)
-        column, row = round(mark["x"] - self.corner[0]), round(mark["y"] - self.corner[1])
-        rows, columns = self.mask.shape
-        return 0 <= row < rows and 0 <= column < columns and bool(self.mask[row, column])
-
-    def distance(self, mark: Mapping[str, Any]) -> float:
-        return math.dist((mark["x"], mark["y"]), self.centre)
-
-
-def collect_results(study: StudyFile) -> StudyResults:
-    """The caller has passed the unblinding step."""
-    protocol = study.protocol()
-    lesions = defaultdict(list)
-    for case_id, *lesion in study.rows("SELECT * FROM lesions"):
-        lesions[case_id].append(_Lesion(*lesion))
-    cases = {
-        case_id: CaseFacts(
+def collect_results(study: StudyFile, as_opened: bool = False) -> StudyResults:
+    """The caller has passed the unblinding step. `as_opened` undoes corrections of the truth."""
+    protocol, log = study.protocol(), coordinator_log(study, blinded=False)
+    truths = original = corrected = case_truths(study)
+    if any(isinstance(entry.act, LesionsMended | TruthCorrected) for entry in log):
+        original = case_truths(study, as_opened=True)
+        truths = original if as_opened else corrected
+    cases = tuple(
+        CaseFacts(
             number=number,
-            truth=truth,
+            truth=truths[number].truth,
             patient=patient,
             covariates=json.loads(covariates),
-            lesions=len({lesion.number for lesion in lesions[case_id]}),
+            lesions=len({lesion.number for lesion in truths[number].lesions}),
             model_scores=json.loads(scores),
             seen_in_training=bool(seen),
             withdrawn=bool(withdrawn),
         )
-        for case_id, number, truth, patient, covariates, scores, seen, withdrawn in study.rows(
-            _CASES
-        )
-    }
+        for number, patient, covariates, scores, seen, withdrawn in study.rows(_CASES)
+    )
     answers = read_events(study, "kind = 'answer'")
-    log = coordinator_log(study)
-    image_hashes = study.rows("SELECT sha256 FROM case_images")
+    reads = _reads_by_round(study, protocol, final_answers(answers), truths)
+    purposes = {
+        each.act.round: each.act.purpose for each in log if isinstance(each.act, RoundAdded)
+    }
+    main = {name for (name,) in study.rows("SELECT reader FROM presentations WHERE NOT round")}
+    statuses = reader_statuses(study, main_only=True)
     return StudyResults(
         protocol=protocol,
-        cases=tuple(cases.values()),
-        readers=tuple(reader_statuses(study)),
-        reads=_reads(study, protocol, final_answers(answers), cases, lesions),
+        cases=cases,
+        readers=tuple(status for status in statuses if status.name in main),
+        reads=tuple(reads[0]),
         log=tuple(log),
         build=study.secret("build") or {},
         audit=stored_audit(study),
         hashes={
             "study": study.id,
-            "protocol and truth": log[0].detail.get("fingerprint", "") if log else "",
-            "images": _combined([sha256 for (sha256,) in image_hashes]),
+            "protocol and truth": "".join(act.fingerprint for act in acts_of(study, Created)),
+            "images": _combined([sha256 for (sha256,) in study.rows(_IMAGE_HASHES)]),
             "answers": _combined([event.hash for event in answers]),
         },
+        rounds=tuple(Round(*each, tuple(reads[each[0]])) for each in sorted(purposes.items())),
+        round_readers=tuple(status.name for status in statuses if status.name not in main),
+        corrected_cases=tuple(
+            number for number in original if original[number] != corrected[number]
+        ),
     )
 
 
-def _reads(
+def _reads_by_round(
     study: StudyFile,
     protocol: Protocol,
     standing: Mapping[str, FinalAnswer],
-    cases: Mapping[str, CaseFacts],
-    lesions: Mapping[str, Sequence[_Lesion]],
-) -> tuple[Read, ...]:
+    truths: Mapping[int, CaseTruth],
+) -> defaultdict[int, list[Read]]:
     marking = next((question.id for question in protocol.questions if question.kind == "marks"), "")
-    reads = []
-    for presentation, reader, modality, case_id, repeat, position in study.rows(
+    reads = defaultdict(list)
+    for presentation, in_round, reader, modality, number, repeat, position in study.rows(
         _SCORED_PRESENTATIONS
     ):
         if (answer := standing.get(presentation)) is None:
             continue
         response = answer.response
-        reads.append(
+        marks = marks_of(response.answers.get(marking))
+        reads[in_round].append(
             Read(
                 reader=reader,
                 modality=modality,
-                case=cases[case_id].number,
+                case=number,
                 repeat=repeat,
                 position=position,
                 answers=response.answers,
                 rating=protocol.rating(response.answers),
                 decision=protocol.decision(response.answers),
-                marks=_scored_marks(response.answers.get(marking, ()), lesions[case_id]),
+                marks=_scored_marks(marks, truths[number].lesions),
                 cannot_assess=response.cannot_assess,
                 recognised=response.recognised,
                 seconds=answer.seconds,
@@ -130,22 +123,31 @@ def _reads(
                 recorded_at=answer.first_at,
             )
         )
-    return tuple(reads)
+    return reads
 
 
-def _scored_marks(
-    marks: Sequence[Mapping[str, Any]], lesions: Sequence[_Lesion]
-) -> tuple[ScoredMark, ...]:
+def _scored_marks(marks: Sequence[Mark], lesions: Sequence[Lesion]) -> tuple[ScoredMark, ...]:
     """A lesion keeps its highest-rated mark; further marks on it are neither hits nor false."""
     false_marks, hits = [], dict[int, float]()
     for mark in marks:
-        holding = [lesion for lesion in lesions if lesion.holds(mark)]
-        if holding:
-            number = min(holding, key=lambda lesion: lesion.distance(mark)).number
-            hits[number] = max(mark["rating"], hits.get(number, -math.inf))
+        if mark.rating is None:
+            continue
+        if number := _lesion_hit(mark.shape, lesions):
+            hits[number] = max(mark.rating, hits.get(number, -math.inf))
         else:
-            false_marks.append(ScoredMark(0, mark["rating"]))
+            false_marks.append(ScoredMark(0, mark.rating))
     return (*false_marks, *(ScoredMark(*hit) for hit in sorted(hits.items())))
+
+
+def _lesion_hit(mark: Shape, lesions: Sequence[Lesion]) -> int:
+    """The number of the nearest lesion that holds the mark's centre, or 0."""
+    holding = [
+        (math.dist(mark.centre, lesion.shape.centre), lesion.number)
+        for lesion in lesions
+        if (lesion.shape.slot, lesion.shape.frame) == (mark.slot, mark.frame)
+        and lesion.shape.contains(*mark.centre)
+    ]
+    return min(holding)[1] if holding else 0
 
 
 def _combined(hashes: list[str]) -> str:

@@ -1,31 +1,22 @@
 """One reader's sitting: what comes next, and recording it durably. It needs no window."""
 
-import json
-import threading
-from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 import msgspec
-from filelock import FileLock, Timeout
 
 from mammoreader.errors import UserError
-from mammoreader.locations import user_data_folder
-from mammoreader.study import events, safe_copy
+from mammoreader.study import events
 from mammoreader.study.audit_gate import require_fair
-from mammoreader.study.events import Event
+from mammoreader.study.events import Record, note_of
+from mammoreader.study.journal import Journal
+from mammoreader.study.notes import Note
 from mammoreader.study.pictures import CaseImage, case_images, case_note
 from mammoreader.study.questions import asked, first_unsettled
 from mammoreader.study.responses import FinalAnswer, Response, final_answers
-from mammoreader.study.schedule import Presentation, draw
+from mammoreader.study.schedule import Presentation
 from mammoreader.study.study_file import StudyFile
-
-_SCHEDULE = """
-SELECT * FROM presentations
-WHERE reader = ? AND case_id NOT IN (SELECT case_id FROM withdrawn_cases) ORDER BY position
-"""
 
 
 @dataclass(frozen=True)
@@ -44,20 +35,10 @@ class Sitting:
         self.script = study.script
         self.reader = study.reader_named(reader)
         require_fair(study)
-        if study.rows("SELECT 1 FROM withdrawn_readers WHERE reader = ?", self.reader):
-            raise UserError(f"{self.reader} has been withdrawn from {study.path}.")
-        self._writing = threading.Lock()
-        self._chain: list[Event] = []
-        self._window_lock = _lock_reader(study, self.reader)
-        try:
-            self.restored = safe_copy.restore(study)
-            self.schedule = list(map(Presentation._make, study.rows(_SCHEDULE, self.reader)))
-            self._earlier = events.read_events(study, "reader = ?", self.reader)
-            self._standing = final_answers(self._earlier)
-        except BaseException:
-            self.close()
-            raise
-        self._uncopied = list(self._earlier)
+        self._journal = journal = Journal(study, self.reader)
+        self.restored, self.schedule = journal.restored, journal.schedule
+        self._standing = final_answers(journal.events)
+        self._answered = False
         self._index = {presentation.id: index for index, presentation in enumerate(self.schedule)}
         self._cursor = 0
 
@@ -68,8 +49,7 @@ class Sitting:
         self.close()
 
     def close(self) -> None:
-        with self._writing:
-            self._window_lock.release()
+        self._journal.close()
 
     def pending(self) -> Presentation | None:
         """The first presentation without an answer; None when the reader has finished."""
@@ -99,8 +79,10 @@ class Sitting:
             return False
         if following and following.stage:
             return False  # an unaided answer is locked once the model's findings may have shown
-        if pending is None and not any(event.kind == "answer" for event in self._chain):
+        if pending is None and not self._answered:
             return False  # they finished in an earlier sitting, and may have seen the results
+        if (pending or self.schedule[-1]).round != presentation.round:
+            return False  # in a later round they may have seen the others' answers
         if pending and pending.period != presentation.period:
             return False  # a finished session of a crossover stays as it was read
         return rule == "any" or following == pending
@@ -127,12 +109,13 @@ class Sitting:
             standing = self.standing(self.schedule[self.place(presentation) - 1])
         return standing.response if standing else None
 
-    def latest(self, kind: str, presentation: Presentation | None = None) -> dict[str, Any] | None:
-        """The detail of this reader's last event of a kind, in this sitting or an earlier one."""
-        wanted = (kind, presentation.id if presentation else None)
-        for event in reversed([*self._earlier, *self._chain]):
-            if (event.kind, event.presentation_id) == wanted:
-                return dict(json.loads(event.detail))
+    def latest(self, note: type[Record], presentation: Presentation | None = None) -> Record | None:
+        """This reader's last note of a type, in this sitting or an earlier one."""
+        for event in reversed(self._journal.events):
+            if event.presentation_id == (presentation.id if presentation else None) and (
+                found := note_of(event, note)
+            ):
+                return found
         return None
 
     def show(self, presentation: Presentation) -> VisibleCase:
@@ -155,12 +138,13 @@ class Sitting:
         )
         upcoming = self.after(presentation) or presentation
         # Reading back also notices what this reader has answered on another machine meanwhile.
-        touched = self._append("answer", msgspec.to_builtins(response), presentation, upcoming)
+        touched = self._journal.append(response, presentation.id, [upcoming.id])
+        self._answered = True
         self._standing.update(final_answers(touched))
 
-    def note(self, kind: str, presentation: Presentation | None = None, **detail: Any) -> None:
+    def note(self, note: Note, presentation: Presentation | None = None) -> None:
         """Record something other than an answer: the screen, the reader's experience, a pause."""
-        self._append(kind, detail, presentation, None)
+        self._journal.append(note, presentation.id if presentation else None)
 
     def _settled_answers(self, response: Response) -> dict[str, Any]:
         questions = self.script.questions
@@ -174,48 +158,3 @@ class Sitting:
             if (value := response.answers.get(question.id)) not in (None, "", [])
             and question.accepts(value)
         }
-
-    def _append(
-        self,
-        kind: str,
-        detail: Mapping[str, Any],
-        presentation: Presentation | None,
-        upcoming: Presentation | None,
-    ) -> list[Event]:
-        """Commit one event; gives the events now stored for the two presentations."""
-        ids = [each.id if each else None for each in (presentation, upcoming)]
-        with self._writing:
-            previous = self._chain[-1] if self._chain else None
-            event = events.next_event(self.study.id, previous, self.reader, kind, detail, ids[0])
-            with self.study.writing() as connection:
-                present = "SELECT 1 FROM events WHERE sitting = ? AND sequence = ?"
-                if not (previous and connection.execute(present, previous[:2]).fetchone()):
-                    # The file may have been saved over since it was opened.
-                    events.append(connection, [*self._earlier, *self._chain])
-                if not events.append(connection, [event]):
-                    # An earlier attempt reached the disk although it reported failure.
-                    event = events.next_event(
-                        self.study.id, None, self.reader, kind, detail, ids[0]
-                    )
-                    events.append(connection, [event])
-                query = "SELECT * FROM events WHERE presentation_id IN (?, ?)"
-                touched = list(map(Event._make, connection.execute(query, ids)))
-            self._chain.append(event)
-            self._uncopied.append(event)
-            # The answer is safe in the study; a failed second copy is retried with the next one.
-            with suppress(UserError, OSError):
-                safe_copy.keep(self.study, self._uncopied)
-                self._uncopied.clear()
-        return touched
-
-
-def _lock_reader(study: StudyFile, reader: str) -> FileLock:
-    name = draw(study.id, reader).hex()[:24]
-    lock = FileLock(user_data_folder() / "locks" / f"{name}.lock", thread_local=False)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise UserError(
-            f"{reader} is already reading this study in another window. Go on there, or close it."
-        ) from None
-    return lock

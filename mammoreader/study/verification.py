@@ -5,12 +5,12 @@ from itertools import pairwise
 
 from mammoreader.errors import UserError
 from mammoreader.progress import Progress, silent, tracked
-from mammoreader.study.connection import connect
+from mammoreader.study.acts import Created, acts_of
 from mammoreader.study.creation import fingerprint
 from mammoreader.study.events import Event, chain_faults, read_events
-from mammoreader.study.pictures import pixel_hash, stored_pixels
+from mammoreader.study.image_store import pixel_hash, stored_pixels
+from mammoreader.study.ledger import WITHDRAWALS
 from mammoreader.study.responses import final_answers
-from mammoreader.study.status import coordinator_log
 from mammoreader.study.study_file import StudyFile
 
 
@@ -30,7 +30,7 @@ def verify(study: StudyFile, progress: Progress = silent) -> Verification:
     events = read_events(study)
     faults = [*_structure_faults(study), *chain_faults(study.id, events)]
     notes = [] if faults else _oddities(events)
-    images = study.rows("SELECT DISTINCT image_id, sha256 FROM case_images")
+    images = study.rows("SELECT * FROM used_images")
     if study.kind not in ("study", "packet"):
         images = []
     for image_id, sha256 in tracked(images, "Checking images", progress):
@@ -51,15 +51,18 @@ def verify(study: StudyFile, progress: Progress = silent) -> Verification:
 def _structure_faults(study: StudyFile) -> list[str]:
     faults = []
     for table in ("events", "presentations", "case_images"):
-        if study.rows(f"PRAGMA integrity_check({table})") != [("ok",)]:
+        if study.rows_on_disk(f"PRAGMA integrity_check({table})") != [("ok",)]:
             faults.append(f"the {table} table is damaged")
     if study.kind != "answers" and study.rows("PRAGMA foreign_key_check"):
         faults.append("a row refers to a reader, case or presentation that is gone")
-    if study.kind in ("study", "backup"):
-        created = [entry for entry in coordinator_log(study) if entry.kind == "created"]
-        with connect(study.path) as connection:
-            if not created or created[0].detail["fingerprint"] != fingerprint(connection):
+    if study.has_secrets:
+        fingerprints = [act.fingerprint for act in acts_of(study, Created)]
+        with study.reading() as connection:
+            if fingerprints != [fingerprint(connection)]:
                 faults.append("the protocol or the truth has been changed since the study was made")
+        for table, query in WITHDRAWALS.items():
+            if set(study.rows(f"SELECT * FROM {table}")) != set(study.rows(query)):
+                faults.append(f"the {table} table has been changed: the log tells otherwise")
     return faults
 
 

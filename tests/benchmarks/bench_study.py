@@ -10,10 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
-import msgspec
-
-from mammoreader.study.events import next_event
-from mammoreader.study.safe_copy import add_to_answers_file
+from mammoreader.study.connection import connect
+from mammoreader.study.events import append, next_event
 from mammoreader.study.sitting import Sitting
 from mammoreader.study.study_file import start_file
 from mammoreader.workflows.study.management import merge_answers, study_status, verify_study
@@ -22,10 +20,11 @@ from tests.study.building import tiny_study, verdict
 
 
 def answers_file(study, reader, path):
-    events, detail = [None], msgspec.to_builtins(verdict())
+    events = [None]
     for (presentation,) in study.rows("SELECT id FROM presentations WHERE reader = ?", reader):
-        events.append(next_event(study.id, events[-1], reader, "answer", detail, presentation))
-    add_to_answers_file(start_file(path, study, "answers").path, events[1:])
+        events.append(next_event(study.id, events[-1], reader, verdict(), presentation))
+    with connect(start_file(path, study, "answers").path) as connection:
+        append(connection, events[1:])
     return path
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import mammoreader
-from mammoreader.study.schema import format_version
+from mammoreader.study.schema import FORMAT
 
 FOLDERS = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
 
@@ -47,7 +47,7 @@ def contents(folder):
 
 
 def test_the_current_format_has_a_folder():
-    assert [int(folder.name) for folder in FOLDERS] == list(range(1, format_version() + 1))
+    assert [int(folder.name) for folder in FOLDERS] == list(range(1, FORMAT))
 
 
 @pytest.mark.parametrize("released", FOLDERS, ids=lambda folder: folder.name)

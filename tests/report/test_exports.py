@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from mammoreader.errors import UserError
-from mammoreader.study.results import LogEntry
+from mammoreader.study.acts import LogEntry, ReaderAdded
 from mammoreader.workflows.analysis import analyze
 from mammoreader.workflows.export import export
 from tests.report.studies import answered, simulated_study, stopped_early
@@ -68,10 +68,10 @@ def test_real_or_synthetic_rows(tmp_path):
 
 
 def test_pseudonyms_reach_the_log():
-    entry = LogEntry("2026-01-01T10:00", "amended", {"reader": "Chen", "reason": "CHEN joined"})
+    entry = LogEntry("2026-01-01T10:00", ReaderAdded("Chen", reason="CHEN joined"))
     study = replace(simulated_study("real-or-synthetic"), log=(entry,))
     log = analyze(study, pseudonyms=True).data.study.log
-    assert log[0].detail == {"reader": "R3", "reason": "R3 joined"}
+    assert log[0].act == ReaderAdded("R3", reason="R3 joined")
 
 
 def test_imrmc_identifiers_and_truth_lines(tmp_path):

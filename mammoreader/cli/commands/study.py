@@ -9,8 +9,10 @@ from mammoreader.cli import study_exchange
 from mammoreader.cli.study_output import (
     add_study_command,
     print_created,
+    print_second_copies,
     print_status,
     print_survey,
+    status_json,
 )
 from mammoreader.cli.terminal import (
     Commands,
@@ -144,10 +146,10 @@ def _status(arguments: argparse.Namespace) -> None:
 
     status = study_status(arguments.study)
     if arguments.json:
-        readers = [{**asdict(reader), "finished": reader.finished} for reader in status.readers]
-        print_json({**asdict(status), "readers": readers})
+        print_json(status_json(status))
     else:
         print_status(status)
+        print_second_copies(arguments.study, status)
 
 
 def _verify(arguments: argparse.Namespace) -> int:

@@ -12,6 +12,7 @@ from mammoreader.gui.coordinator.study_page import Listing, StudyPage, button_ro
 from mammoreader.gui.jobs import run_with_progress
 from mammoreader.gui.widgets import button, label
 from mammoreader.progress import Progress, tracked
+from mammoreader.study.acts import PacketWritten
 from mammoreader.study.merge import MergedFile
 from mammoreader.study.results import ReaderStatus
 from mammoreader.workflows.study import management as study
@@ -59,7 +60,7 @@ class ReadersPage(StudyPage):
     def show_status(self, status: study.StudyStatus) -> None:
         self._readers = status.readers
         self._active = [reader.name for reader in status.readers if not reader.withdrawn]
-        sent = {entry.detail["reader"] for entry in status.log if entry.kind == "packet written"}
+        sent = {each.act.reader for each in status.log if isinstance(each.act, PacketWritten)}
         self.table.fill([_cells(reader, reader.name in sent) for reader in status.readers])
         for row, reader in enumerate(status.readers):
             bar = QProgressBar(maximum=max(reader.total, 1), textVisible=False)
@@ -136,12 +137,11 @@ class ReadersPage(StudyPage):
     def _merged(self, files: list[MergedFile]) -> None:
         refused = [f"NOT MERGED: {file.refusal}" for file in files if file.refusal]
         merged = [
-            f"{file.path.name}: {file.new_answers} new answers, "
-            f"{file.known_answers} already here ({', '.join(file.readers)})"
+            f"{file.path.name}: {file.summary} ({', '.join(file.readers) or 'no reader yet'})"
             for file in files
             if not file.refusal
         ]
-        self._report(refused + merged)
+        self._report([*refused, *(words for file in files for words in file.cautions), *merged])
 
     def _report(self, lines: list[str]) -> None:
         self.outcome.setPlainText("\n".join(lines))

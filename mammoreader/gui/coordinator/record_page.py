@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QVBoxLayout
 from mammoreader.gui.coordinator.study_page import Listing, StudyPage, local_time
 from mammoreader.gui.jobs import run_with_progress
 from mammoreader.gui.widgets import button, label
-from mammoreader.study.results import LogEntry
+from mammoreader.study.acts import LogEntry
 from mammoreader.study.verification import Verification
 from mammoreader.workflows.study.management import StudyStatus, verify_study
 

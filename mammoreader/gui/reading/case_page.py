@@ -20,7 +20,7 @@ from mammoreader.imaging.annotations import (
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.shapes import Shape
 from mammoreader.study.marks import marks_of
-from mammoreader.study.pictures import PRIOR, CaseImage
+from mammoreader.study.pictures import CaseImage
 from mammoreader.study.protocol import ReaderProtocol
 from mammoreader.study.responses import Response
 from mammoreader.study.sitting import VisibleCase
@@ -201,7 +201,7 @@ class CasePage(QWidget):
     def _place_mark(self, index: int, x: float, y: float) -> None:
         if self._listening and self.sheet.takes_marks() and self._images:
             rows, columns = self._images[index].mammogram.shape
-            if self._images[index].caption == PRIOR:
+            if self._images[index].prior:
                 # No lesion is outlined there, so even a right mark would count as a false one.
                 self.alert.setText("Mark the lesion on the current exam, not on a prior.")
             elif -0.5 <= x < columns - 0.5 and -0.5 <= y < rows - 0.5:

@@ -14,6 +14,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from mammoreader.errors import UserError
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.reading.case_page import CasePage, ReadyCase
+from mammoreader.study.notes import CaseLeft
 from mammoreader.study.responses import Response
 from mammoreader.study.schedule import Presentation
 from mammoreader.study.sitting import Sitting
@@ -93,9 +94,7 @@ class CaseRunner(QObject):
             and not self.sitting.standing(presentation)
         ):
             with suppress(UserError, OSError):
-                self.sitting.note(
-                    "left", presentation, seconds=round(self._seconds[presentation.id], 3)
-                )
+                self.sitting.note(CaseLeft(round(self._seconds[presentation.id], 3)), presentation)
 
     def load_ahead(self, presentation: Presentation) -> Future[ReadyCase]:
         if presentation.id not in self._loading:
@@ -131,8 +130,8 @@ class CaseRunner(QObject):
         sitting, page = self.sitting, self.page
         standing = sitting.standing(presentation)
         if presentation.id not in self._seconds:
-            left = None if standing else sitting.latest("left", presentation)
-            self._seconds[presentation.id] = left["seconds"] if left else 0.0
+            left = None if standing else sitting.latest(CaseLeft, presentation)
+            self._seconds[presentation.id] = left.seconds if left else 0.0
         heading = f"Case {self.case_number(presentation)} of {int(self._numbers[-1])}"
         page.set_place(
             "Warm-up case (not analysed)" if presentation.warm_up else heading,

@@ -18,6 +18,7 @@ from mammoreader.gui.reading.text_page import TextPage
 from mammoreader.gui.recent import remember
 from mammoreader.gui.widgets import label
 from mammoreader.study.audit_gate import require_fair
+from mammoreader.study.notes import DisplayChecked, Experience, Note, Screen, SittingStarted
 from mammoreader.study.schedule import Presentation
 from mammoreader.study.sitting import Sitting
 from mammoreader.study.study_file import open_study_file
@@ -84,7 +85,7 @@ class ReadingWindow(QWidget):
             sitting = self._sit(reader).sitting
             if sitting.pending():
                 # This first write also finds a read-only file before any case is read.
-                sitting.note("sitting", screen=self._screen_facts())
+                sitting.note(SittingStarted(Screen(**self._screen_facts())))
 
         self._then_introduce(begin)
 
@@ -96,20 +97,22 @@ class ReadingWindow(QWidget):
             self.text_page.alert.setText(str(error))
             return
         sitting, rules, screen = self._running.sitting, self._script.reading, self._screen_facts()
-        check = sitting.latest("display check")
+        check = sitting.latest(DisplayChecked)
 
-        def noting(kind: str, **more: Any) -> Callable[[dict[str, Any]], None]:
+        def noting(kind: type[Note], **more: Any) -> Callable[[dict[str, Any]], None]:
             return lambda detail: self._then_introduce(
-                partial(sitting.note, kind, **detail, **more)
+                partial(sitting.note, kind(**detail, **more))
             )
 
         if not sitting.pending():
             self._go_on()
-        elif rules.ask_experience and sitting.latest("experience") is None:
-            self._show_text(ExperiencePage(noting("experience")))
-        elif rules.display_check != "off" and not (check and check.get("screen") == screen):
+        elif rules.ask_experience and sitting.latest(Experience) is None:
+            self._show_text(ExperiencePage(noting(Experience)))
+        elif rules.display_check != "off" and not (check and check.screen == Screen(**screen)):
             required = rules.display_check == "required"
-            self._show_text(DisplayCheckPage(required, noting("display check", screen=screen)))
+            self._show_text(
+                DisplayCheckPage(required, noting(DisplayChecked, screen=Screen(**screen)))
+            )
         else:
             self._go_on()
 

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from mammoreader import __version__
 from mammoreader.analysis.results import Analysis
 from mammoreader.analysis.subgroups import case_characteristics
@@ -13,7 +15,9 @@ from mammoreader.phrases import capital, counted
 from mammoreader.report.document import Block, Paragraph, table
 
 if TYPE_CHECKING:
-    from mammoreader.study.results import LogEntry, StudyResults
+    from mammoreader.study.acts import LogEntry
+    from mammoreader.study.notes import Screen
+    from mammoreader.study.results import StudyResults
 
 _DEVIATIONS = ("amended", "audit accepted", "blacked out", "unblinded")
 
@@ -68,7 +72,7 @@ def characteristics(analysis: Analysis) -> list[Block]:
             reader.name,
             "withdrawn" if reader.withdrawn else f"{reader.done} of {reader.total}",
             f"{reader.seconds / 60:.1f}",
-            _described(reader.experience),
+            _described(msgspec.to_builtins(reader.experience)),
             reader.display_check,
             _screen(reader.screen),
         ]
@@ -185,11 +189,9 @@ def _detail(entry: "LogEntry") -> str:
     return _described(entry.detail)
 
 
-def _screen(screen: Mapping[str, Any]) -> str:
-    if not {"width", "height"} <= screen.keys():
-        return _described(screen)
-    scale = screen.get("scaling")
-    return f"{screen['width']} × {screen['height']}" + (f" at {scale:.0%}" if scale else "")
+def _screen(screen: "Screen") -> str:
+    size = f"{screen.width} × {screen.height}" if screen.width else ""
+    return size + (f" at {screen.scaling:.0%}" if screen.scaling else "")
 
 
 def _described(facts: Mapping[str, Any]) -> str:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from mammoreader.study.audit_gate import accept_cues, open_cues
 from mammoreader.study.audit_record import Audit, CueKey, noted_images, stored_audit
 from mammoreader.study.linkage import source_files
-from mammoreader.study.study_file import open_study_file
+from mammoreader.study.recording import open_restored
 
 
 class AuditState(NamedTuple):
@@ -26,7 +26,7 @@ class AuditState(NamedTuple):
 
 def audit_state(path: str | Path, name_files: bool = False) -> AuditState | None:
     """None for a study with no arms to tell apart."""
-    study = open_study_file(path, "study")
+    study = open_restored(path, "study")
     if not (audit := stored_audit(study)):
         return None
     files = source_files(study.path) if name_files else {}
@@ -50,9 +50,9 @@ def study_audit(path: str | Path, name_files: bool = False) -> dict[str, Any] | 
 
 def accept_audit(path: str | Path, reason: str) -> None:
     """Let the study open in spite of the audit's cues, on the record."""
-    accept_cues(open_study_file(path, "study"), reason)
+    accept_cues(open_restored(path, "study"), reason)
 
 
 def cases_of_images(path: str | Path) -> dict[str, int]:
     """Case numbers by the audit's image names. Beside a cue's flags, they tell of the truth."""
-    return {each.facts.name: each.case for each in noted_images(open_study_file(path, "study"))}
+    return {each.facts.name: each.case for each in noted_images(open_restored(path, "study"))}

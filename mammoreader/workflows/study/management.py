@@ -8,15 +8,18 @@ from mammoreader.cases.audit.again import audit_again
 from mammoreader.databases import is_study_file
 from mammoreader.errors import UserError
 from mammoreader.imaging.shapes import Box, Shape
+from mammoreader.outputs import is_scratch
 from mammoreader.progress import Progress, silent
-from mammoreader.study import amendments, packets
+from mammoreader.study import amendments, packets, recording, second_copy
+from mammoreader.study.acts import LogEntry, coordinator_log
 from mammoreader.study.audit_gate import open_cues
+from mammoreader.study.events import count_answers
 from mammoreader.study.merge import MergedFile, merge
-from mammoreader.study.pictures import CaseImage, case_images
-from mammoreader.study.results import LogEntry, ReaderStatus
-from mammoreader.study.safe_copy import open_restored
+from mammoreader.study.pictures import CaseImage, case_images, case_numbered
+from mammoreader.study.recording import open_restored
+from mammoreader.study.results import ReaderStatus
 from mammoreader.study.sitting import Sitting
-from mammoreader.study.status import coordinator_log, has_opened, reader_statuses
+from mammoreader.study.status import case_counts, has_opened, kept_case_numbers, reader_statuses
 from mammoreader.study.study_file import StudyFile, open_study_file
 from mammoreader.study.verification import Verification, verify
 
@@ -35,21 +38,28 @@ class StudyStatus:
     blocked_by: tuple[str, ...]
     readers: tuple[ReaderStatus, ...]
     log: tuple[LogEntry, ...]
+    unwritten: int = 0
+    """Events that are counted here, but that only the file's second copy holds as yet."""
+    offers: tuple[second_copy.Offer, ...] = ()
+    """What this computer recorded in other copies of the file. None of it is counted here."""
 
 
 def study_status(path: str | Path) -> StudyStatus:
     study = open_restored(path, "study", "packet", "backup")
+    cases = case_counts(study)
     return StudyStatus(
         title=study.script.title,
         kind=study.kind,
         practice=study.script.practice,
         created_at=study.created_at,
-        cases=study.rows("SELECT count(*) FROM cases")[0][0],
-        withdrawn_cases=study.rows("SELECT count(*) FROM withdrawn_cases")[0][0],
+        cases=cases.built,
+        withdrawn_cases=cases.withdrawn,
         opened=has_opened(study),
         blocked_by=tuple(open_cues(study).values()),
         readers=tuple(reader_statuses(study)),
         log=tuple(coordinator_log(study)),
+        unwritten=recording.unwritten_events(study),
+        offers=tuple(second_copy.offers(study)),
     )
 
 
@@ -59,7 +69,7 @@ def verify_study(path: str | Path, progress: Progress = silent) -> Verification:
 
 def open_sitting(path: str | Path, reader: str | None = None) -> Sitting:
     """Read a study or a packet without a window. Use it in a `with` block."""
-    study = open_study_file(path, "study", "packet")
+    study = open_restored(path, "study", "packet")
     return Sitting(study, reader or only_reader(study))
 
 
@@ -91,9 +101,29 @@ def merge_answers(
     """Merge answers files, packets or folders of them. Check each result's `refusal`."""
     paths: list[Path] = []
     for given in map(Path, [files] if isinstance(files, str | Path) else files):
-        inside = sorted(filter(is_study_file, given.iterdir())) if given.is_dir() else []
-        paths += inside or [given]
-    return merge(_study(path), paths, progress)
+        inside = sorted(given.iterdir()) if given.is_dir() else []
+        paths += [each for each in inside if is_study_file(each) and not is_scratch(each)] or [
+            given
+        ]
+    study = _study(path)
+    outcomes = merge(study, paths, progress)
+    if any(outcome.new_acts for outcome in outcomes):
+        _audit_if_shut(study)
+    return outcomes
+
+
+def restore_answers(path: str | Path, second_copy: str | Path | None = None) -> int:
+    """Write back what the file has lost to an older copy. Gives the number of answers restored.
+
+    `second_copy`, the `path` of one of the status's `offers`, brings that in as well.
+    """
+    study = open_study_file(path, "study", "packet")
+    restored = recording.restore(study)
+    if second_copy is not None:
+        restored += recording.take_offer(study, Path(second_copy))
+    if any(event.reader is None for event in restored):
+        _audit_if_shut(study)
+    return count_answers(restored)
 
 
 def add_reader(path: str | Path, name: str, reason: str) -> None:
@@ -107,8 +137,7 @@ def withdraw_reader(path: str | Path, name: str, reason: str) -> None:
 def withdraw_case(path: str | Path, number: int, reason: str) -> None:
     study = _study(path)
     amendments.withdraw_case(study, number, reason)
-    if not has_opened(study):
-        audit_again(study)
+    _audit_if_shut(study)
 
 
 def black_out_regions(path: str | Path, number: int, slot: int, boxes: Sequence[Box]) -> None:
@@ -119,14 +148,17 @@ def black_out_regions(path: str | Path, number: int, slot: int, boxes: Sequence[
 
 
 def case_numbers(path: str | Path) -> list[int]:
-    """The cases still in the study. Their numbers follow neither the truth nor any schedule."""
-    query = "SELECT number FROM truth WHERE case_id NOT IN (SELECT * FROM withdrawn_cases)"
-    return sorted(number for (number,) in open_study_file(path, "study").rows(query))
+    return kept_case_numbers(_study(path))
 
 
 def images_of_case(path: str | Path, number: int) -> list[CaseImage]:
-    study = open_study_file(path, "study")
-    return case_images(study, amendments.case_numbered(study, number))
+    study = _study(path)
+    return case_images(study, case_numbered(study, number))
+
+
+def _audit_if_shut(study: StudyFile) -> None:
+    if not has_opened(study):
+        audit_again(study)
 
 
 def _study(path: str | Path) -> StudyFile:

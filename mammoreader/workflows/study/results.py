@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from mammoreader.study.blinding import require_unblinded
+from mammoreader.study.recording import open_restored
 from mammoreader.study.results import StudyResults
-from mammoreader.study.safe_copy import open_restored
 from mammoreader.study.scoring import collect_results
 from mammoreader.study.study_file import StudyFile
 
@@ -39,8 +39,7 @@ def study_results(
 def case_pictures(path: str | Path, numbers: Iterable[int]) -> dict[int, list[Any]]:
     """The 8-bit pictures of some cases. Pictures alone tell no more than a reader sees."""
     from mammoreader.imaging.display import display_bytes
-    from mammoreader.study.amendments import case_numbered
-    from mammoreader.study.pictures import case_images
+    from mammoreader.study.pictures import case_images, case_numbered
 
     study = _study(path)
     if study.kind == "backup":

@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 
 from mammoreader.gui.reading import runner
+from mammoreader.study.notes import Experience
 from mammoreader.study.scoring import collect_results
 from mammoreader.study.status import reader_statuses
 from mammoreader.workflows.study.management import merge_answers, write_packet
@@ -202,8 +203,8 @@ def test_the_introduction_asks_who_experience_and_the_display_check_once(open_re
     again = open_reader(study.path, "ben")
     again.answer("")
     ben = reader_statuses(study)[1]
-    assert again.current and (ben.experience, ben.display_check) == ({"years": 12}, "passed")
-    assert ben.screen["width"] > 0 and ben.screen["scaling"] == 1
+    assert again.current and (ben.experience, ben.display_check) == (Experience(12), "passed")
+    assert ben.screen.width > 0 and ben.screen.scaling == 1
 
 
 def test_a_packet_reader_saves_a_file_that_merges(open_reader, tmp_path, monkeypatch):

@@ -1,0 +1,110 @@
+"""Each case's truth and lesions: as built, as mended before opening, and as corrected since.
+
+The tables keep what was built, under the study's fingerprint. The changes are acts.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from mammoreader.errors import UserError
+from mammoreader.imaging.pixel_storage import decode_pixels
+from mammoreader.imaging.shapes import Shape
+from mammoreader.study.acts import LesionsMended, TruthCorrected, dated_acts
+from mammoreader.study.amendments import grounds
+from mammoreader.study.drafts import Lesion
+from mammoreader.study.pictures import case_images, case_numbered, require_frames
+from mammoreader.study.recording import log
+from mammoreader.study.status import has_opened, opened_at
+from mammoreader.study.study_file import StudyFile
+
+_LESIONS = """
+SELECT number, lesion, slot, x, y, radius, mask, shape FROM lesions JOIN truth USING (case_id)
+ORDER BY lesions.rowid
+"""
+
+
+class CaseTruth(NamedTuple):
+    truth: int | None
+    lesions: tuple[Lesion, ...]
+
+
+def case_truths(study: StudyFile, as_opened: bool = False) -> dict[int, CaseTruth]:
+    """By case number. `as_opened` leaves out what was changed once readers had the study."""
+    lesions = defaultdict(list)
+    for number, lesion, *stored in study.rows(_LESIONS):
+        lesions[number].append(Lesion(lesion, _shape(*stored)))
+    truths = {
+        number: CaseTruth(truth, tuple(lesions[number]))
+        for number, truth in study.rows("SELECT number, truth FROM truth ORDER BY number")
+    }
+    opened = opened_at(study) if as_opened else None
+    for at, act in sorted(_changes(study), key=lambda change: (change[1].version, change[0])):
+        if opened is None or at <= opened:
+            truth = act.truth if isinstance(act, TruthCorrected) else truths[act.case].truth
+            truths[act.case] = CaseTruth(truth, act.lesions)
+    return truths
+
+
+def mend_lesions(study: StudyFile, number: int, lesions: Sequence[Lesion]) -> None:
+    """Replace all of a case's lesions, before any reader has the study."""
+    if has_opened(study):
+        raise UserError("The study has opened, so its truth is corrected only with a reason.")
+    _check(study, number, lesions)
+    if lesions and case_truths(study)[number].truth == 0:
+        raise UserError(f"Case {number} is negative, so it can have no lesion.")
+    log(study, LesionsMended(int(number), tuple(lesions), _next_version(study, number)))
+
+
+def correct_truth(
+    study: StudyFile, number: int, truth: int, reason: str, lesions: Sequence[Lesion] | None = None
+) -> None:
+    """Without `lesions`, a positive case keeps those that it has."""
+    if truth not in (0, 1):
+        raise UserError("A case's truth is 1 (positive) or 0 (negative).")
+    if lesions and not truth:
+        raise UserError("A negative case can have no lesion.")
+    _check(study, number, lesions or ())
+    if lesions is None:
+        lesions = case_truths(study)[number].lesions if truth else ()
+    version, why = _next_version(study, number), grounds(study, reason)
+    log(study, TruthCorrected(int(number), int(truth), tuple(lesions), version, **why))
+
+
+def _check(study: StudyFile, number: int, lesions: Sequence[Lesion]) -> None:
+    if study.protocol().study_design.has_arms:
+        raise UserError("In this study the truth is where an image came from, which cannot change.")
+    case_id = case_numbered(study, number)
+    images = {image.slot: image for image in case_images(study, case_id)} if lesions else {}
+    for lesion in lesions:
+        shape = lesion.shape
+        require_frames(study, number, shape.slot, [shape.frame])
+        (rows, columns), (x, y) = images[shape.slot].mammogram.shape, shape.centre
+        if lesion.number < 1 or shape.kind in ("point", "line") or shape.is_empty:
+            raise UserError("A lesion needs a number from 1, and an area that a mark can hit.")
+        if not (-0.5 <= x < columns and -0.5 <= y < rows):
+            raise UserError(f"Lesion {lesion.number} of case {number} lies outside its image.")
+
+
+def _changes(study: StudyFile) -> list[tuple[str, LesionsMended | TruthCorrected]]:
+    return [*dated_acts(study, LesionsMended), *dated_acts(study, TruthCorrected)]
+
+
+def _next_version(study: StudyFile, number: int) -> int:
+    return 1 + max((act.version for _, act in _changes(study) if act.case == number), default=0)
+
+
+def _shape(
+    slot: int, x: float, y: float, radius: float | None, mask: bytes | None, shape: str | None
+) -> Shape:
+    if shape:
+        try:
+            return msgspec.json.decode(shape, type=Shape)
+        except msgspec.DecodeError as error:
+            raise UserError("A stored lesion is damaged. Use another copy.") from error
+    # Format 1 kept a circle, or a mask with its corner at (x, y).
+    if mask is None:
+        return Shape.circle(x, y, radius or 0, slot=slot)
+    return Shape.mask(decode_pixels(mask), int(x), int(y), slot=slot)
