@@ -149,6 +149,8 @@ def _sightings(listed: ListedSet, class_folders: bool, contradictions: list[str]
         images, unlabelled = label(images, told)
         contradictions += labelling.apply_rows(images)
     contradictions += reconcile(images)
+    if fault := labelling.unexplained_repeat(images, told):
+        told.faults["prior"] = fault
     for image in images:
         if image.public and not (image.row and image.row.date):
             image.source = replace(image.source, date=None)  # It is the day of publication.
@@ -202,6 +204,9 @@ def _exam(visit: Visit, patient: str, split: str | None, numbers: dict[Sighting,
         source = replace(image.source, patient_key=patient or None, exam_key=key)
         labels = {name: getattr(image.row, name) for name in _LABELS} if image.row else {}
         labels |= {"where": image.where, "truth": truth_of(image), "split": split}
+        row = image.row
+        if visit.role is Role.PRIOR and row and not (row.path or row.date or row.exam):
+            labels["truth"] = ""  # What is said of a patient is said of her current exam.
         work_up = LeftOut(source.path, Reason.WORK_UP, visit.cause) if visit.cause else None
         images.append(
             CollectedImage(

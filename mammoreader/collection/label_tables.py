@@ -44,6 +44,11 @@ COLUMNS: Mapping[str, Sequence[str]] = {
     "warm up": ["is warm up"],
     "made from": ["source", "source image", "source file", "real image"],
 }
+_COVARIATES = {
+    "age": ["patient age"],
+    "density": ["breast density", "acr"],
+    "lesion type": ["abnormality", "abnormality type"],
+}
 _BY_HEADER = {header_key(each): name for name, rest in COLUMNS.items() for each in (name, *rest)}
 _YES_OR_NO = {
     **dict.fromkeys(("1", "yes", "y", "true", "x"), True),
@@ -57,7 +62,9 @@ _BOTH_SIDES = dict.fromkeys(("b", "both", "bilateral"))
 def read_label_table(
     path: Path, covariates: Sequence[str], columns: Mapping[str, Sequence[str]] = COLUMNS
 ) -> Told:
-    extra = {name: () for name in covariates if header_key(name) not in _BY_HEADER}
+    extra = {
+        name: _COVARIATES.get(name, ()) for name in covariates if header_key(name) not in _BY_HEADER
+    }
     table = _with_time_column(_table(path, {**columns, **extra}))
     told = Told(path.parent, names_files="file" in table)
     reader = _ColumnReader(table, told)

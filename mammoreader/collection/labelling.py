@@ -146,3 +146,29 @@ def _one_sided(images: Sequence[Sighting]) -> list[str]:
         "her exams apart with a date column"
         for own in full
     ]
+
+
+def unexplained_repeat(images: Sequence[Sighting], told: Told) -> str | None:
+    """One view twice, with nothing to part them but a column that we do not know."""
+    seen = set()
+    for image in images if told.unused_columns else ():
+        row, source = image.row, image.source
+        if not row or not image.patient or not image.view or image.public:
+            continue
+        if (
+            row.prior is not None
+            or row.exam
+            or source.study_uid
+            or source.date
+            or image.place.visit
+        ):
+            continue
+        key = word_key(image.patient), image.view, row.case, row.modality
+        if key in seen:
+            return (
+                f"{row.where}: the patient {image.patient} has {source.view_label} twice. If one "
+                f"of the columns not used ({', '.join(told.unused_columns)}) marks earlier exams, "
+                "name it prior or date. Otherwise add an empty column named prior."
+            )
+        seen.add(key)
+    return None

@@ -28,6 +28,8 @@ class Role(StrEnum):
     CURRENT = "current"
     PRIOR = "prior"
     WORK_UP = "work_up"
+    OTHER = "other"
+    """An exam with no image that can be used, such as an ultrasound."""
 
 
 @dataclass(frozen=True, kw_only=True)

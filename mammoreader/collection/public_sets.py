@@ -177,8 +177,7 @@ def _inbreast_outlines(path: Path) -> list[Shape]:
 def read_vindr(path: Path, covariates: Sequence[str]) -> Told:
     """Its truth is each breast's BI-RADS category, and each exam is a patient of her own."""
     columns = {"file": ["image id"], "patient": ["study id"], "truth": ["breast birads"]}
-    density = {"density": ["breast density"]} if "density" in covariates else {}
-    told = read_label_table(path, covariates, {**COLUMNS, **columns, **density})
+    told = read_label_table(path, covariates, {**COLUMNS, **columns})
     boxes = defaultdict(list)
     if (findings := path.with_name("finding_annotations.csv")).is_file():
         table = read_table(findings, ["image_id", *_CORNERS], ["finding_birads"])

@@ -26,6 +26,7 @@ _THICKER_THAN_A_LINE = np.ones((17, 17), np.uint8)
 _LEAST_TISSUE = 0.02
 _FLAT_PIXELS_A_BYTE = 25  # No mammogram packs so well without loss.
 _MOST_MASK_VALUES = 8
+_LEAST_MASK_SIDE = 32
 _REASONS = {
     ImageKind.MASK: Reason.MASK,
     ImageKind.CROP: Reason.MASK,
@@ -48,10 +49,19 @@ def examine(path: Path, parts: Sequence[str], named: bool) -> ImageSource | Left
         return source.also(ImageKind.MASK)
     if names_a_crop(parts):
         return source.also(ImageKind.CROP)
-    flat = source.shape[0] * source.shape[1] > _FLAT_PIXELS_A_BYTE * path.stat().st_size
-    if flat and not source.lossy and not source.instance_uid:
-        return by_pixels(source, writing=False)
-    return source
+    return by_pixels(source, writing=False) if _may_be_flat(source) else source
+
+
+def _may_be_flat(source: ImageSource) -> bool:
+    """Whether the file packs too well for tissue, or has few values in its middle rows."""
+    size, (rows, columns) = source.path.stat().st_size, source.shape
+    if source.lossy or source.kinds or min(rows, columns) < _LEAST_MASK_SIDE:
+        return False
+    if size < rows * columns:
+        return rows * columns > _FLAT_PIXELS_A_BYTE * size
+    with source.path.open("rb") as file:
+        file.seek(size // 2)
+        return len(set(file.read(4 * columns))) <= _MOST_MASK_VALUES
 
 
 def by_pixels(source: ImageSource, writing: bool = True) -> ImageSource:

@@ -32,7 +32,8 @@ class Visit:
 
     @cached_property
     def whole(self) -> list[Sighting]:
-        return [image for image in self.images if _WHOLE_BREAST.issuperset(image.source.kinds)]
+        usable = (image for image in self.images if not image.left_out)
+        return [image for image in usable if _WHOLE_BREAST.issuperset(image.source.kinds)]
 
     @cached_property
     def views(self) -> set[tuple[object, ...]]:
@@ -66,8 +67,7 @@ def visits_of(images: Sequence[Sighting]) -> tuple[list[Visit], bool]:
         return [Visit(list(images), prior, Role.PRIOR if prior else Role.CURRENT)], True
     visits: list[Visit] = []
     studies = grouped(images, _study_key)
-    dated = sorted(studies.values(), key=lambda own: (own[0].source.date or "", own[0].source.time))
-    for study in dated:
+    for study in sorted(studies.values(), key=_when):
         visit = Visit(study, _told_prior(study[0]))
         if visits and _continues(visits[-1], visit):
             visits[-1] = Visit(visits[-1].images + study, visit.prior)
@@ -75,6 +75,11 @@ def visits_of(images: Sequence[Sighting]) -> tuple[list[Visit], bool]:
             visits.append(visit)
     visits.sort(key=lambda visit: not visit.prior)
     return visits, _assign_roles(visits)
+
+
+def _when(study: Sequence[Sighting]) -> tuple[str, str, int]:
+    """Of two studies at one time, the larger is taken to be the screen."""
+    return study[0].source.date or "", study[0].source.time, -len(study)
 
 
 def _told_prior(image: Sighting) -> bool | None:
@@ -113,6 +118,8 @@ def _assign_roles(visits: Sequence[Visit]) -> bool:
     for visit in visits:
         if visit.prior:
             visit.role = Role.PRIOR
+        elif has_screen and all(image.left_out for image in visit.images):
+            visit.role = Role.OTHER
         elif has_screen and (cause := _why_work_up(visit, screens[-1] if screens else None)):
             visit.role, visit.cause = Role.WORK_UP, cause
         else:
@@ -149,13 +156,14 @@ def contradictions_of(patient: str, visits: Sequence[Visit]) -> list[str]:
     """Where her classes, or the prior column and her dates, cannot all be true."""
     current = next((visit for visit in reversed(visits) if visit.role is Role.CURRENT), None)
     found = _in_two_classes(patient, visits)
-    for visit in visits if current else ():
-        assert current is not None
+    if current is None:
+        return found
+    for visit in visits:
         where = visit.images[0].where
         if visit.prior and (visit.days_after(current) or 0) > 0:
             found.append(f"{where}: this prior of the patient {patient} is later than her exam")
         hidden = sorted(word for word in visit.truths - current.truths if severity(word) == 3)
-        if hidden and not found and not visit.prior and visit.role is not Role.CURRENT:
+        if hidden and not found and not visit.prior and visit.role in (Role.PRIOR, Role.WORK_UP):
             found.append(
                 f"{where}: the patient {patient} is {hidden[0]} here, but not in her current exam "
                 f"({current.images[0].where}). Keep one exam, or give each its own case in a table"
