@@ -113,6 +113,11 @@ class Shape(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     def is_empty(self) -> bool:
         return self.kind == "mask" and not self.bits
 
+    def length(self, spacing_mm: tuple[float, float] | None = None) -> float:
+        """Along the points: in mm, given the spacing of rows and of columns; or else in pixels."""
+        steps = np.diff(self.points, axis=0) * (spacing_mm or (1.0, 1.0))[::-1]
+        return float(np.hypot(*steps.T).sum())
+
     def contains(self, x: float, y: float) -> bool:
         """Whether a place lies inside. A line has no inside."""
         left, top, right, bottom = self.extent

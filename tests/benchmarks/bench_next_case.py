@@ -48,10 +48,10 @@ def start_reading(study, reader, viewport):
     run_until(window.isActiveWindow)
     enter(window)
     run_until(lambda: window.runner.current)
-    grid = window.case_page.grid
+    grid = window.case_page.workstation
     painted(grid.active)
-    window.resize(window.size() + QSize(*viewport) - grid.size())
-    run_until(lambda: grid.active.viewport() == viewport)
+    window.resize(window.size() + QSize(*viewport) - grid.area.size())
+    run_until(lambda: grid.active.pane.viewport == viewport)
     return window
 
 
@@ -66,9 +66,9 @@ def enter(window):
 
 
 def next_case(window):
-    before, view = window.runner.current, window.case_page.grid.active
+    before, view = window.runner.current, window.case_page.workstation.active
     enter(window)
-    painted(view, lambda: view.prepared and window.runner.current not in (None, before))
+    painted(view, lambda: view.pane.prepared and window.runner.current not in (None, before))
 
 
 def look():

@@ -33,20 +33,20 @@ def sized_window(viewport):
     window = ViewerWindow()
     window.show()
     painted(window.stage.active)
-    window.resize(window.size() + QSize(*viewport) - window.stage.size())
-    run_until(lambda: window.stage.active.viewport() == viewport)
+    window.resize(window.size() + QSize(*viewport) - window.stage.area.size())
+    run_until(lambda: window.stage.active.pane.viewport == viewport)
     return window
 
 
 def open_in(window, path):
     window.open([path])
     view = window.stage.active
-    painted(view, lambda: view.prepared)
+    painted(view, lambda: view.pane.prepared)
     return view
 
 
 def settle(window):
-    run_until(lambda: window.loader.idle and not window.exams.scanning)
+    run_until(lambda: window.stage.lightbox.feed.store.idle and not window.exams.scanning)
 
 
 def print_rate(name, view, action):
@@ -60,19 +60,21 @@ def interaction(name, window, stock, path, pixels):
     stock.item.setImage(pixels, levels=(0, 4095))
     signs, tops = itertools.cycle([1, -1]), itertools.cycle([3000, 3100])
     ours, theirs = median_seconds(
-        lambda: (view.adjust_window(0.05 * next(signs), 0), painted(view)),
+        lambda: (view.pane.adjust_window(0.05 * next(signs), 0), painted(view)),
         lambda: (stock.item.setLevels((100, next(tops))), painted(stock.widget.viewport())),
         repeats=25,
     )
     print_ratio(f"{name} window/level", ours, theirs, 2)
-    print_rate(f"{name} window/level", view, lambda sign: view.adjust_window(0.05 * sign, 0))
-    print_rate(f"{name} zoom", view, lambda sign: view.zoom_by(1.25**sign))
+    print_rate(f"{name} window/level", view, lambda sign: view.pane.adjust_window(0.05 * sign, 0))
+    print_rate(f"{name} zoom", view, lambda sign: view.pane.zoom_by(1.25**sign))
     for scale in (0.8, 1, 2.5):
-        view.look_at(1200, 2000, scale)
-        print_rate(f"{name} pan at {scale:.0%}", view, lambda sign: view.pan_by(9 * sign, 7 * sign))
-    view.look_at(1200, 2000, 0.8)
-    view.set_findings([Annotation(Shape.mask(np.abs(pixels.astype(int) - 2000) < 20))])
-    print_rate(f"{name} pan with a mask", view, lambda sign: view.pan_by(9 * sign, 7 * sign))
+        view.pane.look_at(1200, 2000, scale)
+        print_rate(
+            f"{name} pan at {scale:.0%}", view, lambda sign: view.pane.pan_by(9 * sign, 7 * sign)
+        )
+    view.pane.look_at(1200, 2000, 0.8)
+    view.pane.set_findings([Annotation(Shape.mask(np.abs(pixels.astype(int) - 2000) < 20))])
+    print_rate(f"{name} pan with a mask", view, lambda sign: view.pane.pan_by(9 * sign, 7 * sign))
 
 
 def opening(name, window, stock, path):
@@ -82,8 +84,8 @@ def opening(name, window, stock, path):
         start = time.perf_counter()
         view = open_in(window, path)
         firsts.append(time.perf_counter() - start)
-        if view.prepared.is_preview:
-            painted(view, lambda: not view.prepared.is_preview)
+        if view.pane.prepared.is_preview:
+            painted(view, lambda: not view.pane.prepared.is_preview)
         settle(window)
 
     whole, theirs = median_seconds(ours, lambda: stock.open(path), repeats=3)

@@ -21,13 +21,13 @@ from tests.benchmarks.timing import median_seconds, print_ratio
 OURS = """
 import os, sys
 from mammoreader.cli.main import main
-from mammoreader.gui.viewer.canvas import Canvas
+from mammoreader.gui.workstation.canvas import Canvas
 
 paint = Canvas.paintEvent
 
 def paint_and_leave(canvas, event):
     paint(canvas, event)
-    if canvas.prepared:
+    if canvas.pane.prepared:
         os._exit(0)
 
 Canvas.paintEvent = paint_and_leave
@@ -41,7 +41,7 @@ import napari, pydicom
 
 viewer = napari.Viewer(show=False)
 viewer.add_image(pydicom.dcmread(sys.argv[1]).pixel_array, contrast_limits=(100, 3900))
-viewer.window._qt_viewer.canvas.events.draw.connect(lambda event: os._exit(0), position="last")
+viewer.window._qt_workstation.canvas.events.draw.connect(lambda event: os._exit(0), position="last")
 viewer.show()
 napari.run()
 sys.exit("no picture was painted")

@@ -55,7 +55,9 @@ def viewer_with(key, image):
     window.show()
     window.activateWindow()
     wait(lambda: window.shown and window.isActiveWindow())
-    window.stage.set_spacing([image], 200 / max(window.shown[0].mammogram.shape))
+    window.stage.lightbox.feed.set_spacing(
+        [window.shown[0].source], 200 / max(window.shown[0].mammogram.shape)
+    )
     QTest.keyClick(window, key)
     (panel,) = window.panels.values()
     wait(lambda: panel.exam.settled if key == "b" else panel.score.text()[:1].isdigit())

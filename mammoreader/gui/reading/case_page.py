@@ -10,13 +10,8 @@ from mammoreader.gui.keys import KeyFilter
 from mammoreader.gui.reading.answer_sheet import AnswerSheet, needed
 from mammoreader.gui.reading.fields import key_button
 from mammoreader.gui.reading.form import AnswerForm
-from mammoreader.gui.reading.view_tools import ViewTools
-from mammoreader.gui.viewer.image_grid import ImageGrid
-from mammoreader.gui.viewer.image_view import Prepared, prepare
 from mammoreader.gui.widgets import label
-from mammoreader.imaging.annotations import (
-    Annotation,
-)
+from mammoreader.gui.workstation.widget import Workstation
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.shapes import Shape
 from mammoreader.study.marks import marks_of
@@ -24,15 +19,15 @@ from mammoreader.study.pictures import CaseImage
 from mammoreader.study.protocol import ReaderProtocol
 from mammoreader.study.responses import Response
 from mammoreader.study.sitting import VisibleCase
+from mammoreader.workstation.pictures import Picture
 
 _PANEL_WIDTH = 320
-_MARK_COLOUR = "#6cd4ff"
 
 
 @dataclass(frozen=True)
 class ReadyCase:
     showing: VisibleCase
-    prepared: Sequence[Prepared]
+    pictures: Sequence[Picture]
 
 
 class CasePage(QWidget):
@@ -43,10 +38,11 @@ class CasePage(QWidget):
 
     def __init__(self, script: ReaderProtocol, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.grid = ImageGrid()
+        answer_keys = {key for question in script.questions for key in question.keys}
+        self.workstation = Workstation("reader", answer_keys)
+        self._marks = self.workstation.marks
         self.sheet = AnswerSheet(script.questions)
         self.form = AnswerForm(self.sheet)
-        self.tools = ViewTools(self.grid)
         self.heading, self.stage, self.alert = label("", "heading"), label(), label("", "alert")
         self.note = label("", "heading")
         self.note.setStyleSheet("background: #3a3120; border-radius: 6px; padding: 7px")
@@ -59,44 +55,31 @@ class CasePage(QWidget):
         self._buttons = {"X": self.cannot_assess, "P": self.pause}
         if script.reading.ask_recognised:
             self._buttons["K"] = self.recognised
-        self._images: Sequence[CaseImage] = ()
         self._listening = False
-        self._mark_count = 0
         self._panel = self._make_panel(script)
         self.form.edited.connect(self._follow_sheet)
         if self.form.mark_list:
-            self.form.mark_list.selected.connect(self._select_mark)
-            self.form.mark_list.removed.connect(self._remove_mark)
+            self.form.mark_list.selected.connect(self._marks.select)
+            self.form.mark_list.removed.connect(self._marks.remove)
         KeyFilter(self, self._press)
-        self.grid.clicked.connect(self._place_mark)
-        self.grid.double_clicked.connect(self._drop_unrated_mark)
+        self._marks.objection = self._objection
+        self.workstation.refused.connect(self.alert.setText)
+        self.workstation.marks_changed.connect(self._follow_drawing)
 
-        picture = QVBoxLayout()
-        picture.setSpacing(0)
-        picture.addWidget(self.grid, 1)
-        picture.addWidget(self.tools)
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(0)
-        row.addLayout(picture, 1)
+        row.addWidget(self.workstation, 1)
         row.addWidget(self._panel)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.set_listening(False)
 
     def make_ready(self, showing: VisibleCase) -> ReadyCase:
         """The costly part of showing a case. Safe to call off the GUI thread."""
-        prepared = [prepare(image.mammogram) for image in showing.images]
-        self.grid.prefetch(prepared)
-        return ReadyCase(showing, prepared)
+        return ReadyCase(showing, self.workstation.make_ready(showing.images))
 
     def show_case(self, case: ReadyCase) -> None:
-        self._images = case.showing.images
-        self.grid.show_images(case.prepared)
-        for view, image in zip(self.grid.views, self._images, strict=True):
-            facts = (image.caption, image.mammogram.laterality, image.mammogram.view)
-            view.set_captions([" ".join(filter(None, facts))] if any(facts) else [])
-            view.set_findings(list(image.findings), "model")
-        self.tools.offer_for(self._images)
+        self.workstation.hang(case.pictures)
         self.note.setText(case.showing.note)
         self.note.setVisible(bool(case.showing.note))
         self.set_listening(True)
@@ -104,7 +87,8 @@ class CasePage(QWidget):
     def fill(self, response: Response) -> None:
         marking = self.sheet.marks_question
         marks = marks_of(response.answers.get(marking.id)) if marking else []
-        self.sheet.fill(response, dict(enumerate(marks)))
+        identities = self._marks.load(mark.shape for mark in marks)
+        self.sheet.fill(response, dict(zip(identities, marks, strict=True)))
         self._follow_sheet()
 
     def point_to_missing(self) -> None:
@@ -115,15 +99,14 @@ class CasePage(QWidget):
         self.alert.setText(needed(entry))
 
     def hide_images(self, message: str = "") -> None:
-        self._images = ()
-        for view in self.grid.views:
-            view.clear(message)
+        self.workstation.clear(message)
 
     def set_listening(self, listening: bool) -> None:
         """While the page is not listening, no key or click changes an answer."""
         self._listening = listening
         self._panel.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, not listening)
         if not listening:
+            self.workstation.offer_drawing(())
             self.setFocus()
 
     def set_place(self, heading: str, done: int, total: int, stage: str = "") -> None:
@@ -144,8 +127,10 @@ class CasePage(QWidget):
         if not self._listening:
             return False
         actions = {"Return": self.record_asked, "Backspace": self.back_asked, "Esc": self.escaped}
+        if self.workstation.drawing.draft and self.workstation.press(key, repeated):
+            return True
         if repeated:
-            self.tools.press(key, repeated)
+            self.workstation.press(key, repeated)
         elif key in self._buttons:
             self._buttons[key].click()
         elif self.sheet.press(key):
@@ -155,7 +140,7 @@ class CasePage(QWidget):
         elif self.sheet.shares(key):
             self.alert.setText("Press Tab until the question that you want to change is blue.")
         else:
-            return self.tools.press(key, repeated)
+            return self.workstation.press(key, repeated)
         return True
 
     def _toggle_cannot_assess(self) -> None:
@@ -198,34 +183,15 @@ class CasePage(QWidget):
         column.addLayout(foot)
         return panel
 
-    def _place_mark(self, index: int, x: float, y: float) -> None:
-        if self._listening and self.sheet.takes_marks() and self._images:
-            rows, columns = self._images[index].mammogram.shape
-            if self._images[index].prior:
-                # No lesion is outlined there, so even a right mark would count as a false one.
-                self.alert.setText("Mark the lesion on the current exam, not on a prior.")
-            elif -0.5 <= x < columns - 0.5 and -0.5 <= y < rows - 0.5:
-                point = Shape.point(round(x, 1), round(y, 1), slot=self._images[index].slot)
-                self._mark_count += 1
-                mark = -self._mark_count
-                self.sheet.follow_drawing({**self.sheet.shapes, mark: point}, mark)
-                self._follow_sheet()
+    def _objection(self, shape: Shape) -> str:
+        # No lesion is outlined on a prior, so even a right mark would count as a false one.
+        priors = {picture.slot for picture in self.workstation.lightbox.pictures if picture.prior}
+        on_prior = shape.slot in priors
+        return "Mark the lesion on the current exam, not on a prior." if on_prior else ""
 
-    def _select_mark(self, mark: int) -> None:
-        self.sheet.follow_drawing(self.sheet.shapes, mark)
+    def _follow_drawing(self) -> None:
+        self.sheet.follow_drawing(self._marks.shapes, self._marks.selected)
         self._follow_sheet()
-
-    def _remove_mark(self, mark: int) -> None:
-        kept = {each: shape for each, shape in self.sheet.shapes.items() if each != mark}
-        unrated = (each.mark for each in self.sheet.unsettled() if each.mark in kept)
-        self.sheet.follow_drawing(kept, next(unrated, None))
-        self._follow_sheet()
-
-    def _drop_unrated_mark(self) -> None:
-        """A double click enlarges a view, and its first half was not meant as a mark."""
-        mark = self.sheet.selected
-        if mark is not None and self.sheet.mark(mark).rating is None:
-            self._remove_mark(mark)
 
     def _follow_sheet(self) -> None:
         self.alert.clear()
@@ -234,8 +200,7 @@ class CasePage(QWidget):
         self.cannot_assess.setChecked(self.sheet.cannot_assess)
         self.recognised.setChecked(self.sheet.recognised)
         self.record.setEnabled(not self.sheet.unsettled())
-        shapes = list(enumerate(self.sheet.shapes.values(), 1))
-        for view, image in zip(self.grid.views, self._images, strict=False):
-            own = [(number, shape) for number, shape in shapes if shape.slot == image.slot]
-            drawn = [Annotation(shape, str(number), _MARK_COLOUR) for number, shape in own]
-            view.set_findings(drawn, "marks")
+        takes_marks = self._listening and self.sheet.takes_marks()
+        self.workstation.offer_drawing(("point",) if takes_marks else ())
+        numbers = enumerate(self.sheet.shapes, 1)
+        self._marks.set_labels({identity: str(number) for number, identity in numbers})

@@ -51,7 +51,7 @@ class CaseRunner(QObject):
         )
         self._blank = self._timer(self._show_if_ready)
         page.record_asked.connect(self._record)
-        page.grid.interacted.connect(self._count)
+        page.workstation.interacted.connect(self._count)
 
     def case_number(self, presentation: Presentation) -> int:
         return int(self._numbers[self.sitting.place(presentation)])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from mammoreader.gui.viewer.bac_review import Point
-from mammoreader.gui.viewer.image_view import ImageView
+from mammoreader.gui.workstation.image_view import ImageView
 from mammoreader.imaging.annotations import (
     Annotation,
 )
@@ -30,10 +30,10 @@ class Brush:
     def drag(self, x: float, y: float) -> None:
         self.points.append((x, y))
         path = Annotation(Shape.line(self.points), colour=_COLOUR)
-        self.view.set_findings(
+        self.view.pane.set_findings(
             [path, Annotation(Shape.circle(x, y, self.radius()), colour=_COLOUR)], _LAYER
         )
 
     def release(self, x: float, y: float) -> None:
-        self.view.set_findings([], _LAYER)
+        self.view.pane.set_findings([], _LAYER)
         self.finish([*self.points, (x, y)])

@@ -256,7 +256,7 @@ class BacPanel(QScrollArea):
     def _zoom(self) -> None:
         if selected := self._selected():
             shown, review, segment = selected
-            shown.view.zoom_to(_surroundings(review, segment, _CONTEXT_MM))
+            shown.view.pane.zoom_to(_surroundings(review, segment, _CONTEXT_MM))
 
     def _pick_up(self, tool: QAbstractButton) -> None:
         (self.erase if tool is self.paint else self.paint).setChecked(False)

@@ -32,7 +32,7 @@ from mammoreader.collection.patients import Exam, Role
 from mammoreader.collection.reading import browse_as_found
 from mammoreader.gui.application import show_error
 from mammoreader.gui.jobs import Job
-from mammoreader.gui.viewer.loader import THUMBNAIL_SIZE, Loader
+from mammoreader.gui.viewer.thumbnails import THUMBNAIL_SIZE, Thumbnails
 from mammoreader.gui.widgets import label
 from mammoreader.imaging.hanging import exam_pages
 from mammoreader.imaging.sources import ImageSource
@@ -54,7 +54,7 @@ class ExamList(QWidget):
     """The number of rows before and after a batch."""
     finished = Signal()
 
-    def __init__(self, loader: Loader) -> None:
+    def __init__(self, thumbnails: Thumbnails) -> None:
         super().__init__()
         self.entries: list[Entry] = []
         self.scanning = False
@@ -68,10 +68,10 @@ class ExamList(QWidget):
         self.rows.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.rows.setFrameShape(QListWidget.Shape.NoFrame)
         self.rows.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.rows.setItemDelegate(_RowPainter(self, loader))
+        self.rows.setItemDelegate(_RowPainter(self, thumbnails))
         self.rows.currentRowChanged.connect(self._announce)
-        self.rows.verticalScrollBar().valueChanged.connect(loader.skip_waiting_thumbnails)
-        loader.thumbnail_arrived.connect(self.rows.viewport().update)
+        self.rows.verticalScrollBar().valueChanged.connect(thumbnails.skip_waiting)
+        thumbnails.arrived.connect(self.rows.viewport().update)
         self.count = label(role="muted")
         layout = QVBoxLayout(self)
         layout.setContentsMargins(6, 6, 6, 6)
@@ -200,9 +200,9 @@ def opening_frame(source: ImageSource) -> ImageSource:
 
 
 class _RowPainter(QStyledItemDelegate):
-    def __init__(self, exams: ExamList, loader: Loader) -> None:
+    def __init__(self, exams: ExamList, thumbnails: Thumbnails) -> None:
         super().__init__(exams)
-        self._exams, self._loader = exams, loader
+        self._exams, self._thumbnails = exams, thumbnails
 
     def sizeHint(
         self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
@@ -248,6 +248,6 @@ class _RowPainter(QStyledItemDelegate):
         for number, source in enumerate(exam_pages(exam)[0]):
             cell = QRectF(strip.left() + number * width, strip.top(), width, height)
             painter.fillRect(cell, Qt.GlobalColor.black)
-            image = self._loader.thumbnail(opening_frame(source))
+            image = self._thumbnails.get(opening_frame(source))
             if image is not None and not image.isNull():
                 painter.drawImage(cell, image)

@@ -51,4 +51,4 @@ class HistogramPanel(QWidget):
         top = np.sort(counts)[-min(4, len(counts))] or counts.max()
         self.counts.setData(low + step * np.arange(len(counts) + 1), np.minimum(counts / top, 1))
         stored = np.linspace(low, high, 2 * _BINS)
-        self.curve.setData(stored, brightness(shown.mammogram, stored, shown.view.adjustment))
+        self.curve.setData(stored, brightness(shown.mammogram, stored, shown.view.pane.adjustment))

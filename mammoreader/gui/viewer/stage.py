@@ -1,25 +1,22 @@
-"""One page of an exam on screen: its images as they load, their frames, rulers and captions."""
+"""The viewer's workstation, which knows the file behind each picture and serves the panels."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 
-from mammoreader.gui.application import show_error
-from mammoreader.gui.viewer.captions import caption
-from mammoreader.gui.viewer.image_grid import ImageGrid
-from mammoreader.gui.viewer.image_view import ImageView, PointerTool
-from mammoreader.gui.viewer.loader import Loaded, Loader
-from mammoreader.gui.viewer.ruler import Line, Ruler, measured
-from mammoreader.imaging.annotations import (
-    Drawable,
-)
-from mammoreader.imaging.file_kinds import ImageError
+from mammoreader.gui.workstation.image_view import ImageView
+from mammoreader.gui.workstation.widget import Workstation
+from mammoreader.imaging.annotations import Drawable
+from mammoreader.imaging.loading import load, load_preview
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.sources import ImageSource
+from mammoreader.workstation.pane import Pane, PointerTool
+from mammoreader.workstation.pictures import Picture
+from mammoreader.workstation.pyramid import Prepared, prepare
+
+_WORTH_A_PREVIEW = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,208 +26,117 @@ class Shown:
     source: ImageSource
     mammogram: Mammogram
     view: ImageView
+    prior: bool = False
 
 
 ToolMaker = Callable[[Shown], PointerTool]
 
 
-@dataclass
-class _Slot:
-    view: ImageView
-    source: ImageSource
-    """The frame on screen, or the first one awaited."""
-    awaited: ImageSource | None
-    shown: Shown | None = None
-    loaded: Loaded | None = None
-    notes: dict[str, str] = field(default_factory=dict)
-
-
-class Stage(ImageGrid):
+class Stage(Workstation):
     shown_changed = Signal()
-    status_changed = Signal()
-    """A view has moved, or its window has changed."""
+    active_changed = Signal()
+    clicked = Signal(object, float, float)
+    """A `Shown`, and where in its stored pixels."""
 
-    def __init__(self, loader: Loader) -> None:
-        super().__init__()
+    def __init__(self) -> None:
+        super().__init__("viewer")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self._loader = loader
-        self._page: list[_Slot] = []
-        self._coming: Sequence[ImageSource] = ()
-        self._rulers: defaultdict[ImageSource, list[Line]] = defaultdict(list)
-        self._spacings: dict[Path, float] = {}
+        self._shown: dict[Pane, Shown] = {}
+        self._announced: list[Shown] | None = None
+        self._announced_active = self.lightbox.active
+        self._panel_layers: set[str] = set()
         self._make_tool: ToolMaker | None = None
-        self._text_visible = self._findings_visible = True
-        loader.arrived.connect(self._receive)
-        self.view_added.connect(self._adopt)
-        self.active_changed.connect(self._caption_all)
-        self.interacted.connect(self.status_changed)
-        self.double_clicked.connect(self.toggle_solo)
+        self.lightbox.feed.filled.connect(self._follow_filling)
+        self.lightbox.arranged.connect(self._announce)
+        self.lightbox.pane_added.connect(self._adopt)
+        self._adopt(self.lightbox.active)
 
     @property
     def shown(self) -> list[Shown]:
-        return [slot.shown for slot in self._page if slot.shown]
+        """Of the present step, in reading order."""
+        panes = (pane for pane in self.lightbox.step_panes if pane in self._shown)
+        return [self._shown[it] for it in panes if self._shown[it].mammogram is it.mammogram]
 
     @property
-    def active_shown(self) -> Shown | None:
-        return next((shown for shown in self.shown if shown.view is self.active), None)
-
-    @property
-    def active_source(self) -> ImageSource | None:
-        return next((slot.source for slot in self._page if slot.view is self.active), None)
+    def loading(self) -> bool:
+        return self.lightbox.feed.loading
 
     @property
     def has_tool(self) -> bool:
         return self._make_tool is not None
 
-    @property
-    def loading(self) -> bool:
-        return any(slot.awaited for slot in self._page)
-
-    def hang(self, sources: Sequence[ImageSource], coming: Sequence[ImageSource] = ()) -> None:
-        """Show these images, and get `coming` ready once they are up."""
-        self._page, self._coming = [], coming
-        self.lay_out(sources)
-        pairs = zip(self.views, sources, strict=True)
-        self._page = [_Slot(view, source, source) for view, source in pairs]
-        for slot in self._page:
-            slot.view.set_tool(None)
-            slot.view.wheel_steps_frames = slot.source.frames > 1
-            slot.view.clear("Loading…")
-        self.shown_changed.emit()
-        self._request(previews=True)
-
-    def show_message(self, text: str) -> None:
-        self.hang(())
-        self.lay_out([ImageSource(Path())])
-        self.views[0].clear(text)
-
-    def step_frame(self, step: int, view: ImageView | None = None) -> None:
-        for slot in self._page:
-            if slot.view is (view or self.active) and slot.source.frames > 1 and step:
-                latest = slot.awaited or slot.source
-                frame = min(max(latest.frame + step, 0), latest.frames - 1)
-                if frame == latest.frame:
-                    return
-                slot.awaited = replace(latest, frame=frame)
-                onward = [frame + (1 if step > 0 else -1) * ahead for ahead in (1, 2, 3)]
-                self._coming = [replace(latest, frame=n) for n in onward if 0 <= n < latest.frames]
-                self._request()
-
     def set_findings(
         self, shown: Shown, findings: Sequence[Drawable], layer: str, note: str
     ) -> None:
-        for slot in self._page:
-            if slot.shown is shown:
-                slot.view.set_findings(findings, layer)
-                slot.notes[layer] = note
-                self._caption(slot.view)
-
-    def set_findings_visible(self, visible: bool) -> None:
-        self._findings_visible = visible
-        for slot in self._page:
-            slot.view.set_findings_visible(visible)
-        self._caption_all()
-
-    def set_text_visible(self, visible: bool) -> None:
-        self._text_visible = visible
-        self._caption_all()
+        if shown in self.shown:
+            self._panel_layers.add(layer)
+            shown.view.pane.set_findings(findings, layer, note)
 
     def set_tool(self, make_tool: ToolMaker | None) -> None:
         self._make_tool = make_tool
+        if make_tool:
+            self.drawing.measure(False)
         for shown in self.shown:
-            shown.view.set_tool(make_tool(shown) if make_tool else None)
+            self._give_tool(shown)
 
-    def ruler(self, shown: Shown) -> PointerTool:
-        return Ruler(self._rulers[shown.source], partial(self._draw_rulers, shown))
+    def _give_tool(self, shown: Shown) -> None:
+        pane = shown.view.pane
+        pane.tool = self._make_tool(shown) if self._make_tool and not shown.prior else None
+        pane.changed()
 
-    def clear_rulers(self) -> None:
-        for shown in self.shown:
-            self._rulers[shown.source].clear()
-            self._draw_rulers(shown)
+    def _adopt(self, pane: Pane) -> None:
+        pane.clicked.connect(partial(self._pass_click, pane))
 
-    def set_spacing(self, paths: Sequence[Path], spacing_mm: float) -> None:
-        self._spacings.update(dict.fromkeys(paths, spacing_mm))
-        for slot in self._page:
-            if slot.loaded and slot.source.path in paths:
-                self._fill(slot, slot.source, slot.loaded)
-        self.shown_changed.emit()
+    def _pass_click(self, pane: Pane, x: float, y: float) -> None:
+        if self._shown.get(pane) in self.shown:
+            self.clicked.emit(self._shown[pane], x, y)
 
-    def _adopt(self, view: ImageView) -> None:
-        view.changed.connect(partial(self._caption, view))
-        view.changed.connect(self.status_changed)
-        view.frames_stepped.connect(lambda step: self.step_frame(step, view))
+    def _follow_filling(self, pane: Pane) -> None:
+        for layer in self._panel_layers & pane.layers.keys():
+            pane.set_findings((), layer)  # Findings belong to the frame that they were made for.
+        if pane.picture and pane.prepared and not pane.prepared.is_preview:
+            source = replace(source_of(pane.picture), frame=pane.depth.frame)
+            view, prior = self.area.views[pane], bool(pane.picture.prior)
+            self._shown[pane] = Shown(source, pane.prepared.mammogram, view, prior)
+            self._give_tool(self._shown[pane])
+        self._announce()
 
-    def _request(self, previews: bool = False) -> None:
-        for slot in self._page:
-            if slot.awaited and (loaded := self._loader.cached(slot.awaited)):
-                self._receive(slot.awaited, loaded)
-        awaited = [slot.awaited for slot in self._page if slot.awaited]
-        self._loader.want(awaited, self._coming, previews)
-
-    def _receive(self, source: ImageSource, result: Loaded | Exception) -> None:
-        for slot in self._page:
-            if slot.awaited is None or slot.awaited.path != source.path:
-                continue
-            if isinstance(result, Loaded) and _lies_between(source, slot.source, slot.awaited):
-                done = source == slot.awaited and not result.prepared.is_preview
-                slot.awaited = None if done else slot.awaited
-                self._fill(slot, source, result)
-            elif isinstance(result, Exception) and source == slot.awaited:
-                self._fail(slot, source, result)
-            else:
-                continue
-            if not self.loading:
-                self.shown_changed.emit()
-
-    def _fill(self, slot: _Slot, source: ImageSource, loaded: Loaded) -> None:
-        prepared, view = loaded.prepared, slot.view
-        if source.path in self._spacings:
-            prepared = prepared.with_spacing(self._spacings[source.path], "the spacing you set")
-        for layer in slot.notes:  # Findings belong to the frame that they were made for.
-            view.set_findings((), layer)
-        slot.source, slot.loaded, slot.notes = source, loaded, {}
-        slot.shown = None if prepared.is_preview else Shown(source, prepared.mammogram, view)
-        if view.prepared:
-            view.swap_image(prepared)
-        else:
-            view.show_image(prepared)
-        view.set_findings_visible(self._findings_visible)
-        if slot.shown:
-            view.set_findings([loaded.stored_overlay] if loaded.stored_overlay else [], "stored")
-            view.set_tool(self._make_tool(slot.shown) if self._make_tool else None)
-            self._draw_rulers(slot.shown)
-
-    def _fail(self, slot: _Slot, source: ImageSource, error: Exception) -> None:
-        slot.source, slot.awaited, slot.shown, slot.loaded = source, None, None, None
-        slot.view.set_tool(None)
-        name = source.view_label or "This image"  # A file's name would get into a saved view.
-        if isinstance(error, ImageError):
-            slot.view.clear(f"{name} cannot be shown: {error.cause}.")
-        else:
-            slot.view.clear(f"{name} cannot be shown.")
-            show_error(self, error)
-
-    def _draw_rulers(self, shown: Shown) -> None:
-        lines = self._rulers[shown.source]
-        self.set_findings(shown, [measured(line, shown.mammogram) for line in lines], "ruler", "")
-
-    def _caption_all(self) -> None:
-        for view in self.views:
-            self._caption(view)
-
-    def _caption(self, view: ImageView) -> None:
-        view.set_highlighted(self._text_visible and view is self.active and len(self._page) > 1)
-        for slot in self._page:
-            if slot.view is not view:
-                continue
-            notes = [note for note in slot.notes.values() if note]
-            if not self._findings_visible:
-                notes = ["Overlays hidden"]
-            caption(view, slot.source, notes, measuring=bool(view.findings("ruler")))
-            if not self._text_visible:
-                view.set_captions(warnings=view.captions[2])
+    def _announce(self) -> None:
+        self._shown = {shown.view.pane: shown for shown in self._shown.values() if _holds(shown)}
+        emptied = self._announced and not self.shown
+        if self.shown != self._announced and (emptied or not self.loading):
+            self._announced = self.shown
+            self.shown_changed.emit()
+        if self.lightbox.active is not self._announced_active:
+            self._announced_active = self.lightbox.active
+            self.active_changed.emit()
 
 
-def _lies_between(source: ImageSource, start: ImageSource, end: ImageSource) -> bool:
-    """While the wheel outruns the decoder, frames along the way are worth showing."""
-    return min(start.frame, end.frame) <= source.frame <= max(start.frame, end.frame)
+def file_picture(source: ImageSource, slot: int = 0, prior: int = 0, age: str = "") -> Picture:
+    is_large = source.shape[0] * source.shape[1] > _WORTH_A_PREVIEW
+    return Picture(
+        read=lambda frame: load(replace(source, frame=frame)),
+        preview=partial(_preview, source) if source.has_preview and is_large else None,
+        key=source,
+        slot=slot,
+        laterality=source.laterality,
+        view=source.view,
+        kinds=source.kinds,
+        frames=source.frames,
+        prior=prior,
+        age=age,
+    )
+
+
+def source_of(picture: Picture) -> ImageSource:
+    assert isinstance(picture.key, ImageSource)
+    return picture.key
+
+
+def _holds(shown: Shown) -> bool:
+    return shown.mammogram is shown.view.pane.mammogram
+
+
+def _preview(source: ImageSource, frame: int) -> Prepared | None:
+    reduced = load_preview(replace(source, frame=frame))
+    return prepare(reduced, preview_of=source.shape) if reduced else None

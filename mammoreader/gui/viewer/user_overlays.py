@@ -1,7 +1,9 @@
 """The user's own masks and heat maps, from picture files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject
 
@@ -14,6 +16,7 @@ from mammoreader.imaging.annotations import (
     Drawable,
 )
 from mammoreader.imaging.file_kinds import ImageError
+from mammoreader.imaging.loading import load_overlay
 from mammoreader.imaging.overlay_files import read_overlay
 
 _LAYER = "user"
@@ -41,6 +44,8 @@ class UserOverlays(QObject):
     def _draw_all(self) -> None:
         for shown in self._stage.shown:
             image = shown.source.path
+            if shown.source.has_overlay:
+                self._start(partial(load_overlay, shown.source), partial(self._draw_stored, shown))
             if image in self._files:
                 self._draw(shown, self._files[image])
             elif self._folder and (path := mirrored_overlay(image, self._opened, self._folder)):
@@ -59,9 +64,20 @@ class UserOverlays(QObject):
             if announce_failure:
                 show_error(self._stage, error)
 
-        job = Job(lambda _: read_overlay(path, shown.mammogram.shape, _COLOUR), self)
+        self._start(partial(read_overlay, path, shown.mammogram.shape, _COLOUR), draw, refuse)
+
+    def _draw_stored(self, shown: Shown, graphics: Annotation | None) -> None:
+        self._stage.set_findings(shown, [graphics] if graphics else [], "stored", "")
+
+    def _start(
+        self,
+        read: Callable[[], object],
+        draw: Callable[[Any], None],
+        refuse: Callable[[Exception], None] | None = None,
+    ) -> None:
+        job = Job(lambda _: read(), self)
         job.succeeded.connect(draw)
-        job.failed.connect(refuse)
+        job.failed.connect(refuse or partial(show_error, self._stage))
         for ending in (job.succeeded, job.failed):
             ending.connect(job.deleteLater)
         job.start()

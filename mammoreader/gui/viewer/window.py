@@ -21,18 +21,17 @@ from mammoreader.collection.account import LeftOut
 from mammoreader.collection.patients import Exam
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
-from mammoreader.gui.viewer import commands
-from mammoreader.gui.viewer.exam_list import Entry, ExamList, opening_frame, title
-from mammoreader.gui.viewer.loader import Loader
-from mammoreader.gui.viewer.stage import Shown, Stage, ToolMaker
+from mammoreader.gui.keys import KeyFilter
+from mammoreader.gui.viewer.commands import viewer_commands
+from mammoreader.gui.viewer.exam_list import Entry, ExamList, title
+from mammoreader.gui.viewer.stage import Shown, Stage, ToolMaker, file_picture, source_of
+from mammoreader.gui.viewer.thumbnails import Thumbnails
 from mammoreader.gui.viewer.user_overlays import UserOverlays
-from mammoreader.gui.widgets import label
-from mammoreader.imaging.annotations import (
-    Drawable,
-)
-from mammoreader.imaging.hanging import exam_pages
-from mammoreader.imaging.sources import ImageSource
+from mammoreader.gui.workstation.shortcuts import shortcut_sheet
+from mammoreader.imaging.annotations import Drawable
+from mammoreader.imaging.hanging_steps import DEFAULT_STEPS, hanging_steps
 from mammoreader.outputs import new_file
+from mammoreader.workstation.pictures import Picture
 
 __all__ = ["Shown", "ViewerWindow"]
 
@@ -43,12 +42,7 @@ _PANELS = {
 }
 _PANEL_WIDTH = 340
 _WELCOME = "Drop mammograms or a folder here, or press Ctrl+O.\nPress ? for the shortcuts."
-_STYLE = """
-QToolBar { border: none; padding: 3px; spacing: 2px; }
-QToolBar QToolButton { padding: 5px 9px; border: none; border-radius: 5px; }
-QToolBar QToolButton:hover { background: #2c313a; }
-QToolBar QToolButton:checked { background: #2b6485; color: #f2f5f8; }
-"""
+_MENUS = ("File", "Patients", "Hanging", "Size", "Image", "Tomosynthesis", "Tools", "Window")
 
 
 class ViewerWindow(QMainWindow):
@@ -69,35 +63,34 @@ class ViewerWindow(QMainWindow):
         self.resize(self.screen().availableSize() * 0.9)
         self.exam: Exam | None = None
         self.panels: dict[str, Any] = {}
-        self._pages: list[tuple[ImageSource, ...]] = []
-        self._page = 0
-        self.loader = Loader(self)
-        self.stage = Stage(self.loader)
-        self.exams = ExamList(self.loader)
+        self.stage = Stage()
+        store = self.stage.lightbox.feed.store
+        self.thumbnails = Thumbnails(self, may_work=lambda: store.idle)
+        self.exams = ExamList(self.thumbnails)
         self._overlays = UserOverlays(self.stage)
         if paths:
             self.open(paths, overlay)
         else:
-            self.stage.show_message(_WELCOME)
+            self.stage.clear(_WELCOME)
         self._build()
         self._connect()
 
     @property
     def shown(self) -> list[Shown]:
-        """The images on screen that are fully loaded."""
-        return self.stage.shown
+        """The current exam's images that are on screen and fully loaded."""
+        return [shown for shown in self.stage.shown if not shown.prior]
 
     @property
     def active(self) -> Shown | None:
-        return self.stage.active_shown
+        return next((shown for shown in self.shown if shown.view is self.stage.active), None)
 
     def open(self, paths: Sequence[str | Path], overlay: Path | None = None) -> None:
         """List these files and folders. `overlay` is one image's mask, or a folder of masks."""
         opened = [Path(path) for path in paths]
         self._overlays.reset(opened, overlay)
-        self.loader.forget()
-        self.exam, self._pages = None, []
-        self.stage.show_message("Loading…")
+        self._forget()
+        self.exam = None
+        self.stage.clear("Loading…")
         self.exams.open(opened)
 
     def set_findings(
@@ -108,19 +101,12 @@ class ViewerWindow(QMainWindow):
 
     def set_tool(self, make_tool: ToolMaker | None) -> None:
         self.stage.set_tool(make_tool)
-        self.commands["Ruler"].setChecked(make_tool == self.stage.ruler)
-
-    def use_ruler(self, on: bool) -> None:
-        self.tool_changed.emit()
-        self.set_tool(self.stage.ruler if on else None)
 
     def escape(self) -> None:
-        magnifier = self.commands["Magnifier"]
-        if self.isFullScreen() and not (self.stage.has_tool or magnifier.isChecked()):
+        was_busy = self.stage.controls.put_down() or self.stage.has_tool
+        self._put_panel_tool_down()
+        if self.isFullScreen() and not was_busy:
             self.toggle_full_screen()
-        if magnifier.isChecked():
-            magnifier.trigger()
-        self.use_ruler(False)
         self.stage.setFocus()
 
     def ask_spacing(self) -> None:
@@ -139,29 +125,14 @@ class ViewerWindow(QMainWindow):
         dialog.setDoubleStep(0.005)
         # No usual value is offered: a hasty Enter would turn it into invented millimetres.
         dialog.setDoubleValue(min(chosen[0].mammogram.spacing_mm or (0,)))
-        paths = [shown.source.path for shown in chosen]
+        keys = [it.key for shown in chosen if (it := shown.view.pane.picture)]
 
         def use(spacing: float) -> None:
             if spacing > 0:
-                self.stage.set_spacing(paths, spacing)
+                self.stage.lightbox.feed.set_spacing(keys, spacing)
 
         dialog.doubleValueSelected.connect(use)
         dialog.open()
-
-    def show_true_size(self) -> None:
-        if self.shown and not self.stage.true_size():
-            self.statusBar().showMessage("True size needs the pixel spacing: press Shift+R.", 6000)
-
-    def step_page(self, step: int) -> None:
-        """Go through the exam's pages, and on into the next or previous exam."""
-        if 0 <= self._page + step < len(self._pages):
-            self._show_page(self._page + step)
-        elif self.exams.step(step) and step < 0 and len(self._pages) > 1:
-            self._show_page(len(self._pages) - 1)
-
-    def step_preset(self) -> None:
-        if self.presets.count():
-            self._choose_preset((self.presets.currentIndex() + 1) % self.presets.count())
 
     def open_panel(self, name: str) -> None:
         if name not in self.panels:
@@ -183,12 +154,12 @@ class ViewerWindow(QMainWindow):
     def toggle_full_screen(self) -> None:
         """Full screen leaves only the images and any open panel."""
         leaving = self.isFullScreen()
-        for part in (self.menuBar(), self._toolbar, self.statusBar(), self._exam_dock):
+        for part in (self.menuBar(), self.stage.toolbar, self._exam_dock):
             part.setVisible(leaving)
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
 
     def show_shortcuts(self) -> None:
-        commands.shortcut_sheet(self).open()
+        shortcut_sheet(self, self.stage.commands).open()
 
     def choose_files(self) -> None:
         if names := QFileDialog.getOpenFileNames(self, "Open images")[0]:
@@ -214,15 +185,15 @@ class ViewerWindow(QMainWindow):
     def save_view(self, path: Path) -> None:
         """Save the images as shown, without the exam list and its patient names."""
         for view in self.stage.views:
-            view.settle()
+            view.pane.settle()
         try:
             with new_file(path, force=True) as scratch:
-                if not self.stage.grab().save(str(scratch), "PNG"):
+                if not self.stage.area.grab().save(str(scratch), "PNG"):
                     raise UserError(f"{path} cannot be written.")
         except (UserError, OSError) as error:
             show_error(self, error)
         else:
-            self.statusBar().showMessage(f"Saved {path.name}", 4000)
+            self.stage.steps.tell(f"Saved {path.name}")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -234,7 +205,7 @@ class ViewerWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.exams.stop()
-        self.loader.forget()
+        self._forget()
         super().closeEvent(event)
 
     def _build(self) -> None:
@@ -242,37 +213,57 @@ class ViewerWindow(QMainWindow):
         self._exam_dock = self._dock("Exams", self.exams, Qt.DockWidgetArea.LeftDockWidgetArea)
         self._exam_dock.setTitleBarWidget(QWidget())
         self._exam_dock.hide()
-        self._toolbar = self.addToolBar("Tools")
-        self._toolbar.setMovable(False)
-        self._toolbar.setStyleSheet(_STYLE)
-        self.commands = commands.install(self, self._toolbar)
+        toolbar = self.stage.toolbar
+        for command, control in viewer_commands(self):
+            self.stage.add_command(command, control)
+        for section in _MENUS:
+            self.menuBar().addMenu(toolbar.menus[section])
+        toolbar.removeAction(toolbar.more)
+        toolbar.put_first(("open_folder", "patients"))
         self.presets = QComboBox()
         self.presets.setToolTip("The file's windows and tables (P)")
         self.presets.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.presets.setFixedWidth(180)
+        self.presets.setFixedWidth(150)
         gap = QWidget()
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         for widget in (self.presets, gap):
-            self._toolbar.addWidget(widget)
-        self._toolbar.addAction(self.commands["Shortcuts"])
-        self.whereabouts = label(role="muted")
-        self.whereabouts.setWordWrap(False)
-        self.whereabouts.setContentsMargins(8, 0, 8, 2)
-        self.whereabouts.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.statusBar().addWidget(self.whereabouts, 1)
-        self.statusBar().setSizeGripEnabled(False)
+            toolbar.addWidget(widget)
+        toolbar.addActions([self.stage.buttons[name] for name in (*_PANELS, "shortcuts")])
+        KeyFilter(self, self._press)
         self.stage.setFocus()
 
     def _connect(self) -> None:
+        stage = self.stage
         self.exams.chosen.connect(self._show_entry)
         self.exams.grew.connect(self._reveal_exams)
         self.exams.finished.connect(self._listed)
-        self.presets.activated.connect(self._choose_preset)
-        self.stage.shown_changed.connect(self.shown_changed)
-        self.stage.active_changed.connect(self.active_changed)
-        self.stage.clicked.connect(self._pass_click)
-        for signal in (self.shown_changed, self.active_changed, self.stage.status_changed):
+        self.presets.activated.connect(lambda index: stage.lightbox.active.set_preset(index))
+        stage.shown_changed.connect(self.shown_changed)
+        stage.active_changed.connect(self.active_changed)
+        stage.clicked.connect(self.clicked)
+        stage.controls.ran_off.connect(self._run_on)
+        stage.controls.switched.connect(self._follow_ruler)
+        stage.controls.switched.connect(self._refresh)
+        for signal in (self.shown_changed, self.active_changed, stage.interacted):
             signal.connect(self._refresh)
+
+    def _press(self, key: str, repeated: bool) -> bool:
+        in_a_panel = any(panel.isAncestorOf(self.focusWidget()) for panel in self.panels.values())
+        if in_a_panel and key in ("Up", "Down", "Del"):  # Lists in the panels need these.
+            return False
+        return self.stage.press(key, repeated)
+
+    def _forget(self) -> None:
+        self.stage.lightbox.feed.store.forget()
+        self.thumbnails.forget()
+
+    def _follow_ruler(self) -> None:
+        if self.stage.drawing.measuring and self.stage.has_tool:
+            self._put_panel_tool_down()
+
+    def _put_panel_tool_down(self) -> None:
+        self.tool_changed.emit()
+        self.set_tool(None)
 
     def _dock(self, name: str, widget: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
         dock = QDockWidget(name, self)
@@ -287,53 +278,48 @@ class ViewerWindow(QMainWindow):
 
     def _listed(self) -> None:
         if not self.exams.entries:
-            self.stage.show_message(f"No images were found there.\n{_WELCOME}")
+            self.stage.clear(f"No images were found there.\n{_WELCOME}")
 
     def _show_entry(self, entry: Entry) -> None:
         self.setWindowTitle(f"{title(entry)} – mammoreader")
         if isinstance(entry, LeftOut):
-            self.exam, self._pages, self._page = None, [], 0
-            self.stage.show_message(f"This file cannot be shown: {entry.cause}.")
+            self.exam = None
+            self.stage.clear(f"This file cannot be shown: {entry.cause}.")
             return
-        on_screen = self._pages[self._page] if self._pages else None
-        self.exam, self._pages = entry, exam_pages(entry)
-        if on_screen in self._pages:  # The scan has only added other pages.
-            self._page = self._pages.index(on_screen)
-            self._refresh()
-        else:
-            self._show_page(0)
+        lightbox = self.stage.lightbox
+        has_only_grown = self.exam is not None and self.exam.key == entry.key
+        self.exam = entry
+        restore = lightbox.snapshot() if has_only_grown else None
+        lightbox.hang(_pictures(entry), DEFAULT_STEPS, restore, self._opening_of_next())
 
-    def _show_page(self, page: int) -> None:
-        self._page = page
-        following = self._pages[page + 1 : page + 2]
+    def _opening_of_next(self) -> list[Picture]:
         row = self.exams.neighbour(1)
-        if not following and row is not None and isinstance(exam := self.exams.entries[row], Exam):
-            following = exam_pages(exam)[:1]
-        coming = [opening_frame(source) for sources in following for source in sources]
-        self.stage.hang([opening_frame(source) for source in self._pages[page]], coming)
+        if row is None or not isinstance(exam := self.exams.entries[row], Exam):
+            return []
+        pictures = _pictures(exam)
+        return [pictures[index] for index in hanging_steps(pictures, paged=True)[0].images]
 
-    def _choose_preset(self, index: int) -> None:
-        if self.stage.active:
-            self.stage.active.set_preset(index)
-
-    def _pass_click(self, index: int, x: float, y: float) -> None:
-        if self.active:
-            self.clicked.emit(self.active, x, y)
+    def _run_on(self, direction: int) -> None:
+        """Past an exam's last step lies the next exam, and before its first the one before."""
+        lightbox = self.stage.lightbox
+        if self.exams.step(direction) and direction < 0 and lightbox.steps:
+            lightbox.go_to(lightbox.steps[-1], from_the_end=True)
 
     def _refresh(self) -> None:
-        view, source, tile = self.stage.active, self.stage.active_source, self.stage.tile
-        mammogram = view.mammogram if view else None
+        pane = self.stage.lightbox.active
+        mammogram = pane.mammogram
         names = [each.name for each in mammogram.transforms] if mammogram else []
         if names != [self.presets.itemText(row) for row in range(self.presets.count())]:
             self.presets.clear()
             self.presets.addItems(names)
         self.presets.setEnabled(bool(names))
-        if view and mammogram:
-            self.presets.setCurrentText(view.adjustment.transform(mammogram).name)
-        facts = [
-            f"Page {self._page + 1} of {len(self._pages)}" if len(self._pages) > 1 else "",
-            f"Part {tile[0] + 1} of {tile[1]} at full resolution" if tile else "",
-            f"{source.path.name}, {source.shape[1]} × {source.shape[0]}" if source else "",
-        ]
-        self.whereabouts.setText("   ·   ".join(filter(None, facts)))
+        if mammogram:
+            self.presets.setCurrentText(pane.adjustment.transform(mammogram).name)
+        source = source_of(pane.picture) if pane.picture else None
+        about = f"{source.path.name}, {source.shape[1]} × {source.shape[0]}" if source else ""
+        self.stage.steps.set_aside(about)
         self.display_changed.emit()
+
+
+def _pictures(exam: Exam) -> list[Picture]:
+    return [file_picture(source, slot) for slot, source in enumerate(exam.sources)]

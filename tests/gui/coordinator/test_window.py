@@ -140,8 +140,8 @@ def test_a_flagged_label_is_found_and_blacked_out(qtbot, tmp_path):
     qtbot.mouseClick(audit.flagged.viewport(), LEFT, pos=place)
     wait_for(qtbot, lambda: images.shown)
 
-    number, view = images.shown, images.grid.views[0]
-    expected = view.mammogram.pixels.copy()
+    number, view = images.shown, images.workstation.views[0]
+    expected = view.pane.mammogram.pixels.copy()
     assert expected[5:41, 175:].max() == 255
     expected[5:41, 175:] = 0
     qtbot.mousePress(view, LEFT, pos=view.to_widget(175, 5).toPoint())

@@ -67,7 +67,7 @@ def test_every_template_is_offered_and_previewed(qtbot, wizard):
         assert wizard.protocol().endpoint == template.endpoint
         assert any(template.questions[0].text in words for words in previewed(wizard))
         pair = name in ("forced-choice", "panel-review")
-        assert len(wizard.preview.case_page.grid.views) == 1 + pair
+        assert len(wizard.preview.case_page.workstation.views) == 1 + pair
 
 
 @pytest.mark.parametrize("name", ["forced-choice", "panel-review"])

@@ -35,7 +35,11 @@ class Reader:
 
     @property
     def mammograms(self):
-        return [view.prepared.mammogram for view in self.page.grid.views if view.prepared]
+        return [
+            view.pane.prepared.mammogram
+            for view in self.page.workstation.views
+            if view.pane.prepared
+        ]
 
     def press(self, keys):
         """Each key goes to the widget that has the focus, with no wait in between."""

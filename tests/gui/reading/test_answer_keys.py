@@ -66,7 +66,7 @@ def test_a_key_changes_a_given_answer_only_where_it_is_active_or_alone_has_the_k
 def test_the_keys_of_the_view_reach_it_from_every_question(open_reader, tmp_path):
     study = tiny_study(tmp_path / "s", side=256, template="diagnostic")
     reader = open_reader(study.path, "ana").start()
-    view = reader.page.grid.views[0]
+    view = reader.page.workstation.views[0]
     reader.press("++++")
     for answer in ("", "4", "25", "y"):
         reader.press(answer)
@@ -74,9 +74,9 @@ def test_the_keys_of_the_view_reach_it_from_every_question(open_reader, tmp_path
             (Qt.Key.Key_Down, Qt.KeyboardModifier.NoModifier),
             (Qt.Key.Key_Left, Qt.KeyboardModifier.ShiftModifier),
         ):
-            before = view.camera, view.adjustment
+            before = view.pane.camera, view.pane.adjustment
             QTest.keyClick(reader.window.focusWidget(), key, held)
-            assert (view.camera, view.adjustment) != before
+            assert (view.pane.camera, view.pane.adjustment) != before
     assert list(reader.page.sheet.response().answers.values()) == ["Suspicious", 25, "Yes", []]
 
 

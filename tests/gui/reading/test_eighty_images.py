@@ -107,8 +107,8 @@ def test_the_export_and_the_statistics_equal_the_keys_pressed(
 def outside_image(reader):
     picture = reader.window.grab().toImage()
     with QPainter(picture) as painter:
-        painter.fillRect(reader.page.grid.geometry(), "red")
-    return picture, reader.window.windowTitle(), reader.page.grid.views[0].placement()
+        painter.fillRect(reader.page.workstation.area.geometry(), "red")
+    return picture, reader.window.windowTitle(), reader.page.workstation.views[0].pane.placement()
 
 
 def test_the_demo_needs_no_images_and_says_that_it_is_practice(open_reader):

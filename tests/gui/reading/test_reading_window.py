@@ -74,10 +74,10 @@ def test_everything_can_be_done_by_mouse(open_reader, tmp_path):
     reader.click(reader.window.text_page.findChildren(QPushButton)[0])
     reader.settle()
     form = reader.page.form
-    tools = {tool.text().split()[-1]: tool for tool in reader.page.tools.findChildren(QPushButton)}
+    toolbar = reader.page.workstation.toolbar
     for widget in (
-        tools["in"],
-        tools["Invert"],
+        toolbar.widgetForAction(toolbar.buttons["zoom_in"]),
+        toolbar.widgetForAction(toolbar.buttons["invert"]),
         form.fields["verdict"].buttons["Synthetic"],
         form.fields["confidence"].buttons["Unsure"],
         reader.page.recognised,
@@ -116,16 +116,16 @@ def test_pausing_or_closing_hides_the_image_and_stops_the_clock(open_reader, tmp
 def test_each_case_starts_from_the_same_view_after_the_blank(open_reader, tmp_path):
     study = tiny_study(tmp_path / "s", side=256, reading={"blank_ms": 80})
     reader = open_reader(study.path, "ana").start()
-    view = reader.page.grid.views[0]
-    start = (view.camera, view.adjustment)
+    view = reader.page.workstation.views[0]
+    start = (view.pane.camera, view.pane.adjustment)
     reader.press("++i")
-    assert view.camera != start[0] and view.adjustment != start[1]
+    assert view.pane.camera != start[0] and view.pane.adjustment != start[1]
     before = time.perf_counter()
     reader.press("r1\n")
     assert reader.mammograms == []
     reader.settle()
     assert time.perf_counter() - before >= 0.079
-    assert (view.camera, view.adjustment) == start
+    assert (view.pane.camera, view.pane.adjustment) == start
 
 
 def test_an_answer_that_cannot_be_stored_keeps_the_reader_on_the_case(

@@ -84,8 +84,9 @@ def test_forced_choice(build, arms, open_reader):
     arm_at = {(image.case, image.slot): image.facts.arm for image in noted}
 
     def pick_the_synthetic(reader):
-        left, right = reader.page.grid.views
-        assert left.x() < right.x() and [left.captions[0], right.captions[0]] == [["A"], ["B"]]
+        left, right = reader.page.workstation.views
+        assert left.x() < right.x()
+        assert [left.captions().top, right.captions().top] == [("A",), ("B",)]
         on_left = arm_at[case_number(reader), 0] != "real"
         return "a4" if on_left else "b4"
 
@@ -98,8 +99,8 @@ def test_panel_review(build, arms, open_reader):
     created = build("panel-review", {**arms, "references": 2})
 
     def review(reader):
-        captions = [view.captions[0] for view in reader.page.grid.views]
-        assert captions == [["Synthetic"], ["Real reference"], ["Real reference"]]
+        captions = [view.captions().top for view in reader.page.workstation.views]
+        assert captions == [("Synthetic",), ("Real reference",), ("Real reference",)]
         return "4c21tsoft"
 
     read_all(open_reader, created, review)
@@ -118,7 +119,9 @@ def test_diagnostic_accuracy_with_marks(build, exams, open_reader):
 
     def mark(reader, x, y, rating):
         left = next(
-            view for view in reader.page.grid.views if view.prepared.mammogram.laterality == "L"
+            view
+            for view in reader.page.workstation.views
+            if view.pane.prepared.mammogram.laterality == "L"
         )
         reader.click(left, left.to_widget(x, y).toPoint())
         reader.press("\n")
@@ -145,7 +148,7 @@ def test_diagnostic_accuracy_with_marks(build, exams, open_reader):
 
 def test_looking_closer_changes_no_answer(build, exams, open_reader):
     reader = open_reader(build("diagnostic", exams).path, "ana").start()
-    form, view = reader.page.form, reader.page.grid.views[0]
+    form, view = reader.page.form, reader.page.workstation.views[0]
 
     def double_click():
         reader.click(view, view.to_widget(40, 120).toPoint())
@@ -171,7 +174,8 @@ def test_a_prior_takes_no_mark(build, exams, open_reader):
     exams["source"].write_text("\n".join(["file,case,truth,prior", *rows]))
     created = build("diagnostic", {"source": exams["source"]})
     reader = open_reader(created.path, "ana").start()
-    for view in reader.page.grid.views:
+    for view in reader.page.workstation.views:
+        reader.page.workstation.lightbox.reveal(view.pane)
         reader.click(view, view.to_widget(40, 96).toPoint())
     assert [shape.slot for shape in reader.page.sheet.shapes.values()] == [0]
     assert "not on a prior" in reader.page.alert.text()
@@ -186,7 +190,7 @@ def test_ai_aided_shows_the_findings_only_after_the_locked_answer(
 
     def diagnose(reader):
         ill, aided = is_ill(reader, created), reader.current.stage
-        assert reader.page.tools.findings.isVisible() == bool(aided and ill)
+        assert reader.page.workstation.buttons["findings"].isVisible() == bool(aided and ill)
         assert ("Model score" in reader.page.note.text()) == bool(aided)
         if not aided:
             return "350n"

@@ -5,6 +5,10 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QImage, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
+from mammoreader.gui.workstation.image_view import ImageView
+from mammoreader.workstation.pane import Pane
+from mammoreader.workstation.pyramid import prepare
+
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 PLAIN = Qt.KeyboardModifier.NoModifier
 
@@ -40,3 +44,23 @@ def wheel(widget, place, notches, modifiers=PLAIN):
     none, phase = Qt.MouseButton.NoButton, Qt.ScrollPhase.NoScrollPhase
     event = QWheelEvent(point, point, QPoint(), turn, none, modifiers, phase, False)
     QApplication.sendEvent(widget, event)
+
+
+def lone_view(qtbot, image, size):
+    """One pane with no workstation around it, and so with no text."""
+    view = ImageView(Pane())
+    if qtbot:
+        qtbot.addWidget(view)
+    view.resize(*size)
+    view.show()
+    show_afresh(view, image)
+    return view
+
+
+def show_afresh(view, image):
+    view.pane.assign(None)
+    view.pane.show(prepare(image))
+
+
+def text(view):
+    return "\n".join(line for corner in view.captions() for line in corner)

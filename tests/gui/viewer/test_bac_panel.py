@@ -1,5 +1,4 @@
 import threading
-from collections import deque
 
 import numpy as np
 import pytest
@@ -7,6 +6,7 @@ from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QInputDialog
 
+from mammoreader.collection.reading import browse_collection
 from mammoreader.engines.bac.corrections import corrections_folder
 from mammoreader.engines.bac.examples import masked_examples
 from mammoreader.engines.bac.finding import measure_bac
@@ -16,7 +16,6 @@ from mammoreader.gui.viewer.window import ViewerWindow
 from mammoreader.imaging.annotations import (
     HeatMap,
 )
-from mammoreader.imaging.sources import read_source
 from mammoreader.progress import silent
 from tests.engines.bac.scenes import calcified_breast, clear_breast, dice, write_view
 from tests.gui.viewer.screen import drag
@@ -76,7 +75,7 @@ def area(panel, name):
 
 
 def overlay(shown):
-    return shown.view.findings("bac")
+    return shown.view.pane.findings("bac")
 
 
 def test_one_key_marks_the_right_image_and_toggles(opened, exam):
@@ -100,11 +99,11 @@ def test_one_key_marks_the_right_image_and_toggles(opened, exam):
 def test_clicking_a_segment_zooms_and_it_can_be_deleted_and_restored(opened, exam):
     window, panel = opened(exam)
     right, before = side(window, "R"), area(panel, "R CC")
-    scale = right.view.placement().scale
+    scale = right.view.pane.placement().scale
     rows, columns = np.nonzero(overlay(right)[0].shape.pixels(right.mammogram.shape))
     place = right.view.to_widget(columns[len(rows) // 2], rows[len(rows) // 2])
     drag(right.view, place, place)
-    assert right.view.placement().scale > 1.5 * scale
+    assert right.view.pane.placement().scale > 1.5 * scale
     press(window, "Backspace")
     assert area(panel, "R CC") < before
     press(window, "Ctrl+Z")
@@ -178,7 +177,7 @@ def test_a_late_result_never_lands_on_the_next_patient(opened, qtbot, tmp_path, 
     monkeypatch.setattr(bac_review, "find_bac", slow_at_first)
     window, panel = opened(tmp_path / "in", wait=False)
     qtbot.waitUntil(lambda: len(calls) == 1)
-    window.step_page(1)
+    press(window, "PgDown")
     for _ in range(6):  # Each asks for a run, and only the last is still wanted.
         qtbot.waitUntil(lambda: not busy(window))
         press(window, "B")
@@ -194,8 +193,8 @@ def test_a_late_result_never_lands_on_the_next_patient(opened, qtbot, tmp_path, 
 
 def test_a_view_that_the_scan_finds_late_counts_towards_the_grade(opened, qtbot, tmp_path):
     window, panel = opened(write_view(tmp_path / "a.dcm", clear_breast()))
-    late = write_view(tmp_path / "b.dcm", calcified_breast()[0], None, None)
-    window.exams._take(deque([read_source(late)]), finished=True)
+    write_view(tmp_path / "b.dcm", calcified_breast()[0], None, None)
+    window.exams._take(both := browse_collection(tmp_path), list(both.exams))
     qtbot.waitUntil(lambda: panel.exam.settled, timeout=60_000)
     assert len(window.shown) == 1
     assert area(panel, "Patient") > 0

@@ -9,7 +9,7 @@ from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QInputDialog, QLabel
 
-from mammoreader.gui.viewer import loader
+from mammoreader.gui.viewer import stage
 from mammoreader.gui.viewer.user_overlays import mirrored_overlay
 from mammoreader.gui.viewer.window import ViewerWindow
 from mammoreader.imaging.annotations import (
@@ -18,7 +18,7 @@ from mammoreader.imaging.annotations import (
 )
 from mammoreader.imaging.overlay_files import read_overlay
 from mammoreader.imaging.shapes import Shape
-from tests.gui.viewer.screen import LEFT, PLAIN, colours, drag, greys, wheel
+from tests.gui.viewer.screen import LEFT, PLAIN, colours, drag, greys, text, wheel
 from tests.imaging.dicom_samples import breast, texture, write_dicom, write_exam
 
 
@@ -49,10 +49,6 @@ def press(window, keys):
     QTest.keySequence(window.stage, QKeySequence(keys))
 
 
-def text(view):
-    return "\n".join(line for corner in view.captions for line in corner)
-
-
 def test_a_folder_lists_exams_with_thumbnails_and_keys_go_through_them(
     opened, settle, qtbot, tmp_path
 ):
@@ -64,12 +60,14 @@ def test_a_folder_lists_exams_with_thumbnails_and_keys_go_through_them(
     assert window.exams.count.text() == "3 exams, 12 images\n1 file cannot be shown"
     assert [each.source.view_label for each in window.shown] == ["R CC", "L CC", "R MLO", "L MLO"]
     assert "ANN" not in text(window.active.view)
-    qtbot.waitUntil(lambda: window.loader.thumbnail(window.active.source) is not None)
-    press(window, "Right")
+    qtbot.waitUntil(lambda: window.thumbnails.get(window.active.source) is not None)
+    for _ in range(len(window.stage.lightbox.steps)):
+        press(window, "Right")
+        settle(window)
     settle(window)
     assert "For Processing" in text(window.active.view)
     press(window, "PgDown")
-    assert not window.shown and "cannot be shown" in window.stage.active.message
+    assert not window.shown and "cannot be shown" in window.stage.active.pane.message
     assert "b.dcm" in window.windowTitle()
     press(window, "PgUp")
     window.exams.search.setText("eve")
@@ -80,7 +78,7 @@ def test_a_folder_lists_exams_with_thumbnails_and_keys_go_through_them(
 
 def test_dropping_files_opens_them_and_an_empty_folder_says_so(opened, settle, tmp_path):
     window = opened(tmp_path)
-    assert "No images" in window.stage.active.message
+    assert "No images" in window.stage.active.pane.message
     dropped = QMimeData()
     dropped.setUrls([QUrl.fromLocalFile(path) for path in write_exam(tmp_path)[:2]])
     window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, dropped, LEFT, PLAIN))
@@ -93,7 +91,7 @@ def test_a_view_that_fails_says_why_beside_the_others(opened, tmp_path):
     path.write_bytes(path.read_bytes()[:-3000])
     window = opened(tmp_path)
     assert len(window.shown) == 3
-    message = window.stage.views[3].message
+    message = window.stage.views[0].pane.message
     assert "L MLO" in message and "damaged or cut short" in message
     assert path.name not in message, "a saved view would hold it"
 
@@ -126,10 +124,10 @@ def test_the_ruler_measures_millimetres_along_each_axis(opened, tmp_path):
     view = window.active.view
     press(window, "R")
     drag(view, view.to_widget(10, 10), view.to_widget(70, 50))
-    assert [each.label for each in view.findings("ruler")] == ["5.0 mm"]
+    assert [each.label for each in view.pane.findings("ruler")] == ["5.0 mm"]
     assert "magnification factor 2" in text(view)
     press(window, "Del")
-    assert not view.findings("ruler")
+    assert not view.pane.findings("ruler")
 
 
 def test_without_spacing_the_ruler_counts_pixels_until_one_is_set(opened, tmp_path):
@@ -137,31 +135,31 @@ def test_without_spacing_the_ruler_counts_pixels_until_one_is_set(opened, tmp_pa
     view = window.active.view
     press(window, "R")
     drag(view, view.to_widget(10, 10), view.to_widget(40, 50))
-    assert view.findings("ruler")[0].label == "50 pixels" and "No spacing" in text(view)
+    assert view.pane.findings("ruler")[0].label == "50 pixels" and "No spacing" in text(view)
     press(window, "Shift+R")
     dialog = window.findChild(QInputDialog)
     dialog.doubleValueSelected.emit(dialog.doubleValue())
     assert window.active.mammogram.spacing_mm is None, "accepting the empty dialog sets nothing"
     dialog.setDoubleValue(0.2)
     dialog.accept()
-    assert view.findings("ruler")[0].label == "10.0 mm"
+    assert view.pane.findings("ruler")[0].label == "10.0 mm"
     assert window.active.mammogram.spacing_mm == (0.2, 0.2)
 
 
-def test_the_wheel_steps_through_frames_decoded_as_needed(opened, settle, tmp_path, monkeypatch):
-    decoded, load = [], loader.load
-    monkeypatch.setattr(loader, "load", lambda source: decoded.append(source.frame) or load(source))
+def test_the_wheel_steps_through_frames_decoded_one_by_one(opened, settle, tmp_path, monkeypatch):
+    decoded, load = [], stage.load
+    monkeypatch.setattr(stage, "load", lambda source: decoded.append(source.frame) or load(source))
     frames = np.stack([texture() // 100 + 100 * number for number in range(40)])
     window = opened(write_dicom(tmp_path / "a.dcm", frames, uid.JPEG2000Lossless))
     view = window.active.view
     window.set_findings(window.active, [Annotation(Shape.point(1, 1))], "model", "1 mark")
-    view.zoom_by(2)
+    view.pane.zoom_by(2)
     wheel(view, (50, 50), -2)
     settle(window)
     assert np.array_equal(window.active.mammogram.pixels, frames[22])
-    assert "Frame 23 of 40" in text(view) and view.camera.zoom == 2
-    assert not view.findings("model") and "1 mark" not in text(view)
-    assert set(decoded) <= set(range(20, 26))
+    assert "Frame 23 of 40" in text(view) and view.pane.camera.zoom == 2
+    assert not view.pane.findings("model") and "1 mark" not in text(view)
+    assert decoded[0] == 20 and len(decoded) == len(set(decoded))
     press(window, "Up")
     settle(window)
     assert window.active.source.frame == 21
@@ -170,20 +168,20 @@ def test_the_wheel_steps_through_frames_decoded_as_needed(opened, settle, tmp_pa
 def test_a_preview_is_marked_and_never_offered_to_panels(
     opened, settle, qtbot, tmp_path, monkeypatch
 ):
-    gate, load = threading.Event(), loader.load
-    monkeypatch.setattr(loader, "load", lambda source: gate.wait(20) and load(source))
+    gate, load = threading.Event(), stage.load
+    monkeypatch.setattr(stage, "load", lambda source: gate.wait(20) and load(source))
     header = {"WindowCenter": 2048, "WindowWidth": 4096}
     path = write_dicom(tmp_path / "a.dcm", breast(1600, 1300), uid.JPEG2000Lossless, **header)
     window = opened(path, wait=False)
     try:
-        qtbot.waitUntil(lambda: window.stage.active.prepared is not None, timeout=20_000)
-        view, place = window.stage.active, window.stage.active.placement()
+        qtbot.waitUntil(lambda: window.stage.active.pane.prepared is not None, timeout=20_000)
+        view, place = window.stage.active, window.stage.active.pane.placement()
         assert "Reduced preview" in text(view) and not window.shown
         preview = greys(view)[100:-100].astype(int)
     finally:
         gate.set()
     settle(window)
-    assert "preview" not in text(view) and view.placement() == place
+    assert "preview" not in text(view) and view.pane.placement() == place
     assert np.abs(preview - greys(view)[100:-100]).mean() < 2
 
 
@@ -195,7 +193,7 @@ def test_late_findings_for_an_earlier_exam_are_dropped(opened, settle, tmp_path)
     press(window, "PgDown")
     settle(window)
     window.set_findings(earlier, [Annotation(Shape.point(5, 5))], "model", "found")
-    assert not any(each.view.findings("model") for each in window.shown)
+    assert not any(each.view.pane.findings("model") for each in window.shown)
 
 
 def test_a_folder_of_masks_is_matched_and_a_wrong_size_refused(opened, qtbot, tmp_path):
@@ -205,7 +203,9 @@ def test_a_folder_of_masks_is_matched_and_a_wrong_size_refused(opened, qtbot, tm
     Image.new("L", (30, 40)).save(tmp_path / "masks/one/1.png")
     window = opened(tmp_path / "images", overlay=tmp_path / "masks")
     views = {each.source.path.stem: each.view for each in window.shown}
-    qtbot.waitUntil(lambda: bool(views["0"].findings("user")) and "refused" in text(views["1"]))
+    qtbot.waitUntil(
+        lambda: bool(views["0"].pane.findings("user")) and "refused" in text(views["1"])
+    )
     assert "30 x 40" in text(views["1"]) and "300 x 400" in text(views["1"])
     assert "no file" in text(views["2"])
     drawn = colours(views["0"])
@@ -257,7 +257,9 @@ def test_the_saved_view_is_what_the_screen_shows(opened, tmp_path):
     write_exam(tmp_path / "in")
     window = opened(tmp_path / "in")
     window.save_view(tmp_path / "view.png")
-    assert np.array_equal(Image.open(tmp_path / "view.png").convert("RGB"), colours(window.stage))
+    assert np.array_equal(
+        Image.open(tmp_path / "view.png").convert("RGB"), colours(window.stage.area)
+    )
 
 
 def test_full_screen_the_histogram_and_the_sheet_of_shortcuts(opened, tmp_path):
@@ -271,6 +273,6 @@ def test_full_screen_the_histogram_and_the_sheet_of_shortcuts(opened, tmp_path):
     assert window.panels["Histogram"].curve.getData()[1][[0, -1]].tolist() == [1, 0]
     press(window, "F1")
     listed = {label.text() for label in window.findChild(QDialog).findChildren(QLabel)}
-    assert {name.rstrip("…") for name in window.commands} <= listed
-    keys = [key.toString() for action in window.commands.values() for key in action.shortcuts()]
+    assert {command.name.rstrip("…") for command in window.stage.commands} <= listed
+    keys = [key for command in window.stage.commands for key in command.keys]
     assert len(keys) == len(set(keys))

@@ -4,46 +4,64 @@ import copy
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mammoreader.gui.viewer.camera import Box, Placement, Size
-from mammoreader.imaging.display import brightness, coarse_sample
-from mammoreader.imaging.hanging import standard_pose
+from mammoreader.imaging.display import brightness
+from mammoreader.imaging.hanging import Pose, standard_pose
 from mammoreader.imaging.mammogram import Mammogram, Pixels
+from mammoreader.workstation.camera import WHOLE, Patch, Placement, Region, Size
 
 _SMALLEST_SIDE = 64
-_AIR = 1.5 / 255
+_KEPT_SIZES = 3
+_OUTLINE_SIDE = 150
+_AIR = 2.5 / 255
+_TISSUE_MARGIN = 0.02
+_MINOR_PART = 0.2
 
 
 class Prepared:
-    """A mammogram made ready to draw. Any thread may build one."""
+    """A mammogram to draw. What drawing needs is worked out on first use, or ahead by `prepare`."""
 
     def __init__(self, mammogram: Mammogram, preview_of: tuple[int, int] | None = None) -> None:
-        self.mammogram = mammogram
+        self.mammogram = _as_large_as(mammogram, preview_of) if preview_of else mammogram
         self.is_preview = preview_of is not None
-        self.pose = standard_pose(mammogram)
         self.source, self.span = _with_dark_padding(mammogram)
         """What is drawn, and its lowest and highest value."""
-        self._levels = halvings(self.source.pixels)
-        self._reduced: Pixels | None = None
-        if preview_of:
-            self.mammogram = _as_large_as(mammogram, preview_of)
+        self._halvings: list[Pixels] = []
+        self._reduced: dict[Size, Pixels] = {}
+
+    @cached_property
+    def pose(self) -> Pose:
+        return standard_pose(self.source)
+
+    @cached_property
+    def tissue(self) -> Region:
+        """Around the breast, and without labels in the air. Where air is not plain, more."""
+        ample = (each for each in self._levels[::-1] if max(each.shape) >= _OUTLINE_SIDE)
+        shown = brightness(self.source, next(ample, self._levels[0]))
+        lit = shown > np.percentile(shown, 5) + _AIR
+        count, _, parts, _ = cv2.connectedComponentsWithStats(lit.view(np.uint8))
+        if count < 2 or np.percentile(shown, 5) > 0.1:  # There is no air to leave out.
+            return WHOLE
+        major = parts[1:][parts[1:, 4] >= _MINOR_PART * parts[1:, 4].max()]
+        size = shown.shape[::-1]
+        left, top = np.clip(major[:, :2].min(axis=0) / size - _TISSUE_MARGIN, 0, 1)
+        right, bottom = np.clip((major[:, :2] + major[:, 2:4]).max(0) / size + _TISSUE_MARGIN, 0, 1)
+        return float(left), float(top), float(right), float(bottom)
 
     @property
-    def laterality(self) -> str | None:
-        return self.mammogram.laterality
+    def _levels(self) -> list[Pixels]:
+        self._halvings = self._halvings or halvings(self.source.pixels)
+        return self._halvings
 
-    @property
-    def view(self) -> str | None:
-        return self.mammogram.view
-
-    @property
-    def nbytes(self) -> int:
-        return 2 * self._levels[0].nbytes
+    def release(self) -> None:
+        """Drop the reduced copies, which a whole stack's frames have no room for."""
+        self._halvings, self._reduced = [], {}
 
     def with_spacing(self, spacing_mm: float, basis: str) -> "Prepared":
         twin = copy.copy(self)
@@ -52,53 +70,43 @@ class Prepared:
         return twin
 
     def reduced(self, size: Size) -> Pixels:
-        """The whole image averaged down to this width and height. The last one is kept."""
-        reduced = self._reduced
-        if reduced is None or reduced.shape != size[::-1]:
+        """The whole image averaged down to this width and height. The last few are kept."""
+        reduced = self._reduced.get(size)
+        if reduced is None:
             # Averaging from a level barely larger than the result would blur twice.
             ample = (each for each in self._levels[::-1] if _ratio(each, size) >= 1.5)
-            level = next(ample, self._levels[0])
-            reduced = self._reduced = cv2.resize(level, size, interpolation=cv2.INTER_AREA)
+            reduced = cv2.resize(next(ample, self._levels[0]), size, interpolation=cv2.INTER_AREA)
+            # Replaced whole, as another thread may be reducing for the next step.
+            self._reduced = dict([*self._reduced.items(), (size, reduced)][-_KEPT_SIZES:])
         return reduced
 
     def reduce_for(self, placement: Placement) -> None:
         """Do now the averaging that `sample` will need."""
-        if _ratio(self._levels[0], placement.stored_size) > 1:
+        if _ratio(self.source.pixels, placement.stored_size) > 1:
             self.reduced(placement.stored_size)
 
-    def sample(self, placement: Placement, box: Box, draft: bool = False) -> Pixels:
-        """The stored values under each device pixel of `box`.
+    def sample(self, placement: Placement, patch: Patch, draft: bool = False) -> Pixels:
+        """The stored values under each device pixel of `patch`.
 
         A draft interpolates the nearest level, which is quick, slightly soft, and skips nothing.
         """
-        size = placement.stored_size
-        ratio = _ratio(self._levels[0], size)
+        size, level = placement.stored_size, self.source.pixels
+        ratio, (rows, columns) = _ratio(level, size), level.shape
         if ratio > 1 and not draft:
-            return stretch(self.reduced(size), placement, box, cv2.INTER_NEAREST)
-        depth = min(max(round(math.log2(ratio)), 0), len(self._levels) - 1)
-        level, (rows, columns) = self._levels[depth], self._levels[0].shape
+            return stretch(self.reduced(size), placement, patch, cv2.INTER_NEAREST)
+        if depth := max(round(math.log2(ratio)), 0):
+            depth = min(depth, len(self._levels) - 1)
+            level = self._levels[depth]
         step = 2**depth * placement.shape[1] / columns, 2**depth * placement.shape[0] / rows
-        return resample(level, (0, 0), step, placement, box, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
-
-    def tissue_box(self) -> tuple[float, float, float, float]:
-        """Left, top, right and bottom, in stored pixels, of all that is not plain black."""
-        rows, columns = self.mammogram.shape
-        shown = brightness(self.source, coarse_sample(self.source.pixels)) > _AIR
-        left, top, width, height = cv2.boundingRect(shown.view(np.uint8))
-        if not width:
-            return -0.5, -0.5, columns - 0.5, rows - 0.5
-        across, down = columns / shown.shape[1], rows / shown.shape[0]
-        return (
-            max(left - 2, 0) * across - 0.5,
-            max(top - 2, 0) * down - 0.5,
-            min((left + width + 2) * across, columns) - 0.5,
-            min((top + height + 2) * down, rows) - 0.5,
-        )
+        linear, border = cv2.INTER_LINEAR, cv2.BORDER_REPLICATE
+        return resample(level, (0, 0), step, placement, patch, linear, border)
 
 
-def prepare(mammogram: Mammogram) -> Prepared:
+def prepare(mammogram: Mammogram, preview_of: tuple[int, int] | None = None) -> Prepared:
     """Do the slow part of showing an image. Safe to call off the GUI thread."""
-    return Prepared(mammogram)
+    prepared = Prepared(mammogram, preview_of)
+    _ = prepared.pose, prepared.tissue
+    return prepared
 
 
 def halvings(
@@ -116,11 +124,11 @@ def halvings(
     return levels
 
 
-def stretch(array: NDArray[Any], placement: Placement, box: Box, interpolation: int) -> Pixels:
-    """Resample an array that covers the whole image to the device pixels of `box`."""
+def stretch(array: NDArray[Any], placement: Placement, patch: Patch, interpolation: int) -> Pixels:
+    """Resample an array that covers the whole image to the device pixels of `patch`."""
     rows, columns = placement.shape
     step = columns / array.shape[1], rows / array.shape[0]
-    return resample(array, (0, 0), step, placement, box, interpolation, cv2.BORDER_REPLICATE)
+    return resample(array, (0, 0), step, placement, patch, interpolation, cv2.BORDER_REPLICATE)
 
 
 def resample(
@@ -128,12 +136,12 @@ def resample(
     origin: tuple[int, int],
     step: tuple[float, float],
     placement: Placement,
-    box: Box,
+    patch: Patch,
     interpolation: int,
     border: int,
 ) -> NDArray[Any]:
     """The same for an array that starts at stored pixel `origin`, with `step` of them a cell."""
-    left, top, right, bottom = box
+    left, top, right, bottom = patch
     to_stored = np.array(
         [
             [step[0], 0, origin[0] + (step[0] - 1) / 2],

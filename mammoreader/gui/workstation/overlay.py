@@ -11,15 +11,13 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
-from mammoreader.gui.viewer.camera import Box, Placement, overlap
-from mammoreader.gui.viewer.pyramid import halvings, resample, stretch
-from mammoreader.imaging.annotations import (
-    Annotation,
-    Drawable,
-    HeatMap,
-)
+from mammoreader.imaging.annotations import Annotation, Drawable, HeatMap
+from mammoreader.imaging.shapes import Point
+from mammoreader.workstation.camera import Patch, Placement, overlap
+from mammoreader.workstation.pyramid import halvings, resample, stretch
 
 _POINT_RADIUS = 9
+_ELSEWHERE = 0.3
 _SHADOW = QColor(0, 0, 0, 170)
 
 
@@ -27,23 +25,44 @@ class Overlay:
     """A set of findings, with masks and heat maps made ready for any zoom."""
 
     def __init__(self, findings: Sequence[Drawable], earlier: "Overlay | None" = None) -> None:
-        self.findings = tuple(findings)
+        self.findings = findings
         kept = earlier._rasters if earlier else {}
         self._rasters: dict[Drawable, _Region | _Heat] = {
-            each: kept.get(each) or (_Region(each) if isinstance(each, Annotation) else _Heat(each))
-            for each in findings
-            if isinstance(each, HeatMap) or each.shape.kind == "mask"
+            each: kept[each] for each in findings if each in kept
         }
 
-    def draw(self, painter: QPainter, placement: Placement, box: Box, ratio: float) -> None:
-        """Draw what falls in `box`. `ratio` is device pixels to a logical one."""
+    def draw(
+        self,
+        painter: QPainter,
+        placement: Placement,
+        patch: Patch,
+        ratio: float,
+        frames: range | None = None,
+    ) -> None:
+        """Draw what falls in `patch`. `ratio` is device pixels to a logical one.
+
+        In a stack, a shape on none of the `frames` shown is faint, and a mask is left out.
+        """
         for finding in self.findings:
-            if isinstance(finding, HeatMap) or finding.shape.kind == "mask":
-                self._rasters[finding].draw(painter, placement, box, ratio)
-            elif finding.shape.kind in ("point", "circle"):
+            if isinstance(finding, HeatMap):
+                self._raster(finding).draw(painter, placement, patch, ratio)
+                continue
+            is_here = frames is None or finding.shape.frame in frames
+            painter.setOpacity(1 if is_here else _ELSEWHERE)
+            if finding.shape.kind in ("point", "circle"):
                 _draw_mark(painter, finding, placement, ratio)
-            else:
+            elif finding.shape.kind != "mask":
                 _draw_outline(painter, finding, placement, ratio)
+            elif is_here:
+                self._raster(finding).draw(painter, placement, patch, ratio)
+            painter.setOpacity(1)
+
+    def _raster(self, finding: Drawable) -> "_Region | _Heat":
+        if finding not in self._rasters:
+            self._rasters[finding] = (
+                _Region(finding) if isinstance(finding, Annotation) else _Heat(finding)
+            )
+        return self._rasters[finding]
 
 
 class _Region:
@@ -55,7 +74,7 @@ class _Region:
         # A margin lets a sliver be halved as often as the image, and so survive at every zoom.
         self._levels = [] if crop is None else halvings(_at_least(crop, 1024), then=_binary)
 
-    def draw(self, painter: QPainter, placement: Placement, box: Box, ratio: float) -> None:
+    def draw(self, painter: QPainter, placement: Placement, patch: Patch, ratio: float) -> None:
         if not self._levels:
             return
         line = max(round(1.2 * ratio), 1)
@@ -63,7 +82,7 @@ class _Region:
         reach = line + 3
         left, right = int(min(x0, x1)) - reach, int(max(x0, x1)) + reach
         top, bottom = int(min(y0, y1)) - reach, int(max(y0, y1)) + reach
-        part = overlap(box, (left, top, right, bottom))
+        part = overlap(patch, (left, top, right, bottom))
         if part is None:
             return
         depth = min(max(int(-math.log2(placement.scale)), 0), len(self._levels) - 1)
@@ -92,8 +111,8 @@ class _Heat:
             values = np.rint(np.nan_to_num(values).clip(0, 1) * 255.0).astype(np.uint8)
         self._levels = halvings(np.ascontiguousarray(values))
 
-    def draw(self, painter: QPainter, placement: Placement, box: Box, ratio: float) -> None:
-        part = overlap(box, placement.box)
+    def draw(self, painter: QPainter, placement: Placement, patch: Patch, ratio: float) -> None:
+        part = overlap(patch, placement.patch)
         if part is None:
             return
         width, _ = placement.stored_size
@@ -109,6 +128,18 @@ def draw_label(painter: QPainter, baseline: QPointF, text: str, colour: str) -> 
     painter.fillRect(plate.translated(baseline), _SHADOW)
     painter.setPen(QColor(colour))
     painter.drawText(baseline, text)
+
+
+def draw_handles(
+    painter: QPainter, handles: Sequence[Point], placement: Placement, ratio: float
+) -> None:
+    """The first, which the keys move, is the largest."""
+    painter.setPen(QPen(_SHADOW, ratio))
+    painter.setBrush(QColor("#fff3a8"))
+    for number, handle in enumerate(handles):
+        radius = (2.4 if number else 4) * ratio
+        painter.drawEllipse(QPointF(*placement.to_viewport(*handle)), radius, radius)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
 
 
 def _draw_mark(painter: QPainter, mark: Annotation, placement: Placement, ratio: float) -> None:
@@ -166,7 +197,7 @@ def _draw_coloured(
     painter: QPainter,
     values: NDArray[np.uint8],
     colours: NDArray[np.uint8],
-    box: Box,
+    patch: Patch,
     opacity: float,
 ) -> None:
     """Blend in `values` through a table of 256 RGBA colours."""
@@ -176,7 +207,7 @@ def _draw_coloured(
     pixels = cv2.LUT(values, packed.view(np.int32))
     height, width = values.shape
     image = QImage(pixels.data, width, height, QImage.Format.Format_ARGB32_Premultiplied)
-    painter.drawImage(box[0], box[1], image)
+    painter.drawImage(patch[0], patch[1], image)
 
 
 @cache

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from mammoreader.errors import UserError
-from mammoreader.gui.viewer.image_view import ImageView, prepare
 from mammoreader.imaging.annotations import (
     Annotation,
     HeatMap,
@@ -13,7 +12,7 @@ from mammoreader.imaging.annotations import (
 from mammoreader.imaging.hanging import Pose
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.shapes import Shape
-from tests.gui.viewer.screen import centre_of, colours, greys
+from tests.gui.viewer.screen import centre_of, colours, greys, lone_view, show_afresh
 
 SHAPE = (901, 703)
 SPOT = np.zeros(SHAPE, bool)
@@ -31,11 +30,7 @@ FINDINGS = {
 
 @pytest.fixture
 def view(qtbot):
-    view = ImageView()
-    qtbot.addWidget(view)
-    view.resize(320, 240)
-    view.show_image(prepare(Mammogram.from_display(SPOT * np.uint8(200))))
-    return view
+    return lone_view(qtbot, Mammogram.from_display(SPOT * np.uint8(200)), (320, 240))
 
 
 def tint(view):
@@ -44,21 +39,21 @@ def tint(view):
 
 @pytest.mark.parametrize("kind", FINDINGS)
 def test_findings_stay_on_their_pixels_under_every_flip_and_zoom(view, kind):
-    view.set_findings([FINDINGS[kind]])
+    view.pane.set_findings([FINDINGS[kind]])
     for flips in itertools.product([False, True], repeat=3):
-        view.set_pose(Pose(*flips))
+        view.pane.set_pose(Pose(*flips))
         for scale in (0.3, 0.7, 1, 5.5):
-            view.look_at(500, 212, scale)
-            view.set_findings_visible(False)
+            view.pane.look_at(500, 212, scale)
+            view.shows_findings = False
             spot = centre_of(greys(view))
-            view.set_findings_visible(True)
+            view.shows_findings = True
             assert centre_of(tint(view)) == pytest.approx(spot, abs=1), (flips, scale)
 
 
 def test_an_outline_hides_none_of_its_region(view):
-    view.look_at(507, 207, 1)
+    view.pane.look_at(507, 207, 1)
     inside = greys(view) > 0
-    view.set_findings([FINDINGS["outlined mask"]])
+    view.pane.set_findings([FINDINGS["outlined mask"]])
     assert tint(view).any() and not tint(view)[inside].any()
 
 
@@ -66,24 +61,24 @@ def test_a_one_pixel_mask_shows_when_fitted(view):
     for offset in range(8):
         speck = np.zeros(SHAPE, np.uint8)
         speck[[10, 400 + offset], [10, 300 + offset]] = 1
-        view.set_findings([Annotation(Shape.mask(speck), filled=True)])
+        view.pane.set_findings([Annotation(Shape.mask(speck), filled=True)])
         assert tint(view)[50:].any()
 
 
 def test_a_lone_speck_shows_on_a_large_image_in_a_small_view(view):
-    view.show_image(prepare(Mammogram.from_display(np.zeros((5000, 400), np.uint8))))
+    show_afresh(view, Mammogram.from_display(np.zeros((5000, 400), np.uint8)))
     for offset in range(0, 21, 3):
         speck = np.zeros((5000, 400), bool)
         speck[2000 + offset, 200 + offset] = True
-        view.set_findings([Annotation(Shape.mask(speck))])
+        view.pane.set_findings([Annotation(Shape.mask(speck))])
         assert tint(view).any()
 
 
 def test_layers_are_replaced_one_by_one_and_go_with_the_image(view):
-    view.set_findings([FINDINGS["point"]], "first")
-    view.set_findings([Annotation(Shape.mask(np.zeros(SHAPE, bool)))], "second")
+    view.pane.set_findings([FINDINGS["point"]], "first")
+    view.pane.set_findings([Annotation(Shape.mask(np.zeros(SHAPE, bool)))], "second")
     assert tint(view).any()
-    view.show_image(view.prepared)
+    show_afresh(view, view.pane.mammogram)
     assert not tint(view).any()
 
 
@@ -91,8 +86,8 @@ def test_a_mask_of_another_size_is_refused_with_both_sizes(view):
     with pytest.raises(UserError, match=r"901 x 703 pixels.*703 x 901"):
         require_size("mask", SPOT.T.shape, SHAPE)
     with pytest.raises(UserError, match="reaches past its image, which is 703 x 901"):
-        view.set_findings([Annotation(Shape.mask(SPOT, left=300))])
+        view.pane.set_findings([Annotation(Shape.mask(SPOT, left=300))])
     with pytest.raises(UserError, match="heat map is 7 x 9"):
-        view.set_findings([HeatMap(np.ones((9, 7)))])
-    view.set_findings([HeatMap(np.ones((9, 7)), image_shape=SHAPE)])
+        view.pane.set_findings([HeatMap(np.ones((9, 7)))])
+    view.pane.set_findings([HeatMap(np.ones((9, 7)), image_shape=SHAPE)])
     assert tint(view).any()

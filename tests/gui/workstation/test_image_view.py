@@ -7,25 +7,16 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
 
-from mammoreader.gui.viewer.image_view import ImageView, prepare
 from mammoreader.imaging.display import display_bytes
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.transforms import Window
-from tests.gui.viewer.screen import RIGHT, centre_of, drag, greys, wheel
+from tests.gui.viewer.screen import RIGHT, centre_of, drag, greys, lone_view, show_afresh, wheel
 from tests.imaging.dicom_samples import breast, texture
 
 
 @pytest.fixture
 def shown(qtbot):
-    def show(image, size=(300, 200)):
-        view = ImageView()
-        qtbot.addWidget(view)
-        view.resize(*size)
-        view.show()
-        view.show_image(prepare(image))
-        return view
-
-    return show
+    return lambda image, size=(300, 200): lone_view(qtbot, image, size)
 
 
 def twelve_bit(pixels, **facts):
@@ -38,9 +29,9 @@ def test_at_full_resolution_the_screen_equals_render(shown, dtype):
     image = Mammogram(pixels, (Window("Test", 60, 150, "SIGMOID"),), inverted=True)
     view = shown(image)
     assert np.array_equal(greys(view), display_bytes(image))
-    view.adjust_window(-1, 0.1)
-    view.toggle_invert()
-    assert np.array_equal(greys(view), display_bytes(image, view.adjustment))
+    view.pane.adjust_window(-1, 0.1)
+    view.pane.toggle_invert()
+    assert np.array_equal(greys(view), display_bytes(image, view.pane.adjustment))
 
 
 def test_a_narrow_window_finds_the_full_depth_of_a_reduced_image(shown):
@@ -57,12 +48,12 @@ def test_no_2x2_speck_is_dropped_whether_settled_or_zooming(shown, size):
         pixels[y : y + 2, x : x + 2] = 4095
     view = shown(twelve_bit(pixels), size)
     for draft in (False, True):
-        screen, placement = greys(view).astype(int), view.placement()
+        screen, placement = greys(view).astype(int), view.pane.placement()
         places = [np.int_(placement.to_viewport(x + 0.5, y + 0.5)) for x, y in specks]
         light = np.array([screen[y - 3 : y + 4, x - 3 : x + 4].sum() for x, y in places])
         share = light / (4 * 255 * placement.scale**2)
         assert np.abs(share - 1).max() < (0.7 if draft else 0.12)
-        view.zoom_by(1.001)
+        view.pane.zoom_by(1.001)
 
 
 @pytest.mark.parametrize("padding", [0, 4095])
@@ -70,7 +61,7 @@ def test_padding_stays_black_and_draws_no_bright_skin_line(shown, padding):
     pixels = np.where(breast(1201, 903) > 0, 1000, padding).astype(np.uint16)
     view = shown(twelve_bit(pixels, padding=(padding, padding)))
     assert greys(view).max() == 62
-    view.toggle_invert()
+    view.pane.toggle_invert()
     assert greys(view)[5, 200] == 0 and greys(view)[100, 100] == 193
 
 
@@ -83,25 +74,25 @@ def test_a_shutter_hides_the_same_pixels_as_in_render(shown):
 
 def test_oblong_pixels_are_shown_in_proportion(shown):
     view = shown(twelve_bit(texture(100, 100), spacing_mm=(0.2, 0.1)))
-    assert (view.placement().width, view.placement().height) == (100, 200)
+    assert (view.pane.placement().width, view.pane.placement().height) == (100, 200)
 
 
 def test_the_wheel_zooms_about_the_pointer_and_zooming_out_ends_at_fit(shown):
     view = shown(twelve_bit(texture(400, 600)))
     fitted, before = greys(view), view.to_stored(QPointF(70, 50))
     wheel(view, (70, 50), 5)
-    assert view.camera.zoom == pytest.approx(1.25**5)
+    assert view.pane.camera.zoom == pytest.approx(1.25**5)
     assert view.to_stored(QPointF(70, 50)) == pytest.approx(before, abs=0.5)
     wheel(view, (250, 20), -30)
-    view.settle()
+    view.pane.settle()
     assert np.array_equal(greys(view), fitted)
 
 
 def test_dragging_pans_or_windows_and_only_a_still_press_clicks(shown):
     view = shown(twelve_bit(breast(200, 300)))
     fitted, kinds, clicks = greys(view), [], []
-    view.interacted.connect(kinds.append)
-    view.clicked.connect(lambda *place: clicks.append(place))
+    view.pane.interacted.connect(kinds.append)
+    view.pane.clicked.connect(lambda *place: clicks.append(place))
     drag(view, (100, 100), (130, 120))
     assert np.array_equal(greys(view)[20:, 30:], fitted[:-20, :-30])
     drag(view, (40.5, 60.5), (40.5, 60.5))
@@ -109,54 +100,53 @@ def test_dragging_pans_or_windows_and_only_a_still_press_clicks(shown):
     drag(view, (100, 100), (100, 160), RIGHT)
     assert greys(view)[120, 60] < fitted[100, 30]
     assert (kinds, clicks) == (["pan", "window"], [pytest.approx((10, 40))])
-    view.reset_view()
+    view.pane.reset()
     assert np.array_equal(greys(view), fitted)
 
 
 def test_the_image_cannot_be_panned_out_of_sight(shown):
     view = shown(twelve_bit(np.full((200, 100), 4095, np.uint16)))
-    view.zoom_by(3)
-    view.pan_by(10_000, -10_000)
+    view.pane.zoom_by(3)
+    view.pane.pan_by(10_000, -10_000)
     assert greys(view).any()
 
 
 def test_each_image_starts_from_the_same_view_and_clear_is_black(shown):
     view = shown(twelve_bit(texture(400, 300)))
     first = greys(view)
-    view.zoom_by(3)
-    view.toggle_invert()
-    view.set_captions(["text"])
-    view.show_image(view.prepared)
+    view.pane.zoom_by(3)
+    view.pane.toggle_invert()
+    show_afresh(view, view.pane.mammogram)
     assert np.array_equal(greys(view), first)
-    view.clear()
+    view.pane.assign(None)
     assert not greys(view).any()
 
 
 def test_one_to_one_outlasts_resizing_until_the_next_zoom(shown):
     view = shown(twelve_bit(texture(900, 700)))
-    view.set_scale(1)
-    view.pan_by(5, 5)
+    view.pane.set_scale(1)
+    view.pane.pan_by(5, 5)
     view.resize(500, 450)
-    assert view.placement().scale == 1
-    view.zoom_by(2)
-    assert view.placement().scale == 2
-    view.fit()
-    assert view.placement().height == 450
+    assert view.pane.placement().scale == 1
+    view.pane.zoom_by(2)
+    assert view.pane.placement().scale == 2
+    view.pane.fit()
+    assert view.pane.placement().height == 450
 
 
 def test_zoom_to_centres_the_box(shown):
     pixels = np.zeros((2000, 1500), np.uint16)
     pixels[300:340, 1200:1260] = 4095
     view = shown(twelve_bit(pixels, laterality="R", orientation=("A", "R")))
-    view.zoom_to((1200, 300, 1259, 339))
+    view.pane.zoom_to((1200, 300, 1259, 339))
     assert centre_of(greys(view)) == pytest.approx((150, 100), abs=1)
-    assert view.placement().scale > 1
+    assert view.pane.placement().scale > 1
 
 
 def test_the_magnifier_shows_stored_pixels_one_to_one(shown):
     image = twelve_bit(texture(2000, 2000))
     view = shown(image, (400, 400))
-    view.set_lens(QPointF(200, 200))
+    view.pane.lens = 200, 200
     assert np.array_equal(greys(view)[100:300, 100:300], display_bytes(image)[900:1100, 900:1100])
 
 
@@ -166,14 +156,11 @@ def test_on_a_scaled_screen_one_image_pixel_is_one_device_pixel(factor):
 import numpy as np
 from mammoreader.gui.application import themed_application
 application = themed_application()
-from mammoreader.gui.viewer.image_view import ImageView, prepare
 from mammoreader.imaging.mammogram import Mammogram
-from tests.gui.viewer.screen import greys
+from tests.gui.viewer.screen import greys, lone_view
 pixels = np.random.default_rng(0).integers(0, 256, (900, 900), np.uint8)
-view = ImageView()
-view.resize(200, 200)
-view.show_image(prepare(Mammogram.from_display(pixels)))
-view.set_scale(1)
+view = lone_view(None, Mammogram.from_display(pixels), (200, 200))
+view.pane.set_scale(1)
 screen = greys(view)
 edge = (900 - len(screen)) // 2
 print(len(screen), np.array_equal(screen, pixels[edge:-edge, edge:-edge]))

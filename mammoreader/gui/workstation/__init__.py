@@ -1,0 +1,1 @@
+"""The one workstation widget, for the viewer, the reading window and the coordinator."""
