@@ -91,7 +91,11 @@ def screened_examples(data: Path, screening: Path, progress: Progress) -> Traini
             display = display_values(load(image.path))
             labels = _marked(display.shape, marks.get(image.path.stem, {}))
             spacing = (entry["spacing_mm"], entry["spacing_mm"])
-            tissues.append(tissue_of(display, spacing, labels, image.patient or image.path.stem))
+            tissue = tissue_of(display, spacing, labels, image.patient or image.path.stem)
+            if places := marks.get(image.path.stem, {}).get("clusters"):
+                scale = entry["spacing_mm"] / tissue.spacing_mm
+                tissue.clusters = (np.array(places)[:, ::-1] * scale).astype(np.intp)
+            tissues.append(tissue)
         examples.tissues.extend(tissues)
         examples.sets.append(_described(tissues, **entry))
     return examples

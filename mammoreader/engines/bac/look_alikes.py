@@ -8,12 +8,14 @@ import numpy as np
 from numpy.random import Generator
 
 from mammoreader.engines.bac.contrast import INPUT_MM, Floats, blur
+from mammoreader.engines.bac.ducts import casting, pleomorphic, segmental
 from mammoreader.engines.bac.tubes import (
     STEP_MM,
     Course,
     log_uniform,
     project,
     solid_tube,
+    somewhere,
     wander,
     winding_course,
 )
@@ -24,10 +26,6 @@ def look_alike(rng: Generator, size: int) -> Floats:
     shares = np.array(list(_SHARES.values()))
     draw = list(_SHARES)[rng.choice(len(shares), p=shares / shares.sum())]
     return draw(rng, size)
-
-
-def _somewhere(rng: Generator, size: int) -> complex:
-    return complex(*rng.uniform(0.1, 0.9, 2)) * size * INPUT_MM
 
 
 def _blank(size: int) -> Floats:
@@ -41,7 +39,7 @@ def uncalcified_artery(rng: Generator, size: int) -> Floats:
 
 def vein(rng: Generator, size: int) -> Floats:
     winding = log_uniform(rng, 0.1, 0.9)
-    course = winding_course(rng, _somewhere(rng, size), 44, winding, diving=winding)
+    course = winding_course(rng, somewhere(rng, size), 44, winding, diving=winding)
     width = log_uniform(rng, 0.25, 1.6)
     radius = width * np.exp(0.1 * wander(rng, len(course), 6))
     strength = rng.uniform(1, 6) * width**0.5 * np.exp(0.2 * wander(rng, len(course), 7))
@@ -50,7 +48,7 @@ def vein(rng: Generator, size: int) -> Floats:
 
 def end_on_vessel(rng: Generator, size: int) -> Floats:
     """A vein that turns to run along the beam, and so ends in a bright disc."""
-    whole = winding_course(rng, _somewhere(rng, size), 50, log_uniform(rng, 0.1, 0.7))
+    whole = winding_course(rng, somewhere(rng, size), 50, log_uniform(rng, 0.1, 0.7))
     turn = len(whole) // 2
     bend = np.clip((np.arange(len(whole)) - turn) * STEP_MM / rng.uniform(0.8, 3), 0, 1)
     elevation = bend * rng.uniform(1.3, np.pi / 2)
@@ -66,7 +64,7 @@ def end_on_vessel(rng: Generator, size: int) -> Floats:
 def ligaments(rng: Generator, size: int) -> Floats:
     """Curved sheets seen edge on: sharp on one side, tapering, often nearly parallel."""
     total = _blank(size)
-    through, heading = _somewhere(rng, size), rng.uniform(0, 2 * np.pi)
+    through, heading = somewhere(rng, size), rng.uniform(0, 2 * np.pi)
     for _ in range(rng.integers(1, 5)):
         place = through + complex(*rng.normal(0, 1.8, 2))
         turn = heading + rng.normal(0, 0.35)
@@ -90,7 +88,7 @@ def rods(rng: Generator, size: int) -> Floats:
     """Secretory calcifications: smooth, dense, straight, and pointing much the same way."""
     total = _blank(size)
     heading, strength = rng.uniform(0, 2 * np.pi), log_uniform(rng, 5, 35)
-    place = _somewhere(rng, size)
+    place = somewhere(rng, size)
     for _ in range(rng.integers(1, 7)):
         length = log_uniform(rng, 1.2, 10)
         course = winding_course(rng, place, length, 0.08, heading + rng.normal(0, 0.25))
@@ -98,7 +96,7 @@ def rods(rng: Generator, size: int) -> Floats:
         radius = log_uniform(rng, 0.12, 0.5) * cigar * np.exp(0.1 * wander(rng, len(course), 1.2))
         total += solid_tube(course, radius, strength * cigar * rng.uniform(0.5, 1), size)
         in_same_duct = place + (length + rng.uniform(1, 5)) * np.exp(1j * heading)
-        place = in_same_duct if rng.random() < 0.3 else _somewhere(rng, size)
+        place = in_same_duct if rng.random() < 0.3 else somewhere(rng, size)
     return blur(total, 0.6)
 
 
@@ -106,7 +104,7 @@ def cluster(rng: Generator, size: int) -> Floats:
     """Microcalcifications, grouped or scattered."""
     total = _blank(size)
     spread, long = log_uniform(rng, 0.8, 8), rng.uniform(1, 1.7)
-    centre, tilt = _somewhere(rng, size), np.exp(1j * rng.uniform(0, np.pi))
+    centre, tilt = somewhere(rng, size), np.exp(1j * rng.uniform(0, np.pi))
     for sigma in (0.7, 1.2, 2.0):
         count = int(log_uniform(rng, 1, 70 / sigma))
         offsets = rng.normal(0, spread, count) * long + 1j * rng.normal(0, spread, count) / long
@@ -131,7 +129,7 @@ def dust(rng: Generator, size: int) -> Floats:
 def coarse(rng: Generator, size: int) -> Floats:
     """Round, rim and popcorn calcifications, and ball markers on the skin."""
     rows, columns = np.ogrid[:size, :size]
-    centre, radius = _somewhere(rng, size) / INPUT_MM, log_uniform(rng, 0.4, 3.5) / INPUT_MM
+    centre, radius = somewhere(rng, size) / INPUT_MM, log_uniform(rng, 0.4, 3.5) / INPUT_MM
     lumps = blur(rng.standard_normal((size, size)), radius / 5)
     lumps /= lumps.std()
     distance = np.hypot(columns - centre.real, (rows - centre.imag) * rng.uniform(0.8, 1.3))
@@ -146,7 +144,7 @@ def metal(rng: Generator, size: int) -> Floats:
     total = _blank(size)
     length = rng.choice([rng.uniform(2, 8), 40])
     for _ in range(1 if length == 40 else rng.integers(1, 4)):
-        course = winding_course(rng, _somewhere(rng, size), length, log_uniform(rng, 0.02, 0.6))
+        course = winding_course(rng, somewhere(rng, size), length, log_uniform(rng, 0.02, 0.6))
         radius = np.full(len(course), log_uniform(rng, 0.12, 0.5))
         total += np.minimum(2 * solid_tube(course, radius, 1.0, size), 1)
     return blur(total, 0.6) * log_uniform(rng, 10, 60)
@@ -154,7 +152,7 @@ def metal(rng: Generator, size: int) -> Floats:
 
 def fold(rng: Generator, size: int) -> Floats:
     """A skin fold, the skin line or the pectoral edge: a bright band beside a dark one."""
-    course = winding_course(rng, _somewhere(rng, size), 44, log_uniform(rng, 0.02, 0.15))
+    course = winding_course(rng, somewhere(rng, size), 44, log_uniform(rng, 0.02, 0.15))
     width = log_uniform(rng, 0.2, 1.5)
     radius = width * np.exp(0.15 * wander(rng, len(course), 8))
     bright = solid_tube(course, radius, 1.0, size)
@@ -178,18 +176,21 @@ def scanner_lines(rng: Generator, size: int) -> Floats:
 def scratch(rng: Generator, size: int) -> Floats:
     """Hair, lint or a scratch on film: sharper than anything in the breast."""
     winding = log_uniform(rng, 0.01, 1.2)
-    course = winding_course(rng, _somewhere(rng, size), log_uniform(rng, 2, 25), winding)
+    course = winding_course(rng, somewhere(rng, size), log_uniform(rng, 2, 25), winding)
     strength = log_uniform(rng, 5, 25) * np.exp(0.2 * wander(rng, len(course), 2))
     return solid_tube(course, np.full(len(course), 0.06), strength, size)
 
 
 _SHARES = {
-    uncalcified_artery: 5,
-    vein: 2,
+    uncalcified_artery: 6,
+    vein: 3,
     end_on_vessel: 2,
     ligaments: 5,
     rods: 3,
-    cluster: 3,
+    cluster: 1.5,
+    pleomorphic: 3,
+    casting: 4,
+    segmental: 3,
     dust: 2,
     coarse: 2,
     metal: 1,

@@ -38,6 +38,8 @@ class Tissue:
     patient: str
     anywhere: Places
     calcified: Places
+    clusters: Places = field(default_factory=lambda: np.empty((0, 2), np.intp))
+    """Where the set's own labels put calcifications that are not arterial."""
     deceptive: Places = field(default_factory=lambda: np.empty((0, 2), np.intp))
 
 
@@ -89,12 +91,15 @@ class _Scenes:
         self._tissues = tissues
         self._calcified = _chances([len(each.calcified) * each.spacing_mm**2 for each in tissues])
         self._deceptive = _chances([len(each.deceptive) for each in tissues])
+        self._clusters = _chances([len(each.clusters) for each in tissues])
         self._anywhere = _balanced_by_spacing(tissues)
         labelled = np.mean([len(each.calcified) > 0 for each in tissues])
         self._real_share = np.clip(labelled, 0.04, 0.3)
 
     def draw(self, rng: Generator) -> Scene:
         kind = rng.random()
+        if 0.6 < kind <= 0.7 and self._clusters is not None:
+            return self._real_clusters(rng, self._clusters)
         if kind < self._real_share and self._calcified is not None:
             tissue = self._pick(rng, self._calcified)
             places, arteries, others = tissue.calcified, 0, 0
@@ -110,6 +115,18 @@ class _Scenes:
             donor = self._pick(rng, self._deceptive)
             scene = transplant(rng, scene, crop(rng, donor, rng.choice(donor.deceptive)))
         return lay_in(rng, scene, arteries, others)
+
+    def _real_clusters(self, rng: Generator, chances: NDArray[np.float64]) -> Scene:
+        """There are few, so they are also heaped together, bolder, and laid over other tissue."""
+        donors = [self._pick(rng, chances) for _ in range(rng.integers(1, 5))]
+        scenes = [crop(rng, donor, rng.choice(donor.clusters)) for donor in donors]
+        if rng.random() < 0.5:
+            host = self._pick(rng, self._anywhere)
+            scenes.append(crop(rng, host, rng.choice(host.anywhere)))
+        scene = scenes.pop()
+        for donor in scenes:
+            scene = transplant(rng, scene, donor, boldest=3)
+        return lay_in(rng, scene, arteries=int(rng.random() < 0.2), look_alikes=0)
 
     def _pick(self, rng: Generator, chances: NDArray[np.float64]) -> Tissue:
         return self._tissues[rng.choice(len(chances), p=chances)]
@@ -147,7 +164,7 @@ def crop(rng: Generator, tissue: Tissue, place: Places, side: int = PATCH) -> Sc
 
     display = np.clip(warp(tissue.display[window].astype(np.float32), cv2.INTER_CUBIC), 0, 1)
     labels = warp(tissue.labels[window], cv2.INTER_NEAREST).astype(np.uint8)
-    return Scene(display.astype(np.float32) ** log_uniform(rng, 0.75, 1.35), labels, acquired_mm)
+    return Scene(display.astype(np.float32) ** log_uniform(rng, 0.7, 1.4), labels, acquired_mm)
 
 
 def labels_at(labels: Labels, shape: tuple[int, ...]) -> Labels:

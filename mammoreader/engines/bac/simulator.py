@@ -68,11 +68,11 @@ def lay_in(rng: Generator, tissue: Scene, arteries: int, look_alikes: int) -> Sc
     return Scene(display, labels, tissue.acquired_mm)
 
 
-def transplant(rng: Generator, tissue: Scene, donor: Scene) -> Scene:
+def transplant(rng: Generator, tissue: Scene, donor: Scene, boldest: float = 1.6) -> Scene:
     """Lay one image's ligaments, veins and specks over another's, so that they cross anew."""
     detail = fine_detail(donor.display)
     bright = np.maximum(blur(detail, 0.8) / tissue_variation(detail) - rng.uniform(1, 2.5), 0)
-    bright *= (donor.labels == CLEAR) * np.float32(rng.uniform(0.7, 1.6))
+    bright *= (donor.labels == CLEAR) * np.float32(rng.uniform(0.7, boldest))
     display = tissue.display + bright * _variation(tissue.display) * _slope(tissue.display)
     return Scene(np.clip(display, 0, 1), tissue.labels, tissue.acquired_mm)
 

@@ -43,6 +43,11 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
+def somewhere(rng: Generator, size: int) -> complex:
+    """A place in a square patch, clear of its edges."""
+    return complex(*rng.uniform(0.1, 0.9, 2)) * size * INPUT_MM
+
+
 def wander(rng: Generator, count: int, scale_mm: float) -> Values:
     """A smooth random signal of unit variance along a tube."""
     return random_field(rng, (count, 1), (scale_mm, STEP_MM))[:, 0]
