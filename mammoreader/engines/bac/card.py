@@ -18,10 +18,14 @@ class Architecture(msgspec.Struct, frozen=True):
 
 
 class SegmentRule(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A segment is kept if its evidence, or its MSVM score on `features`, is above the limit."""
+    """A segment is kept if its evidence, or its MSVM score on `features`, is above the limit.
+
+    One that is not kept is still shown, as doubtful, if its evidence is above `doubtful_mm2`.
+    """
 
     score: Literal["evidence", "msvm"]
     evidence_mm2: float
+    doubtful_mm2: float | None = None
     decision_value: float = 0.0
     features: list[str] = []
 

@@ -1,6 +1,6 @@
 """Finding and measuring breast arterial calcification in one image."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +41,9 @@ class Calcification:
     burden: Burden
     probability: Floats | None = None
     """The network's output for the whole image, on a 0.2 mm grid."""
+    doubtful: BooleanImage | None = None
+    """Segments of doubtful evidence, if there are any. They are not in `mask`, and count only once
+    a clinician has accepted them."""
 
 
 def find_bac(
@@ -59,8 +62,9 @@ def find_bac(
     segmenter, display = load_model(model), display_values(mammogram)
     if not segmenter.recognises(display):
         raise Declined("it does not look like a whole mammogram with dark air")
-    mask, probability = segmenter.segment(display, spacing)
-    return measure_bac(mask, spacing, probability)
+    mask, doubtful, probability = segmenter.segment(display, spacing)
+    measured = measure_bac(mask, spacing, probability)
+    return replace(measured, doubtful=doubtful) if doubtful.any() else measured
 
 
 def measure_bac(

@@ -2,10 +2,11 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from mammoreader.engines.bac.candidates import OUTLINE, Candidates, find_candidates, machine_scores
 from mammoreader.engines.bac.card import BacCard
@@ -26,6 +27,14 @@ if TYPE_CHECKING:
 SHAPES = [(1, 1, -256, -256)]
 
 
+class Segmentation(NamedTuple):
+    """The masks are at the image's own size, and the probabilities on a coarser grid."""
+
+    mask: BooleanImage
+    doubtful: BooleanImage
+    probability: Floats
+
+
 class BacModel:
     """Safe to call from several threads. `predict` may stand in for the folder's own network."""
 
@@ -39,28 +48,30 @@ class BacModel:
     def recognises(self, display: Floats) -> bool:
         return self.familiarity is None or is_familiar(self.familiarity, display)
 
-    def segment(self, display: Floats, spacing: Spacing) -> tuple[BooleanImage, Floats]:
-        """The mask at the image's own size, and the probabilities on a coarser grid."""
+    def segment(self, display: Floats, spacing: Spacing) -> Segmentation:
         multiple = self.folder.card.network.multiple
         # A breast is always turned one way, so that its mirror image gets the same figures.
         side = _brighter_side(display)
         maps = probability_maps(to_left(display, side), spacing, self.predict, multiple)
-        mask = from_left(self.mask_from(maps, display.shape), side)
-        return np.ascontiguousarray(mask), np.ascontiguousarray(from_left(maps.probability, side))
+        masks = self.masks_from(maps, display.shape)
+        sure, doubtful = (np.ascontiguousarray(from_left(mask, side)) for mask in masks)
+        return Segmentation(sure, doubtful, np.ascontiguousarray(from_left(maps.probability, side)))
 
-    def mask_from(self, maps: Maps, shape: tuple[int, ...]) -> BooleanImage:
-        mask = np.zeros(shape, bool)
-        for segment in self._accepted(find_candidates(maps)):
-            _draw(mask, segment, maps.probability)
-        return mask
+    def masks_from(self, maps: Maps, shape: tuple[int, ...]) -> tuple[BooleanImage, BooleanImage]:
+        """The segments that count, and the doubtful ones."""
+        candidates, rule = find_candidates(maps), self.folder.card.rule
+        kept = self._kept(candidates)
+        shown = candidates.evidence > (np.inf if rule.doubtful_mm2 is None else rule.doubtful_mm2)
+        sure, doubtful = np.zeros(shape, bool), np.zeros(shape, bool)
+        for index in np.flatnonzero(kept | shown):
+            _draw(sure if kept[index] else doubtful, candidates.segments[index], maps.probability)
+        return sure, doubtful
 
-    def _accepted(self, candidates: Candidates) -> list[Segment]:
+    def _kept(self, candidates: Candidates) -> NDArray[np.bool_]:
         rule = self.folder.card.rule
         if self._machine:
-            kept = machine_scores(self._machine, candidates.features()) > rule.decision_value
-        else:
-            kept = candidates.evidence > rule.evidence_mm2
-        return [candidates.segments[index] for index in np.flatnonzero(kept)]
+            return machine_scores(self._machine, candidates.features()) > rule.decision_value
+        return candidates.evidence > rule.evidence_mm2
 
 
 def model_folder(path: str | Path | None = None) -> ModelFolder[BacCard]:

@@ -29,7 +29,7 @@ def test_the_shipped_model_finds_an_artery_and_leaves_a_clear_breast_alone():
 def test_other_spacings_give_the_same_place(spacing):
     image, truth = calcified_breast()
     shape = tuple(round(102.4 / mm) for mm in spacing)
-    mask, _ = load_model().segment(resample(image, shape), spacing)
+    mask = load_model().segment(resample(image, shape), spacing).mask
     assert dice(mask, resample(truth, shape) > 0.5) > 0.65
 
 
@@ -44,8 +44,17 @@ def test_the_mask_is_not_shifted_by_enlarging():
     probability = np.zeros((100, 100), np.float32)
     probability[0:90, 40:46] = 1
     maps = Maps(probability, np.zeros((200, 200), np.float32))
-    mask = load_model().mask_from(maps, (400, 400))
+    mask, _ = load_model().masks_from(maps, (400, 400))
     assert dice(mask, probability.repeat(4, axis=0).repeat(4, axis=1) > 0) > 0.995
+
+
+def test_a_vessel_of_little_evidence_is_doubtful_and_a_speck_is_not_shown():
+    probability = np.zeros((400, 400), np.float32)
+    probability[50:250, 40:46] = probability[50:80, 200:204] = probability[300:304, 300:304] = 1
+    maps = Maps(probability, np.zeros((800, 800), np.float32))
+    sure, doubtful = load_model().masks_from(maps, (400, 400))
+    assert sure[:, :100].sum() == sure.sum() == 1200
+    assert doubtful[:, 190:210].sum() == doubtful.sum() == 120
 
 
 def test_the_fast_path_agrees_with_plain_torch():
