@@ -110,3 +110,5 @@ class StudyResults:
     """Those who read only in a round. They are not among `readers`."""
     corrected_cases: tuple[int, ...] = ()
     """Those whose truth or lesions are not what they were when the study opened."""
+    before_correction: "StudyResults | None" = None
+    """If there are such cases: the same reads, set beside the truth as it was then."""

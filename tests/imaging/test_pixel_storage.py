@@ -1,6 +1,7 @@
 import io
 
 import imagecodecs
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given
@@ -53,3 +54,41 @@ def test_a_frame_that_claims_too_much_is_refused():
 def test_other_bytes_are_refused(data):
     with pytest.raises(UserError, match="cannot be read"):
         decode_pixels(data)
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.uint16, np.int16])
+@pytest.mark.parametrize("shape", [(513, 600), (64, 4100), (9000, 30)])
+def test_a_large_image_keeps_every_value_of_its_type(kind, shape):
+    limits = np.iinfo(kind)
+    pixels = np.random.default_rng(0).integers(limits.min, limits.max, shape, kind, endpoint=True)
+    for each in (pixels, pixels[::-1].T):
+        decoded = decode_pixels(encode_pixels(each))
+        assert decoded.dtype == kind and np.array_equal(decoded, each)
+        assert not decoded.flags.writeable
+
+
+def noisy_tissue():
+    tissue = np.add.outer(np.linspace(500, 2000, 600), np.linspace(0, 1500, 600))
+    return np.random.default_rng(0).normal(tissue, 12).astype(np.uint16)
+
+
+def test_noisy_tissue_takes_a_third_less_room_than_in_format_1():
+    assert len(encode_pixels(noisy_tissue())) < 2 / 3 * len(packed(noisy_tissue()))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"rows": 10**9},
+        {"rows": 599},
+        {"rows": 700},
+        {"columns": -1},
+        {"type": "uint8"},
+        {"bands": []},
+    ],
+    ids=str,
+)
+def test_differences_that_do_not_fill_their_image_exactly_are_refused(change):
+    stored = msgspec.msgpack.decode(encode_pixels(noisy_tissue()))
+    with pytest.raises(UserError, match="cannot be read"):
+        decode_pixels(msgspec.msgpack.encode({**stored, **change}))
