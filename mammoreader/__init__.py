@@ -40,8 +40,12 @@ _MODULES = {
     "workflows.study.management": [
         *("study_status", "verify_study", "open_sitting", "write_packet", "write_answers"),
         *("merge_answers", "add_reader", "withdraw_reader", "withdraw_case", "black_out_regions"),
-        "restore_answers",
+        *("restore_answers", "correct_truth"),
     ],
+    "workflows.study.rounds": ["disputed_cases", "add_round", "write_truth_table"],
+    "study.verdicts": ["case_verdicts"],
+    "study.drafts": ["Lesion"],
+    "imaging.shapes": ["Shape"],
     "workflows.study.results": ["study_results"],
     "workflows.synthesis.assessment": ["assess_generator"],
     "workflows.synthesis.sampling": ["sample_images"],

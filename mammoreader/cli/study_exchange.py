@@ -3,9 +3,14 @@
 import argparse
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mammoreader.cli.study_output import add_study_command, print_second_copies
 from mammoreader.cli.terminal import Commands, add_force, add_json, print_json, progress_bar, warn
+from mammoreader.errors import UserError
+
+if TYPE_CHECKING:
+    from mammoreader.study.drafts import Lesion
 
 
 def register(group: Commands) -> None:
@@ -43,6 +48,15 @@ def register(group: Commands) -> None:
     change.add_argument("--add-reader", metavar="NAME", help="give a new reader a schedule")
     change.add_argument("--withdraw-reader", metavar="NAME", help="leave a reader out")
     change.add_argument("--withdraw-case", type=int, metavar="NUMBER", help="leave a case out")
+    for truth in ("positive", "negative"):
+        words = f"correct a case's truth to {truth}"
+        change.add_argument(f"--{truth}-case", type=int, metavar="NUMBER", help=words)
+    amend.add_argument(
+        "--lesion",
+        action="append",
+        metavar="N,SLOT,X,Y,RADIUS[,FRAME]",
+        help="with --positive-case, once for each lesion in each image; these replace the old ones",
+    )
     amend.add_argument("--reason", required=True, help="why; it appears in the report")
 
 
@@ -90,12 +104,36 @@ def _restore(arguments: argparse.Namespace) -> None:
 
 
 def _amend(arguments: argparse.Namespace) -> None:
-    from mammoreader.workflows.study.management import add_reader, withdraw_case, withdraw_reader
+    from mammoreader.workflows.study import management
 
-    if arguments.add_reader is not None:
-        add_reader(arguments.study, arguments.add_reader, arguments.reason)
+    study, reason = arguments.study, arguments.reason
+    lesions = list(map(_lesion, arguments.lesion)) if arguments.lesion else None
+    if arguments.positive_case is not None:
+        management.correct_truth(study, arguments.positive_case, True, reason, lesions)
+    elif lesions:
+        raise UserError("--lesion goes with --positive-case.")
+    elif arguments.negative_case is not None:
+        management.correct_truth(study, arguments.negative_case, False, reason)
+    elif arguments.add_reader is not None:
+        management.add_reader(study, arguments.add_reader, reason)
     elif arguments.withdraw_reader is not None:
-        withdraw_reader(arguments.study, arguments.withdraw_reader, arguments.reason)
+        management.withdraw_reader(study, arguments.withdraw_reader, reason)
     else:
-        withdraw_case(arguments.study, arguments.withdraw_case, arguments.reason)
+        management.withdraw_case(study, arguments.withdraw_case, reason)
     print("Amended, and logged.")
+
+
+def _lesion(typed: str) -> "Lesion":
+    from mammoreader.imaging.shapes import Shape
+    from mammoreader.study.drafts import Lesion
+
+    try:
+        number, slot, x, y, radius, *frame = typed.split(",")
+        (frame_from_1,) = frame or ["1"]
+        place = {"slot": int(slot), "frame": int(frame_from_1) - 1}
+        return Lesion(int(number), Shape.circle(float(x), float(y), float(radius), **place))
+    except ValueError:
+        raise UserError(
+            f"--lesion {typed}: give the lesion's number, its image's slot, x, y and a radius, as "
+            "in 1,0,812,1440,60. In a stack, add its frame, counted from 1."
+        ) from None

@@ -25,7 +25,7 @@ class _Differences(msgspec.Struct):
     type: Literal["uint8", "uint16", "int16"]
     rows: int
     columns: int
-    bands: list[memoryview]
+    bands: list[bytes]
 
 
 def encode_pixels(pixels: Pixels) -> bytes:
@@ -59,7 +59,7 @@ def _bands(pixels: Pixels) -> Iterator[bytes]:
         differences[1:] -= band[:-1]
         above = band[-1]
         planes = differences.view(np.uint8).reshape(-1, pixels.itemsize).T
-        yield b"".join(imagecodecs.zstd_encode(plane.copy(), level=1) for plane in planes)
+        yield b"".join(imagecodecs.zstd_encode(plane.tobytes(), level=1) for plane in planes)
 
 
 def _decode_differences(data: bytes) -> Pixels:

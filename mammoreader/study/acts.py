@@ -141,12 +141,13 @@ class TruthCorrected(Amendment, frozen=True, tag="truth corrected"):
     `version` counts the changes to this case's truth, so that the last wins whatever the clock did.
     """
 
-    unlisted = ("lesions", "version")
+    unlisted = ("lesions", "version", "opened")
     secret = ("case", "truth", "reason")
     case: int = 0
     truth: int | None = None
     lesions: tuple[Lesion, ...] = ()
     version: int = 1
+    opened: bool = False
 
 
 _AnyAct = (

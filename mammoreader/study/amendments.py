@@ -6,7 +6,7 @@ from typing import TypedDict
 from mammoreader.errors import UserError
 from mammoreader.imaging.shapes import Shape
 from mammoreader.study.acts import Act, BlackedOut, CaseWithdrawn, ReaderAdded, ReaderWithdrawn
-from mammoreader.study.blinding import unfinished_readers
+from mammoreader.study.blinding import still_blind
 from mammoreader.study.enrolment import identified, new_schedules
 from mammoreader.study.pictures import case_numbered, require_frames
 from mammoreader.study.protocol import MAX_READERS
@@ -23,7 +23,7 @@ class Grounds(TypedDict):
 def grounds(study: StudyFile, reason: str) -> Grounds:
     if not reason.strip():
         raise UserError("Give a reason for the amendment. It appears in the report.")
-    late = has_opened(study) and not unfinished_readers(study)
+    late = has_opened(study) and not still_blind(study)
     return Grounds(reason=reason.strip(), results_open=late)
 
 

@@ -3,9 +3,11 @@
 import hashlib
 import secrets
 import unicodedata
+from collections.abc import Sequence
 
 from mammoreader.errors import UserError
-from mammoreader.study.acts import Unblinded
+from mammoreader.study.acts import RoundAdded, Unblinded
+from mammoreader.study.events import kind_of
 from mammoreader.study.recording import log
 from mammoreader.study.status import has_opened, reader_statuses
 from mammoreader.study.study_file import StudyFile
@@ -25,11 +27,26 @@ def unfinished_readers(study: StudyFile) -> list[str]:
     return [reader.name for reader in statuses if not (reader.finished or reader.withdrawn)]
 
 
+def still_blind(study: StudyFile) -> list[str]:
+    """The unfinished readers, and then whoever is to read a planned round: it could be anyone."""
+    if unfinished := unfinished_readers(study):
+        return unfinished
+    planned = study.protocol().disputes if study.has_secrets else "stand"
+    query = "SELECT 1 FROM events WHERE reader IS NULL AND kind = ?"
+    if planned == "stand" or study.rows(query, kind_of(RoundAdded)):
+        return []
+    return [f"whoever is to read the planned {planned} round"]
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + (" and others" if len(names) > 5 else "")
+
+
 def require_unblinded(
     study: StudyFile, what: str, unblind: bool = False, passphrase: str | None = None
 ) -> None:
     """Pass if everyone has finished. Otherwise take `unblind` or the passphrase, and log it."""
-    unfinished = unfinished_readers(study)
+    unfinished = still_blind(study)
     if not unfinished:
         return
     if passphrase is not None:
@@ -37,9 +54,8 @@ def require_unblinded(
         if not record or _stretched(passphrase, record["salt"]) != record["scrypt"]:
             raise Blinded("That is not the coordinator's passphrase.")
     elif not unblind:
-        names = ", ".join(unfinished[:5]) + (" and others" if len(unfinished) > 5 else "")
         raise Blinded(
-            f"{study.path} is still blinded; unfinished readers: {names}. "
+            f"{study.path} is still blinded; unfinished readers: {listed(unfinished)}. "
             f"To see the {what} now, add --unblind. That is logged and appears in the report."
         )
     log(study, Unblinded(what, len(unfinished), has_opened(study)))

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from mammoreader.errors import UserError
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.tables.reading import read_table
 from mammoreader.tables.writing import write_csv
@@ -61,3 +62,14 @@ def source_files(study_path: Path) -> dict[str, str]:
         return {}
     table = read_table(linkage_path(study_path), ("image", "source_file"))
     return dict(zip(table.texts("image"), table.texts("source_file"), strict=True))
+
+
+def linked_images(study_path: Path) -> dict[tuple[int, int], Origin]:
+    """By case number and slot, in a study that does not hide its arms."""
+    path = linkage_path(study_path)
+    if not path.is_file():
+        raise UserError(f"{path} is missing. It says where the study's images came from.")
+    columns = (*_PLACE, "source_file", "source_patient")
+    table = read_table(path, columns)
+    rows = zip(*map(table.texts, columns), strict=True)
+    return {(int(case), int(slot)): Origin(file, patient) for case, slot, file, patient in rows}

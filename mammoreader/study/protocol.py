@@ -105,6 +105,7 @@ class Protocol(ReaderProtocol, frozen=True, kw_only=True):
         Modality(name="1"),
     )
     endpoint: Endpoint = Endpoint()
+    disputes: Literal["stand", "arbitration", "consensus"] = "stand"
 
     @property
     def study_design(self) -> Design:

@@ -23,6 +23,8 @@ TEMPLATES = (
     "ai-aided",
     "crossover",
     "bac-grading",
+    "double-reading",
+    "reference-standard",
 )
 MAX_BYTES = 1_000_000
 

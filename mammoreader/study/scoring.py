@@ -10,6 +10,8 @@ from mammoreader.imaging.shapes import Shape
 from mammoreader.study.acts import (
     Created,
     LesionsMended,
+    LogEntry,
+    Purpose,
     RoundAdded,
     TruthCorrected,
     acts_of,
@@ -62,9 +64,7 @@ def collect_results(study: StudyFile, as_opened: bool = False) -> StudyResults:
     )
     answers = read_events(study, "kind = 'answer'")
     reads = _reads_by_round(study, protocol, final_answers(answers), truths)
-    purposes = {
-        each.act.round: each.act.purpose for each in log if isinstance(each.act, RoundAdded)
-    }
+    changed = tuple(number for number in original if original[number] != corrected[number])
     main = {name for (name,) in study.rows("SELECT reader FROM presentations WHERE NOT round")}
     statuses = reader_statuses(study, main_only=True)
     return StudyResults(
@@ -81,11 +81,22 @@ def collect_results(study: StudyFile, as_opened: bool = False) -> StudyResults:
             "images": _combined([sha256 for (sha256,) in study.rows(_IMAGE_HASHES)]),
             "answers": _combined([event.hash for event in answers]),
         },
-        rounds=tuple(Round(*each, tuple(reads[each[0]])) for each in sorted(purposes.items())),
+        rounds=_rounds(log, reads),
         round_readers=tuple(status.name for status in statuses if status.name not in main),
-        corrected_cases=tuple(
-            number for number in original if original[number] != corrected[number]
-        ),
+        corrected_cases=changed,
+        before_correction=collect_results(study, True) if changed and not as_opened else None,
+    )
+
+
+def _rounds(log: Sequence[LogEntry], reads: Mapping[int, Sequence[Read]]) -> tuple[Round, ...]:
+    """Two copies of the study may each have added a round of the same number."""
+    readers = defaultdict[tuple[int, Purpose], set[str]](set)
+    for entry in log:
+        if isinstance(act := entry.act, RoundAdded):
+            readers[act.round, act.purpose].update(act.readers)
+    return tuple(
+        Round(number, purpose, tuple(read for read in reads[number] if read.reader in names))
+        for (number, purpose), names in sorted(readers.items())
     )
 
 

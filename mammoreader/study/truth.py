@@ -42,7 +42,8 @@ def case_truths(study: StudyFile, as_opened: bool = False) -> dict[int, CaseTrut
     }
     opened = opened_at(study) if as_opened else None
     for at, act in sorted(_changes(study), key=lambda change: (change[1].version, change[0])):
-        if opened is None or at <= opened:
+        known_late = isinstance(act, TruthCorrected) and act.opened  # whatever the clock said
+        if opened is None or (at <= opened and not known_late):
             truth = act.truth if isinstance(act, TruthCorrected) else truths[act.case].truth
             truths[act.case] = CaseTruth(truth, act.lesions)
     return truths
@@ -70,7 +71,8 @@ def correct_truth(
     if lesions is None:
         lesions = case_truths(study)[number].lesions if truth else ()
     version, why = _next_version(study, number), grounds(study, reason)
-    log(study, TruthCorrected(int(number), int(truth), tuple(lesions), version, **why))
+    opened = has_opened(study)
+    log(study, TruthCorrected(int(number), int(truth), tuple(lesions), version, opened, **why))
 
 
 def _check(study: StudyFile, number: int, lesions: Sequence[Lesion]) -> None:

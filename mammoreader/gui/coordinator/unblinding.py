@@ -12,6 +12,7 @@ from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.widgets import button, label
+from mammoreader.study.blinding import listed
 from mammoreader.workflows.study.management import StudyStatus
 from mammoreader.workflows.study.results import has_passphrase
 
@@ -44,8 +45,7 @@ class Gate(QWidget):
 
     def show_status(self, status: StudyStatus) -> None:
         """Ask, or pass at once if nobody is left to blind."""
-        waiting = [each.name for each in status.readers if not (each.finished or each.withdrawn)]
-        names = ", ".join(waiting[:5]) + (" and others" if len(waiting) > 5 else "")
+        waiting, names = status.still_blind, listed(status.still_blind)
         self.heading.setText("The study is blinded" if waiting else "Reading the study…")
         self.explanation.setText(
             f"Not finished: {names}. Seeing the {self._what} now is logged and appears in the "

@@ -171,6 +171,6 @@ def _state(status: StudyStatus) -> str:
         f"{status.cases - status.withdrawn_cases:,} cases",
         f"{status.withdrawn_cases} withdrawn" if status.withdrawn_cases else "",
         f"{finished} of {len(readers)} readers finished" if status.opened else "not yet opened",
-        "blinded" if finished < len(readers) else "",
+        "blinded" if status.still_blind else "",
     ]
     return "  ·  ".join(filter(None, facts))

@@ -43,6 +43,8 @@ TEMPLATE_NAMES = {
     "ai-aided": "AI-aided: unaided first, then the model's findings",
     "crossover": "Crossover: each modality, with a washout",
     "bac-grading": "Arterial calcification grading",
+    "double-reading": "Double reading, with arbitration",
+    "reference-standard": "Reference standard: experts set the truth",
 }
 _PROTOCOLS = "Protocols (*.toml)"
 _SUFFIX = ".mrstudy"

@@ -13,6 +13,11 @@ from mammoreader.study.protocol import MAX_CASES, MAX_IMAGES_A_CASE, MAX_READERS
 _UNITS = {"patient": "A patient", "breast": "A breast", "image": "An image"}
 _MATCHES = {"view": "View", "view class": "View and class", "class": "Class", "": "Nothing"}
 _GOING_BACK = {"no": "Never", "last": "To the last case", "any": "To any case"}
+_DISPUTES = {
+    "stand": "Their answers stand",
+    "arbitration": "An arbiter decides",
+    "consensus": "They come to a consensus",
+}
 _CHECKS = {"off": "Off", "offered": "Offered", "required": "Required"}
 _MEASURES = {
     "accuracy": "Accuracy",
@@ -124,6 +129,7 @@ def reading_form() -> SettingsForm:
         form.add(f"reading.{key}", title, editor)
     feedback = switch("Give the answer after each warm-up case")
     form.add("reading.warm_up_feedback", "", feedback, lambda each: each["reading"]["warm_up"])
+    form.add("disputes", "Where readers differ", editors.choice(_DISPUTES))
     form.add("reading.washout_days", "Washout", number(0, 3_650, 1, "days"), compares)
     return form
 

@@ -10,9 +10,11 @@ from mammoreader.errors import UserError
 from mammoreader.imaging.shapes import Box, Shape
 from mammoreader.outputs import is_scratch
 from mammoreader.progress import Progress, silent
-from mammoreader.study import amendments, packets, recording, second_copy
+from mammoreader.study import amendments, packets, recording, second_copy, truth
 from mammoreader.study.acts import LogEntry, coordinator_log
 from mammoreader.study.audit_gate import open_cues
+from mammoreader.study.blinding import still_blind
+from mammoreader.study.drafts import Lesion
 from mammoreader.study.events import count_answers
 from mammoreader.study.merge import MergedFile, merge
 from mammoreader.study.pictures import CaseImage, case_images, case_numbered
@@ -38,6 +40,10 @@ class StudyStatus:
     blocked_by: tuple[str, ...]
     readers: tuple[ReaderStatus, ...]
     log: tuple[LogEntry, ...]
+    still_blind: tuple[str, ...] = ()
+    """Those for whom the results are kept shut."""
+    planned_round: str = ""
+    """The protocol's "arbitration" or "consensus", if it has one."""
     unwritten: int = 0
     """Events that are counted here, but that only the file's second copy holds as yet."""
     offers: tuple[second_copy.Offer, ...] = ()
@@ -47,6 +53,7 @@ class StudyStatus:
 def study_status(path: str | Path) -> StudyStatus:
     study = open_restored(path, "study", "packet", "backup")
     cases = case_counts(study)
+    planned = study.protocol().disputes if study.has_secrets else "stand"
     return StudyStatus(
         title=study.script.title,
         kind=study.kind,
@@ -58,6 +65,8 @@ def study_status(path: str | Path) -> StudyStatus:
         blocked_by=tuple(open_cues(study).values()),
         readers=tuple(reader_statuses(study)),
         log=tuple(coordinator_log(study)),
+        still_blind=tuple(still_blind(study)),
+        planned_round="" if planned == "stand" else planned,
         unwritten=recording.unwritten_events(study),
         offers=tuple(second_copy.offers(study)),
     )
@@ -138,6 +147,20 @@ def withdraw_case(path: str | Path, number: int, reason: str) -> None:
     study = _study(path)
     amendments.withdraw_case(study, number, reason)
     _audit_if_shut(study)
+
+
+def correct_truth(
+    path: str | Path,
+    number: int,
+    positive: bool,
+    reason: str,
+    lesions: Sequence[Lesion] | None = None,
+) -> None:
+    """Amend a case's truth. `lesions` replace all that it has; by default a positive keeps them.
+
+    The results then hold both ways: as corrected, and `before_correction`.
+    """
+    truth.correct_truth(_study(path), number, positive, reason, lesions)
 
 
 def black_out_regions(path: str | Path, number: int, slot: int, boxes: Sequence[Box]) -> None:

@@ -123,7 +123,7 @@ def test_with_no_passphrase_unblinding_is_a_logged_confirmation(qtbot, tmp_path)
     window.tabs.setCurrentWidget(window.audit)
     assert not window.audit.pictures.rows and not window.audit.gate.passphrase.isVisible()
     press(qtbot, window, "Unblind")
-    wait_for(qtbot, lambda: logged(window, "unblinded"))
+    wait_for(qtbot, lambda: logged(window, "unblinded") and window.audit.pictures.rows)
     assert logged(window, "unblinded")[0]["what"] == "audit pictures"
     assert window.audit.pictures.stages == ["before", "after", "remedied"]
 
@@ -135,7 +135,7 @@ def test_a_flagged_label_is_found_and_blacked_out(qtbot, tmp_path):
     assert [audit.table.text(0, index) for index in (0, 2)] == ["Burned-in text", "Blocks"]
     assert audit.flagged.count() == 0
     unblind(qtbot, audit.gate, "sesame")
-    wait_for(qtbot, lambda: logged(window, "unblinded"))
+    wait_for(qtbot, lambda: logged(window, "unblinded") and window.audit.pictures.rows)
     place = audit.flagged.visualItemRect(audit.flagged.item(0)).center()
     qtbot.mouseClick(audit.flagged.viewport(), LEFT, pos=place)
     wait_for(qtbot, lambda: images.shown)

@@ -1,0 +1,104 @@
+"""What the readers together made of each case: by agreeing, or in a later round."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from mammoreader.errors import UserError
+from mammoreader.imaging.shapes import Shape
+from mammoreader.study.marks import marks_of
+from mammoreader.study.protocol import Protocol
+from mammoreader.study.results import Read, StudyResults
+
+Stage = Literal["agreement", "arbitration", "consensus"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`value` is the decision, or the rating in a study without one; None while it is disputed.
+
+    `stage` is the last that the case came to, and `reads` are those in it that gave the value.
+    """
+
+    stage: Stage
+    value: float | None = None
+    reads: tuple[Read, ...] = ()
+    lesions: tuple[Shape, ...] = ()
+    """The areas that most of `reads` drew, each as the first of them drew it."""
+
+
+def case_verdicts(results: StudyResults, modality: str | None = None) -> dict[int, Verdict]:
+    """By case number, from the reads so far in one modality: by default the last.
+
+    Readers and a consensus must all give one answer. Of several arbiters, more than half must.
+    """
+    modality = modality_named(results.protocol, modality)
+    stages: list[tuple[Stage, Sequence[Read]]] = [("agreement", results.reads)]
+    stages += [(each.purpose, each.reads) for each in results.rounds]
+    return {
+        case: _verdict(results.protocol, stage, own)
+        for stage, reads in stages
+        for case, own in first_reads(reads, modality).items()
+    }
+
+
+def modality_named(protocol: Protocol, name: str | None) -> str:
+    names = [modality.name for modality in protocol.modalities]
+    if name is not None and name not in names:
+        raise UserError(f"The study has no modality {name!r}. It has {', '.join(names)}.")
+    return name or names[-1]
+
+
+def first_reads(reads: Iterable[Read], modality: str) -> dict[int, list[Read]]:
+    """By case, without the hidden repeats."""
+    by_case = defaultdict(list)
+    for read in reads:
+        if read.modality == modality and not read.repeat:
+            by_case[read.case].append(read)
+    return dict(sorted(by_case.items()))
+
+
+def _verdict(protocol: Protocol, stage: Stage, reads: Sequence[Read]) -> Verdict:
+    calls = [_call(protocol, read) for read in reads]
+    ((call, votes),) = Counter(calls).most_common(1)
+    needed = len(reads) // 2 + 1 if stage == "arbitration" else len(reads)
+    if call[0] is None or votes < needed:
+        return Verdict(stage)
+    winning = tuple(read for read, own in zip(reads, calls, strict=True) if own == call)
+    drawn = [_areas(protocol, read) for read in winning if read.decision]
+    lesions = _drawn_by_most(drawn)
+    if sum(map(bool, drawn)) > 1 and not lesions:
+        return Verdict(stage)  # They call it positive for different places.
+    return Verdict(stage, call[0], winning, lesions)
+
+
+def _call(protocol: Protocol, read: Read) -> tuple[float | None, ...]:
+    score = protocol.decision if protocol.endpoint.decision else protocol.rating
+    return (score(read.answers),)
+
+
+def _areas(protocol: Protocol, read: Read) -> list[Shape]:
+    return [
+        mark.shape
+        for question in protocol.questions
+        if question.kind == "marks"
+        for mark in marks_of(read.answers.get(question.id))
+        if mark.shape.kind not in ("point", "line")
+    ]
+
+
+def _drawn_by_most(drawn: Sequence[Sequence[Shape]]) -> tuple[Shape, ...]:
+    kept: list[Shape] = []
+    for shape in (shape for own in drawn for shape in own):
+        votes = sum(any(_meet(shape, other) for other in own) for own in drawn)
+        if 2 * votes > len(drawn) and not any(_meet(shape, other) for other in kept):
+            kept.append(shape)
+    return tuple(kept)
+
+
+def _meet(one: Shape, other: Shape) -> bool:
+    """On any frame of a stack, as readers seldom choose the same one."""
+    if one.slot != other.slot:
+        return False
+    return one == other or one.contains(*other.centre) or other.contains(*one.centre)
