@@ -8,8 +8,9 @@ from mammoreader.stats.binomial import (
     proportion,
     wilson,
 )
+from mammoreader.stats.curve_index import CurveIndex
 from mammoreader.stats.inference import Estimate, Verdict, holm, judge
-from mammoreader.stats.marks import Mark, Marks
+from mammoreader.stats.marks import Mark, Marks, lroc
 from mammoreader.stats.orh import Mrmc, mrmc
 from mammoreader.stats.ratings import Ratings
 from mammoreader.stats.roc import auc, roc_curve
@@ -17,6 +18,7 @@ from mammoreader.stats.sample_size import Goal, Variability, cases_needed, detec
 from mammoreader.stats.ustatistic import u_statistic
 
 __all__ = [
+    "CurveIndex",
     "Estimate",
     "Goal",
     "Mark",
@@ -36,6 +38,7 @@ __all__ = [
     "holm",
     "icc",
     "judge",
+    "lroc",
     "mrmc",
     "power",
     "proportion",

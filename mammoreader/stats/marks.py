@@ -19,6 +19,8 @@ from mammoreader.stats.ratings import (
     natural_order,
 )
 
+_ANY_MARK = float(np.finfo(float).min)
+
 
 class Mark(NamedTuple):
     """`lesion` is None for a mark on no lesion."""
@@ -131,11 +133,48 @@ class Marks:
 
     def wafroc(self) -> Ratings:
         """Lesions against the highest marks on negative cases; their AUC is the wAFROC area."""
-        return self._lesions_against_negatives(self.lesion_weights)
+        return self._lesions_against(~self.false_marks.truth, self.lesion_weights)
 
     def afroc(self) -> Ratings:
         """As `wafroc`, with every lesion counting the same."""
-        return self._lesions_against_negatives(np.ones(len(self.lesion_cases)))
+        return self._lesions_against(~self.false_marks.truth)
+
+    def wafroc1(self) -> Ratings:
+        """As `wafroc`, against the highest false mark of every case, positive ones too."""
+        return self._lesions_against(np.ones_like(self.false_marks.truth), self.lesion_weights)
+
+    def afroc1(self) -> Ratings:
+        return self._lesions_against(np.ones_like(self.false_marks.truth))
+
+    def lesions_found(self, threshold: float | None = None) -> Ratings:
+        """1 for each lesion that is marked, at the threshold or above; the mean is their share."""
+        lesions = self._lesions_against(np.zeros_like(self.false_marks.truth))
+        return lesions.decisions(_ANY_MARK if threshold is None else threshold)
+
+    def false_mark_counts(self, threshold: float | None = None) -> Ratings:
+        """The number of marks, at the threshold or above, on each negative case."""
+        by_case = self.false_marks
+        counts = np.where(by_case.read, 0.0, np.nan)
+        places, ratings = self._false_marks()
+        np.add.at(counts, places, ratings >= (_ANY_MARK if threshold is None else threshold))
+        counted = replace(by_case, values=counts, weights=np.ones(len(by_case.cases)))
+        return counted.of_cases(~by_case.truth)
+
+    def localised(self) -> Ratings:
+        """1 where a case's highest mark is on a lesion."""
+        on_lesion = self.highest_ratings().values > self.false_marks.values
+        return self.false_marks.with_values(np.where(self.false_marks.read, on_lesion, np.nan))
+
+    def froc_curve(self, modality: int, reader: int) -> tuple[Floats, Floats]:
+        """False marks a case, over all cases, and the share of lesions marked, at each rating."""
+        places, ratings = self._false_marks()
+        false = np.sort(ratings[(places[0] == modality) & (places[1] == reader)])
+        true = self.lesion_ratings[modality, reader]
+        true = np.sort(true[~np.isnan(true)])
+        levels = np.unique([*false, *true[np.isfinite(true)], np.inf])[::-1]
+        cases = self.false_marks.read[modality, reader].sum()
+        false_passed, true_passed = (len(s) - np.searchsorted(s, levels) for s in (false, true))
+        return false_passed / max(cases, 1), true_passed / max(len(true), 1)
 
     def highest_ratings(self) -> Ratings:
         """Each case's highest mark, wherever it lies."""
@@ -144,18 +183,41 @@ class Marks:
             values[:, :, case] = np.maximum(values[:, :, case], self.lesion_ratings[:, :, lesion])
         return self.false_marks.with_values(values)
 
-    def _lesions_against_negatives(self, weights: Floats) -> Ratings:
+    def _false_marks(self) -> tuple[tuple[Indices, ...], Floats]:
+        """Every mark on no lesion: its place in `false_marks.values`, and its rating."""
+        by_case, marks = self.false_marks, [mark for mark in self.marks if mark.lesion is None]
+        places = []
+        for field, names in (
+            ("modality", by_case.modalities),
+            ("reader", by_case.readers),
+            ("case", by_case.cases),
+        ):
+            codes = {name: code for code, name in enumerate(names)}
+            places.append(np.array([codes[getattr(mark, field)] for mark in marks], np.intp))
+        return tuple(places), np.array([mark.rating for mark in marks])
+
+    def _lesions_against(self, cases: Flags, weights: Floats | None = None) -> Ratings:
         by_case = self.false_marks
-        negative: Flags = ~by_case.truth
-        owners = np.concatenate([np.flatnonzero(negative), self.lesion_cases])
+        owners = np.concatenate([np.flatnonzero(cases), self.lesion_cases])
+        weights = np.ones(len(self.lesion_cases)) if weights is None else weights
         return replace(
             by_case,
             cases=tuple(by_case.cases[owner] for owner in owners),
-            truth=by_case.truth[owners],
-            values=np.concatenate([by_case.values[:, :, negative], self.lesion_ratings], axis=2),
+            truth=np.arange(len(owners)) >= cases.sum(),
+            values=np.concatenate([by_case.values[:, :, cases], self.lesion_ratings], axis=2),
             patients=by_case.units[owners],
-            weights=np.concatenate([np.ones(negative.sum()), weights]),
+            weights=np.concatenate([np.ones(cases.sum()), weights]),
         )
+
+
+def lroc(ratings: Ratings, localised: Ratings) -> Ratings:
+    """Ratings whose ROC curve is the LROC curve, until it runs level to a false positive rate of 1.
+
+    A positive case that is not localised ranks below every negative one, so it is never counted.
+    """
+    missed = ratings.truth & (localised.values != 1) & ratings.read
+    values = np.where(missed, -np.inf, ratings.finite().values)
+    return replace(ratings, values=values, weights=np.ones(len(ratings.cases)))
 
 
 def _shares(case: str, weights: Mapping[str, float]) -> list[float]:

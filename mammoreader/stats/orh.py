@@ -1,13 +1,16 @@
 """The Obuchowski-Rockette analysis of a multi-reader study, with Hillis's degrees of freedom."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations, compress
 
 import numpy as np
 from scipy import special
 
 from mammoreader.errors import UserError
+from mammoreader.phrases import listed
+from mammoreader.stats.curve_index import CurveIndex
+from mammoreader.stats.empirical_curves import empirical_performance
 from mammoreader.stats.inference import ZERO_VARIANCE, Estimate, check_alpha, infer
 from mammoreader.stats.performance import Covariance, Metric, Performance, performance
 from mammoreader.stats.ratings import Flags, Floats, Ratings
@@ -45,11 +48,16 @@ class Omnibus:
 
 @dataclass(frozen=True)
 class Difference:
-    """The first modality minus the second."""
+    """The first modality minus the second: on average, and for each reader who has both."""
 
     first: str
     second: str
     result: Estimate
+    per_reader: Mapping[str, Estimate] = field(default_factory=dict)
+
+    def reversed(self) -> "Difference":
+        readers = {reader: own.reversed() for reader, own in self.per_reader.items()}
+        return Difference(self.second, self.first, self.result.reversed(), readers)
 
 
 @dataclass(frozen=True)
@@ -92,11 +100,14 @@ class Mrmc:
         return fixed if wider else None
 
     def difference(self, first: str, second: str) -> Estimate:
+        return self.pair(first, second).result
+
+    def pair(self, first: str, second: str) -> Difference:
         for pair in self.differences:
             if (pair.first, pair.second) == (first, second):
-                return pair.result
+                return pair
             if (pair.second, pair.first) == (first, second):
-                return pair.result.reversed()
+                return pair.reversed()
         raise UserError(
             f"The modalities are {', '.join(self.per_modality)}: not {first}, {second}."
         )
@@ -104,7 +115,7 @@ class Mrmc:
 
 def mrmc(
     ratings: Ratings,
-    metric: Metric = "auc",
+    metric: Metric | CurveIndex = "auc",
     *,
     covariance: Covariance = "jackknife",
     readers_random: bool = True,
@@ -114,48 +125,69 @@ def mrmc(
 ) -> Mrmc:
     """Estimate each modality's mean over readers, and compare the modalities.
 
-    Each modality is tested against `null`, if one is given. Metrics other than the AUC always use
-    the jackknife.
+    Each modality is tested against `null`, if one is given. Metrics other than the empirical AUC
+    always use the jackknife.
     """
+    name = metric.kind if isinstance(metric, CurveIndex) else metric
+    figures = reader_figures(ratings, metric, covariance)
+    return over_readers(figures, name, readers_random, cases_random, alpha, null)
+
+
+def reader_figures(
+    ratings: Ratings, metric: Metric | CurveIndex, covariance: Covariance = "jackknife"
+) -> Performance:
+    if not isinstance(metric, CurveIndex):
+        return performance(ratings, metric, covariance if metric == "auc" else "jackknife")
+    if metric.parametric:
+        from mammoreader.stats.fitted_curves import fitted_performance
+
+        return fitted_performance(ratings, metric)
+    if metric.reach == 1:
+        return performance(ratings, "auc", covariance)
+    return empirical_performance(ratings, metric)
+
+
+def over_readers(
+    figures: Performance,
+    metric: str,
+    readers_random: bool = True,
+    cases_random: bool = True,
+    alpha: float = 0.05,
+    null: float | None = None,
+) -> Mrmc:
+    """The analysis of any figure of merit whose covariance over cases is known."""
     check_alpha(alpha)
     if not readers_random and not cases_random:
         raise UserError("With both readers and cases fixed there is nothing to generalise to.")
-    covariance = covariance if metric == "auc" else "jackknife"
-    figures = performance(ratings, metric, covariance)
     present = ~np.isnan(figures.estimates)
-    one_reader = present.sum(axis=1).max(initial=0) == 1
+    one_reader = bool(present.sum(axis=1).max(initial=0) == 1)
     model = _Model(figures, readers_random and not one_reader, cases_random or one_reader, alpha)
     per_reader = {
-        modality: {
-            reader: infer(
-                figures.estimates[row, column],
-                figures.covariance[row, column, row, column],
-                alpha=alpha,
-                null=null,
-            )
-            for column, reader in enumerate(ratings.readers)
-            if present[row, column]
-        }
-        for row, modality in enumerate(ratings.modalities)
+        modality: model.each_reader([row], null) for row, modality in enumerate(figures.modalities)
     }
     fixed = None
     if model.readers_random and model.cases_random:
-        fixed = _fit(replace(model, readers_random=False), ratings, metric, covariance, null)
+        fixed = replace(_fit(replace(model, readers_random=False), metric, null), components=None)
+    result = _fit(model, metric, null)
+    pairs = combinations(range(len(figures.modalities)), 2)
+    differences = [
+        replace(difference, per_reader=model.each_reader(pair, 0.0))
+        for difference, pair in zip(result.differences, pairs, strict=True)
+    ]
     return replace(
-        _fit(model, ratings, metric, covariance, null),
+        result,
         per_reader=per_reader,
-        fixed_readers=fixed and replace(fixed, components=None),
-        notes=_notes(present, ratings.readers),
+        differences=differences,
+        fixed_readers=fixed,
+        notes=[*_notes(present, figures), *figures.notes],
     )
 
 
-def _fit(
-    model: "_Model", ratings: Ratings, metric: Metric, covariance: Covariance, null: float | None
-) -> Mrmc:
-    present, names = ~np.isnan(model.figures.estimates), ratings.modalities
+def _fit(model: "_Model", metric: str, null: float | None) -> Mrmc:
+    figures = model.figures
+    present, names = ~np.isnan(figures.estimates), figures.modalities
     means = [model.mean(index, readers, null) for index, readers in enumerate(present)]
-    # As in MRMCaov and RJafroc, the intervals of other metrics may pass 0 or 1.
-    if metric in ("auc", "sensitivity", "specificity") and ratings.weights is None:
+    if figures.bounded and not figures.of_marks:
         means = [mean.clipped() for mean in means]
     pairs = list(combinations(range(len(names)), 2))
     anywhere = np.asarray(present.any(axis=0))
@@ -164,7 +196,7 @@ def _fit(
         results, test, components = model.crossed(list(range(len(names))), anywhere)
     else:
         results = [model.pair(*pair, present) for pair in pairs]
-    if components and ratings.weights is not None:
+    if components and figures.of_marks:
         components = components.floored(len(names))
     differences = [
         Difference(names[first], names[second], result)
@@ -172,23 +204,30 @@ def _fit(
     ]
     per_modality = dict(zip(names, means, strict=True))
     random = (model.readers_random, model.cases_random)
-    return Mrmc(metric, covariance, *random, {}, per_modality, differences, test, components)
+    return Mrmc(metric, figures.method, *random, {}, per_modality, differences, test, components)
 
 
-def _notes(present: Flags, readers: Sequence[str]) -> list[str]:
+def _notes(present: Flags, figures: Performance) -> list[str]:
     anywhere, notes = np.asarray(present.any(axis=0)), []
-    if present.sum(axis=1).max(initial=0) == 1:
+    counts = present.sum(axis=1)
+    if counts.max(initial=0) == 1:
         notes.append(
             "With one reader, the results hold for that reader alone: how readers differ cannot "
             "be estimated."
         )
-    if not present[:, anywhere].all():
+    elif alone := list(compress(figures.modalities, counts == 1)):
+        notes.append(
+            f"One reader or model alone read {listed([f'“{name}”' for name in alone])}. It is set "
+            "against the mean of the other readers, and the result holds for it alone."
+        )
+    several = present[counts != 1]
+    if not several[:, several.any(axis=0)].all():
         notes.append(
             "Not every reader has a result in every modality. A difference uses the readers who "
             "have both or, if fewer than two do, compares the two groups of readers."
         )
     if anywhere.any() and not anywhere.all():
-        idle = ", ".join(compress(readers, ~anywhere))
+        idle = ", ".join(compress(figures.readers, ~anywhere))
         notes.append(f"Left out for lack of reads of a class that is needed: {idle}.")
     return notes
 
@@ -207,13 +246,23 @@ class _Model:
         if count == 0:
             return Estimate(None, note="No reader has reads of every class that this needs.")
         block = self._block(modality, readers, modality, readers)
-        if not self.readers_random:
-            return infer(estimates.mean(), block.mean(), None, self.alpha, null)
-        if count == 1:
-            return Estimate(float(estimates[0]), note="Only one reader read this modality.")
+        if not self.readers_random or count == 1:
+            variance = block.mean() if self.cases_random else 0
+            return infer(estimates.mean(), variance, None, self.alpha, null)
         between = estimates.var(ddof=1) / count
         variance, df = self._hillis(between, _off_diagonal_mean(block), count - 1)
         return infer(estimates.mean(), variance, df, self.alpha, null)
+
+    def each_reader(self, modalities: Sequence[int], null: float | None) -> dict[str, Estimate]:
+        """Each reader's own result in one modality, or their own difference between two."""
+        rows, signs = list(modalities), np.array([1, -1])[: len(modalities)]
+        own = np.einsum("mrnr->rmn", self.figures.covariance)[:, rows][:, :, rows]
+        results = (self.figures.readers, signs @ self.figures.estimates[rows], own @ signs @ signs)
+        return {
+            reader: infer(estimate, variance, alpha=self.alpha, null=null)
+            for reader, estimate, variance in zip(*results, strict=True)
+            if not np.isnan(estimate)
+        }
 
     def crossed(
         self, modalities: list[int], readers: Flags
@@ -257,11 +306,10 @@ class _Model:
         if not self.readers_random:
             variance = own[0].mean() + own[1].mean() - 2 * across
             return infer(difference, variance, None, self.alpha, 0.0)
-        if min(map(len, groups)) == 1:
-            return Estimate(float(difference), note="Only one reader read one of the modalities.")
         reader_df = len(groups[0]) + len(groups[1]) - 2
-        pooled = sum(group.var() * len(group) for group in groups) / reader_df
-        between = pooled * (1 / len(groups[0]) + 1 / len(groups[1]))
+        pooled = sum(group.var() * len(group) for group in groups) / max(reader_df, 1)
+        # A lone reader, such as a model, is no sample of readers: all its error is from the cases.
+        between = pooled * sum(1 / len(group) for group in groups if len(group) > 1)
         shared = sum(map(_off_diagonal_mean, own)) - 2 * across
         return infer(difference, *self._hillis(between, shared, reader_df), self.alpha, 0.0)
 
@@ -299,4 +347,7 @@ def _components(estimates: Floats, covariance: Floats) -> Components:
 
 
 def _off_diagonal_mean(block: Floats) -> float:
+    """The error that readers share. A lone reader's is all of it."""
+    if len(block) == 1:
+        return float(block[0, 0])
     return float((block.sum() - np.trace(block)) / (block.size - len(block)))

@@ -3,8 +3,9 @@
 Leaving a case out changes a sum by that case's placement, so the jackknife never refits.
 """
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, Self, get_args
 
 import numpy as np
 
@@ -21,11 +22,60 @@ Covariance = Literal["jackknife", "delong", "unbiased"]
 class Performance:
     """`estimates[modality, reader]` and `covariance[modality, reader, modality, reader]`.
 
-    An estimate is NaN where the reader has no reads to make it from.
+    An estimate is NaN where the reader has no reads to make it from. `bounded` and `of_marks`
+    choose between the R tools' conventions: MRMCaov clips a bounded measure's interval to 0-1,
+    and RJafroc, for marks, clips nothing and floors the variance components.
     """
 
+    modalities: tuple[str, ...]
+    readers: tuple[str, ...]
     estimates: Floats
     covariance: Floats
+    method: Covariance = "jackknife"
+    bounded: bool = False
+    of_marks: bool = False
+    notes: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, ratings: Ratings, estimates: Floats, covariance: Floats, bounded: bool) -> Self:
+        """From one estimate a cell, in the order of `ratings.values`."""
+        shape = ratings.values.shape[:2]
+        return cls(
+            ratings.modalities,
+            ratings.readers,
+            estimates.reshape(shape),
+            covariance.reshape(shape + shape),
+            bounded=bounded,
+            of_marks=ratings.weights is not None,
+        )
+
+    def by_group(self, modalities: Sequence[str], groups: Mapping[str, Flags]) -> Self:
+        """One modality's results, or the differences of two, with groups of readers as modalities.
+
+        A difference between the groups is then the interaction of group and modality.
+        """
+        rows = [self.modalities.index(name) for name in modalities]
+        signs, readers = np.array([1, -1])[: len(rows)], range(len(self.readers))
+        block = self.covariance[np.ix_(rows, readers, rows, readers)]
+        between = np.einsum("m,mrns,n->rs", signs, block, signs)
+        members = np.array(list(groups.values()))
+        return replace(
+            self,
+            modalities=tuple(groups),
+            estimates=np.where(members, signs @ self.estimates[rows], np.nan),
+            covariance=np.broadcast_to(between[None, :, None, :], members.shape * 2),
+            bounded=self.bounded and len(rows) == 1,
+        )
+
+
+class Reads(NamedTuple):
+    """One reader's reads in one modality. `units` numbers the patients, of `unit_count`."""
+
+    scores: Floats
+    positive: Flags
+    weights: Floats
+    units: Indices
+    unit_count: int
 
 
 def performance(ratings: Ratings, metric: Metric, covariance: Covariance) -> Performance:
@@ -47,10 +97,10 @@ def performance(ratings: Ratings, metric: Metric, covariance: Covariance) -> Per
         if metric == "auc":
             estimates, deviations = _auc_deviations(ratings, covariance)
         else:
-            estimates, deviations = _mean_deviations(outcomes(ratings, metric))
+            estimates, deviations = mean_deviations(outcomes(ratings, metric))
         matrix = deviations @ deviations.T
-    shape = ratings.values.shape[:2]
-    return Performance(estimates.reshape(shape), matrix.reshape(shape + shape))
+    bounded = metric in ("auc", "sensitivity", "specificity")
+    return replace(Performance.of(ratings, estimates, matrix, bounded), method=covariance)
 
 
 def outcomes(ratings: Ratings, metric: Metric) -> Ratings:
@@ -62,70 +112,92 @@ def outcomes(ratings: Ratings, metric: Metric) -> Ratings:
             f"The {metric} needs decisions (0 or 1). Give the threshold from which a rating "
             "counts as positive."
         )
+    return expected_outcomes(ratings, metric)
+
+
+def expected_outcomes(chances: Ratings, metric: Metric) -> Ratings:
+    """As `outcomes`, from each read's chance of a positive decision."""
     if metric == "positive_rate":
-        return ratings
-    correct = ratings.with_values(np.where(ratings.truth, ratings.values, 1 - ratings.values))
+        return chances
+    correct = chances.with_values(np.where(chances.truth, chances.values, 1 - chances.values))
     if metric == "accuracy":
         return correct
-    return correct.of_cases(ratings.truth == (metric == "sensitivity"))
+    return correct.of_cases(chances.truth == (metric == "sensitivity"))
 
 
-def _mean_deviations(ratings: Ratings) -> tuple[Floats, Floats]:
-    units = ratings.units
-    unit_count = int(units.max(initial=0)) + 1
-    rows = ratings.values.reshape(len(ratings.modalities) * len(ratings.readers), -1)
-    estimates, deviations = np.full(len(rows), np.nan), np.zeros((len(rows), unit_count))
-    for cell, row in enumerate(rows):
+def two_class_reads(ratings: Ratings) -> Iterator[tuple[int, Reads]]:
+    """The reads of each cell, a reader in a modality, that has cases of both classes."""
+    units, unit_count = ratings.units, ratings.unit_count
+    weights = np.ones(len(units)) if ratings.weights is None else ratings.weights
+    for cell, row in enumerate(ratings.cells):
+        read = ~np.isnan(row)
+        positive = ratings.truth[read]
+        if positive.any() and not positive.all():
+            yield cell, Reads(row[read], positive, weights[read], units[read], unit_count)
+
+
+def blank_results(ratings: Ratings) -> tuple[Floats, Floats]:
+    """Estimates and deviations to fill in, cell by cell."""
+    cells = len(ratings.cells)
+    return np.full(cells, np.nan), np.zeros((cells, ratings.unit_count))
+
+
+def mean_deviations(ratings: Ratings) -> tuple[Floats, Floats]:
+    units, unit_count = ratings.units, ratings.unit_count
+    estimates, deviations = blank_results(ratings)
+    for cell, row in enumerate(ratings.cells):
         read = ~np.isnan(row)
         if read.any():
             sums = np.bincount(units[read], row[read], unit_count)
             counts = np.bincount(units[read], minlength=unit_count)
             estimates[cell] = sums.sum() / counts.sum()
-            deviations[cell] = _jackknife(sums.sum() - sums, counts.sum() - counts)
+            deviations[cell] = jackknife(ratio(sums.sum() - sums, counts.sum() - counts))
     return estimates, deviations
 
 
 def _auc_deviations(ratings: Ratings, covariance: Covariance) -> tuple[Floats, Floats]:
-    units = ratings.units
-    unit_count = int(units.max(initial=0)) + 1
-    weights = np.ones(len(units)) if ratings.weights is None else ratings.weights
-    rows = ratings.values.reshape(len(ratings.modalities) * len(ratings.readers), -1)
-    estimates, deviations = np.full(len(rows), np.nan), np.zeros((len(rows), unit_count))
-    for cell, row in enumerate(rows):
-        read = ~np.isnan(row)
-        positive = ratings.truth[read]
-        if positive.all() or not positive.any():
-            continue
+    estimates, deviations = blank_results(ratings)
+    for cell, reads in two_class_reads(ratings):
         if covariance == "delong":
-            found = delong_deviations(row[read], positive, units[read], unit_count)
+            found = delong_deviations(reads.scores, reads.positive, reads.units, reads.unit_count)
+            estimates[cell], deviations[cell] = found
         else:
-            found = _auc_jackknife(row[read], positive, weights[read], units[read], unit_count)
-        estimates[cell], deviations[cell] = found
+            negatives, positives = class_totals(reads)
+            areas = ratio(correct_pairs(reads), negatives * positives)
+            estimates[cell], deviations[cell] = areas[-1], jackknife(areas[:-1])
     return estimates, deviations
 
 
-def _auc_jackknife(
-    scores: Floats, positive: Flags, weights: Floats, units: Indices, unit_count: int
-) -> tuple[float, Floats]:
+def class_totals(reads: Reads) -> tuple[Floats, Floats]:
+    """The weights of the negatives and of the positives: without each unit, and last with all."""
+    negatives, positives = (
+        np.bincount(reads.units, reads.weights * members, reads.unit_count + 1)
+        for members in (~reads.positive, reads.positive)
+    )
+    return negatives.sum() - negatives, positives.sum() - positives
+
+
+def correct_pairs(reads: Reads) -> Floats:
+    """The weight of the pairs ranked correctly: without each unit, and last with all."""
+    scores, positive, weights, units, unit_count = reads
     wins = placements(scores, positive, weights) * weights
-    total = wins[positive].sum()
-    positives = np.bincount(units, weights * positive, unit_count)
+    remaining = wins[positive].sum() - np.bincount(units, wins, unit_count + 1)
     negatives = np.bincount(units, weights * ~positive, unit_count)
-    remaining = total - np.bincount(units, wins, unit_count)
-    if (positives * negatives).any():
+    if negatives[units[positive]].any():
         # A pair within one patient was taken away twice. Ranking by patient, then score, gives
         # a positive case its own patient's negatives on top of all earlier patients'.
         ranks = np.unique(scores, return_inverse=True)[1]
         nested = placements((units * len(scores) + ranks).astype(float), positive, weights)
         within = nested - (np.cumsum(negatives) - negatives)[units]
-        remaining += np.bincount(units, within * weights * positive, unit_count)
-    pairs = (positives.sum() - positives) * (negatives.sum() - negatives)
-    return total / (positives.sum() * negatives.sum()), _jackknife(remaining, pairs)
+        remaining += np.bincount(units, within * weights * positive, unit_count + 1)
+    return np.asarray(remaining)
 
 
-def _jackknife(numerators: Floats, denominators: Floats | Indices) -> Floats:
+def ratio(numerators: Floats, denominators: Floats | Indices) -> Floats:
+    """NaN where nothing is left to divide by."""
+    return np.asarray(numerators / np.where(denominators > 0, denominators, np.nan))
+
+
+def jackknife(left_out: Floats) -> Floats:
     """Leave-one-out values, centred and scaled so that their dot products are covariances."""
-    if (denominators <= 0).any():
-        return np.full(len(numerators), np.nan)
-    left_out = numerators / denominators
     return np.asarray((left_out - left_out.mean()) * np.sqrt(1 - 1 / len(left_out)))

@@ -92,6 +92,15 @@ class Ratings:
         return np.unique(self.patients, return_inverse=True)[1]
 
     @property
+    def unit_count(self) -> int:
+        return int(self.units.max(initial=0)) + 1
+
+    @property
+    def cells(self) -> Floats:
+        """A row of values for each reader in each modality."""
+        return self.values.reshape(len(self.modalities) * len(self.readers), len(self.cases))
+
+    @property
     def clustered(self) -> bool:
         return self.patients is not None and len(np.unique(self.patients)) < len(self.cases)
 

@@ -22,7 +22,7 @@ def success_sums(ratings: Ratings) -> tuple[Floats, Floats]:
     A cell is a reader in a modality. The four sums take two pairs with both cases in common, the
     positive in common, the negative in common, and any two pairs.
     """
-    rows = ratings.values.reshape(-1, len(ratings.cases))
+    rows = ratings.cells
     read, positive = ~np.isnan(rows), ratings.truth
     wins = np.zeros(rows.shape)
     for cell, seen in enumerate(read):

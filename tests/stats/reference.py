@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mammoreader.stats import Ratings
+from mammoreader.stats import Mark, Marks, Ratings
 from mammoreader.tables.reading import read_table
 
 COLUMNS = ("reader", "modality", "case", "truth", "rating")
@@ -29,3 +29,25 @@ def assert_estimate(result, reference):
     for key in ("estimate", "se", "df", "ci_lower", "ci_upper", "t", "z", "p", "variance"):
         if key in reference:
             assert getattr(result, names.get(key, key)) == close(reference[key]), key
+
+
+def load_marks(shared_data, name):
+    lesions = {}
+    for row in read_table(shared_data / "stats" / f"{name}_truth.csv").records():
+        weights = lesions.setdefault(row["case"], {})
+        if row["lesion"] != "0":
+            weights[row["lesion"]] = float(row["weight"])
+    rows = read_table(shared_data / "stats" / f"{name}_marks.csv").records()
+    return Marks.from_marks(
+        lesions,
+        (
+            Mark(
+                row["reader"],
+                row["modality"],
+                row["case"],
+                None if row["lesion"] == "0" else row["lesion"],
+                float(row["rating"]),
+            )
+            for row in rows
+        ),
+    )

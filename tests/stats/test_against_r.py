@@ -3,8 +3,7 @@
 import pytest
 
 from mammoreader import stats
-from mammoreader.tables.reading import read_table
-from tests.stats.reference import assert_estimate, close, expected, load
+from tests.stats.reference import assert_estimate, close, expected, load, load_marks
 
 COMPARISONS = [
     "vandyke",
@@ -95,25 +94,7 @@ def test_u_statistic(shared_data, name, kind):
 
 @pytest.mark.parametrize("name", ["froc_tony", "froc_toy_unequal_weights"])
 def test_marks(shared_data, name):
-    lesions = {}
-    for row in read_table(shared_data / "stats" / f"{name}_truth.csv").records():
-        weights = lesions.setdefault(row["case"], {})
-        if row["lesion"] != "0":
-            weights[row["lesion"]] = float(row["weight"])
-    rows = read_table(shared_data / "stats" / f"{name}_marks.csv").records()
-    marks = stats.Marks.from_marks(
-        lesions,
-        (
-            stats.Mark(
-                row["reader"],
-                row["modality"],
-                row["case"],
-                None if row["lesion"] == "0" else row["lesion"],
-                float(row["rating"]),
-            )
-            for row in rows
-        ),
-    )
+    marks = load_marks(shared_data, name)
     reference = expected(shared_data, name)
     model = "random_readers_random_cases"
     assert_comparison(stats.mrmc(marks.wafroc()), reference["wafroc"], model)
