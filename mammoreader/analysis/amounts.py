@@ -6,21 +6,53 @@ from mammoreader.stats.inference import Estimate
 
 MEASURE_NAMES = {
     "auc": "AUC",
+    "empirical_auc": "empirical AUC",
+    "partial_auc": "partial AUC",
     "wafroc": "wAFROC area",
     "afroc": "AFROC area",
+    "wafroc1": "wAFROC1 area",
+    "afroc1": "AFROC1 area",
+    "lroc": "LROC area",
+    "pcl": "share correctly localised",
+    "lesion_sensitivity": "lesion sensitivity",
+    "false_marks": "number of false marks on a negative case",
     "accuracy": "accuracy",
     "balanced_accuracy": "balanced accuracy",
     "sensitivity": "sensitivity",
     "specificity": "specificity",
+    "decided_sensitivity": "sensitivity of the decisions",
+    "decided_specificity": "specificity of the decisions",
     "positive_rate": "share called positive",
     "mean": "rating",
     "agreement": "kappa",
     "seconds": "reading time",
+    "reading_time": "reading time",
+    "ppv": "positive predictive value",
+    "npv": "negative predictive value",
+    "recall_rate": "recall rate",
+    "detection_rate": "cancers detected in 1,000",
 }
-PERCENTAGES = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "positive_rate")
-BOUNDED = (*PERCENTAGES, "auc", "wafroc", "afroc")
-_RANGES = {"agreement": (-1.0, 1.0), "seconds": (0.0, math.inf)}
+PERCENTAGES = (
+    *("accuracy", "balanced_accuracy", "sensitivity", "specificity", "positive_rate", "pcl"),
+    *("decided_sensitivity", "decided_specificity", "lesion_sensitivity"),
+    *("ppv", "npv", "recall_rate"),
+)
+BOUNDED = (
+    *PERCENTAGES,
+    *("auc", "empirical_auc", "partial_auc", "lroc", "detection_rate"),
+    *("wafroc", "afroc", "wafroc1", "afroc1"),
+)
+_RANGES = {"agreement": (-1.0, 1.0), "seconds": (0.0, math.inf), "false_marks": (0.0, math.inf)}
+_DIGITS = {"seconds": 1, "mean": 2, "agreement": 2, "false_marks": 2, "npv": 2, "detection_rate": 1}
 NO_VALUE = "–"
+
+
+def natural(measure: str, value: float) -> float:
+    """In the unit that is shown. Reading time is held as the logarithm of its seconds, so this
+    gives a geometric mean or, of a difference, a ratio."""
+    if measure == "reading_time":
+        return math.exp(min(value, 50))
+    return value * (100 if measure in PERCENTAGES else 1000 if measure == "detection_rate" else 1)
 
 
 def amount(measure: str, value: float | None, difference: bool = False) -> str:
@@ -32,19 +64,20 @@ def amount(measure: str, value: float | None, difference: bool = False) -> str:
     elif not difference:
         low, high = _RANGES.get(measure, (value, value))
         value = min(max(value, low), high)
-    if measure in PERCENTAGES:
-        # The nudge rounds halves up, as readers of a paper expect: 61.25 is 61.3.
-        text = f"{100 * value * (1 + 1e-12):z.1f}" + ("" if difference else "%")
-    else:
-        digits = {"seconds": 1, "mean": 2, "agreement": 2}.get(measure, 3)
-        text = f"{value * (1 + 1e-12):z.{digits}f}"
-    return text.replace("-", "−")
+    digits = _DIGITS.get(measure, 1 if measure in PERCENTAGES else 3)
+    if measure == "reading_time":
+        digits = 2 if difference else 1
+    # The nudge rounds halves up, as readers of a paper expect: 61.25 is 61.3.
+    text = f"{natural(measure, value) * (1 + 1e-12):z.{digits}f}".replace("-", "−")
+    return text + ("%" if measure in PERCENTAGES and not difference else "")
 
 
 def gap(measure: str, value: float) -> str:
     """A difference with its unit."""
     if measure in PERCENTAGES:
         return f"{amount(measure, value, True).removesuffix('.0')} percentage points"
+    if measure == "reading_time":
+        return level(math.expm1(value))
     return amount(measure, value, True)
 
 

@@ -5,15 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mammoreader.analysis.data import ReaderData
+from mammoreader.analysis.headline import measured
 from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.stats.inference import Estimate
-from mammoreader.stats.orh import mrmc
 from mammoreader.stats.roc import auc
 
 
 @dataclass(frozen=True)
 class ModelComparison:
-    """`difference` is the model's AUC minus the readers' mean, on the cases that both scored."""
+    """`difference` is the model's AUC minus the readers' mean, on the cases that both scored.
+
+    `result` is the same difference with the interval that RJafroc gives.
+    """
 
     model: str
     modality: str
@@ -21,6 +24,7 @@ class ModelComparison:
     model_auc: Estimate
     readers_auc: Estimate
     difference: Estimate
+    result: Estimate
 
 
 @dataclass(frozen=True)
@@ -36,23 +40,19 @@ class Changes:
 
 def model_comparisons(data: ReaderData, plan: AnalysisPlan) -> list[ModelComparison]:
     found = []
-    data = data.with_truth()
-    for model, scores in data.model_scores.items():
+    data, plan = data.with_truth(), replace(plan.of_measure("auc"), method="jackknife")
+    for model, scores in data.models.items():
         scored = ~np.isnan(scores)
-        ratings, scores = data.ratings.of_cases(scored), scores[scored]
-        if ratings.truth.all() or not ratings.truth.any():
+        part = data.of_cases(scored)
+        ratings = part.ratings
+        if ratings.truth.all() or not ratings.truth.any() or model in ratings.modalities:
             continue
-        alone = auc(ratings.truth, scores, plan.alpha, ratings.patients)
-        for modality, values in zip(ratings.modalities, ratings.values, strict=True):
-            # The model stands as a modality in which every reader gives the model's score.
-            both = np.stack([np.where(np.isnan(values), np.nan, scores), values])
-            result = mrmc(
-                replace(ratings, modalities=("model", "readers"), values=both),
-                readers_random=plan.fixed != "readers",
-                alpha=plan.alpha,
-            )
-            readers, difference = result.per_modality["readers"], result.differences[0].result
-            found.append(ModelComparison(model, modality, len(scores), alone, readers, difference))
+        alone = auc(ratings.truth, scores[scored], plan.alpha, ratings.patients)
+        both = measured(part.with_model(model), plan)
+        for modality in ratings.modalities:
+            readers, pair = both.headline([modality]), (model, modality)
+            gaps = both.headline(pair), both.result.of(pair)
+            found.append(ModelComparison(model, modality, int(scored.sum()), alone, readers, *gaps))
     return found
 
 

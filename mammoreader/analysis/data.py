@@ -9,6 +9,7 @@ import numpy as np
 from mammoreader.stats.marks import Marks
 from mammoreader.stats.ratings import Flags, Floats, Ratings
 from mammoreader.study.designs import DIAGNOSTIC, Design
+from mammoreader.study.measures import MODEL
 
 if TYPE_CHECKING:
     from mammoreader.study.results import StudyResults
@@ -18,7 +19,9 @@ if TYPE_CHECKING:
 class ReaderData:
     """`ratings`, `decisions` and `seconds` share their axes; `covariates` has a text a case.
 
-    `model_scores` holds each model's score for each case, NaN where it has none.
+    `model_scores` holds each model's score for each case, NaN where it has none. `declined` is 1
+    where a reader could not assess a case, 0 where they answered, and NaN where it was not put to
+    them. `localised` is 1 where a read points to the lesion. `traits` has a text a reader.
     """
 
     title: str
@@ -33,6 +36,12 @@ class ReaderData:
     study: "StudyResults | None" = None
     hashes: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    declined: Ratings | None = None
+    localised: Ratings | None = None
+    traits: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    rated_by_marks: bool = False
+    usual: Mapping[str, str] = field(default_factory=dict)
+    """The options that suit a table like this one, where the user gives none."""
 
     @property
     def counted_by_class(self) -> bool:
@@ -86,7 +95,40 @@ class ReaderData:
     def with_reader_names(self, names: Mapping[str, str]) -> Self:
         readers = tuple(names[reader] for reader in self.ratings.readers)
         renamed = self._each(lambda ratings: replace(ratings, readers=readers))
-        return replace(renamed, marks=self.marks and self.marks.with_reader_names(names))
+        traits = {
+            trait: {names[reader]: text for reader, text in texts.items()}
+            for trait, texts in self.traits.items()
+        }
+        marks = self.marks and self.marks.with_reader_names(names)
+        return replace(renamed, marks=marks, traits=traits)
+
+    @property
+    def models(self) -> dict[str, Floats]:
+        """Each distinct model's scores, by the name that stands for it in a comparison."""
+        distinct = {scores.tobytes(): name for name, scores in self.model_scores.items()}
+        return {
+            MODEL if len(distinct) == 1 else f"{MODEL} of {name}": self.model_scores[name]
+            for name in distinct.values()
+        }
+
+    def with_model(self, name: str, threshold: float | None = None) -> Self:
+        """With a model as one more modality, which it alone reads."""
+        scores = self.models[name]
+        reader = f"the {name}" if name in self.ratings.readers else name
+
+        def widened(ratings: Ratings) -> Ratings:
+            values = np.pad(ratings.values, ((0, 1), (0, 1), (0, 0)), constant_values=np.nan)
+            axes = {"modalities": (*ratings.modalities, name), "readers": (*ratings.readers, reader)}
+            return Ratings(**{**vars(ratings), **axes, "values": values})
+
+        unread = self.ratings.with_values(np.full(self.ratings.values.shape, np.nan))
+        wide = replace(self, declined=self.declined or unread)._each(widened)
+        wide.ratings.values[-1, -1] = scores
+        if wide.declined:
+            wide.declined.values[-1, -1] = np.isnan(scores)
+        if wide.decisions and threshold is not None:
+            wide.decisions.values[-1, -1] = wide.ratings.decisions(threshold).values[-1, -1]
+        return replace(wide, marks=None, localised=None, model_scores={})
 
     def _each(self, change: Callable[[Ratings], Ratings]) -> Self:
         return replace(
@@ -94,4 +136,6 @@ class ReaderData:
             ratings=change(self.ratings),
             decisions=self.decisions and change(self.decisions),
             seconds=self.seconds and change(self.seconds),
+            declined=self.declined and change(self.declined),
+            localised=self.localised and change(self.localised),
         )

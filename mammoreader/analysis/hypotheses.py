@@ -1,22 +1,23 @@
-"""The primary test, and the secondary tests corrected for their number."""
+"""An endpoint's test, and the secondary tests corrected for their number."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
-from mammoreader.analysis.measures import CHANCE
-from mammoreader.analysis.plan import AnalysisPlan
-from mammoreader.stats.inference import Estimate, Verdict, holm, judge
+from mammoreader.analysis.headline import Measured
+from mammoreader.stats.inference import Estimate, Verdict, holm, judge, weigh
 from mammoreader.stats.orh import Mrmc, Omnibus
+from mammoreader.study.measures import LOWER_IS_BETTER
 
-NOTABLY_WIDER = 1.1
+_DESCRIBED_ONLY = ("positive_rate", "afroc", "seconds", "empirical_auc")
 
 
 @dataclass(frozen=True)
 class HypothesisTest:
     """A modality against a null value, two modalities (first minus second), or all of them.
 
-    `verdict` is None where there is no value to test against. `case_floor` is the same test with
-    readers fixed, where that is notably stricter; `overruled` says that it alone failed.
+    `headline` and `verdict` are what is shown, and agree with each other. `result`, `standard` and
+    `omnibus` are the plain Obuchowski-Rockette analysis, as the R tools give it. `verdict` is None
+    where there is no value to test against.
     """
 
     measure: str
@@ -25,73 +26,76 @@ class HypothesisTest:
     verdict: Verdict | None
     omnibus: Omnibus | None = None
     p_holm: float | None = None
-    case_floor: Verdict | None = None
-    overruled: bool = False
+    headline: Estimate = Estimate(None)  # noqa: RUF009  (frozen)
+    standard: Verdict | None = None
+    permutation: bool = False
+
+    @property
+    def shown(self) -> bool:
+        return bool(self.verdict and self.verdict.shown)
 
 
-def planned_test(plan: AnalysisPlan, result: Mrmc) -> HypothesisTest:
-    names = plan.compare or tuple(result.per_modality)
-    null = 0.0 if len(names) > 1 else null_value(plan)
+def planned_test(found: Measured, modalities: tuple[str, ...] = ()) -> HypothesisTest:
+    plan, result = found.plan, found.result
+    names = modalities or plan.compare or tuple(result.per_modality)
     if len(names) > 2:
         own = _all_equal(result, plan.alpha)
-        finding = HypothesisTest(plan.measure, names, Estimate(None), own, result.test)
-        fixed = result.fixed_readers and _all_equal(result.fixed_readers, plan.alpha)
-        return _held_to(finding, fixed if fixed and own.shown and not fixed.shown else None)
+        fixed = _all_equal(result.fixed_readers or result, plan.alpha)
+        stricter = max(own, fixed, key=lambda verdict: verdict.p or 0)
+        return HypothesisTest(
+            plan.measure, names, Estimate(None), stricter, result.test, standard=own
+        )
+    finding = HypothesisTest(
+        plan.measure,
+        names,
+        result.of(names),
+        None,
+        headline=found.headline(names),
+        permutation=found.shuffles is not None,
+    )
+    null = 0.0 if len(names) > 1 else plan.null_value
     if null is None:
-        return HypothesisTest(plan.measure, names, result.of(names), None)
-
-    def verdict(estimate: Estimate) -> Verdict:
-        return judge(estimate, plan.hypothesis, null, plan.margin, plan.alpha)
-
-    finding = HypothesisTest(plan.measure, names, result.of(names), verdict(result.of(names)))
-    floor = result.case_floor(names)
-    held = _held_to(finding, verdict(floor) if floor else None)
-    return held if held.overruled or result.case_floor(names, NOTABLY_WIDER) else finding
+        return finding
+    asked = plan.hypothesis, null, plan.margin_value, plan.alpha, plan.measure in LOWER_IS_BETTER
+    standard = judge(finding.result, *asked)
+    verdict = replace(weigh(found.evidence(names), *asked), statistic=standard.statistic)
+    return replace(finding, verdict=verdict, standard=standard)
 
 
 def _all_equal(result: Mrmc, alpha: float) -> Verdict:
-    adjusted = holm([pair.result.p for pair in result.differences])
-    p = result.test.p if result.test else min((p for p in adjusted if p is not None), default=None)
+    p = result.test.p if result.test else least_p([pair.result.p for pair in result.differences])
     return Verdict("difference", 0.0, None, p is not None and p < alpha, p)
 
 
-def _held_to(finding: HypothesisTest, floor: Verdict | None) -> HypothesisTest:
-    """What is not shown even for these readers is not claimed for readers in general."""
-    if floor is None or finding.verdict is None:
-        return finding
-    verdict = replace(finding.verdict, shown=finding.verdict.shown and floor.shown)
-    overruled = verdict != finding.verdict
-    return replace(finding, verdict=verdict, case_floor=floor, overruled=overruled)
-
-
-def null_value(plan: AnalysisPlan) -> float | None:
-    return CHANCE.get(plan.measure) if plan.null is None else plan.null
+def least_p(p_values: list[float | None]) -> float | None:
+    """The p-value for any of these differences being real."""
+    return min((p for p in holm(p_values) if p is not None), default=None)
 
 
 def secondary_tests(
-    plan: AnalysisPlan, measures: Mapping[str, Mrmc], against_chance: tuple[str, ...]
+    measures: Mapping[str, Measured],
+    against_chance: Collection[str],
+    planned: Collection[tuple[str, frozenset[str]]],
+    alpha: float,
 ) -> list[HypothesisTest]:
-    """Every other comparison, two-sided, with Holm's correction over all of them."""
+    """Every comparison that is not `planned`, two-sided, with Holm's correction over them all."""
     findings = []
-    for measure, result in measures.items():
-        if measure in ("positive_rate", "afroc") and measure != plan.measure:
-            continue
-        names = tuple(result.per_modality)
-        if len(names) == 1 and measure in against_chance and measure != plan.measure:
-            mean = result.per_modality[names[0]]
-            verdict = judge(mean, "difference", CHANCE[measure], alpha=plan.alpha)
-            findings.append(HypothesisTest(measure, names, mean, verdict))
-        for pair in result.differences:
-            order = (pair.first, pair.second)
-            if plan.compare and set(order) == set(plan.compare):
-                if measure == plan.measure:
-                    continue
-                order = plan.compare
-            difference = result.difference(*order)
-            verdict = judge(difference, "difference", alpha=plan.alpha)
-            findings.append(HypothesisTest(measure, order, difference, verdict))
+    for measure, found in measures.items():
+        compare, names = found.plan.compare, tuple(found.result.per_modality)
+        two_sided = replace(found, plan=replace(found.plan, hypothesis="difference", margin=None))
+        tests: list[tuple[str, ...]] = [
+            compare if compare == (pair.second, pair.first) else (pair.first, pair.second)
+            for pair in found.result.differences
+            if pair.result.estimate is not None
+        ]
+        tests += [names] if len(names) == 1 and measure in against_chance else []
+        findings += [
+            replace(planned_test(two_sided, test), measure=measure)
+            for test in tests
+            if (measure, frozenset(test)) not in planned and measure not in _DESCRIBED_ONLY
+        ]
     adjusted = holm([finding.verdict.p if finding.verdict else None for finding in findings])
-    return [_corrected(*pair, plan.alpha) for pair in zip(findings, adjusted, strict=True)]
+    return [_corrected(*pair, alpha) for pair in zip(findings, adjusted, strict=True)]
 
 
 def _corrected(finding: HypothesisTest, p: float | None, alpha: float) -> HypothesisTest:

@@ -7,106 +7,170 @@ import numpy as np
 
 from mammoreader.analysis.answers import most_misjudged, tallies
 from mammoreader.analysis.assistance import changes, model_comparisons
-from mammoreader.analysis.conclusion import conclusion, statement
+from mammoreader.analysis.conclusion import conclusion, joint_statement
 from mammoreader.analysis.consistency import agreements, repeatability
+from mammoreader.analysis.curves import curves
 from mammoreader.analysis.data import ReaderData
-from mammoreader.analysis.hypotheses import null_value, planned_test, secondary_tests
-from mammoreader.analysis.measures import (
-    CHANCE,
-    available_measures,
-    chance_accuracy,
-    estimate_measure,
-)
+from mammoreader.analysis.double_reading import double_reading
+from mammoreader.analysis.endpoints import EndpointResult, endpoint_results, prepared
+from mammoreader.analysis.headline import Measured, measured
+from mammoreader.analysis.hypotheses import secondary_tests
+from mammoreader.analysis.measures import available_measures, chance_accuracy, measure_name
+from mammoreader.analysis.missing import missing_note, missing_reads, used_reads
 from mammoreader.analysis.plan import AnalysisPlan
+from mammoreader.analysis.prevalence import at_prevalence
+from mammoreader.analysis.reader_groups import reader_groups
 from mammoreader.analysis.readers import Confusion, confusion, reader_results
 from mammoreader.analysis.results import Analysis, Counts, PostHoc
 from mammoreader.analysis.subgroups import subgroups
-from mammoreader.errors import UserError
 from mammoreader.phrases import listed
+from mammoreader.study.measures import CHANCE
+
+# What a plain measure is called where the primary one, read off a curve, has its name.
+_DISPLACED = {
+    "auc": "empirical_auc",
+    "sensitivity": "decided_sensitivity",
+    "specificity": "decided_specificity",
+}
+_EXPLORATORY = ("prevalence", "double_reading", "triage", "experience_years", "model_threshold")
 
 
 def run_analysis(
     data: ReaderData, plan: AnalysisPlan, post_hoc: AnalysisPlan | None = None
 ) -> Analysis:
     """Analyse as planned. A `post_hoc` plan is reported beside the conclusion, never in it."""
-    everyone = data.decided_at(plan.threshold)
-    pooled = everyone.analysed()
-    plan = _settled(plan, pooled)
+    everyone, settled = prepared(data, plan)
+    people = data.decided_at(plan.threshold).analysed()
     study = data.study
     statuses = study.readers if study else ()
     unfinished = [
         status.name for status in statuses if not status.finished and not status.withdrawn
     ]
+    missing = missing_reads(everyone.analysed(), settled)
     analysis = Analysis(
         "",
         data.design.name,
         bool(study and study.protocol.practice),
         unfinished,
-        plan,
-        _counts(pooled),
+        settled,
+        _counts(people, settled),
         reader_results(everyone, plan.alpha),
         everyone,
-        [*data.notes, *_unfinished_note(unfinished, bool(data.left_out))],
+        [
+            *data.notes,
+            *_unfinished_note(unfinished, bool(data.left_out)),
+            *missing_note(everyone, missing),
+        ],
+        missing=missing,
     )
     if analysis.counts.reads:
-        analysis = _with_tests(analysis, pooled)
+        analysis = _with_tests(analysis, endpoint_results(data, plan))
+        analysis = _with_details(analysis, people)
         if post_hoc is not None:
-            analysis = replace(analysis, post_hoc=_post_hoc(data, post_hoc))
+            analysis = _with_post_hoc(analysis, data, post_hoc)
     return replace(analysis, conclusion=conclusion(analysis))
 
 
-def _with_tests(analysis: Analysis, data: ReaderData) -> Analysis:
-    plan, study = analysis.plan, data.study
-    tested = ("auc", chance_accuracy(data))
-    names = [plan.measure, *available_measures(data)]
-    names += ["seconds"] if data.seconds is not None else []
-    nulls = {name: CHANCE[name] for name in tested} | {plan.measure: null_value(plan)}
-    measures = {
-        name: estimate_measure(data, name, plan, nulls.get(name)) for name in dict.fromkeys(names)
+def _with_tests(analysis: Analysis, endpoints: Sequence[EndpointResult]) -> Analysis:
+    data, plan, primary = analysis.data.analysed(), analysis.plan, endpoints[0]
+    tested = ("auc", chance_accuracy(data, plan))
+    names = available_measures(data, plan)
+    names += ["seconds", "reading_time"] if data.seconds is not None else []
+    measures = {plan.measure: Measured(plan, primary.measure)}
+    for name in names:
+        key = _DISPLACED.get(name, name) if name == plan.measure and plan.on_curve else name
+        if key not in measures:
+            own = plan.of_measure(name)
+            if name not in tested:
+                own = replace(own, test=AnalysisPlan.test)
+            measures[key] = measured(data, own, CHANCE[name] if name in tested else None)
+    planned = {
+        (each.plan.measure, frozenset(each.finding.modalities))
+        for each in endpoints
+        if each is primary or not each.plan.on_curve
     }
-    notes = [*analysis.notes, *measures[plan.measure].notes]
+    headlines = {name: found.headlines() for name, found in measures.items()}
+    return replace(
+        analysis,
+        notes=[*analysis.notes, *_endpoint_notes(endpoints, tested)],
+        primary=primary.finding,
+        endpoints=endpoints,
+        secondary=secondary_tests(measures, tested, planned, plan.alpha),
+        measures={name: found.result for name, found in measures.items()},
+        headlines=headlines | {plan.measure: primary.headlines},
+        names={
+            name: measure_name(data, found.plan)
+            for name, found in measures.items()
+            if name not in _DISPLACED.values()
+        },
+    )
+
+
+def _with_details(analysis: Analysis, people: ReaderData) -> Analysis:
+    data, plan, study = analysis.data.analysed(), analysis.plan, people.study
+    return replace(
+        analysis,
+        confusion=_pooled_confusion(data),
+        agreement=agreements(people, plan.alpha),
+        repeats=repeatability(study, plan.alpha) if study else (),
+        subgroups=subgroups(data, plan),
+        reader_groups=reader_groups(data, plan),
+        models=model_comparisons(people, plan),
+        changes=changes(data, plan.compare) if plan.compare and study else (),
+        most_misjudged=most_misjudged(people),
+        tallies=tallies(study, people.ratings.readers) if study else (),
+        curves=curves(data, [each.plan for each in analysis.endpoints]),
+        at_prevalence=at_prevalence(data, plan),
+        double_reading=double_reading(people, plan),
+    )
+
+
+def _with_post_hoc(analysis: Analysis, data: ReaderData, plan: AnalysisPlan) -> Analysis:
+    """Its exploratory tables and its curves take their places beside the planned ones."""
+    own, settled = prepared(data, plan)
+    own, planned = own.analysed(), analysis.plan
+    extras = {name: getattr(planned, name) for name in _EXPLORATORY}
+    later = curves(own, [settled, *map(settled.further, (*plan.also, *plan.then))])
+    analysis = replace(
+        analysis,
+        curves={**later, **analysis.curves},
+        at_prevalence=at_prevalence(own, settled),
+        double_reading=double_reading(data.decided_at(plan.threshold).analysed(), settled),
+        reader_groups=reader_groups(
+            analysis.data.analysed(), replace(planned, experience_years=plan.experience_years)
+        ),
+    )
+    if replace(settled, **extras) == replace(planned, also=(), then=()):
+        return analysis
+    first, *_ = endpoints = endpoint_results(data, plan)
+    statement = f"Post hoc: {joint_statement(endpoints)}"
+    return replace(
+        analysis, post_hoc=PostHoc(first.plan, first.finding, first.measure, statement, endpoints)
+    )
+
+
+def _endpoint_notes(endpoints: Sequence[EndpointResult], tested: Sequence[str]) -> list[str]:
+    plan, finding = endpoints[0].plan, endpoints[0].finding
+    notes = [*dict.fromkeys(note for each in endpoints for note in each.measure.notes)]
+    for each in endpoints:
+        if (strict := each.intention_to_diagnose) and not strict.overturns:
+            notes.append(f"Intention to diagnose, for the {each.name}: {strict.statement}.")
     if plan.measure == "balanced_accuracy" and plan.measure in tested:
         notes.append(
             "The two classes were not read in equal numbers, so the test is of balanced accuracy "
             "(the mean of sensitivity and specificity), which a guessing habit cannot raise."
         )
-    return replace(
-        analysis,
-        notes=notes,
-        primary=planned_test(plan, measures[plan.measure]),
-        secondary=secondary_tests(plan, measures, tested),
-        measures=measures,
-        confusion=_pooled_confusion(data),
-        agreement=agreements(data, plan.alpha),
-        repeats=repeatability(study, plan.alpha) if study else (),
-        subgroups=subgroups(data, plan),
-        models=model_comparisons(data, plan),
-        changes=changes(data, plan.compare) if plan.compare and study else (),
-        most_misjudged=most_misjudged(data),
-        tallies=tallies(study, data.ratings.readers) if study else (),
-    )
+    shuffles = plan.test == "permutation" and plan.permutable
+    if shuffles and not finding.permutation and finding.result.estimate is not None:
+        notes.append(
+            "A patient has cases of both classes, so the truth cannot be shuffled. The test is "
+            "Obuchowski and Rockette’s."
+        )
+    return notes
 
 
-def _post_hoc(data: ReaderData, plan: AnalysisPlan) -> PostHoc:
-    data = data.decided_at(plan.threshold).analysed()
-    plan = _settled(plan, data)
-    result = estimate_measure(data, plan.measure, plan, null_value(plan))
-    finding = planned_test(plan, result)
-    return PostHoc(plan, finding, result, f"Post hoc: {statement(finding, plan, data, result)}")
-
-
-def _settled(plan: AnalysisPlan, data: ReaderData) -> AnalysisPlan:
-    plan = plan.resolved(data.ratings.modalities)
-    if plan.hypothesis != "difference" and not plan.compare and null_value(plan) is None:
-        raise UserError(f"A test of {plan.hypothesis} needs a value to test against: give --null.")
-    if plan.measure == "accuracy" and plan.null is None and len(data.ratings.modalities) == 1:
-        return replace(plan, measure=chance_accuracy(data))
-    return plan
-
-
-def _counts(data: ReaderData) -> Counts:
-    ratings = data.ratings
-    read = ratings.read if data.decisions is None else ratings.read | data.decisions.read
+def _counts(data: ReaderData, plan: AnalysisPlan) -> Counts:
+    ratings, read = data.ratings, used_reads(data, plan)
     cases = read.any(axis=(0, 1))
     truth = ratings.truth[cases & data.truth_known]
     return Counts(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +11,11 @@ from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.phrases import counted
 from mammoreader.stats.marks import Mark, Marks
 from mammoreader.stats.ratings import Ratings
+from mammoreader.study.endpoint import EndpointQuestion
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.results import CaseFacts, Read, StudyResults
+
+_TRAITS = {"years": "years of experience", "mammograms_a_year": "mammograms a year", "role": "role"}
 
 
 def study_data(study: StudyResults) -> ReaderData:
@@ -19,7 +23,7 @@ def study_data(study: StudyResults) -> ReaderData:
     cases = sorted((case for case in study.cases if not case.withdrawn), key=lambda c: c.number)
     modalities = [modality.name for modality in protocol.modalities]
     readers = [reader.name for reader in study.readers if not reader.withdrawn]
-    reads = [read for read in study.reads if not read.repeat and not read.cannot_assess]
+    reads = [read for read in study.reads if not read.repeat]
     patients = np.array([case.patient for case in cases], dtype=np.intp)
     empty = Ratings(
         tuple(modalities),
@@ -40,10 +44,15 @@ def study_data(study: StudyResults) -> ReaderData:
         array[cells] = np.array(values, dtype=float)
         return empty.with_values(array)
 
+    def assessed(values: Sequence[float | None]) -> Ratings:
+        pairs = zip(reads, values, strict=True)
+        return filled([None if read.cannot_assess else value for read, value in pairs])
+
     covariates = dict.fromkeys(name for case in cases for name in case.covariates)
     models = dict.fromkeys(name for case in cases for name in case.model_scores)
     has_decision = bool(protocol.endpoint.decision)
-    marks = _marks(protocol, cases, reads, empty)
+    marks = _marks(protocol, cases, [read for read in reads if not read.cannot_assess], empty)
+    seconds = whole_seconds(study)
     notes = []
     if marks and (unlocated := sum(case.truth == 1 and not case.lesions for case in cases)):
         notes.append(
@@ -60,8 +69,8 @@ def study_data(study: StudyResults) -> ReaderData:
         protocol.title,
         filled([rating_of(read, protocol) for read in reads]),
         np.array([case.truth is not None for case in cases], dtype=bool),
-        decisions=filled([read.decision for read in reads]) if has_decision else None,
-        seconds=filled([read.seconds for read in reads]),
+        decisions=assessed([read.decision for read in reads]) if has_decision else None,
+        seconds=assessed([seconds[read.reader, read.modality, read.case, 0] for read in reads]),
         marks=marks,
         covariates={name: [_covariate(case, name) for case in cases] for name in covariates},
         model_scores={
@@ -72,21 +81,41 @@ def study_data(study: StudyResults) -> ReaderData:
         study=study,
         hashes=study.hashes,
         notes=notes,
+        declined=filled([read.cannot_assess for read in reads]),
+        traits={
+            trait: {each.name: _text(each.experience.get(key)) for each in study.readers}
+            for key, trait in _TRAITS.items()
+        },
+        rated_by_marks=not (protocol.endpoint.rating or has_decision),
     )
 
 
 def study_plan(protocol: Protocol) -> AnalysisPlan:
     endpoint = protocol.endpoint
-    compare = (endpoint.compare[0], endpoint.compare[1]) if endpoint.compare else None
-    at_chance = endpoint.null == 0.5 and endpoint.measure in ("auc", "accuracy")
+    shared = ("alpha", "test", "scale", "model_threshold", "prevalence", "double_reading")
     return AnalysisPlan(
-        measure=endpoint.measure,
-        hypothesis=endpoint.hypothesis,
-        alpha=endpoint.alpha,
-        margin=endpoint.margin or None,
-        null=None if at_chance else endpoint.null,
-        compare=compare,
+        **_question(endpoint),
+        **{name: getattr(endpoint, name) for name in (*shared, "triage", "experience_years")},
+        also=tuple(map(_question, endpoint.also)),
+        then=tuple(map(_question, endpoint.then)),
     )
+
+
+def _question(asked: EndpointQuestion) -> dict[str, Any]:
+    names = ("measure", "hypothesis", "specificity", "sensitivity", "fit")
+    keys = {name: getattr(asked, name) for name in names}
+    keys |= {"margin": asked.margin or None, "null": asked.stated_null}
+    return keys | ({"compare": asked.compare} if asked.compare else {})
+
+
+def whole_seconds(study: StudyResults) -> dict[tuple[str, str, int, int], float]:
+    """By reader, modality, case and repeat. A second look counts with the look before it."""
+    own = {(each.reader, each.modality, each.case, each.repeat): each.seconds for each in study.reads}
+    for modality in (each for each in study.protocol.modalities if each.follows):
+        for reader, name, case, repeat in own:
+            if name == modality.name:
+                own[reader, name, case, repeat] += own.get((reader, modality.follows, case, repeat), 0)
+    return own
 
 
 def rating_of(read: Read, protocol: Protocol) -> float | None:
@@ -97,6 +126,10 @@ def rating_of(read: Read, protocol: Protocol) -> float | None:
         return read.rating
     floors = [question.minimum - 1 for question in protocol.questions if question.kind == "marks"]
     return max((mark.rating for mark in read.marks), default=floors[0] if floors else None)
+
+
+def _text(value: object) -> str:
+    return "" if value is None else str(value)
 
 
 def _covariate(case: CaseFacts, name: str) -> str:

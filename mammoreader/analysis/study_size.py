@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, cast
 from mammoreader.analysis.amounts import MEASURE_NAMES, amount
 from mammoreader.analysis.data import ReaderData
 from mammoreader.analysis.measures import measure_values
+from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.analysis.power_statement import power_statement
 from mammoreader.errors import UserError
 from mammoreader.phrases import counted
@@ -89,7 +90,7 @@ def size_study(
         )
         usual = (len(data.ratings.readers), len(data.ratings.cases))
         modalities = len(data.ratings.modalities)
-        variability = Variability.from_pilot(*measure_values(data, measure), cases=usual[1])
+        variability = Variability.from_pilot(*measure_values(data, AnalysisPlan(measure)), cases=usual[1])
         basis = (
             f"From a pilot of {counted(usual[0], 'reader')} and {counted(usual[1], 'case')}, with "
             "the same mix of cases. A small pilot's variances are themselves uncertain."

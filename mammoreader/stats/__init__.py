@@ -12,6 +12,7 @@ from mammoreader.stats.curve_index import CurveIndex
 from mammoreader.stats.inference import Estimate, Verdict, holm, judge
 from mammoreader.stats.marks import Mark, Marks, lroc
 from mammoreader.stats.orh import Mrmc, mrmc
+from mammoreader.stats.permutation import permutation_test
 from mammoreader.stats.ratings import Ratings
 from mammoreader.stats.roc import auc, roc_curve
 from mammoreader.stats.sample_size import Goal, Variability, cases_needed, detectable_effect, power
@@ -40,6 +41,7 @@ __all__ = [
     "judge",
     "lroc",
     "mrmc",
+    "permutation_test",
     "power",
     "proportion",
     "roc_curve",

@@ -67,6 +67,22 @@ def clopper_pearson(successes: float, trials: float, alpha: float = 0.05) -> tup
     return float(low), float(high)
 
 
+@dataclass(frozen=True)
+class ExactShare:
+    """The evidence of independent trials, whose interval is Clopper and Pearson's."""
+
+    successes: int
+    trials: int
+
+    def tails(self, value: float) -> tuple[float, float]:
+        share, failures = min(max(value, 0), 1), self.trials - self.successes
+        above = special.bdtr(failures, self.trials, 1 - share)
+        return float(above), float(special.bdtr(self.successes, self.trials, share))
+
+    def interval(self, level: float) -> tuple[float, float]:
+        return clopper_pearson(self.successes, self.trials, 1 - level)
+
+
 def wilson(successes: int, trials: int, alpha: float = 0.05) -> tuple[float, float]:
     z = quantile(1 - alpha / 2)
     centre = (successes + z * z / 2) / (trials + z * z)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, Protocol, Self
 
 from scipy import special
 
@@ -96,39 +96,111 @@ def infer(
     return replace(result, statistic=statistic, p=2 * upper_tail(abs(statistic), df))
 
 
+class Evidence(Protocol):
+    """What the data say of each possible value. Its tests and its intervals always agree."""
+
+    def tails(self, value: float) -> tuple[float, float]:
+        """The one-sided p-values for the truth lying above this value, and below it."""
+
+    def interval(self, level: float) -> tuple[float, float]: ...
+
+
+@dataclass(frozen=True)
+class Student:
+    """An estimate with its standard error; given a `top`, on the logit scale from 0 to there."""
+
+    estimate: float
+    se: float
+    df: float | None = None
+    top: float | None = None
+
+    def tails(self, value: float) -> tuple[float, float]:
+        statistic = (self._scaled(self.estimate) - self._scaled(value)) / self._error
+        return upper_tail(statistic, self.df), upper_tail(-statistic, self.df)
+
+    def interval(self, level: float) -> tuple[float, float]:
+        centre, reach = self._scaled(self.estimate), quantile((1 + level) / 2, self.df) * self._error
+        if self.top is None:
+            return centre - reach, centre + reach
+        low, high = self.top * special.expit([centre - reach, centre + reach])
+        return float(low), float(high)
+
+    @property
+    def _error(self) -> float:
+        if self.top is None:
+            return self.se
+        return self.se * self.top / (self.estimate * (self.top - self.estimate))
+
+    def _scaled(self, value: float) -> float:
+        if self.top is None:
+            return value
+        return float(special.logit(min(max(value / self.top, 0), 1)))
+
+
+@dataclass(frozen=True)
+class Widest:
+    """Rejects only what every part rejects, so its interval spans all of theirs."""
+
+    parts: Sequence[Evidence]
+
+    def tails(self, value: float) -> tuple[float, float]:
+        above, below = zip(*(part.tails(value) for part in self.parts), strict=True)
+        return max(above), max(below)
+
+    def interval(self, level: float) -> tuple[float, float]:
+        lows, highs = zip(*(part.interval(level) for part in self.parts), strict=True)
+        return min(lows), max(highs)
+
+
 def judge(
     result: Estimate,
     hypothesis: Hypothesis,
     null: float = 0.0,
     margin: float | None = None,
     alpha: float = 0.05,
+    lower_is_better: bool = False,
 ) -> Verdict:
-    """Test a hypothesis about `result`, where higher is better.
+    """Test a hypothesis about `result` with its own standard error, as `weigh` does."""
+    if result.estimate is None or result.se is None:
+        return weigh(None, hypothesis, null, margin)
+    evidence = Student(result.estimate, result.se, result.df)
+    offset = result.estimate - null
+    if hypothesis == "equivalence":
+        offset = (margin or 0) - abs(offset)
+    elif hypothesis == "non-inferiority":
+        offset = (margin or 0) + (-offset if lower_is_better else offset)
+    verdict = weigh(evidence, hypothesis, null, margin, alpha, lower_is_better)
+    return replace(verdict, statistic=offset / result.se)
 
-    Alpha is two-sided, so superiority and non-inferiority rest on the lower end of the 1 - alpha
+
+def weigh(
+    evidence: Evidence | None,
+    hypothesis: Hypothesis,
+    null: float = 0.0,
+    margin: float | None = None,
+    alpha: float = 0.05,
+    lower_is_better: bool = False,
+) -> Verdict:
+    """Alpha is two-sided, so superiority and non-inferiority rest on one end of the 1 - alpha
     interval. Equivalence is two one-sided tests at alpha, which is the 1 - 2 alpha interval.
     """
     if hypothesis in ("non-inferiority", "equivalence") and not (margin and 0 < margin < math.inf):
         raise UserError(f"A test of {hypothesis} needs a positive margin, such as 0.05.")
-    if result.estimate is None or result.se is None:
+    if evidence is None:
         return Verdict(hypothesis, null, margin, shown=False)
-    offset, se, df = result.estimate - null, result.se, result.df
-    level = 1 - alpha
+    level, room = 1 - alpha, margin or 0
+    not_lower, not_higher = evidence.tails(null - room)[0], evidence.tails(null + room)[1]
     if hypothesis == "equivalence":
-        statistic = ((margin or 0) - abs(offset)) / se
-        p = upper_tail(statistic, df)
+        p = max(not_lower, not_higher)
         shown, level = p < alpha, 1 - 2 * alpha
     elif hypothesis == "non-inferiority":
-        statistic = (offset + (margin or 0)) / se
-        p = upper_tail(statistic, df)
+        p = not_higher if lower_is_better else not_lower
         shown = p < alpha / 2
     else:
-        statistic = offset / se
-        p = 2 * upper_tail(abs(statistic), df)
-        shown = p < alpha and (hypothesis == "difference" or offset > 0)
-    reach = quantile((1 + level) / 2, df) * se
-    low, high = result.estimate - reach, result.estimate + reach
-    return Verdict(hypothesis, null, margin, shown, p, level, low, high, statistic)
+        above, below = evidence.tails(null)
+        p = min(2 * min(above, below), 1.0)
+        shown = p < alpha and (hypothesis == "difference" or (below < above) == lower_is_better)
+    return Verdict(hypothesis, null, margin, shown, p, level, *evidence.interval(level))
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

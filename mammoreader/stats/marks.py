@@ -131,6 +131,20 @@ class Marks:
         marks = [mark._replace(reader=names[mark.reader]) for mark in self.marks]
         return replace(self, marks=marks, false_marks=replace(self.false_marks, readers=readers))
 
+    def counted_wrong(self, unread: Flags) -> Self:
+        """With these reads as misses of every lesion or, if there is none, a highest false mark."""
+        by_case = self.false_marks
+        top = max((mark.rating for mark in self.marks), default=0) + 1
+        added = by_case.with_values(np.where(unread & ~by_case.truth, top, np.nan)).entries()
+        false = [Mark(reader, modality, case, None, top) for modality, reader, case, _ in added]
+        values = np.where(unread, np.where(by_case.truth, -np.inf, top), by_case.values)
+        return replace(
+            self,
+            marks=[*self.marks, *false],
+            false_marks=by_case.with_values(values),
+            lesion_ratings=np.where(unread[:, :, self.lesion_cases], -np.inf, self.lesion_ratings),
+        )
+
     def wafroc(self) -> Ratings:
         """Lesions against the highest marks on negative cases; their AUC is the wAFROC area."""
         return self._lesions_against(~self.false_marks.truth, self.lesion_weights)

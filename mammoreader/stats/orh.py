@@ -83,22 +83,6 @@ class Mrmc:
         """One modality's mean, or the difference between two."""
         return self.difference(*modalities) if modalities[1:] else self.per_modality[modalities[0]]
 
-    def case_floor(self, modalities: Sequence[str], factor: float = 1.0) -> Estimate | None:
-        """The fixed-reader result, if its interval is more than `factor` times as wide.
-
-        A few readers can score alike by luck. The random-reader interval then shrinks below what
-        the sampling of cases alone allows, although more uncertainty cannot mean less.
-        """
-        if self.fixed_readers is None:
-            return None
-        own, fixed = self.of(modalities), self.fixed_readers.of(modalities)
-        if fixed.ci_lower is None or fixed.ci_upper is None:
-            return None
-        if own.ci_lower is None or own.ci_upper is None:
-            return fixed if own.variance == 0 else None
-        wider = fixed.ci_upper - fixed.ci_lower > factor * (own.ci_upper - own.ci_lower)
-        return fixed if wider else None
-
     def difference(self, first: str, second: str) -> Estimate:
         return self.pair(first, second).result
 

@@ -4,10 +4,12 @@ All the answers to a case stay together, so readers who are misled by the same i
 for, and so is any habit of giving one answer. Nothing is assumed about other readers.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from mammoreader.errors import UserError
-from mammoreader.stats.inference import Estimate, check_alpha, infer
+from mammoreader.stats.inference import Estimate, Evidence, Student, check_alpha, weigh
 from mammoreader.stats.performance import two_class_reads
 from mammoreader.stats.ratings import Flags, Floats, Ratings
 from mammoreader.stats.roc import ONE_CLASS
@@ -16,6 +18,25 @@ SHUFFLES = 39_999
 # Past this many cases the shuffled statistic is as good as normal.
 MOST_CASES_SHUFFLED = 500
 _TIED = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class _Shuffles:
+    """Each shuffle ties with the data at one supposed AUC. One that changes nothing always ties."""
+
+    ties_at: Floats
+
+    def tails(self, value: float) -> tuple[float, float]:
+        beyond = (self.ties_at > value + _TIED).sum(), (self.ties_at < value - _TIED).sum()
+        return 1 - int(beyond[0]) / (SHUFFLES + 1), 1 - int(beyond[1]) / (SHUFFLES + 1)
+
+    def interval(self, level: float) -> tuple[float, float]:
+        always = 1 + SHUFFLES - len(self.ties_at)
+        rejected = int(np.ceil((1 - level) / 2 * (SHUFFLES + 1) - _TIED)) - always
+        if rejected <= 0:
+            return 0.0, 1.0
+        low, high = self.ties_at[[rejected - 1, -rejected]].round(9).clip(0, 1)
+        return float(low), float(high)
 
 
 def permutation_test(ratings: Ratings, alpha: float = 0.05) -> Estimate:
@@ -27,27 +48,29 @@ def permutation_test(ratings: Ratings, alpha: float = 0.05) -> Estimate:
     shuffles are seeded, and do not depend on the names or the order of the cases.
     """
     check_alpha(alpha)
+    evidence = shuffled(ratings)
+    if evidence is None:
+        return Estimate(None, note=ONE_CLASS)
+    positive, sums, _ = _evidence(ratings)
+    found = weigh(evidence, "difference", 0.5, alpha=alpha)
+    estimate = 0.5 + float(sums[positive].sum())
+    return Estimate(estimate, ci_lower=found.ci_lower, ci_upper=found.ci_upper, p=found.p).clipped()
+
+
+def shuffled(ratings: Ratings) -> Evidence | None:
+    """The evidence on the readers' mean AUC; None unless some reader read both classes."""
     if len(ratings.modalities) > 1 or not can_shuffle(ratings):
         raise UserError("The permutation test needs one modality, and one truth for each patient.")
     positive, evidence, ideal = _evidence(ratings)
     if not len(positive):
-        return Estimate(None, note=ONE_CLASS)
+        return None
     lead = float(evidence[positive].sum())
     if len(positive) > MOST_CASES_SHUFFLED:
         spread = (evidence - lead * ideal).var(ddof=2) * positive.var() * len(positive)
-        return infer(0.5 + lead, spread, len(positive) - 2, alpha, 0.5).clipped()
-
+        return Student(0.5 + lead, max(float(np.sqrt(spread)), _TIED), len(positive) - 2)
     sums = _shuffled_sums(positive, np.column_stack([evidence, ideal]))
-    # Each shuffle ties with the data at one supposed lead. One that changes nothing always ties.
     changed = 1 - sums[:, 1] > _TIED
-    ties_at = np.sort((lead - sums[changed, 0]) / (1 - sums[changed, 1]))
-    always = 1 + SHUFFLES - len(ties_at)
-    tails = always + np.array([(ties_at < _TIED).sum(), (ties_at > -_TIED).sum()])
-    p = min(2 * float(tails.min()) / (SHUFFLES + 1), 1.0)
-    rejected = int(np.ceil(alpha / 2 * (SHUFFLES + 1))) - always
-    low, high = (ties_at[rejected - 1], ties_at[-rejected]) if rejected > 0 else (-0.5, 0.5)
-    ends = (round(0.5 + float(end), 9) for end in (low, high))
-    return Estimate(0.5 + lead, ci_lower=next(ends), ci_upper=next(ends), p=p).clipped()
+    return _Shuffles(0.5 + np.sort((lead - sums[changed, 0]) / (1 - sums[changed, 1])))
 
 
 def can_shuffle(ratings: Ratings) -> bool:

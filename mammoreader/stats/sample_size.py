@@ -9,8 +9,9 @@ from scipy import special
 
 from mammoreader.errors import UserError
 from mammoreader.stats.inference import Hypothesis, check_alpha, quantile
-from mammoreader.stats.orh import mrmc
-from mammoreader.stats.performance import Metric, performance
+from mammoreader.stats.orh import mrmc, reader_figures
+from mammoreader.stats.performance import Metric
+from mammoreader.stats.curve_index import CurveIndex
 from mammoreader.stats.ratings import Ratings
 
 MAX_CASES = 20_000
@@ -30,7 +31,7 @@ class Variability:
     cases: int
 
     @classmethod
-    def from_pilot(cls, ratings: Ratings, metric: Metric = "auc", cases: int | None = None) -> Self:
+    def from_pilot(cls, ratings: Ratings, metric: Metric | CurveIndex = "auc", cases: int | None = None) -> Self:
         """From a pilot's jackknife components; negative estimates count as 0.
 
         Give `cases` where the ratings' columns are lesions, not cases.
@@ -44,7 +45,7 @@ class Variability:
                 own = parts.var_error - parts.cov1 - shared
                 return cls(2 * max(parts.var_tr, 0), 2 * shared, 2 * max(own, 0), count)._checked()
         elif len(ratings.readers) > 1:
-            figures = performance(ratings, metric, "jackknife")
+            figures = reader_figures(ratings, metric)
             block = figures.covariance[0, :, 0]
             if np.isfinite(block).all() and np.isfinite(figures.estimates).all():
                 shared = max(float(block[~np.eye(len(block), dtype=bool)].mean()), 0)
