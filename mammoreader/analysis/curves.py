@@ -61,7 +61,9 @@ def curves(data: ReaderData, plans: Sequence[AnalysisPlan]) -> dict[str, list[Cu
             found[kind] = list(_empirical(getattr(marks, kind)()))
         axes = marks.false_marks
         found["froc"] = [
-            Curve(axes.modalities[modality], axes.readers[reader], *marks.froc_curve(modality, reader))
+            Curve(
+                axes.modalities[modality], axes.readers[reader], *marks.froc_curve(modality, reader)
+            )
             for modality, reader in np.argwhere(axes.read.any(axis=2)).tolist()
         ]
     if data.localised or (marks and asked & {"lroc", "pcl"}):
@@ -74,7 +76,10 @@ def _empirical(
     ratings: Ratings, decisions: Ratings | None = None, level_off: bool = False
 ) -> Iterator[Curve]:
     points = {
-        cell: (float(reads.scores[~reads.positive].mean()), float(reads.scores[reads.positive].mean()))
+        cell: (
+            float(reads.scores[~reads.positive].mean()),
+            float(reads.scores[reads.positive].mean()),
+        )
         for cell, reads in (two_class_reads(decisions) if decisions else ())
     }
     alone = ratings.read.any(axis=2).sum(axis=1) == 1

@@ -118,7 +118,10 @@ class ReaderData:
 
         def widened(ratings: Ratings) -> Ratings:
             values = np.pad(ratings.values, ((0, 1), (0, 1), (0, 0)), constant_values=np.nan)
-            axes = {"modalities": (*ratings.modalities, name), "readers": (*ratings.readers, reader)}
+            axes = {
+                "modalities": (*ratings.modalities, name),
+                "readers": (*ratings.readers, reader),
+            }
             return Ratings(**{**vars(ratings), **axes, "values": values})
 
         unread = self.ratings.with_values(np.full(self.ratings.values.shape, np.nan))

@@ -130,7 +130,9 @@ def _strategies(decisions: Ratings, ways: Mapping[str, _Way], plan: AnalysisPlan
     chances = np.array([over_teams(way.recalls, values) for way in ways.values()])
     as_modalities = replace(decisions, modalities=tuple(ways), values=chances)
     results = [
-        averaged(performance(expected_outcomes(as_modalities, name), "mean", "jackknife"), name, plan)
+        averaged(
+            performance(expected_outcomes(as_modalities, name), "mean", "jackknife"), name, plan
+        )
         for name in ("sensitivity", "specificity")
     ]
     votes, voters = np.nansum(values, axis=0), decisions.read[0].sum(axis=0).astype(float)
@@ -138,11 +140,15 @@ def _strategies(decisions: Ratings, ways: Mapping[str, _Way], plan: AnalysisPlan
     found = []
     for name, way in ways.items():
         own = [headline(result, [name], plain) for result in results]
-        gains = [None if name == SINGLE else headline(each, (name, SINGLE), plain) for each in results]
+        gains = [
+            None if name == SINGLE else headline(each, (name, SINGLE), plain) for each in results
+        ]
         reads = way.reads(votes, voters)
         work = float(share * reads[truth].mean() + (1 - share) * reads[~truth].mean())
         modality = decisions.modalities[0]
         found.append(
-            Strategy(modality, name, len(truth), own[0], own[1], gains[0], gains[1], work, way.threshold)
+            Strategy(
+                modality, name, len(truth), own[0], own[1], gains[0], gains[1], work, way.threshold
+            )
         )
     return found

@@ -51,6 +51,7 @@ class EndpointResult:
 def endpoint_results(data: ReaderData, plan: AnalysisPlan) -> list[EndpointResult]:
     """No test needs a correction: co-primary endpoints must all pass, and ordered ones in turn."""
     found = [_endpoint("primary", data, plan)]
+    plan = replace(plan, compare=found[0].plan.compare)
     found += [_endpoint("co-primary", data, plan.further(each)) for each in plan.also]
     for each in plan.then:
         reached = all(earlier.claimed for earlier in found)
@@ -114,7 +115,9 @@ def _intention_to_diagnose(
         return None
     again = measured(worst, found.plan, found.plan.null_value)
     strict = planned_test(again)
-    turned = found.plan.hypothesis == "difference" and _order(again, strict) != _order(found, finding)
+    turned = found.plan.hypothesis == "difference" and _order(again, strict) != _order(
+        found, finding
+    )
     overturns = finding.shown and (turned or not strict.shown)
     statement = Wording(worst, again, strict).with_wrong(reads)
     return IntentionToDiagnose(reads, strict, again.headlines(), overturns, statement)

@@ -8,6 +8,8 @@ both, and near a bound it is taken on the logit scale.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from mammoreader.analysis.amounts import BOUNDED
 from mammoreader.analysis.data import ReaderData
 from mammoreader.analysis.measures import curve_index, estimate_measure, measure_values
@@ -72,7 +74,7 @@ def measured(data: ReaderData, plan: AnalysisPlan, null: float | None = None) ->
         return Measured(plan, result)
     # The shuffles' interval is symmetric, and has no width if every answer is right.
     if estimate in (0, 1):
-        count = ratings.of_cases(ratings.read.any(axis=(0, 1))).unit_count
+        count = ratings.of_cases(np.asarray(ratings.read.any(axis=(0, 1)))).unit_count
         shuffles = Widest([shuffles, ExactShare(round(estimate) * count, count)])
     elif abs(estimate - 0.5) > _LOGIT_BEYOND:
         skewed = _spread(result.fixed_readers or result, ratings.modalities, plan)

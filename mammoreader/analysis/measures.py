@@ -1,6 +1,5 @@
 """Each measure of reader performance, estimated as the plan says."""
 
-from dataclasses import replace
 from itertools import combinations
 from typing import cast
 

@@ -57,7 +57,8 @@ def missing_reads(data: ReaderData, plan: AnalysisPlan) -> list[Missing]:
         Missing(
             modality,
             label,
-            *(int(reads[row][:, cases].sum()) for reads in (used | lost, lost & declined)),
+            int((used | lost)[row][:, cases].sum()),
+            int((lost & declined)[row][:, cases].sum()),
             int((lost & ~declined)[row][:, cases].sum()),
         )
         for row, modality in enumerate(data.ratings.modalities)
@@ -93,7 +94,11 @@ def counted_wrong(data: ReaderData, plan: AnalysisPlan) -> tuple[ReaderData, int
     lost = data.declined.read & ~used_reads(data, plan) & data.truth_known
     if plan.compare:
         lost &= np.isin(data.ratings.modalities, plan.compare)[:, None, None]
-    if plan.measure in OF_MARKS and data.marks and not (plan.measure in OF_PLACES and data.localised):
+    if (
+        plan.measure in OF_MARKS
+        and data.marks
+        and not (plan.measure in OF_PLACES and data.localised)
+    ):
         # A positive case whose lesions are not located has no part in the marks.
         lost &= data.marks.false_marks.truth == truth
         return replace(data, marks=data.marks.counted_wrong(lost)), int(lost.sum())

@@ -11,6 +11,7 @@ from mammoreader.study.measures import (
     CHANCE,
     FITS,
     MODEL,
+    TESTS,
     Measure,
     can_permute,
     question_faults,
@@ -18,7 +19,6 @@ from mammoreader.study.measures import (
 
 MEASURES = get_args(Measure)
 METHODS = ("jackknife", "delong", "unbiased", "u-statistic")
-TESTS = ("obuchowski-rockette", "permutation")
 _CHOICES: dict[str, Sequence[str | None]] = {
     "measure": MEASURES,
     "hypothesis": get_args(Hypothesis),

@@ -45,7 +45,7 @@ def reader_groups(data: ReaderData, plan: AnalysisPlan) -> list[ReaderGroups]:
         return []
     figures, found = measure_figures(data, plan), []
     rows = [figures.modalities.index(name) for name in modalities]
-    present = ~np.isnan(figures.estimates[rows]).any(axis=0)
+    present = ~np.isnan(figures.estimates[rows].sum(axis=0))
     for trait, by_reader in data.traits.items():
         pairs = zip(figures.readers, present, strict=True)
         texts = [by_reader.get(reader, "") if has else "" for reader, has in pairs]

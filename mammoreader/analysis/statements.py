@@ -44,7 +44,9 @@ class Wording:
         return f"{subject} was {self._figures()}, {self._against_null(verdict)}.{self._beside()}"
 
     def untested(self, reason: str) -> str:
-        return f"{self._described()} was {self._figures(tested=False)}; {reason}, so it is not tested."
+        return (
+            f"{self._described()} was {self._figures(tested=False)}; {reason}, so it is not tested."
+        )
 
     def with_wrong(self, reads: int) -> str:
         lost = counted(reads, "read")
@@ -81,8 +83,12 @@ class Wording:
 
     def _reader_count(self) -> int:
         ratings = self.data.ratings
-        reads = ratings.read if self.data.decisions is None else ratings.read | self.data.decisions.read
-        rows = [ratings.modalities.index(n) for n in self.finding.modalities if n not in self._alone()]
+        reads = (
+            ratings.read if self.data.decisions is None else ratings.read | self.data.decisions.read
+        )
+        rows = [
+            ratings.modalities.index(n) for n in self.finding.modalities if n not in self._alone()
+        ]
         return int(reads[rows].any(axis=(0, 2)).sum())
 
     def _alone(self) -> list[str]:
@@ -90,7 +96,7 @@ class Wording:
         if len(self.finding.modalities) != 2:
             return []
         ratings = self.data.ratings.of_modalities(self.finding.modalities)
-        readers = ratings.read.any(axis=2)
+        readers = ratings.read.sum(axis=2) > 0
         if (readers[0] & readers[1]).any():
             return []
         pairs = zip(ratings.modalities, readers.sum(axis=1), strict=True)
@@ -160,7 +166,8 @@ class Wording:
         text = f"which was not shown to {claim} {null}"
         if chance and self.data.design.hides_arms:
             highest = amount(measure, verdict.ci_upper)
-            text += f"; that is no proof that the images look alike, as up to {highest} remains possible"
+            text += "; that is no proof that the images look alike, "
+            text += f"as up to {highest} remains possible"
         return text
 
     def _other_way(self, verdict: Verdict) -> str:
@@ -198,7 +205,9 @@ class Wording:
         deciding = finding.verdict if tested and finding.verdict else finding.headline
         if deciding.ci_lower is not None:
             confidence = level(getattr(deciding, "level", None) or 1 - alpha)
-            parts.append(f"{confidence} CI {span(measure, deciding.ci_lower, deciding.ci_upper, paired)}")
+            parts.append(
+                f"{confidence} CI {span(measure, deciding.ci_lower, deciding.ci_upper, paired)}"
+            )
         parts += [self._p()] if tested and finding.verdict and finding.verdict.p is not None else []
         return f"{self._values()} ({'; '.join(parts)})" if parts else self._values()
 

@@ -83,7 +83,7 @@ def study_data(study: StudyResults) -> ReaderData:
         notes=notes,
         declined=filled([read.cannot_assess for read in reads]),
         traits={
-            trait: {each.name: _text(each.experience.get(key)) for each in study.readers}
+            trait: {each.name: _text(getattr(each.experience, key)) for each in study.readers}
             for key, trait in _TRAITS.items()
         },
         rated_by_marks=not (protocol.endpoint.rating or has_decision),
@@ -110,11 +110,15 @@ def _question(asked: EndpointQuestion) -> dict[str, Any]:
 
 def whole_seconds(study: StudyResults) -> dict[tuple[str, str, int, int], float]:
     """By reader, modality, case and repeat. A second look counts with the look before it."""
-    own = {(each.reader, each.modality, each.case, each.repeat): each.seconds for each in study.reads}
+    own = {
+        (each.reader, each.modality, each.case, each.repeat): each.seconds for each in study.reads
+    }
     for modality in (each for each in study.protocol.modalities if each.follows):
         for reader, name, case, repeat in own:
             if name == modality.name:
-                own[reader, name, case, repeat] += own.get((reader, modality.follows, case, repeat), 0)
+                own[reader, name, case, repeat] += own.get(
+                    (reader, modality.follows, case, repeat), 0
+                )
     return own
 
 

@@ -90,7 +90,9 @@ def size_study(
         )
         usual = (len(data.ratings.readers), len(data.ratings.cases))
         modalities = len(data.ratings.modalities)
-        variability = Variability.from_pilot(*measure_values(data, AnalysisPlan(measure)), cases=usual[1])
+        variability = Variability.from_pilot(
+            *measure_values(data, AnalysisPlan(measure)), cases=usual[1]
+        )
         basis = (
             f"From a pilot of {counted(usual[0], 'reader')} and {counted(usual[1], 'case')}, with "
             "the same mix of cases. A small pilot's variances are themselves uncertain."

@@ -2,21 +2,16 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from mammoreader.cli.terminal import add_unblind
+from mammoreader.study.measures import FITS, TESTS, Measure
 
 HYPOTHESES = ("difference", "superiority", "non-inferiority", "equivalence")
 _PLAN = (
-    "measure",
-    "hypothesis",
-    "compare",
-    "margin",
-    "null",
-    "alpha",
-    "method",
-    "fixed",
-    "threshold",
+    *("measure", "hypothesis", "compare", "margin", "null", "alpha", "method", "fixed"),
+    *("threshold", "specificity", "sensitivity", "fit", "test", "scale", "also", "then"),
+    *("model_threshold", "prevalence", "double_reading", "triage", "experience_years"),
 )
 
 
@@ -54,13 +49,15 @@ def add_plan(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group(
         "what to test", "A study follows its protocol; for a study these add a post hoc analysis."
     )
-    group.add_argument(
-        "--measure",
-        help="auc (the default), accuracy, balanced_accuracy, sensitivity, specificity, wafroc, "
-        "afroc, mean or agreement",
-    )
+    group.add_argument("--measure", help=f"{', '.join(get_args(Measure))} (default auc)")
+    add_curve(group)
     group.add_argument("--hypothesis", choices=HYPOTHESES, help="default: a two-sided difference")
-    group.add_argument("--compare", type=comma_list, metavar="NEW,REFERENCE", help="two modalities")
+    group.add_argument(
+        "--compare",
+        type=comma_list,
+        metavar="NEW,REFERENCE",
+        help="two modalities; or model,MODALITY",
+    )
     group.add_argument("--margin", type=float, help="for non-inferiority or equivalence, as 0.05")
     group.add_argument("--null", type=float, help="the value to test a single modality against")
     group.add_argument("--alpha", type=float, help="two-sided level (default 0.05)")
@@ -73,14 +70,27 @@ def add_plan(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--fixed", choices=("readers", "cases"), help="default: both are random")
     group.add_argument("--threshold", type=float, help="the lowest rating that counts as positive")
-    group.add_argument(
-        "--by",
-        type=comma_list,
-        action="extend",
-        default=[],
-        metavar="COLUMN",
-        help="a table's subgroups",
-    )
+    add = group.add_argument
+    add("--model-threshold", type=float, help="the model's lowest score that counts as positive")
+    add("--test", choices=TESTS, help="permutation: whether these readers beat chance")
+    add("--scale", choices=("logit", "plain"), help="of an interval near 0 or 1 (default logit)")
+    for name, kind in (("also", "a co-primary endpoint"), ("then", "the next endpoint in order")):
+        words = f"{kind}, such as specificity,non-inferiority,margin=0.05"
+        add(f"--{name}", action="append", metavar="ENDPOINT", help=words)
+    add = parser.add_argument_group("beside the tests").add_argument
+    words = "a table's subgroups, of cases or of readers"
+    add("--by", type=comma_list, action="extend", default=[], metavar="COLUMN", help=words)
+    add("--experience-years", type=float, help="split readers here, and not at their median")
+    add("--prevalence", type=float, help="predictive values and recall at this share, as 0.006")
+    add("--double-reading", action="store_true", default=None, help="simulate it, and triage")
+    add("--triage", type=float, help="the share of negative cases that a model clears (0.5)")
+
+
+def add_curve(group: "argparse._ActionsContainer") -> None:
+    add = group.add_argument
+    add("--specificity", type=float, help="where sensitivity is read, or a partial area starts")
+    add("--sensitivity", type=float, help="where specificity is read, or a partial area starts")
+    add("--fit", type=str.lower, choices=FITS, help="the ROC curve (default empirical)")
 
 
 def analysis_options(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -62,7 +62,7 @@ def _index_values(reads: Reads, index: CurveIndex) -> Floats:
         _, x, y = _points_around(reads, 0)
         risen = (x == 0).sum(axis=1)
         area -= _at(y, risen - 1) * np.minimum(_at(x, risen), cut) / 2
-    return area
+    return np.asarray(area)
 
 
 def _at(values: Floats, points: Indices) -> Floats:

@@ -119,7 +119,10 @@ class Student:
         return upper_tail(statistic, self.df), upper_tail(-statistic, self.df)
 
     def interval(self, level: float) -> tuple[float, float]:
-        centre, reach = self._scaled(self.estimate), quantile((1 + level) / 2, self.df) * self._error
+        centre, reach = (
+            self._scaled(self.estimate),
+            quantile((1 + level) / 2, self.df) * self._error,
+        )
         if self.top is None:
             return centre - reach, centre + reach
         low, high = self.top * special.expit([centre - reach, centre + reach])

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import special
 
 from mammoreader.errors import UserError
+from mammoreader.stats.curve_index import CurveIndex
 from mammoreader.stats.inference import Hypothesis, check_alpha, quantile
 from mammoreader.stats.orh import mrmc, reader_figures
 from mammoreader.stats.performance import Metric
-from mammoreader.stats.curve_index import CurveIndex
 from mammoreader.stats.ratings import Ratings
 
 MAX_CASES = 20_000
@@ -31,7 +31,9 @@ class Variability:
     cases: int
 
     @classmethod
-    def from_pilot(cls, ratings: Ratings, metric: Metric | CurveIndex = "auc", cases: int | None = None) -> Self:
+    def from_pilot(
+        cls, ratings: Ratings, metric: Metric | CurveIndex = "auc", cases: int | None = None
+    ) -> Self:
         """From a pilot's jackknife components; negative estimates count as 0.
 
         Give `cases` where the ratings' columns are lesions, not cases.

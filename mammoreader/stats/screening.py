@@ -48,7 +48,8 @@ def screening_figures(decisions: Ratings, prevalence: float) -> dict[str, Perfor
 
 def drawn(votes: Floats, readers: Floats, count: int) -> Floats:
     """The chance that `count` different readers, drawn at random, are all among these votes."""
-    return np.prod([ratio(votes - taken, readers - taken) for taken in range(count)], axis=0)
+    chances = [ratio(votes - taken, readers - taken) for taken in range(count)]
+    return np.asarray(np.prod(chances, axis=0))
 
 
 def over_teams(rule: Rule, decisions: Floats) -> Floats:

@@ -11,6 +11,7 @@ from mammoreader.study.measures import (
     WITHOUT_TRUTH,
     Fit,
     Measure,
+    Test,
     question_faults,
 )
 from mammoreader.study.questions import ProtocolPart
@@ -61,7 +62,7 @@ class Endpoint(EndpointQuestion, frozen=True, kw_only=True):
     rating: str = ""
     decision: str = ""
     confidence: str = ""
-    test: Literal["obuchowski-rockette", "permutation"] = "obuchowski-rockette"
+    test: Test = "obuchowski-rockette"
     scale: Literal["plain", "logit"] = "plain"
     also: Annotated[tuple[EndpointQuestion, ...], Meta(max_length=8)] = ()
     then: Annotated[tuple[EndpointQuestion, ...], Meta(max_length=8)] = ()

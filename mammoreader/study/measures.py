@@ -24,6 +24,8 @@ Measure = Literal[
 ]
 Fit = Literal["empirical", "binormal", "proproc"]
 FITS = get_args(Fit)
+Test = Literal["obuchowski-rockette", "permutation"]
+TESTS = get_args(Test)
 
 MODEL = "model"
 """Stands in `compare` for the model alone."""
@@ -77,7 +79,7 @@ def question_faults(asked: Asked) -> Iterator[tuple[str, str]]:
         yield "fit", "applies to auc, partial_auc, and sensitivity at a specificity or the reverse"
     if measure not in _UNBOUNDED:
         if asked.margin and not 0 < asked.margin < 1:
-            yield "margin", "must lie between 0 and 1: five percentage points is 0.05"
+            yield "margin", "must be below 1 and above 0: five percentage points is 0.05"
         lowest = -1 if measure == "agreement" else 0
         if asked.null is not None and not lowest <= asked.null <= 1:
             yield "null", "must be a fraction: 70% is 0.7"

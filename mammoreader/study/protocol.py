@@ -6,6 +6,7 @@ from msgspec import Meta, convert, structs
 
 from mammoreader.imaging.harmonise_options import Harmonising
 from mammoreader.study.designs import DESIGNS, Design, DesignName
+from mammoreader.study.endpoint import Endpoint
 from mammoreader.study.questions import Answers, ProtocolPart, Question
 
 MAX_CASES = 100_000
@@ -41,29 +42,6 @@ class Modality(ProtocolPart, frozen=True, kw_only=True):
     """The build makes "auto" the table's findings, if it has any, or else the classifier's."""
     model: str = ""
     follows: str = ""
-
-
-class Endpoint(ProtocolPart, frozen=True, kw_only=True):
-    """The one primary endpoint, and which questions make the rating and the yes-or-no decision."""
-
-    measure: Literal[
-        "accuracy", "auc", "sensitivity", "specificity", "wafroc", "mean", "agreement"
-    ] = "auc"
-    hypothesis: Literal["difference", "superiority", "non-inferiority", "equivalence"] = (
-        "difference"
-    )
-    alpha: Annotated[float, Meta(gt=0, lt=0.5)] = 0.05
-    margin: Annotated[float, Meta(ge=0)] = 0
-    null: float = 0.5
-    compare: tuple[str, ...] = ()
-    unfinished: Literal["exclude", "include"] = "exclude"
-    rating: str = ""
-    decision: str = ""
-    confidence: str = ""
-
-    @property
-    def needs_truth(self) -> bool:
-        return self.measure not in ("mean", "agreement")
 
 
 class ReadingRules(ProtocolPart, frozen=True, kw_only=True):

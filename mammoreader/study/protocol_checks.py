@@ -9,6 +9,8 @@ from msgspec import ValidationError
 
 from mammoreader.errors import UserError
 from mammoreader.imaging.harmonise_options import Harmonising
+from mammoreader.study.endpoint import EndpointQuestion
+from mammoreader.study.measures import CHANCE, MODEL, OF_MARKS, WITHOUT_TRUTH, can_permute
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.questions import Question
 from mammoreader.tables.words import word_key
@@ -122,29 +124,49 @@ def _endpoint_problems(protocol: Protocol, questions: dict[str, Question]) -> It
             yield f"endpoint.{key}: the options of {identifier} need at least two different scores"
         elif key == "decision" and {option.score for option in question.options} - {0, 1, None}:
             yield f"endpoint.decision: score the options of {identifier} 1 (positive) or 0"
-    if endpoint.measure in ("accuracy", "sensitivity", "specificity") and not endpoint.decision:
-        yield f"endpoint.decision: {endpoint.measure} needs a yes-or-no question"
-    if endpoint.measure == "wafroc":
+    for place, asked in endpoint.questions():
+        for key, fault in (*asked.faults(), *_measure_problems(protocol, asked)):
+            own = place if hasattr(EndpointQuestion(), key) else "endpoint"
+            yield f"{own}.{key}: {fault}"
+    if (endpoint.prevalence or endpoint.double_reading) and not endpoint.decision:
+        yield "endpoint.decision: a prevalence and double reading need a yes-or-no question"
+    if (endpoint.prevalence or endpoint.double_reading) and protocol.study_design.has_arms:
+        yield "endpoint: a prevalence and double reading are for a diagnostic design"
+    shuffled = can_permute(endpoint.measure, endpoint.null) and not endpoint.compare
+    if endpoint.test == "permutation" and not (shuffled or protocol.study_design.hides_arms):
+        yield "endpoint.test: permutation tests the accuracy or AUC of one modality against chance"
+
+
+def _measure_problems(protocol: Protocol, asked: EndpointQuestion) -> Iterator[tuple[str, str]]:
+    endpoint, design, measure = protocol.endpoint, protocol.study_design, asked.measure
+    if asked.of_decisions and not endpoint.decision:
+        yield "decision", f"{measure} needs a yes-or-no question"
+    if measure in OF_MARKS:
         if not protocol.takes_marks:
-            yield "endpoint.measure: wafroc needs a question that takes marks"
-    elif not (endpoint.rating or endpoint.decision):
-        yield "endpoint.rating: name the question that is analysed"
-    if endpoint.hypothesis in ("non-inferiority", "equivalence") and not endpoint.margin:
-        yield f"endpoint.margin: {endpoint.hypothesis} needs a margin above 0"
-    if endpoint.measure != "mean" and endpoint.margin >= 1:
-        yield "endpoint.margin: must be below 1: five percentage points is 0.05"
-    lowest = -1 if endpoint.measure == "agreement" else 0
-    if endpoint.measure != "mean" and not lowest <= endpoint.null <= 1:
-        yield "endpoint.null: must be a fraction: 70% is 0.7"
-    if not protocol.study_design.hides_truth and endpoint.needs_truth:
-        yield "endpoint.measure: a panel review has no truth, so choose mean or agreement"
-    if protocol.study_design.has_arms and endpoint.measure == "wafroc":
-        yield "endpoint.measure: wafroc needs the lesions of a diagnostic design"
+            yield "measure", f"{measure} needs a question that takes marks"
+    elif not (endpoint.rating or endpoint.decision or endpoint.measure in OF_MARKS):
+        yield "rating", "name the question that is analysed"
+    if not design.hides_truth and measure not in WITHOUT_TRUTH:
+        yield "measure", "a panel review has no truth, so choose mean or agreement"
+    if design.has_arms and measure in OF_MARKS:
+        yield "measure", f"{measure} needs the lesions of a diagnostic design"
+    if asked.fit != "empirical" and not (endpoint.rating or endpoint.confidence):
+        yield "fit", "a curve is fitted to a rating, and not to a yes-or-no decision alone"
     names = {modality.name for modality in protocol.modalities}
-    if (len(names) > 1 or endpoint.compare) and (
-        len(endpoint.compare) != 2 or len(names.intersection(endpoint.compare)) != 2
+    aided = any(modality.findings != "none" for modality in protocol.modalities)
+    known = names | {MODEL} if aided else names
+    if (len(names) > 1 or asked.compare) and (
+        len(asked.compare) != 2 or len(known.intersection(asked.compare)) != 2
     ):
-        yield "endpoint.compare: name two of the modalities, the new one first"
+        yield "compare", "name two of the modalities, the new one first"
+    elif MODEL in set(asked.compare) - names:
+        if measure in (*OF_MARKS, *WITHOUT_TRUTH):
+            yield "compare", f"the model alone has a score for each case, and so no {measure}"
+        if asked.of_decisions and endpoint.model_threshold is None:
+            yield "model_threshold", "give the model's lowest score that counts as positive"
+    untestable = asked.stated_null is None and measure not in CHANCE and not asked.compare
+    if untestable and asked.hypothesis != "difference":
+        yield "null", f"give the value that {measure} is tested against"
 
 
 def _repeated(values: Iterable[str]) -> str | None:

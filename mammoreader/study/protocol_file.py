@@ -64,12 +64,24 @@ def load_protocol(path: str | Path) -> Protocol:
 def make_protocol(settings: Mapping[str, Any]) -> Protocol:
     """Validate settings shaped like a protocol file, laid over the `template` they name."""
     try:
-        protocol = msgspec.convert(_spelt_out(_with_template(settings)), Protocol)
+        settings = _spelt_out(_with_template(settings))
+        protocol = msgspec.convert(settings, Protocol)
     except msgspec.ValidationError as error:
         raise UserError(_reworded(str(error))) from None
+    protocol = _with_named_test(protocol, settings.get("endpoint", {}))
     if found := list(problems(protocol)):
         raise UserError("; ".join(found[:3]) + ".")
     return protocol
+
+
+def _with_named_test(protocol: Protocol, stated: Mapping[str, Any]) -> Protocol:
+    """A new study freezes today's test by name, so that no later default can change it."""
+    usual = {"scale": "logit"} | (
+        {"test": "permutation"} if protocol.study_design.hides_arms else {}
+    )
+    unstated = {key: value for key, value in usual.items() if key not in stated}
+    replace = msgspec.structs.replace
+    return replace(protocol, endpoint=replace(protocol.endpoint, **unstated))
 
 
 def protocol_settings(protocol: Protocol) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Analysing a study, or a table of reads collected elsewhere."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ from mammoreader.analysis.results import Analysis
 from mammoreader.analysis.run import run_analysis
 from mammoreader.errors import UserError
 from mammoreader.outputs import refuse_existing
+from mammoreader.study.measures import MODEL
 
 if TYPE_CHECKING:
     from mammoreader.study.results import StudyResults
@@ -37,16 +39,36 @@ def analyze(
     if by and not data.covariates:
         raise UserError("--by needs a long table of reads, with that column beside them.")
     data = under_pseudonyms(data) if pseudonyms else data
-    asked = {key: value for key, value in plan.items() if value is not None}
+    asked = _asked(plan)
     if data.study is None:
-        return run_analysis(
-            data, AnalysisPlan(**{"measure": "wafroc" if data.marks else "auc", **asked})
-        )
+        return run_analysis(data, _table_plan(data, asked))
 
     from mammoreader.analysis.study_data import study_plan
 
     planned = study_plan(data.study.protocol)
     return run_analysis(data, planned, planned.post_hoc(asked))
+
+
+def _asked(options: Mapping[str, Any]) -> dict[str, Any]:
+    asked = {key: value for key, value in options.items() if value is not None and value != []}
+    if unknown := asked.keys() - {field.name for field in fields(AnalysisPlan)}:
+        raise UserError(f"An analysis has no option named {min(unknown)}.")
+    for key in asked.keys() & {"also", "then", "compare"}:
+        one = isinstance(asked[key], str | Mapping)
+        asked[key] = (asked[key],) if one else tuple(asked[key])
+    return asked
+
+
+def _table_plan(data: ReaderData, asked: Mapping[str, Any]) -> AnalysisPlan:
+    on_ratings = asked.keys() & {"fit", "method"}
+    plan = AnalysisPlan(**{**({} if on_ratings else data.usual), **asked})
+    if "fixed" in asked and "test" not in asked:
+        plan = replace(plan, test=AnalysisPlan.test)
+    alone = len(data.ratings.modalities) == 1 and not plan.compare and plan.null is None
+    if alone and data.models and plan.hypothesis != "difference" and "test" not in asked:
+        # Beside a model's scores, a one-sided question or a margin is about that model.
+        return replace(plan, compare=(MODEL, data.ratings.modalities[0]))
+    return plan
 
 
 def load_reads(

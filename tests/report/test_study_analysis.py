@@ -20,6 +20,7 @@ from mammoreader.workflows.analysis import analyze
 from tests.report.studies import answered, simulated_study, stopped_early
 
 WORDS = ("Real", "Synthetic")
+RELEASED = {"test": "obuchowski-rockette", "scale": "plain"}
 
 
 @pytest.mark.parametrize("template", TEMPLATES)
@@ -50,7 +51,7 @@ def test_no_difference_is_never_called_indistinguishable():
 
 def test_readers_who_score_alike_by_luck_do_not_make_a_finding():
     # 42, 42 and 43 right of 80, on different cases: the plain test gives p = 0.02.
-    study = simulated_study("real-or-synthetic")
+    study = simulated_study("real-or-synthetic", endpoint=RELEASED)
     counts = zip(study.protocol.readers, (42, 42, 43), (0, 27, 54), strict=True)
     right = {reader: np.roll(np.arange(80) < count, shift) for reader, count, shift in counts}
     study = answered(
@@ -58,9 +59,10 @@ def test_readers_who_score_alike_by_luck_do_not_make_a_finding():
         lambda read, truth: {"verdict": WORDS[truth == int(right[read.reader][read.case - 1])]},
     )
     analysis = analyze(study)
-    assert analysis.primary.verdict.p < 0.05
+    assert analysis.primary.standard.p < 0.05
     assert not analysis.primary.verdict.shown
-    assert "but the sampling of cases alone allows" in analysis.conclusion
+    assert analysis.primary.verdict.p > 0.05 and analysis.primary.verdict.ci_lower < 0.5
+    assert analysis.conclusion.count(" CI ") == analysis.conclusion.count("p = ") == 1
 
 
 def test_a_guessing_habit_does_not_beat_chance_with_unequal_arms():
@@ -79,7 +81,8 @@ def test_a_guessing_habit_does_not_beat_chance_with_unequal_arms():
 
 def test_perfect_readers_get_an_explanation_and_no_interval():
     study = answered(
-        simulated_study("real-or-synthetic"), lambda _, truth: {"verdict": WORDS[truth]}
+        simulated_study("real-or-synthetic", endpoint=RELEASED),
+        lambda _, truth: {"verdict": WORDS[truth]},
     )
     analysis = analyze(study)
     assert "100.0%, with no interval or test" in analysis.conclusion

@@ -16,7 +16,7 @@ from mammoreader.stats.binomial import clustered_proportion, fisher_test
 from mammoreader.stats.performance import performance
 from mammoreader.stats.roc import rank_test
 from mammoreader.stats.success_sums import success_sums
-from tests.benchmarks.simulate_error_rates import GUESSING, error_rates
+from tests.benchmarks.simulate_error_rates import ACCURACY, AUC, GUESSING, coverage
 from tests.stats.roe_metz import Model, simulate
 
 seeds = st.integers(0, 10_000)
@@ -163,11 +163,14 @@ def test_degenerate_ratings_are_explained():
     assert "Only one answer" in stats.fleiss_kappa(np.ones((3, 20))).note
 
 
-@pytest.mark.parametrize("design", [(Model(), 5, 100, 2, 2), (GUESSING, 3, 80, 1, 1)])
+@pytest.mark.parametrize(
+    "design", [(AUC, Model(), 5, 100, 2, 2), (ACCURACY, GUESSING, 3, 80, 1, 1)]
+)
 def test_false_claims_stay_near_alpha(design):
-    rejects, claims, covers = error_rates(*design, trials=400)
+    covered = coverage(*design, trials=400)
+    rejects, claims = 1 - covered[-2:]
     assert claims <= rejects < 0.09
-    assert 0.9 < covers < 0.99
+    assert 0.9 < covered[0] < 0.99
 
 
 def test_equivalence_power_matches_simulation():

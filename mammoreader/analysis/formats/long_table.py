@@ -126,7 +126,12 @@ def marks_of(table: InputTable) -> list[Mark]:
 def marks_data(title: str, marks: Marks) -> ReaderData:
     ratings = marks.highest_ratings()
     data = ReaderData(title, ratings, np.ones(len(ratings.cases), dtype=bool), marks=marks)
-    return replace(data, rated_by_marks=True, usual={"measure": "wafroc"}, notes=["The AUC is that of each case’s highest mark."])
+    return replace(
+        data,
+        rated_by_marks=True,
+        usual={"measure": "wafroc"},
+        notes=["The AUC is that of each case’s highest mark."],
+    )
 
 
 def _read_marks(table: InputTable, lesions: Path, title: str) -> ReaderData:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mammoreader.analysis.amounts import BOUNDED, PERCENTAGES, amount, with_interval
-from mammoreader.analysis.hypotheses import null_value
 from mammoreader.analysis.measures import measure_values
 from mammoreader.analysis.results import Analysis
 from mammoreader.phrases import capital
@@ -53,7 +52,7 @@ def forest(analysis: Analysis) -> "Figure":
         else:
             axes = figure.subplots()
         _intervals(axes, measure, rows, False)
-        if not several and (null := null_value(plan)) is not None:
+        if not several and (null := plan.null_value) is not None:
             _references(axes, measure, null, plan.hypothesis, plan.margin)
         axes.set_xlabel(
             measure_label(analysis, measure) + (" (%)" if measure in PERCENTAGES else "")
@@ -62,7 +61,7 @@ def forest(analysis: Analysis) -> "Figure":
 
 
 def curves(analysis: Analysis, measure: str) -> "Figure":
-    ratings, _ = measure_values(analysis.data.analysed(), measure)
+    ratings, _ = measure_values(analysis.data.analysed(), analysis.plan.of_measure(measure))
     result, grid = analysis.measures[measure], np.linspace(0, 2, 401)
     named = len(ratings.modalities) == 1 and len(ratings.readers) <= len(COLOURS)
     with _figure(analysis, 3.5) as figure:
@@ -159,7 +158,11 @@ def reader_by_case(analysis: Analysis) -> "Figure":
 
     data = analysis.data.analysed()
     decided = bool(analysis.confusion)
-    ratings = measure_values(data, "accuracy")[0] if decided else data.ratings.finite()
+    ratings = (
+        measure_values(data, analysis.plan.of_measure("accuracy"))[0]
+        if decided
+        else data.ratings.finite()
+    )
     values = (
         np.where(ratings.read, ratings.values == ratings.truth, np.nan)
         if decided
@@ -214,7 +217,7 @@ def reader_by_case(analysis: Analysis) -> "Figure":
 
 
 def reading_times(analysis: Analysis) -> "Figure":
-    seconds, _ = measure_values(analysis.data, "seconds")
+    seconds, _ = measure_values(analysis.data, analysis.plan.of_measure("seconds"))
     several = len(seconds.modalities) > 1
     rows = [
         (f"{reader}, {modality}" if several else reader, index, times[~np.isnan(times)])

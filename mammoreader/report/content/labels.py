@@ -1,6 +1,6 @@
 """What things are called in the tables and figures of one analysis."""
 
-from mammoreader.analysis.amounts import MEASURE_NAMES, level
+from mammoreader.analysis.amounts import level
 from mammoreader.analysis.results import Analysis
 from mammoreader.phrases import capital
 
@@ -14,7 +14,7 @@ def measure_label(analysis: Analysis, measure: str) -> str:
     if measure == "accuracy" and design.is_paired:
         return "Proportion correct"
     special = {"seconds": "Reading time (s)", "agreement": "Weighted kappa", "mean": "Mean rating"}
-    return special.get(measure) or capital(MEASURE_NAMES[measure])
+    return special.get(measure) or capital(analysis.name_of(measure))
 
 
 def interval_label(analysis: Analysis) -> str:

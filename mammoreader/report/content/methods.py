@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from mammoreader import __version__
 from mammoreader.analysis.amounts import MEASURE_NAMES, amount, gap, level
-from mammoreader.analysis.conclusion import resolution
 from mammoreader.analysis.results import Analysis
+from mammoreader.analysis.statements import resolution
 from mammoreader.phrases import counted, listed
 from mammoreader.report.document import Block, Paragraph
 

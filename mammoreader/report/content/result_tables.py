@@ -11,7 +11,7 @@ from mammoreader.analysis.amounts import (
     span,
     with_interval,
 )
-from mammoreader.analysis.hypotheses import NOTABLY_WIDER, HypothesisTest
+from mammoreader.analysis.hypotheses import HypothesisTest
 from mammoreader.analysis.readers import Confusion, ReaderResult
 from mammoreader.analysis.results import Analysis
 from mammoreader.phrases import capital
@@ -24,30 +24,20 @@ def overall_table(analysis: Analysis) -> list[Block]:
     modalities, compare = analysis.data.ratings.modalities, analysis.plan.compare
     header = ["Measure", *(modalities if len(modalities) > 1 else ["Estimate"])]
     header += [" − ".join(compare)] if compare else []
-    rows, shown, floors = [], [], []
-    for measure, result in analysis.measures.items():
+    rows, shown = [], []
+    for measure, result in analysis.headlines.items():
         if measure == "afroc" and analysis.plan.measure != measure:
             continue
         label = measure_label(analysis, measure)
         row = [f"{label} (primary)" if measure == analysis.plan.measure else label]
         row += [with_interval(measure, mean) for mean in result.per_modality.values()]
         shown += [(label, mean) for mean in result.per_modality.values()]
-        if compare:
-            row.append(with_interval(measure, result.difference(*compare), difference=True))
-            shown.append((label, result.difference(*compare)))
+        if result.difference:
+            row.append(with_interval(measure, result.difference, difference=True))
+            shown.append((label, result.difference))
         rows.append(row)
-        for names in (*([name] for name in modalities), *([compare] if compare else [])):
-            if floor := result.case_floor(names, NOTABLY_WIDER):
-                where = f", {' − '.join(names)}" if len(modalities) > 1 else ""
-                ends = span(measure, floor.ci_lower, floor.ci_upper, len(names) == 2)
-                floors.append(f"{label}{where}: {ends}")
     points = compare and any(measure in PERCENTAGES for measure in analysis.measures)
     note = ["Differences between percentages are in points."] if points else []
-    if floors:
-        note.append(
-            "Where readers happened to score alike, the sampling of cases alone (readers fixed) "
-            f"gives a wider interval, which is the safer one. {'; '.join(floors)}."
-        )
     caption = f"Mean over readers, with {interval_label(analysis)}"
     return table(caption, header, rows, " ".join([*note, *explanations(shown)]))
 
