@@ -66,7 +66,7 @@ def _index_values(reads: Reads, index: CurveIndex) -> Floats:
 
 
 def _at(values: Floats, points: Indices) -> Floats:
-    return values[np.arange(len(values)), points.clip(0, values.shape[1] - 1)]
+    return np.asarray(values[np.arange(len(values)), points.clip(0, values.shape[1] - 1)])
 
 
 def _points_around(reads: Reads, cut: float) -> tuple[Indices, Floats, Floats]:
