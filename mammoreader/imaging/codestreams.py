@@ -6,6 +6,7 @@ import re
 import struct
 from collections.abc import Callable
 from functools import partial
+from mmap import mmap
 from typing import Any
 
 import imagecodecs
@@ -85,19 +86,19 @@ def decode_rle(stream: bytes, shape: tuple[int, int], samples: int, size: int) -
     expected = shape[0] * shape[1] * samples * size
     if expected > _RLE_BEST_RATIO * len(stream):
         raise Unreadable(DAMAGED)
-    count, *offsets = struct.unpack_from("<16I", stream)
-    if count != samples * size:
+    if struct.unpack_from("<I", stream)[0] != samples * size:
         raise Unreadable(DAMAGED)
-    ends = [*offsets[1:count], len(stream)]
-    pixels = np.empty((shape[0] * shape[1], samples, size), np.uint8)
-    for index, (start, end) in enumerate(zip(offsets, ends, strict=False)):
-        # A segment may carry a byte of padding, and so may decode to a little more than a plane.
-        plane = imagecodecs.packbits_decode(stream[start:end] + b"\0\0", out=len(pixels) + 256)
-        if len(plane) <= len(pixels):
-            raise Unreadable(DAMAGED)
-        sample, significance = divmod(index, size)
-        pixels[:, sample, size - 1 - significance] = np.frombuffer(plane, np.uint8, len(pixels))
-    return pixels.view(f"<u{size}").reshape(*shape, samples)
+    # Some writers pad each segment to an even length before they pack it.
+    decoded = imagecodecs.dicomrle_decode(stream, f"<u{size}", out=expected + samples * size)
+    planes = np.frombuffer(decoded, f"<u{size}").reshape(samples, -1)[:, : shape[0] * shape[1]]
+    return np.moveaxis(planes.reshape(samples, *shape), 0, -1)
+
+
+def jpeg_facts(stream: bytes | mmap) -> tuple[tuple[int, int], bool, bool]:
+    """The rows and columns, whether it is lossless, and whether it is a photograph's kind."""
+    marker, precision, shape = _jpeg_frame_header(stream)
+    lossless = marker == _LOSSLESS_FRAME
+    return shape, lossless, precision == 8 and not lossless and marker != _JPEG_LS_FRAME
 
 
 def _ran_dry(stream: bytes, pixels: NDArray[Any], decode: Callable[[bytes], Any]) -> bool:
@@ -109,7 +110,7 @@ def _ran_dry(stream: bytes, pixels: NDArray[Any], decode: Callable[[bytes], Any]
     return not np.array_equal(decode(longer), pixels)
 
 
-def _jpeg_frame_header(stream: bytes) -> tuple[int, int, tuple[int, int]]:
+def _jpeg_frame_header(stream: bytes | mmap) -> tuple[int, int, tuple[int, int]]:
     position = 2
     while stream[position] == 0xFF:
         marker = stream[position + 1]

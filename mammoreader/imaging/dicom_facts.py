@@ -30,6 +30,8 @@ _VIEW_CODES = {
 _VIEW_BY_CODE = {code: view for view, codes in _VIEW_CODES.items() for code in codes}
 _OTHER_POSITIONS = {"AP", "PA", "LL", "RL", "FLATFIELD"}
 _BREAST_MODALITIES = {"", "MG", "OT", "SC", "CR", "DX", "RG"}
+SEGMENTATION_CLASSES = (uid.SegmentationStorage, uid.UID("1.2.840.10008.5.1.4.1.1.66.7"))
+"""The second is the Label Map Segmentation, which pydicom does not name yet."""
 _RAW_CLASSES = {
     uid.DigitalMammographyXRayImageStorageForProcessing,
     uid.DigitalXRayImageStorageForProcessing,
@@ -70,7 +72,8 @@ def numbers(dataset: Dataset, keyword: str) -> list[float]:
 
 def frame_macro(header: Dataset, frame: int, keyword: str) -> Dataset:
     """A functional group of this frame, else the shared one, else the header (C.7.6.16)."""
-    own = (header.get("PerFrameFunctionalGroupsSequence") or [])[frame : frame + 1]
+    every = header.get("PerFrameFunctionalGroupsSequence") or []
+    own = [every[frame]] if frame < len(every) else []
     for groups in (*own, *(header.get("SharedFunctionalGroupsSequence") or [])):
         if items := groups.get(keyword):
             macro: Dataset = items[0]
@@ -136,6 +139,34 @@ def spacing(header: Dataset, frame: int) -> tuple[tuple[float, float] | None, st
     if scanned := _spacing(header, "NominalScannedPixelSpacing"):
         return scanned, "film scanner spacing, not corrected for magnification"
     return None, None
+
+
+def frame_position(header: Dataset, frame: int) -> list[float]:
+    """Where the frame's first pixel lies in the patient; empty if that is not said."""
+    place = numbers(frame_macro(header, frame, "PlanePositionSequence"), "ImagePositionPatient")
+    return place if len(place) == 3 else []
+
+
+def frame_spacing(header: Dataset, frames: int) -> float | None:
+    """Millimetres between frames. Slice Thickness is no guide: some give the whole breast's."""
+    if frames == 1:
+        return None
+    first, last = frame_position(header, 0), frame_position(header, frames - 1)
+    measured = [math.dist(first, last) / (frames - 1)] if first and last else []
+    stated = numbers(frame_macro(header, 0, "PixelMeasuresSequence"), "SpacingBetweenSlices")
+    return next((each for each in (*measured, *stated) if is_plausible_spacing([each])), None)
+
+
+def referenced_images(header: Dataset) -> tuple[str, ...]:
+    """The instance UIDs that a derived object names as its sources (C.12.2)."""
+    items = [*(header.get("SourceImageSequence") or [])]
+    for series in header.get("ReferencedSeriesSequence") or []:
+        items += series.get("ReferencedInstanceSequence") or []
+    for frame in range(len(header.get("PerFrameFunctionalGroupsSequence") or [None])):
+        derivation = frame_macro(header, frame, "DerivationImageSequence")
+        items += derivation.get("SourceImageSequence") or []
+    uids = (text(item, "ReferencedSOPInstanceUID") for item in items)
+    return tuple(dict.fromkeys(filter(None, uids)))
 
 
 def is_for_processing(header: Dataset) -> bool:

@@ -15,6 +15,7 @@ from pydicom.encaps import get_frame
 from pydicom.filereader import read_dataset, read_preamble
 
 from mammoreader.imaging import codestreams
+from mammoreader.imaging.dicom_facts import SEGMENTATION_CLASSES
 from mammoreader.imaging.mammogram import Unreadable, check_size
 
 # pydicom warns of each harmless departure from the standard, quoting patient details as it does.
@@ -56,6 +57,7 @@ class DicomFile:
         self._allocated = int(self.header.get("BitsAllocated") or 0)
         self.bits = min(int(self.header.get("BitsStored") or self._allocated), self._allocated)
         self.signed = self.header.get("PixelRepresentation") == 1
+        self.is_segmentation = self.header.get("SOPClassUID") in SEGMENTATION_CLASSES
         self._check_layout()
 
     @property
@@ -111,7 +113,8 @@ class DicomFile:
 
     def _check_layout(self) -> None:
         check_size(*self.shape)
-        if self._allocated not in (8, 16, 32) or self._samples not in (1, 3):
+        packed = self.is_segmentation and (self._allocated, self._samples) == (1, 1)
+        if not packed and (self._allocated not in (8, 16, 32) or self._samples not in (1, 3)):
             raise Unreadable(
                 f"pixels of {self._samples} x {self._allocated} bits are not supported"
             )
@@ -124,7 +127,7 @@ class DicomFile:
         else:
             if str(self.header.get("PhotometricInterpretation")).endswith("_422"):
                 raise Unreadable("it is in subsampled colour, which no mammogram is")
-            held, claimed = self._pixel_length or 0, self._frame_bytes * self.frames
+            held, claimed = self._pixel_length or 0, self._frame_bits * self.frames // 8
             if self.syntax != uid.DeflatedExplicitVRLittleEndian:
                 held = min(held, self._path.stat().st_size - self._pixel_start)
             elif claimed > _MAX_INFLATED:
@@ -136,17 +139,22 @@ class DicomFile:
             )
 
     @property
-    def _frame_bytes(self) -> int:
-        return self.shape[0] * self.shape[1] * self._samples * self._allocated // 8
+    def _frame_bits(self) -> int:
+        return self.shape[0] * self.shape[1] * self._samples * self._allocated
 
     def _native_frame(self, index: int) -> NDArray[Any]:
-        start = self._pixel_start + index * self._frame_bytes
+        # Frames of single bits follow each other with no padding between (PS3.5 8.1.1).
+        offset, skipped = divmod(index * self._frame_bits, 8)
+        start, length = self._pixel_start + offset, (skipped + self._frame_bits + 7) // 8
         with self._path.open("rb") as file:
-            body = self._body(file, start + self._frame_bytes)
+            body = self._body(file, start + length)
             body.seek(start)
-            data = body.read(self._frame_bytes)
-        if len(data) < self._frame_bytes:
+            data = body.read(length)
+        if len(data) < length:
             raise Unreadable("it is cut short: it holds fewer pixels than its header claims")
+        if self._allocated == 1:
+            bits = np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little")
+            return bits[skipped : skipped + self._frame_bits].reshape(self.shape)
         size = self._allocated // 8
         pixels = np.frombuffer(data, f"{'<' if self._little else '>'}u{size}")
         pixels = pixels.astype(f"u{size}", copy=False)

@@ -35,7 +35,7 @@ _BY_VIEW = {"SPECIMEN": ImageKind.SPECIMEN, "FLATFIELD": ImageKind.QUALITY_CONTR
 _BY_CLASS = {
     uid.BreastProjectionXRayImageStorageForPresentation: ImageKind.PROJECTION,
     uid.BreastProjectionXRayImageStorageForProcessing: ImageKind.PROJECTION,
-    uid.SegmentationStorage: ImageKind.MASK,
+    **dict.fromkeys(facts.SEGMENTATION_CLASSES, ImageKind.MASK),
 }
 _CBIS_SERIES = {"roi mask images": ImageKind.MASK, "cropped images": ImageKind.CROP}
 _MAGNIFIED_ABOVE = 1.3  # A contact view is 1.0 to 1.15, and a magnification stand 1.5 to 2.

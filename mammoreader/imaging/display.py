@@ -14,6 +14,10 @@ _OUTLIER_SHARE = 0.001
 _LABEL_SHARE = 0.05
 _HEADROOM = 0.15
 _SAMPLE_SIDE = 400
+_GREY_LEVEL = 1 / 255
+_FEW_VALUES = 16
+_NEXT_TO_NOTHING = 0.005
+AUTOMATIC = "Automatic"
 
 
 @dataclass(frozen=True)
@@ -115,8 +119,30 @@ def with_automatic_window(mammogram: Mammogram) -> Mammogram:
     if lowest == highest:
         return mammogram
     ends = np.array([max(dark - margin, lowest), min(bright + margin, highest)])
-    window = Window.between("Automatic", *sorted(mammogram.modality_values(ends).tolist()))
+    window = Window.between(AUTOMATIC, *sorted(mammogram.modality_values(ends).tolist()))
     return replace(mammogram, transforms=(window, *mammogram.transforms))
+
+
+def with_usable_window(mammogram: Mammogram) -> Mammogram:
+    """Offer the automatic window too if the file's own shows the tissue as one flat grey.
+
+    It comes first where the file's own shows nothing but black and white.
+    """
+    sample = coarse_sample(mammogram.pixels)[::4, ::4].ravel()
+    if mammogram.padding:
+        sample = sample[(sample < mammogram.padding[0]) | (sample > mammogram.padding[1])]
+    if len(np.unique(sample)) <= _FEW_VALUES:
+        return mammogram
+    values = mammogram.modality_values(sample.astype(np.float64))
+    values = -values if mammogram.inverted else values
+    dark, bright = np.percentile(values, (1, 99))
+    in_tissue, shown = values >= dark + (bright - dark) / 4, brightness(mammogram, sample)
+    is_flat = np.ptp(np.percentile(shown[in_tissue], (5, 95))) < _GREY_LEVEL
+    if not is_flat or len(np.unique(sample[in_tissue])) <= _FEW_VALUES:
+        return mammogram
+    first, *rest = with_automatic_window(mammogram).transforms
+    has_greys = np.mean(np.abs(shown - 0.5) < 0.5 - _GREY_LEVEL) > _NEXT_TO_NOTHING
+    return replace(mammogram, transforms=(*rest, first) if has_greys else (first, *rest))
 
 
 def coarse_sample(pixels: Pixels) -> Pixels:

@@ -10,7 +10,7 @@ from mammoreader.imaging.mammogram import Unreadable
 
 IMAGE_SUFFIXES = {
     *(".dcm", ".dicom", ".ima", ".png", ".jpg", ".jpeg", ".tif", ".tiff"),
-    *(".pgm", ".ppm", ".pnm", ".bmp"),
+    *(".pgm", ".ppm", ".pnm", ".bmp", ".ljpeg"),
 }
 _SIGNATURES = {
     "PNG": (b"\x89PNG",),

@@ -1,6 +1,8 @@
 """Files in, `Mammogram` out."""
 
+from collections import deque
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,19 +13,30 @@ from numpy.typing import NDArray
 from mammoreader.imaging.annotations import (
     Annotation,
 )
-from mammoreader.imaging.display import coarse_sample, with_automatic_window
+from mammoreader.imaging.display import (
+    AUTOMATIC,
+    coarse_sample,
+    with_automatic_window,
+    with_usable_window,
+)
 from mammoreader.imaging.file_kinds import ImageError, file_kind, reading
 from mammoreader.imaging.image_kinds import ImageKind, in_order
 from mammoreader.imaging.mammogram import PIXEL_TYPES, Mammogram, Pixels, Unreadable
 from mammoreader.imaging.names import read_name
 from mammoreader.imaging.shapes import Shape
 from mammoreader.imaging.sources import ImageSource
-from mammoreader.imaging.transforms import Window
+from mammoreader.imaging.transforms import Transform, Window
 
 if TYPE_CHECKING:
     from mammoreader.imaging.dicom_file import DicomFile
 
 _IN_COLOUR = "it is a colour picture"
+_WHITES = (255, 65535, 255 << 8, 4095, 255 << 4, 16383, 255 << 6, 1023, 255 << 2, 1.0)
+"""What programs turn 255 into when they save an 8-bit picture at a greater depth."""
+_FEW_VALUES = 16
+_STACKS_KEPT = 16
+_Stamp = tuple[Path, int, int]
+_open_stacks: "deque[tuple[_Stamp, DicomFile]]" = deque(maxlen=_STACKS_KEPT)
 
 
 def load(source: ImageSource | str | Path) -> Mammogram:
@@ -32,13 +45,30 @@ def load(source: ImageSource | str | Path) -> Mammogram:
         (source.path, source.frame) if isinstance(source, ImageSource) else (Path(source), 0)
     )
     with reading(path):
-        kind = file_kind(path)
-        if kind != "DICOM":
-            mammogram = _from_picture(path, kind, frame)
-        else:
-            file = _open_dicom(path)
-            mammogram = _from_dicom(file, file.frame(frame), frame, path.stem)
+        mammogram, frames = _read(path, frame)
+        if frame != frames // 2 and mammogram.transforms[0].name == AUTOMATIC:
+            # A window of each frame's own would flicker.
+            mammogram = replace(mammogram, transforms=_middle_transforms(_stamp(path), frames))
     return _as_listed(mammogram, source) if isinstance(source, ImageSource) else mammogram
+
+
+def _read(path: Path, frame: int) -> tuple[Mammogram, int]:
+    """That frame, and how many there are."""
+    kind = file_kind(path)
+    if kind != "DICOM":
+        return _from_picture(path, kind, frame)
+    file = _open_dicom(path)
+    return _from_dicom(file, file.frame(frame), frame, path.stem), file.frames
+
+
+def _stamp(path: Path) -> _Stamp:
+    status = path.stat()
+    return path.absolute(), status.st_mtime_ns, status.st_size
+
+
+@lru_cache(maxsize=_STACKS_KEPT)
+def _middle_transforms(stamp: _Stamp, frames: int) -> tuple[Transform, ...]:
+    return _read(stamp[0], frames // 2)[0].transforms
 
 
 def _as_listed(mammogram: Mammogram, source: ImageSource) -> Mammogram:
@@ -80,9 +110,16 @@ def load_overlay(source: ImageSource) -> Annotation | None:
 
 
 def _open_dicom(path: Path) -> "DicomFile":
+    """A stack's header takes longer to parse than a frame to read, so the last few are kept."""
     from mammoreader.imaging.dicom_file import DicomFile  # pydicom is slow to import.
 
-    return DicomFile(path)
+    stamp = _stamp(path)
+    file = next((kept for own, kept in tuple(_open_stacks) if own == stamp), None)
+    if file is None:
+        file = DicomFile(path)
+        if file.frames > 1:
+            _open_stacks.append((stamp, file))
+    return file
 
 
 def _from_dicom(file: "DicomFile", samples: NDArray[Any], frame: int, stem: str) -> Mammogram:
@@ -122,19 +159,19 @@ def _from_dicom(file: "DicomFile", samples: NDArray[Any], frame: int, stem: str)
         lowest = -(2 ** (file.bits - 1)) if file.signed else 0
         low, high = sorted(slope * end + intercept for end in (lowest, lowest + 2**file.bits - 1))
     if offered := display.transforms(header, frame, signed_input=low < 0):
-        return replace(mammogram, transforms=offered)
+        return with_usable_window(replace(mammogram, transforms=offered))
     mammogram = replace(mammogram, transforms=(Window.between("Full range", low, high),))
     return mammogram if samples.ndim == 3 else with_automatic_window(mammogram)
 
 
-def _from_picture(path: Path, kind: str, frame: int) -> Mammogram:
+def _from_picture(path: Path, kind: str, frame: int) -> tuple[Mammogram, int]:
     from mammoreader.imaging.picture_files import read_picture, read_picture_header
 
     header = read_picture_header(path, kind)
     if not 0 <= frame < header.frames:
         raise Unreadable(f"it has no frame {frame + 1}; its last is {header.frames}")
     grey, in_colour = _grey(read_picture(path, kind, frame))
-    pixels, _ = _sixteen_bits(grey)
+    pixels, (step, offset) = _sixteen_bits(grey)
     name = read_name(path.stem)
     kinds = in_order((*name.kinds, *[ImageKind.TOMOSYNTHESIS] * (header.frames > 1)))
     mammogram = replace(
@@ -142,12 +179,31 @@ def _from_picture(path: Path, kind: str, frame: int) -> Mammogram:
         inverted=header.inverted,
         laterality=name.laterality,
         view=name.view,
-        lossy=kind == "JPEG",
+        lossy=header.lossy,
         unsuitable=_IN_COLOUR if in_colour else kinds[0].cause if kinds else None,
         kinds=kinds,
     )
     # Eight bits are a finished picture. Sixteen often hold 10 to 14 bits of data.
-    return mammogram if pixels.dtype == np.uint8 else with_automatic_window(mammogram)
+    if pixels.dtype == np.uint8:
+        return mammogram, header.frames
+    if white := _white_of_eight_bits(grey):
+        window = Window.between("Full range", -offset / step, (white - offset) / step)
+        return replace(mammogram, transforms=(window,)), header.frames
+    return with_automatic_window(mammogram), header.frames
+
+
+def _white_of_eight_bits(values: NDArray[Any]) -> float | None:
+    """The value of white, if this is an 8-bit picture saved at a greater depth."""
+    found = np.unique(coarse_sample(values)).astype(np.float64)
+    if not _FEW_VALUES < len(found) <= 256 or found[0] < 0:
+        return None
+    highest = values.max()
+    for white in _WHITES:
+        slack = 1e-3 / 255 * white if values.dtype.kind == "f" else 0.999
+        misses = np.abs(np.rint(found * 255 / white) * white / 255 - found)
+        if highest <= white and misses.max() < slack:
+            return white
+    return None
 
 
 def _grey(samples: NDArray[Any]) -> tuple[NDArray[Any], bool]:

@@ -1,5 +1,6 @@
 """PNG, JPEG, TIFF, PGM and BMP files, at their full depth."""
 
+import mmap
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,12 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from mammoreader.imaging.codestreams import decode_jpeg, jpeg_facts
 from mammoreader.imaging.mammogram import MAX_PIXELS, Unreadable, check_size
 
 # `check_size` is the limit here; Pillow would warn well below it.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 _DEFLATE_BEST_RATIO = 1032
+_JPEG_BEST_RATIO = 512
 _CUT_SHORT = "it is cut short: its header claims more pixels than it holds"
 
 
@@ -25,11 +28,14 @@ class PictureHeader:
     shape: tuple[int, int]
     frames: int = 1
     inverted: bool = False
+    lossy: bool = False
 
 
 def read_picture_header(path: Path, kind: str) -> PictureHeader:
     if kind == "TIFF":
         return _tiff_header(path)
+    if kind == "JPEG":
+        return _jpeg_header(path)
     try:
         with Image.open(path, formats=[kind]) as image:
             columns, rows = image.size
@@ -37,7 +43,7 @@ def read_picture_header(path: Path, kind: str) -> PictureHeader:
     except Image.DecompressionBombError as error:
         raise Unreadable(f"it is above the limit of {MAX_PIXELS // 10**6} megapixels") from error
     check_size(rows, columns)
-    pixels_per_byte = {"PNG": 8 * _DEFLATE_BEST_RATIO, "JPEG": 512, "PPM": 8 if one_bit else 1}
+    pixels_per_byte = {"PNG": 8 * _DEFLATE_BEST_RATIO, "PPM": 8 if one_bit else 1}
     if kind in pixels_per_byte and rows * columns > pixels_per_byte[kind] * path.stat().st_size:
         raise Unreadable(_CUT_SHORT)
     return PictureHeader((rows, columns))
@@ -54,8 +60,21 @@ def read_picture(path: Path, kind: str, frame: int) -> NDArray[Any]:
         if pixels is None:
             raise Unreadable(_CUT_SHORT)
         return pixels[..., ::-1] if pixels.ndim == 3 else pixels
+    if kind == "JPEG":
+        shape, _, is_usual = jpeg_facts(stream := path.read_bytes())
+        if not is_usual:  # Pillow reads neither lossless JPEG nor more than 8 bits.
+            return decode_jpeg(stream, shape, is_rgb=False)
     with Image.open(path, formats=[kind]) as image:
         return np.asarray(image if image.mode == "L" else image.convert("RGB"))
+
+
+def _jpeg_header(path: Path) -> PictureHeader:
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as stream:
+        (rows, columns), lossless, _ = jpeg_facts(stream)
+    check_size(rows, columns)
+    if rows * columns > _JPEG_BEST_RATIO * path.stat().st_size:
+        raise Unreadable(_CUT_SHORT)
+    return PictureHeader((rows, columns), lossy=not lossless)
 
 
 def _tiff_header(path: Path) -> PictureHeader:
@@ -65,7 +84,7 @@ def _tiff_header(path: Path) -> PictureHeader:
         page = tiff.pages.first
         shape = page.imagelength, page.imagewidth
         check_size(*shape)
-        if page.samplesperpixel > 4 or page.imagedepth > 1:
+        if page.samplesperpixel > 5 or page.imagedepth > 1:
             raise Unreadable("it holds more channels than a grey or colour picture")
         parts = zip(page.dataoffsets, page.databytecounts, strict=True)
         needed = shape[0] * shape[1] * page.bitspersample // 8 if page.compression == 1 else 0
@@ -85,4 +104,18 @@ def _tiff_pixels(path: Path, frame: int) -> NDArray[Any]:
         pixels = page.asarray()
         if page.photometric == tifffile.PHOTOMETRIC.PALETTE and page.colormap is not None:
             return np.asarray((page.colormap.T >> 8).astype(np.uint8)[pixels])
-        return np.moveaxis(pixels, 0, -1) if page.axes.startswith("S") else pixels
+        pixels = np.moveaxis(pixels, 0, -1) if page.axes.startswith("S") else pixels
+        if page.photometric == tifffile.PHOTOMETRIC.SEPARATED:
+            return _from_inks(pixels)
+        # tifffile turns YCbCr to RGB only where it is JPEG.
+        is_jpeg = page.compression in (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG)
+        is_ycbcr = page.photometric == tifffile.PHOTOMETRIC.YCBCR and not is_jpeg
+        lightness_first = is_ycbcr or page.photometric == tifffile.PHOTOMETRIC.CIELAB
+        return pixels[..., 0] if lightness_first and pixels.ndim == 3 else pixels
+
+
+def _from_inks(inks: NDArray[Any]) -> NDArray[Any]:
+    """Cyan, magenta, yellow and black, as red, green and blue."""
+    full = np.iinfo(inks.dtype).max
+    light = (full - inks[..., :3]) * ((full - inks[..., 3:4]) / np.float32(full))
+    return np.asarray(np.rint(light), inks.dtype)

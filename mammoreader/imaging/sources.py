@@ -42,6 +42,10 @@ class ImageSource:
     patient_name: str = ""
     birth_date: str | None = None
     accession: str = ""
+    frame_mm: float | None = None
+    """From one frame of a stack to the next."""
+    segments_of: tuple[str, ...] | None = None
+    """For a DICOM Segmentation, the instance UIDs of the images that it was drawn on."""
 
     @property
     def kind(self) -> ImageKind:
@@ -106,6 +110,8 @@ def _dicom_source(path: Path) -> ImageSource:
         patient_name=" ".join(facts.text(header, "PatientName").replace("^", " ").split()),
         birth_date=facts.day(header, "PatientBirthDate"),
         accession=facts.text(header, "AccessionNumber"),
+        frame_mm=facts.frame_spacing(header, file.frames),
+        segments_of=facts.referenced_images(header) if file.is_segmentation else None,
     )
 
 
@@ -121,6 +127,6 @@ def _picture_source(path: Path, kind: str) -> ImageSource:
         exam_key=str(path),
         laterality=name.laterality,
         view=name.view,
-        lossy=kind == "JPEG",
+        lossy=header.lossy,
     )
     return source.also(*name.kinds, *[ImageKind.TOMOSYNTHESIS] * (header.frames > 1))
