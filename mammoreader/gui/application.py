@@ -8,13 +8,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from mammoreader.errors import UserError, plain_message
 from mammoreader.locations import resource_path, user_data_folder
 
+_BRIEF_LINES, _BRIEF_CHARACTERS = 12, 1000
+# Enough for any desktop's frame, whose size is not known until the window is shown.
+_FRAME = QSize(16, 48)
 _COLOURS = {
     QPalette.ColorRole.Window: "#16181c",
     QPalette.ColorRole.WindowText: "#c9ced6",
@@ -59,8 +62,18 @@ def run_window(make_window: Callable[[], QWidget]) -> int:
     application = themed_application()
     window = make_window()
     sys.excepthook = _report_uncaught
-    window.show()
+    show_fitted(window)
     return application.exec()
+
+
+def show_fitted(window: QWidget) -> None:
+    """Show a window, maximised if it and its frame would not otherwise fit the screen."""
+    room = window.screen().availableSize() - _FRAME
+    wanted = window.size()
+    if wanted.boundedTo(room) != wanted and not window.isVisible():
+        window.resize(wanted.boundedTo(room))
+        window.setWindowState(window.windowState() | Qt.WindowState.WindowMaximized)
+    window.show()
 
 
 def show_error(parent: QWidget | None, error: BaseException) -> None:
@@ -70,7 +83,11 @@ def show_error(parent: QWidget | None, error: BaseException) -> None:
             "Something unexpected went wrong. Answers already recorded are safe.\n"
             f"Details, without patient data, are in {_log(error)}"
         )
+    brief = "\n".join(text[:_BRIEF_CHARACTERS].splitlines()[:_BRIEF_LINES])
     box = QMessageBox(QMessageBox.Icon.Warning, "mammoreader", text, parent=parent)
+    if brief != text.rstrip("\n"):  # The box would grow past the screen, and take its button along.
+        box.setText(f"{brief}…")
+        box.setDetailedText(text)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     if parent is None:

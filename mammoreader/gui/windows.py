@@ -6,6 +6,7 @@ from typing import TypeVar
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from mammoreader.gui.application import show_fitted
 from mammoreader.locations import is_reader_bundle
 
 Window = TypeVar("Window", bound=QWidget)
@@ -19,7 +20,7 @@ def open_window(window: Window) -> Window:
     _open_windows[key] = window
     window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     window.destroyed.connect(lambda: _open_windows.pop(key, None))
-    window.show()
+    show_fitted(window)
     return window
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, convert, structs
 
+from mammoreader.imaging.hanging_steps import DEFAULT_STEPS, StepKind
 from mammoreader.imaging.harmonise_options import Harmonising
 from mammoreader.study.designs import DESIGNS, Design, DesignName
 from mammoreader.study.endpoint import Endpoint
@@ -42,6 +43,7 @@ class Modality(ProtocolPart, frozen=True, kw_only=True):
     """The build makes "auto" the table's findings, if it has any, or else the classifier's."""
     model: str = ""
     follows: str = ""
+    tomosynthesis: bool = True
 
 
 class ReadingRules(ProtocolPart, frozen=True, kw_only=True):
@@ -57,6 +59,9 @@ class ReadingRules(ProtocolPart, frozen=True, kw_only=True):
     ask_recognised: bool = False
     ask_experience: bool = True
     display_check: Literal["off", "offered", "required"] = "offered"
+    query_contradictions: bool = True
+    steps: Annotated[tuple[StepKind, ...], Meta(min_length=1)] = DEFAULT_STEPS
+    require_steps: bool = False
 
 
 class ReaderProtocol(ProtocolPart, frozen=True, kw_only=True):
@@ -69,7 +74,8 @@ class ReaderProtocol(ProtocolPart, frozen=True, kw_only=True):
     reading: ReadingRules = ReadingRules()
 
     def question(self, identifier: str) -> Question:
-        return next(question for question in self.questions if question.id == identifier)
+        """Of a question that is asked about each breast, the right breast's."""
+        return next(each for each in self.questions if identifier in (each.id, each.stem))
 
 
 class Protocol(ReaderProtocol, frozen=True, kw_only=True):
@@ -118,13 +124,24 @@ class Protocol(ReaderProtocol, frozen=True, kw_only=True):
     def harmonising(self) -> Harmonising:
         return convert(self.harmonise, Harmonising)
 
+    @property
+    def rates_breasts(self) -> bool:
+        """Whether each breast has its own rating or decision."""
+        analysed = (self.endpoint.rating, self.endpoint.decision)
+        return any(each.breast and each.stem in analysed for each in self.questions)
+
     def script(self) -> ReaderProtocol:
         instructions = self.instructions.strip()
         if self.cases.disclose_mix and self.study_design.mixes_arms:
             real, synthetic = self.cases.real_count, self.cases.synthetic_count
             instructions += f"\n\n{real} of the images are real and {synthetic} are synthetic."
         shared = {name: getattr(self, name) for name in ReaderProtocol.__struct_fields__}
-        return structs.replace(ReaderProtocol(**shared), instructions=instructions)
+        analysed = (self.endpoint.rating, self.endpoint.decision)
+        questions = tuple(
+            structs.replace(each, ranks_suspicion=True) if each.stem in analysed else each
+            for each in self.questions
+        )
+        return ReaderProtocol(**{**shared, "instructions": instructions, "questions": questions})
 
     def without_paths(self) -> "Protocol":
         """Paths hold names, so the study file keeps the protocol without them."""
@@ -135,24 +152,33 @@ class Protocol(ReaderProtocol, frozen=True, kw_only=True):
             modalities=tuple(structs.replace(modality, model="") for modality in self.modalities),
         )
 
-    def decision(self, answers: Answers) -> int | None:
-        """1 if the reader called the case positive, 0 if negative."""
-        score = self._score(self.endpoint.decision, answers)
+    def decision(self, answers: Answers, breast: str = "") -> int | None:
+        """1 if the reader called the case, or its breast "R" or "L", positive; 0 if negative."""
+        score = self._score(self.endpoint.decision, answers, breast)
         return None if score is None else int(score > 0)
 
-    def rating(self, answers: Answers) -> float | None:
-        """Higher is more positive. A decision with confidence 1-5 gives 1 (surely not) to 10."""
-        if self.endpoint.rating:
-            return self._score(self.endpoint.rating, answers)
-        decision = self.decision(answers)
-        if decision is None or not self.endpoint.confidence:
-            return None if decision is None else float(decision)
-        confidence = answers.get(self.endpoint.confidence)
-        if confidence is None:
-            return None
-        levels = self.question(self.endpoint.confidence).labels
-        level = levels.index(confidence) + 1
-        return float(len(levels) + level if decision else len(levels) + 1 - level)
+    def rating(self, answers: Answers, breast: str = "") -> float | None:
+        """Higher is more positive. A decision with confidence 1-5 gives 1 (surely not) to 10.
 
-    def _score(self, identifier: str, answers: Answers) -> float | None:
-        return self.question(identifier).score(answers.get(identifier)) if identifier else None
+        Where each breast is rated, the case has the higher of their ratings.
+        """
+        if self.endpoint.rating:
+            return self._score(self.endpoint.rating, answers, breast)
+        if not self.endpoint.confidence:
+            decision = self.decision(answers, breast)
+            return None if decision is None else float(decision)
+        ratings = []
+        for scale in self._questions(self.endpoint.confidence, breast):
+            decision, confidence = self.decision(answers, scale.breast), answers.get(scale.id)
+            if decision is not None and confidence is not None:
+                levels, level = len(scale.labels), scale.labels.index(confidence) + 1
+                ratings.append(float(levels + level if decision else levels + 1 - level))
+        return max(ratings, default=None)
+
+    def _questions(self, stem: str, breast: str) -> list[Question]:
+        named = (each for each in self.questions if stem in (each.id, each.stem))
+        return [each for each in named if breast in ("", each.breast)]
+
+    def _score(self, stem: str, answers: Answers, breast: str) -> float | None:
+        scores = (each.score(answers.get(each.id)) for each in self._questions(stem, breast))
+        return max((score for score in scores if score is not None), default=None)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 
 from msgspec import ValidationError
@@ -39,14 +39,47 @@ def problems(protocol: Protocol) -> Iterator[str]:
         yield "questions: one must always be required, or a stray Enter would pass a case"
     if sum(question.kind == "marks" for question in protocol.questions) > 1:
         yield "questions: only one question can take marks"
-    earlier: dict[str, Question] = {}
-    for question in protocol.questions:
-        for problem in _question_problems(question, earlier):
-            yield f"questions.{question.id}.{problem}"
-        earlier[question.id] = question
+    yield from _list_problems(protocol.questions)
+    yield from _breast_problems(protocol)
     yield from _harmonising_problems(protocol)
     yield from _modality_problems(protocol)
-    yield from _endpoint_problems(protocol, earlier)
+    named = {name: each for each in protocol.questions for name in (each.id, each.stem)}
+    yield from _endpoint_problems(protocol, named)
+
+
+def _list_problems(questions: Sequence[Question], of_mark: bool = False) -> Iterator[str]:
+    earlier: dict[str, Question] = {}
+    for question in questions:
+        found = (*_question_problems(question, earlier), *_mark_problems(question, of_mark))
+        yield from (f"questions.{question.id}.{problem}" for problem in found)
+        earlier[question.id] = question
+
+
+def _mark_problems(question: Question, of_mark: bool) -> Iterator[str]:
+    is_marks = question.kind == "marks"
+    if question.breast and (is_marks or of_mark):
+        yield "breast: a mark already lies in one breast"
+    if is_marks and of_mark:
+        yield "kind: a question about a mark cannot take marks"
+    elif is_marks:
+        if repeated := _repeated(["rating", *(own.id for own in question.questions)]):
+            yield f"questions: the id {repeated!r} is taken"
+        for own in question.questions:
+            if unknown := set(own.shapes) - set(question.shapes or ["point"]):
+                yield f"questions.{own.id}.shapes: readers are not offered {min(unknown)!r}"
+        yield from _list_problems(question.questions, of_mark=True)
+    elif question.questions or not question.rated or (question.shapes and not of_mark):
+        yield "kind: only a marks question has shapes, rated and questions"
+
+
+def _breast_problems(protocol: Protocol) -> Iterator[str]:
+    endpoint, paired = protocol.endpoint, {each.stem for each in protocol.questions if each.breast}
+    if paired and protocol.study_design.has_arms:
+        yield f"questions.{min(paired)}.breast: only a diagnostic study has exams of two breasts"
+    if endpoint.confidence and (endpoint.confidence in paired) != (endpoint.decision in paired):
+        yield "endpoint.confidence: ask it and the decision both for each breast, or neither"
+    if both := paired & {each.id for each in protocol.questions}:
+        yield f"questions: the id {min(both)!r} is used twice"
 
 
 def _question_problems(question: Question, earlier: dict[str, Question]) -> Iterator[str]:
@@ -142,8 +175,8 @@ def _measure_problems(protocol: Protocol, asked: EndpointQuestion) -> Iterator[t
     if asked.of_decisions and not endpoint.decision:
         yield "decision", f"{measure} needs a yes-or-no question"
     if measure in OF_MARKS:
-        if not protocol.takes_marks:
-            yield "measure", f"{measure} needs a question that takes marks"
+        if not any(each.kind == "marks" and each.rated for each in protocol.questions):
+            yield "measure", f"{measure} needs a question that takes marks, and rates them"
     elif not (endpoint.rating or endpoint.decision or endpoint.measure in OF_MARKS):
         yield "rating", "name the question that is analysed"
     if not design.hides_truth and measure not in WITHOUT_TRUTH:

@@ -14,6 +14,7 @@ from mammoreader.locations import resource_path
 from mammoreader.outputs import new_file
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.protocol_checks import problems
+from mammoreader.study.questions import for_each_breast
 
 TEMPLATES = (
     "real-or-synthetic",
@@ -69,6 +70,7 @@ def make_protocol(settings: Mapping[str, Any]) -> Protocol:
     except msgspec.ValidationError as error:
         raise UserError(_reworded(str(error))) from None
     protocol = _with_named_test(protocol, settings.get("endpoint", {}))
+    protocol = msgspec.structs.replace(protocol, questions=for_each_breast(protocol.questions))
     if found := list(problems(protocol)):
         raise UserError("; ".join(found[:3]) + ".")
     return protocol
@@ -124,9 +126,9 @@ def _with_template(settings: Mapping[str, Any]) -> dict[str, Any]:
 def _spelt_out(settings: dict[str, Any]) -> dict[str, Any]:
     """Expand the short forms: an option as its label, one synthetic folder, one truth word."""
     result: dict[str, Any] = _without_none(settings)
-    questions, cases = result.get("questions"), result.get("cases")
-    for question in questions if isinstance(questions, list) else ():
-        if isinstance(question, dict) and isinstance(question.get("options"), list):
+    cases, questions = result.get("cases"), _questions_in(result)
+    for question in (*questions, *(own for each in questions for own in _questions_in(each))):
+        if isinstance(question.get("options"), list):
             question["options"] = [
                 {"label": str(option)} if isinstance(option, str | int) else option
                 for option in question["options"]
@@ -142,6 +144,11 @@ def _spelt_out(settings: dict[str, Any]) -> dict[str, Any]:
         names = result["readers"]
         result["readers"] = [name.strip() if isinstance(name, str) else name for name in names]
     return result
+
+
+def _questions_in(table: dict[str, Any]) -> list[dict[str, Any]]:
+    listed = table.get("questions")
+    return [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
 
 
 def _without_none(value: Any) -> Any:

@@ -1,11 +1,13 @@
 """What a reader is asked, and what counts as a complete answer."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import groupby
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
+from mammoreader.imaging.shapes import Shape
 from mammoreader.study.marks import marks_of
 
 Identifier = Annotated[str, Meta(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
@@ -15,7 +17,10 @@ Answers = Mapping[str, Any]
 Marks are held in their plain form, which `marks_of` reads.
 """
 
+MarkShape = Literal["point", "circle", "box", "outline", "length"]
+
 MAX_TEXT = 10_000
+BREASTS = {"R": "right", "L": "left"}
 
 
 class ProtocolPart(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -26,6 +31,7 @@ class Option(ProtocolPart, frozen=True, kw_only=True):
     label: Annotated[str, Meta(min_length=1)]
     key: Annotated[str, Meta(pattern=r"^[A-Za-z0-9]?$")] = ""
     score: float | None = None
+    definition: Annotated[str, Meta(max_length=500)] = ""
 
 
 class Condition(ProtocolPart, frozen=True, kw_only=True):
@@ -42,6 +48,24 @@ class Question(ProtocolPart, frozen=True, kw_only=True):
     maximum: float = 100
     required: bool = True
     only_if: Condition | None = None
+    ranks_suspicion: bool = False
+    """Answers to such questions are queried if they point opposite ways."""
+    breast: Literal["", "each", "R", "L"] = ""
+    """A protocol holds no "each": see `for_each_breast`."""
+    shapes: tuple[MarkShape, ...] = ()
+    """What a marks question lets the reader draw; in a mark's own question, which it is about."""
+    rated: bool = True
+    questions: Annotated[tuple["Question", ...], Meta(max_length=20)] = ()
+
+    @property
+    def stem(self) -> str:
+        """The id that the questions about the two breasts have in common."""
+        return self.id.removesuffix(f"_{BREASTS.get(self.breast)}")
+
+    @property
+    def drawn_as(self) -> tuple[Literal["point", "circle", "box", "outline", "line"], ...]:
+        """The kinds of `Shape` that a mark can have."""
+        return tuple("line" if each == "length" else each for each in self.shapes or ("point",))
 
     @property
     def labels(self) -> list[str]:
@@ -58,7 +82,12 @@ class Question(ProtocolPart, frozen=True, kw_only=True):
     def mark_questions(self) -> tuple["Question", ...]:
         """What is asked about each mark."""
         least, most = self.minimum, self.maximum
-        return (Question(id="rating", kind="number", text="Rating", minimum=least, maximum=most),)
+        rating = Question(id="rating", kind="number", text="Rating", minimum=least, maximum=most)
+        return (rating,) * (self.kind == "marks" and self.rated) + self.questions
+
+    def about(self, shape: Shape) -> list["Question"]:
+        """What is asked about a mark of this shape."""
+        return [own for own in self.mark_questions if not own.shapes or shape.kind in own.drawn_as]
 
     def score(self, value: Any) -> float | None:
         """The answer as a number. A scale with no scores counts from 1. None is never ranked."""
@@ -92,7 +121,39 @@ class Question(ProtocolPart, frozen=True, kw_only=True):
             marks = marks_of(value)
         except ValueError:
             return False
-        return not any(first_unsettled(self.mark_questions, mark.values) for mark in marks)
+        return all(
+            mark.shape.kind in self.drawn_as
+            and not first_unsettled(self.about(mark.shape), mark.values)
+            for mark in marks
+        )
+
+
+def for_each_breast(questions: Sequence[Question]) -> tuple[Question, ...]:
+    """Ask each run of questions about "each" breast for the right one, and then for the left."""
+    paired = {question.id for question in questions if question.breast == "each"}
+
+    def about(question: Question, side: str) -> Question:
+        word, condition = BREASTS[side], question.only_if
+        if condition and condition.question in paired:
+            condition = structs.replace(condition, question=f"{condition.question}_{word}")
+        named = {"id": f"{question.id}_{word}", "text": f"{word.title()} breast: {question.text}"}
+        return structs.replace(question, breast=side, only_if=condition, **named)
+
+    spelt_out: list[Question] = []
+    for is_paired, members in groupby(questions, lambda question: question.id in paired):
+        run = list(members)
+        spelt_out += [about(each, side) for side in BREASTS for each in run] if is_paired else run
+    return tuple(spelt_out)
+
+
+def for_breasts(questions: Sequence[Question], shown: Collection[str | None]) -> list[Question]:
+    """Leaves out the questions about a breast that the case is known not to show."""
+    absent = set(BREASTS) - set(shown) if shown and set(shown) <= set(BREASTS) else set()
+    return [question for question in questions if question.breast not in absent]
+
+
+def with_mark_questions(questions: Sequence[Question]) -> list[Question]:
+    return [*questions, *(own for question in questions for own in question.mark_questions)]
 
 
 def asked(questions: Sequence[Question], answers: Answers) -> list[Question]:

@@ -19,6 +19,8 @@ class Response(msgspec.Struct, frozen=True, kw_only=True):
     recognised: bool = False
     seconds: float = 0.0
     interactions: dict[str, int] = {}
+    unseen_steps: tuple[str, ...] = ()
+    """The hanging steps that a window had not shown in full."""
     version: int = 1
     replaces: str | None = None
 

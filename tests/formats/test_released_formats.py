@@ -15,6 +15,7 @@ import pytest
 
 import mammoreader
 from mammoreader.study.schema import FORMAT
+from tests.study.building import every_case
 
 FOLDERS = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
 
@@ -24,7 +25,7 @@ def contents(folder):
     mammoreader.merge_answers(study, folder / "ben.mranswers")
     results = mammoreader.study_results(study, unblind=True)
     with mammoreader.open_sitting(folder / "ben.mrpacket") as sitting:
-        showings = [sitting.show(presentation) for presentation in sitting.schedule]
+        showings = every_case(sitting)
         next_position = sitting.pending().position
     pictures = [
         [

@@ -41,6 +41,11 @@ def verdict(said="Real", confidence=3, **more):
     return Response(answers=answers, **more)
 
 
+def every_case(sitting):
+    """Each presentation as a reader is shown it, for a check of the file and not of the rules."""
+    return [sitting._load(presentation) for presentation in sitting.schedule]
+
+
 def read(study, reader, count=None, response=None):
     """Answer `count` cases, or all that are left."""
     with Sitting(study, reader) as sitting:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from mammoreader.errors import UserError
 from mammoreader.workflows.study import management as manage
 from mammoreader.workflows.study.results import study_results
-from tests.study.building import read, tiny_study
+from tests.study.building import every_case, read, tiny_study
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,7 @@ def whole(tmp_path_factory):
 
 def look_at_every_case(path):
     with manage.open_sitting(path) as sitting:
-        return [sitting.show(presentation) for presentation in sitting.schedule]
+        return every_case(sitting)
 
 
 @given(

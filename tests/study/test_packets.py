@@ -17,7 +17,7 @@ from mammoreader.study.sitting import Sitting
 from mammoreader.study.study_file import open_study_file
 from mammoreader.workflows.study import management as manage
 from mammoreader.workflows.study.results import study_results
-from tests.study.building import index_of, read, tiny_study, verdict
+from tests.study.building import every_case, index_of, read, tiny_study, verdict
 
 
 def packet_for(study, reader, name=None):
@@ -146,7 +146,7 @@ def test_a_large_study_shares_one_image_file_with_its_packets(tmp_path, monkeypa
         with pytest.raises(UserError, match=r"\.mrimages is missing"):
             sitting.show(sitting.pending())
         shutil.copy(images, tmp_path / "site")
-        shown = [index_of(sitting.show(each).images[0].mammogram) for each in sitting.schedule]
+        shown = [index_of(each.images[0].mammogram) for each in every_case(sitting)]
     assert sorted(shown) == list(range(6))
     assert study.rows("SELECT * FROM images") == [] and not manage.verify_study(packet).faults
 

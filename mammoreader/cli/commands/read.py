@@ -12,6 +12,9 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--reader", metavar="NAME", help="who is reading; otherwise the window asks"
     )
+    parser.add_argument(
+        "--trial", action="store_true", help="read as a reader would, and record nothing"
+    )
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -21,4 +24,4 @@ def _run(arguments: argparse.Namespace) -> int:
 
     study = open_study_file(arguments.file, "study", "packet")
     reader = arguments.reader and study.reader_named(arguments.reader)
-    return run_window(lambda: ReadingWindow(study.path, reader))
+    return run_window(lambda: ReadingWindow(study.path, reader, arguments.trial))

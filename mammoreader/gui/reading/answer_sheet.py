@@ -90,6 +90,13 @@ class AnswerSheet:
         else:
             self.selected = entry.mark
 
+    def wants(self, key: str) -> bool:
+        """Whether this key would change an answer."""
+        if key == "Backspace":
+            is_begun = self.typed is not None or is_given(self.value(self.active))
+            return self.active.question.kind == "number" and is_begun
+        return self._taker(key) is not None
+
     def press(self, key: str) -> bool:
         """Answer, or move between the questions. False if the key is of no use here."""
         if key in ("Tab", "Shift+Tab"):
@@ -98,8 +105,8 @@ class AnswerSheet:
             self.activate(self.active if self.active in texts else texts[0])
         elif key == "Esc" and self.typing_text:
             self.typing_text = False
-        elif key in ("Backspace", "Del"):
-            return self._rub_out()
+        elif key == "Backspace" and self.wants(key):
+            self.write(self.active, (self.typed or "")[:-1])
         elif entry := self._taker(key):
             self._answer_by_key(entry, key)
         else:
@@ -146,7 +153,8 @@ class AnswerSheet:
         if changed and own:
             self.activate(next((each for each in own if each in self.unsettled()), own[0]))
         elif self.active.mark is not None and self.active not in own:
-            self.activate(self._before_marks)
+            unrated = (each for each in self.unsettled() if each.mark is not None)
+            self.activate(next(unrated, self._before_marks))
 
     def _in_view(self) -> list[Entry]:
         """The form shows the questions of the selected mark alone."""
@@ -173,13 +181,6 @@ class AnswerSheet:
             self.write(entry, (self.typed or "" if entry == self.active else "") + key)
         else:
             self.choose(entry, question.labels[question.keys.index(key)])
-
-    def _rub_out(self) -> bool:
-        is_begun = self.typed is not None or is_given(self.value(self.active))
-        if self.active.question.kind != "number" or not is_begun:
-            return False
-        self.write(self.active, (self.typed or "")[:-1])
-        return True
 
     def _step(self, direction: int) -> None:
         if direction > 0 and self._arrived_unasked:

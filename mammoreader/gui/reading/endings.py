@@ -1,41 +1,65 @@
-"""The end of a reading: thanks, and the way for the answers to reach the coordinator."""
+"""The pages on which a reader may stop, and the way for the answers to reach the coordinator."""
 
 import re
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog
 
 from mammoreader.errors import UserError
 from mammoreader.gui.reading.text_page import TextPage
+from mammoreader.gui.widgets import label
 from mammoreader.gui.windows import open_results
+from mammoreader.study.interludes import Washout
 from mammoreader.study.packets import write_answers
 from mammoreader.study.sitting import Sitting
 
 
-def finished_page(window: QWidget, sitting: Sitting, go_back: Callable[[], None]) -> TextPage:
-    text = "Thank you. You have read every case, and all your answers are saved."
-    if sitting.study.kind == "packet":
-        text += "\n\nOne step remains: save your answers file and send it to the coordinator."
-    page = TextPage("Finished", text)
-    offer_answers_file(page, sitting)
-
-    def see_results() -> None:
-        open_results(sitting.study.path)
-        window.close()
-
-    if sitting.study.kind == "study" and len(sitting.study.readers()) == 1:
-        page.add_action("See the results", see_results)
-    page.add_action("Close", window.close)
-    if sitting.before(None):
-        page.add_action("Reopen the last case  (Backspace)", go_back, Qt.Key.Key_Backspace)
+def paused_page(sitting: Sitting, go_on: Callable[[], None]) -> TextPage:
+    saved = "" if sitting.trial else " and your answers are saved"
+    page = TextPage("Paused", f"The clock is stopped{saved}. You can close this window.")
+    page.body.addWidget(label(sitting.script.instructions, "muted"))
+    page.add_action("Go on", go_on, "P")
+    _offer_answers_file(page, sitting)
     return page
 
 
-def offer_answers_file(page: TextPage, sitting: Sitting) -> None:
+def washout_page(sitting: Sitting, washout: Washout, go_on: Callable[[], None]) -> TextPage:
+    text = f"Thank you. The next one opens on {washout.until.astimezone():%d %B %Y at %H:%M}."
+    page = TextPage("This session is complete", text)
+    if sitting.trial:
+        page.add_action("Skip the wait, as this is a trial", go_on)
+    page.add_action("Close", page.close_window)
+    _offer_answers_file(page, sitting)
+    return page
+
+
+def finished_page(sitting: Sitting, go_back: Callable[[], None]) -> TextPage:
+    study, text = sitting.study, "Thank you. You have read every case"
+    if sitting.trial:
+        text += ". This was a trial, so none of your answers was saved."
+    else:
+        text += ", and all your answers are saved."
+        if study.kind == "packet":
+            text += "\n\nOne step remains: save your answers file and send it to the coordinator."
+    page = TextPage("Finished", text)
+    _offer_answers_file(page, sitting)
+
+    def see_results() -> None:
+        open_results(study.path)
+        page.close_window()
+
+    if study.kind == "study" and len(study.readers()) == 1 and not sitting.trial:
+        page.add_action("See the results", see_results)
+    page.add_action("Close", page.close_window)
+    if sitting.before(None):
+        page.add_action("Reopen the last case  (Backspace)", go_back, "Backspace")
+    return page
+
+
+def _offer_answers_file(page: TextPage, sitting: Sitting) -> None:
     """Only a packet's answers have to travel."""
-    if sitting.study.kind == "packet":
+    if sitting.study.kind == "packet" and not sitting.trial:
         page.add_action("Save answers to send…", lambda: _save_answers(page, sitting))
 
 

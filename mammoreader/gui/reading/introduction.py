@@ -1,17 +1,17 @@
 """The pages before the first case: who is reading, their experience, and the display check."""
 
-import secrets
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QRegularExpressionValidator
-from PySide6.QtWidgets import QComboBox, QFormLayout, QHBoxLayout, QLineEdit
+from PySide6.QtWidgets import QComboBox, QFormLayout, QHBoxLayout
 
-from mammoreader.gui.reading.fields import key_button
+from mammoreader.gui.reading.fields import DigitsBox, key_button
 from mammoreader.gui.reading.text_page import TextPage
 from mammoreader.gui.widgets import label
+from mammoreader.study.interludes import CheckDisplay
+from mammoreader.study.notes import Experience
 from mammoreader.study.protocol import ReaderProtocol
 
 _ROLES = (
@@ -32,9 +32,10 @@ class WelcomePage(TextPage):
         readers: Sequence[str],
         place: str,
         start: Callable[[str], None],
+        trial: bool = False,
     ) -> None:
         super().__init__(script.title, script.instructions)
-        self.body.addWidget(label(_keys_text(script), "muted"))
+        self.body.addWidget(label(_keys_text(script, trial), "muted"))
         self.reader = QComboBox()
         self.reader.addItems(list(readers))
         if len(readers) == 1:
@@ -45,7 +46,7 @@ class WelcomePage(TextPage):
             self.body.addWidget(self.reader)
         self._start = start
         self.add_action("That is me: start", self._confirm)
-        self.add_action("Not me: close", lambda: self.window().close())
+        self.add_action("Not me: close", self.close_window)
 
     def take_focus(self) -> None:
         (self.reader if self.reader.count() > 1 else self).setFocus()
@@ -58,7 +59,7 @@ class WelcomePage(TextPage):
 
 
 class ExperiencePage(TextPage):
-    def __init__(self, done: Callable[[dict[str, Any]], None]) -> None:
+    def __init__(self, done: Callable[[Experience], None]) -> None:
         super().__init__("Your experience", "Asked once, for the study's report. All are optional.")
         self.role = QComboBox()
         self.role.addItems(["Not given", *_ROLES])
@@ -74,41 +75,43 @@ class ExperiencePage(TextPage):
     def take_focus(self) -> None:
         self.role.setFocus()
 
-    def _given(self) -> dict[str, Any]:
-        numbers = {"years": self.years, "mammograms_a_year": self.volume}
-        given: dict[str, Any] = {
-            key: int(float(box.text().replace(",", ".")))
-            for key, box in numbers.items()
-            if box.text()
-        }
-        return given | ({"role": self.role.currentText()} if self.role.currentIndex() else {})
+    def _given(self) -> Experience:
+        years, volume = (
+            int(float(box.text().replace(",", "."))) if box.text() else None
+            for box in (self.years, self.volume)
+        )
+        return Experience(
+            years, volume, self.role.currentText() if self.role.currentIndex() else ""
+        )
 
 
 class DisplayCheckPage(TextPage):
-    def __init__(self, required: bool, done: Callable[[dict[str, Any]], None]) -> None:
+    def __init__(self, check: CheckDisplay, done: Callable[[str], None]) -> None:
         text = "Each square holds one faint digit. Type the three digits from left to right."
         super().__init__("Display check", text)
-        self._required, self._done, self._attempts = required, done, 0
-        self.digits = ""
-        self._patches = [label() for _ in _PATCHES]
+        self.digits = check.digits
         row = QHBoxLayout()
-        for patch, (background, digit) in zip(self._patches, _PATCHES, strict=True):
+        for digit, (background, ink) in zip(check.digits, _PATCHES, strict=True):
+            patch = label(digit)
             patch.setFixedHeight(190)
             patch.setAlignment(Qt.AlignmentFlag.AlignCenter)
             patch.setStyleSheet(
-                f"background: rgb{(background,) * 3}; color: rgb{(digit,) * 3};"
+                f"background: rgb{(background,) * 3}; color: rgb{(ink,) * 3};"
                 "font-size: 96px; font-weight: 600"
             )
             row.addWidget(patch)
-        self.entry = QLineEdit()
+        skip = "" if check.required else ", or nothing to skip the check (which is recorded)"
+        self.entry = DigitsBox(f"Three digits{skip}")
         self.entry.setMaxLength(len(_PATCHES))
-        skip = "" if required else ", or nothing to skip the check (which is recorded)"
-        self.entry.setPlaceholderText(f"Three digits{skip}")
         self.body.addLayout(row)
         self.body.addWidget(self.entry)
         self.body.addLayout(self._keypad())
-        self.add_action("Go on", self._check)
-        self._new_digits()
+        self.add_action("Go on", lambda: done(self.entry.text()))
+        if check.attempts:
+            self.alert.setText(
+                "Those are not the digits. Dim the room, clean the screen or raise its brightness, "
+                "then try these new ones."
+            )
 
     def take_focus(self) -> None:
         self.entry.setFocus()
@@ -121,40 +124,25 @@ class DisplayCheckPage(TextPage):
             keypad.addWidget(key)
         return keypad
 
-    def _new_digits(self) -> None:
-        self.digits = "".join(secrets.choice("23456789") for _ in _PATCHES)
-        self.entry.clear()
-        for patch, digit in zip(self._patches, self.digits, strict=True):
-            patch.setText(digit)
 
-    def _check(self) -> None:
-        typed = self.entry.text().strip()
-        self._attempts += bool(typed)
-        if typed == self.digits:
-            self._done({"result": "passed", "attempts": self._attempts})
-        elif not typed and not self._required:
-            self._done(
-                {"result": "failed" if self._attempts else "skipped", "attempts": self._attempts}
-            )
-        else:
-            self.alert.setText(
-                "Those are not the digits. Dim the room, clean the screen or raise its brightness, "
-                "then try these new ones."
-            )
-            self._new_digits()
-
-
-def _optional_number(pattern: str) -> QLineEdit:
-    box = QLineEdit(placeholderText="Not given")
+def _optional_number(pattern: str) -> DigitsBox:
+    box = DigitsBox("Not given")
     box.setValidator(QRegularExpressionValidator(f"({pattern})?", box))
     return box
 
 
-def _keys_text(script: ReaderProtocol) -> str:
-    parts = ["Each button shows its key", "Enter records and goes on", "P pauses"]
+def _keys_text(script: ReaderProtocol, trial: bool) -> str:
+    parts = [
+        "Each button shows its key",
+        "Enter records and goes on",
+        "P pauses",
+        "F1 lists all keys",
+    ]
     if script.reading.go_back != "no":
         parts.insert(2, "Backspace reopens the last case")
-    text = "; ".join(parts) + ". Every answer is saved at once, so you can stop at any time."
+    text = "; ".join(parts) + "."
+    if not trial:
+        text += " Every answer is saved at once, so you can stop at any time."
     if limit := script.reading.time_limit_s:
         text += f" Each case is shown for at most {limit:g} seconds."
     return text

@@ -1,33 +1,30 @@
-"""Takes a reader from case to case: the blank, the commit, the clock and loading ahead."""
+"""Puts a sitting's cases on the case page: the blank, loading ahead, and the commit."""
 
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
-from itertools import accumulate
+from functools import partial
 from typing import Any
 
-import msgspec
+from msgspec import structs
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from mammoreader.errors import UserError
 from mammoreader.gui.jobs import Job
-from mammoreader.gui.reading.case_page import CasePage, ReadyCase
-from mammoreader.study.notes import CaseLeft
+from mammoreader.gui.reading.case_page import CasePage
 from mammoreader.study.responses import Response
 from mammoreader.study.schedule import Presentation
-from mammoreader.study.sitting import Sitting
+from mammoreader.study.sitting import LoadedCase, Sitting
+from mammoreader.workstation.lightbox import Snapshot
+from mammoreader.workstation.pictures import Picture
 
-# A form that arrives filled in could be passed by the second half of a doubled Enter.
+# A form that arrives filled in, or a query, could be passed by the second half of a doubled Enter.
 PREFILLED_GUARD_SECONDS = 0.6
 
 
 class CaseRunner(QObject):
-    shown = Signal(object)
-    """The presentation now on screen."""
-    recorded = Signal(object)
-    """The presentation whose answer is now on disk. Nothing more shows until `present`."""
+    recorded = Signal()
+    """An answer is on disk. Nothing more shows until `present`."""
     unreadable = Signal(str)
 
     def __init__(self, sitting: Sitting, page: CasePage) -> None:
@@ -35,162 +32,144 @@ class CaseRunner(QObject):
         self.sitting, self.page = sitting, page
         self.current: Presentation | None = None
         """None whenever no case is on screen."""
-        self._rules = sitting.script.reading
         self._loader = ThreadPoolExecutor(1, "mammoreader loader")
-        self._loading: dict[str, Future[ReadyCase]] = {}
-        self._drafts: dict[str, Response] = {}
-        self._seconds: dict[str, float] = {}
-        self._interactions: dict[str, Counter[str]] = defaultdict(Counter)
-        self._shown_at = self._blank_since = self._open_from = 0.0
+        self._loading: dict[Presentation, Future[LoadedCase[list[Picture]]]] = {}
+        self._drafts: dict[Presentation, Response] = {}
+        self._interactions: dict[Presentation, Counter[str]] = defaultdict(Counter)
+        self._views: dict[tuple[str, int], Snapshot] = {}
+        """How each case was left, for a second look, a correction or the end of a pause."""
+        self._open_from = 0.0
         self._waiting_for: Presentation | None = None
-        self._numbers = list(
-            accumulate(not (each.stage or each.warm_up) for each in sitting.schedule)
-        )
-        self._time_limit = self._timer(
-            lambda: page.hide_images("Viewing time is over. Please answer.")
-        )
+        self._time_limit = self._timer(page.time_is_over)
         self._blank = self._timer(self._show_if_ready)
         page.record_asked.connect(self._record)
         page.workstation.interacted.connect(self._count)
 
-    def case_number(self, presentation: Presentation) -> int:
-        return int(self._numbers[self.sitting.place(presentation)])
+    @property
+    def is_presenting(self) -> bool:
+        """Whether a case is on screen or about to be."""
+        return bool(self.current or self._waiting_for)
 
-    def present(self, presentation: Presentation, blank_running: bool = False) -> None:
-        """Show a case after the blank, which a commit may already have begun."""
+    def present(self, presentation: Presentation) -> None:
+        """Show a case once it has loaded and the blank is over."""
         self.leave()
-        if not blank_running:
-            self._blank_since = time.perf_counter()
         self._waiting_for = presentation
-        left = self._rules.blank_ms - 1000 * (time.perf_counter() - self._blank_since)
-        self._blank.start(max(0, round(left)))
-        ahead = self._loading.get(presentation.id)
+        ahead = self._loading.get(presentation)
         if ahead and ahead.done() and ahead.exception():  # The drive may be back by now.
-            del self._loading[presentation.id]
+            del self._loading[presentation]
         loading = self.load_ahead(presentation)
-        if not loading.done():
+        if loading.done():
+            self._show_if_ready()
+        else:
             self._run(loading.exception, self._show_if_ready, self._show_if_ready)
 
-    def leave(self) -> Presentation | None:
-        """Hide the case and stop its clock, keeping what has been entered. Gives that case."""
-        presentation = self.current or self._waiting_for
+    def leave(self) -> None:
+        """Hide the case, keeping what has been entered. The blank begins."""
         if self.current:
-            self._seconds[self.current.id] += time.perf_counter() - self._shown_at
-            self._drafts[self.current.id] = self.page.sheet.response()
+            self.sitting.hide()
+            self.page.workstation.drawing.keep_draft()
+            self._views[_reading_of(self.current)] = self.page.workstation.lightbox.snapshot()
+            self._drafts[self.current] = self.page.sheet.response()
+            self._blank.start(self.sitting.script.reading.blank_ms)
         self.current = self._waiting_for = None
         self._time_limit.stop()
-        self.page.set_listening(False)
-        self.page.hide_images()
-        return presentation
+        self.page.hide_case()
 
     def forget_draft(self, presentation: Presentation) -> None:
-        self._drafts.pop(presentation.id, None)
+        self._drafts.pop(presentation, None)
 
-    def note_time(self, presentation: Presentation | None) -> None:
-        """Store the time spent on an unanswered case, so that closing keeps its clock."""
-        if (
-            presentation
-            and presentation.id in self._seconds
-            and not self.sitting.standing(presentation)
-        ):
-            with suppress(UserError, OSError):
-                self.sitting.note(CaseLeft(round(self._seconds[presentation.id], 3)), presentation)
-
-    def load_ahead(self, presentation: Presentation) -> Future[ReadyCase]:
-        if presentation.id not in self._loading:
-            self._loading[presentation.id] = self._loader.submit(
-                lambda: self.page.make_ready(self.sitting.show(presentation))
+    def load_ahead(self, presentation: Presentation) -> Future[LoadedCase[list[Picture]]]:
+        if presentation not in self._loading:
+            self._loading[presentation] = self._loader.submit(
+                self.sitting.load_ahead, presentation, self.page.make_ready
             )
-        return self._loading[presentation.id]
+        return self._loading[presentation]
 
     def close(self) -> None:
-        self.note_time(self.leave())
+        self.leave()
         self._loader.shutdown(cancel_futures=True)
         self._loading.clear()
+        self.sitting.close()
+        self.deleteLater()  # and with it any commit's late reply
 
     def _show_if_ready(self, _: object = None) -> None:
         presentation = self._waiting_for
         if not presentation or self._blank.isActive() or not self.load_ahead(presentation).done():
             return
         self._waiting_for = None
-        loaded = self._loading[presentation.id]
-        if error := loaded.exception():
+        if error := self._loading[presentation].exception():
             self._loading.clear()
             self.unreadable.emit(str(error))
             return
-        self._show(presentation, loaded.result())
+        self._show(presentation)
         upcoming = self.sitting.after(presentation)
-        wanted = {presentation.id, upcoming.id if upcoming else None}
+        wanted = (presentation, upcoming)
         self._loading = {key: future for key, future in self._loading.items() if key in wanted}
         if upcoming:
             # After the paint, which would otherwise share a core with it.
             QTimer.singleShot(1, self, lambda: self.current and self.load_ahead(upcoming))
 
-    def _show(self, presentation: Presentation, case: ReadyCase) -> None:
-        sitting, page = self.sitting, self.page
-        standing = sitting.standing(presentation)
-        if presentation.id not in self._seconds:
-            left = None if standing else sitting.latest(CaseLeft, presentation)
-            self._seconds[presentation.id] = left.seconds if left else 0.0
-        heading = f"Case {self.case_number(presentation)} of {int(self._numbers[-1])}"
-        page.set_place(
-            "Warm-up case (not analysed)" if presentation.warm_up else heading,
-            sitting.place(sitting.pending()),
-            len(sitting.schedule),
-            self._stage_text(presentation),
-        )
-        page.back.setEnabled(sitting.before(presentation) is not None)
-        page.show_case(case)
-        start = self._drafts.get(presentation.id) or sitting.starting_point(presentation)
-        page.fill(start or Response())
-        self.current, self._shown_at = presentation, time.perf_counter()
-        self._open_from = self._shown_at + PREFILLED_GUARD_SECONDS * (not page.sheet.unsettled())
-        if self._rules.time_limit_s:
-            used = self._seconds[presentation.id] + (standing.seconds if standing else 0)
-            self._time_limit.start(max(0, round(1000 * (self._rules.time_limit_s - used))))
-            if used >= self._rules.time_limit_s:
-                page.hide_images()
-        self.shown.emit(presentation)
+    def _show(self, presentation: Presentation) -> None:
+        sitting, page, loaded = self.sitting, self.page, self._loading[presentation].result()
+        case = sitting.show(presentation, loaded)
+        done, total = sitting.progress()
+        heading = f"Case {sitting.case_number(presentation)} of {total}"
+        heading = "Warm-up case (not analysed)" if presentation.warm_up else heading
+        page.panel.set_place(heading, done, total, self._stage_text(presentation))
+        page.panel.back.setEnabled(sitting.before(presentation) is not None)
+        page.panel.keep.setVisible(sitting.final_answer(presentation) is not None)
+        start = self._drafts.get(presentation) or sitting.starting_point(presentation)
+        view = self._views.get(_reading_of(presentation))
+        page.show_case(case, loaded.prepared, start or Response(), view)
+        self.current = presentation
+        self._guard_enter(not page.sheet.unsettled())
+        if case.seconds_left:
+            self._time_limit.start(round(1000 * case.seconds_left))
 
     def _stage_text(self, presentation: Presentation) -> str:
         following = self.sitting.after(presentation)
-        if self.sitting.standing(presentation):
-            return "Reopened. Record to keep a correction, or Esc to leave it as it was."
+        if self.sitting.final_answer(presentation):
+            return "Reopened. Record to keep a correction; both versions are stored."
         if presentation.stage:
             return "Second look. Your first answer is locked; keep or change it here."
         return "First look. This answer will be locked." if following and following.stage else ""
 
+    def _guard_enter(self, guarded: bool = True) -> None:
+        self._open_from = time.perf_counter() + PREFILLED_GUARD_SECONDS * guarded
+
     def _record(self) -> None:
-        presentation = self.current
+        presentation, page = self.current, self.page
         if presentation is None or time.perf_counter() < self._open_from:
             return
-        if self.page.sheet.unsettled():
-            self.page.point_to_missing()
+        if page.sheet.unsettled():
+            page.point_to_missing()
+            return
+        counts = dict(self._interactions[presentation])
+        response = structs.replace(page.sheet.response(), interactions=counts)
+        if query := self.sitting.query(presentation, response):
+            page.panel.alert.setText(f"{query} Change one, or record again if you mean both.")
+            self._guard_enter()
             return
         self.leave()
-        self._blank_since = time.perf_counter()
-        response = msgspec.structs.replace(
-            self._drafts[presentation.id],
-            seconds=round(self._seconds[presentation.id], 3),
-            interactions=dict(self._interactions[presentation.id]),
+        self._run(
+            partial(self.sitting.record, presentation, response),
+            lambda _: self._stored(presentation),
+            partial(self._not_stored, presentation),
         )
 
-        def stored(_: object) -> None:
-            for kept in (self._drafts, self._seconds, self._interactions):
-                kept.pop(presentation.id, None)
-            self.recorded.emit(presentation)
+    def _stored(self, presentation: Presentation) -> None:
+        del self._drafts[presentation], self._interactions[presentation]
+        self.recorded.emit()
 
-        def failed(error: Exception) -> None:
-            self._show(presentation, self._loading[presentation.id].result())
-            self.page.alert.setText(
-                f"Not saved: {error} Your answer is still here; record it again."
-            )
-
-        self._run(lambda: self.sitting.record(presentation, response), stored, failed)
+    def _not_stored(self, presentation: Presentation, error: Exception) -> None:
+        self._show(presentation)
+        self.page.panel.alert.setText(
+            f"Not saved: {error} Your answer is still here; record it again."
+        )
 
     def _count(self, kind: str) -> None:
         if self.current:
-            self._interactions[self.current.id][kind] += 1
+            self._interactions[self.current][kind] += 1
 
     def _run(
         self, work: Callable[[], object], done: Callable[[Any], None], failed: Callable[[Any], None]
@@ -205,3 +184,8 @@ class CaseRunner(QObject):
         timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         timer.timeout.connect(action)
         return timer
+
+
+def _reading_of(presentation: Presentation) -> tuple[str, int]:
+    """Equal for the looks that follow each other on one case, and for nothing else."""
+    return presentation.case_id, presentation.position - presentation.stage

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QScrollArea, QVBoxLayout, QWidget
 
 from mammoreader.gui.reading.fields import key_button
@@ -20,7 +18,7 @@ class TextPage(QScrollArea):
         self.body = QVBoxLayout()
         self.buttons = QHBoxLayout()
         self.buttons.addStretch()
-        self._keys: dict[int, QPushButton] = {}
+        self._keys: dict[str, QPushButton] = {}
         card = QWidget()
         card.setMaximumWidth(_WIDTH)
         column = QVBoxLayout(card)
@@ -37,22 +35,24 @@ class TextPage(QScrollArea):
         self.setWidget(sheet)
         self.setWidgetResizable(True)
 
-    def add_action(self, text: str, action: Callable[[], object], *keys: Qt.Key) -> QPushButton:
+    def add_action(self, text: str, action: Callable[[], object], *keys: str) -> QPushButton:
         """The first action is the main one, and takes Enter."""
         main = self.buttons.count() == 1
         widget = key_button(
             "", f"{text}  (Enter)" if main else text, action, "primary" if main else ""
         )
         self.buttons.insertWidget(self.buttons.count() - 1, widget)
-        enter = (Qt.Key.Key_Return, Qt.Key.Key_Enter) if main else ()
+        enter = ("Return",) if main else ()
         self._keys |= dict.fromkeys((*keys, *enter), widget)
         return widget
 
     def take_focus(self) -> None:
         self.setFocus()
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() not in self._keys:
-            super().keyPressEvent(event)
-        elif not event.isAutoRepeat():
-            self._keys[event.key()].click()
+    def close_window(self) -> None:
+        self.window().close()
+
+    def press(self, key: str, repeated: bool) -> bool:
+        if key in self._keys and not repeated:
+            self._keys[key].click()
+        return key in self._keys

@@ -76,10 +76,14 @@ def verify_study(path: str | Path, progress: Progress = silent) -> Verification:
     return verify(open_study_file(path), progress)
 
 
-def open_sitting(path: str | Path, reader: str | None = None) -> Sitting:
-    """Read a study or a packet without a window. Use it in a `with` block."""
+def open_sitting(path: str | Path, reader: str | None = None, trial: bool = False) -> Sitting:
+    """Read a study or a packet without a window. Use it in a `with` block.
+
+    A trial is by default of the first reader's cases, and records nothing.
+    """
     study = open_restored(path, "study", "packet")
-    return Sitting(study, reader or only_reader(study))
+    first = study.readers()[:1] if trial else []
+    return Sitting(study, reader or (first[0] if first else only_reader(study)), trial)
 
 
 def write_packet(

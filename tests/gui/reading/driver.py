@@ -52,7 +52,7 @@ class Reader:
 
     def settle(self):
         """Wait until a case or a page of words is on show."""
-        deadline = QTimer(singleShot=True, interval=30_000)
+        deadline = QTimer(singleShot=True, interval=20_000)
         deadline.start()
         while not (self.window.text_page or self.current):
             assert deadline.isActive(), "the window stayed blank"

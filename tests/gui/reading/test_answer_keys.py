@@ -86,6 +86,6 @@ def test_cannot_assess_pressed_again_brings_the_answers_back(open_reader, tmp_pa
     reader.press("425y")
     before = reader.page.sheet.response()
     reader.press("x")
-    assert reader.page.cannot_assess.isChecked()
+    assert reader.page.panel.cannot_assess.isChecked()
     reader.press("x")
     assert reader.page.sheet.response() == before

@@ -15,7 +15,7 @@ def test_no_option_is_cut_off(words, qtbot):
     with qtbot.waitExposed(page):
         page.resize(1366, 768)
         page.show()
-    option = page.form.fields["density"].buttons[words]
+    option = page.panel.form.fields["density"].buttons[words]
     metrics = option.fontMetrics()
     least_lines = -(-metrics.horizontalAdvance(words) // (option.width() - 40))
     assert option.height() >= least_lines * metrics.height() + 10

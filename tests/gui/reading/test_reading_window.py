@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 
 from mammoreader.gui.reading import runner
+from mammoreader.study import clock as case_clock
 from mammoreader.study.notes import Experience
 from mammoreader.study.scoring import collect_results
 from mammoreader.study.status import reader_statuses
@@ -20,7 +21,8 @@ def ratings(study):
 
 def fake_clock(monkeypatch):
     clock = SimpleNamespace(now=0.0, perf_counter=lambda: clock.now)
-    monkeypatch.setattr(runner, "time", clock)
+    for module in (runner, case_clock):
+        monkeypatch.setattr(module, "time", clock)
     return clock
 
 
@@ -30,7 +32,7 @@ def test_a_held_or_doubled_key_answers_no_case_unseen(open_reader, tmp_path):
     reader.press("s5\n\nr1\n")
     reader.settle()
     reader.press("\n")
-    assert "Still to answer" in reader.page.alert.text()
+    assert "Still to answer" in reader.page.panel.alert.text()
     for key in (Qt.Key.Key_R, Qt.Key.Key_2, Qt.Key.Key_Return):
         held = QKeyEvent(QEvent.Type.KeyPress, key, Qt.KeyboardModifier.NoModifier, "", True)
         QApplication.sendEvent(reader.window.focusWidget(), held)
@@ -73,15 +75,15 @@ def test_everything_can_be_done_by_mouse(open_reader, tmp_path):
     reader = open_reader(study.path, "ana")
     reader.click(reader.window.text_page.findChildren(QPushButton)[0])
     reader.settle()
-    form = reader.page.form
+    form = reader.page.panel.form
     toolbar = reader.page.workstation.toolbar
     for widget in (
         toolbar.widgetForAction(toolbar.buttons["zoom_in"]),
         toolbar.widgetForAction(toolbar.buttons["invert"]),
         form.fields["verdict"].buttons["Synthetic"],
         form.fields["confidence"].buttons["Unsure"],
-        reader.page.recognised,
-        reader.page.record,
+        reader.page.panel.recognised,
+        reader.page.panel.record,
     ):
         reader.click(widget)
     reader.settle()
@@ -135,7 +137,7 @@ def test_an_answer_that_cannot_be_stored_keeps_the_reader_on_the_case(
     reader = open_reader(study.path, "ana").start()
     study.path.rename(tmp_path / "unplugged")
     reader.answer("s3")
-    assert "Not saved" in reader.page.alert.text()
+    assert "Not saved" in reader.page.panel.alert.text()
     assert reader.current.position == 0 and reader.mammograms
     (tmp_path / "unplugged").rename(study.path)
     reader.answer("")
@@ -146,12 +148,13 @@ def test_a_case_that_could_not_be_loaded_ahead_is_tried_again(open_reader, tmp_p
     study = tiny_study(tmp_path / "s")
     reader = open_reader(study.path, "ana").start()
     running = reader.window.runner
+    for _ in range(2):
+        running.sitting.record(running.sitting.pending(), verdict())
     study.path.rename(tmp_path / "unplugged")
     later = running.sitting.schedule[3]
     assert running.load_ahead(later).exception()
     (tmp_path / "unplugged").rename(study.path)
-    for _ in range(3):
-        running.sitting.record(running.sitting.pending(), verdict())
+    running.sitting.record(running.sitting.pending(), verdict())
     running.present(later)
     reader.settle()
     assert reader.current == later
@@ -175,7 +178,7 @@ def test_warm_up_feedback_and_breaks_come_between_cases(open_reader, tmp_path):
     reader = open_reader(tiny_study(tmp_path / "s", cases=4, reading=rules).path, "ana").start()
     pages = []
     while reader.title != "Finished":
-        pages.append(reader.title or reader.page.heading.text())
+        pages.append(reader.title or reader.page.panel.heading.text())
         reader.answer("" if reader.title else "r1")
     assert pages == [
         *("Warm-up case (not analysed)", "Warm-up", "Case 1 of 4", "Case 2 of 4"),

@@ -125,7 +125,7 @@ def test_diagnostic_accuracy_with_marks(build, exams, open_reader):
         )
         reader.click(left, left.to_widget(x, y).toPoint())
         reader.press("\n")
-        assert "each mark needs" in reader.page.alert.text()
+        assert "each mark needs" in reader.page.panel.alert.text()
         reader.press(rating)
 
     def diagnose(reader):
@@ -148,7 +148,7 @@ def test_diagnostic_accuracy_with_marks(build, exams, open_reader):
 
 def test_looking_closer_changes_no_answer(build, exams, open_reader):
     reader = open_reader(build("diagnostic", exams).path, "ana").start()
-    form, view = reader.page.form, reader.page.workstation.views[0]
+    form, view = reader.page.panel.form, reader.page.workstation.views[0]
 
     def double_click():
         reader.click(view, view.to_widget(40, 120).toPoint())
@@ -178,7 +178,7 @@ def test_a_prior_takes_no_mark(build, exams, open_reader):
         reader.page.workstation.lightbox.reveal(view.pane)
         reader.click(view, view.to_widget(40, 96).toPoint())
     assert [shape.slot for shape in reader.page.sheet.shapes.values()] == [0]
-    assert "not on a prior" in reader.page.alert.text()
+    assert "not on a prior" in reader.page.panel.alert.text()
     assert (created.build["unit"], created.build["cases_with_priors"]) == ("set of images", 2)
 
 
@@ -191,7 +191,7 @@ def test_ai_aided_shows_the_findings_only_after_the_locked_answer(
     def diagnose(reader):
         ill, aided = is_ill(reader, created), reader.current.stage
         assert reader.page.workstation.buttons["findings"].isVisible() == bool(aided and ill)
-        assert ("Model score" in reader.page.note.text()) == bool(aided)
+        assert ("Model score" in reader.page.panel.note.text()) == bool(aided)
         if not aided:
             return "350n"
         reader.press("\b")
@@ -230,7 +230,7 @@ def test_calcification_grading(findings, build, open_reader, tmp_path):
     )
 
     def grade(reader):
-        assert ("model" in reader.page.note.text()) == (findings == "bac")
+        assert ("model" in reader.page.panel.note.text()) == (findings == "bac")
         return str(case_number(reader) - 1)
 
     read_all(open_reader, created, grade)
@@ -262,7 +262,7 @@ def test_a_dependent_multiple_choice_question(build, exams, open_reader):
         "diagnostic", exams, questions=questions, endpoint={"rating": "seen", "decision": ""}
     )
     reader = open_reader(created.path, "ana").start()
-    assert not reader.page.form.fields["kinds"].isVisible()
+    assert not reader.page.panel.form.fields["kinds"].isVisible()
     for keys in ("213", "21\t1"):
         reader.answer(keys)
     answers = [read.answers for read in study_results(created.path, unblind=True).reads]

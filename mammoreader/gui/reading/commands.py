@@ -1,0 +1,37 @@
+"""The reader's own commands, which join the workstation's in one table of keys."""
+
+from mammoreader.study.protocol import ReaderProtocol
+from mammoreader.study.questions import with_mark_questions
+from mammoreader.workstation.keys import Command
+
+_SECTION = "Reading"
+READER_COMMANDS = (
+    Command("record", "Record and go on", _SECTION, ("Return",)),
+    Command("next_question", "Next question", _SECTION, ("Tab",)),
+    Command("previous_question", "Previous question", _SECTION, ("Shift+Tab",)),
+    Command("type", "Type a reason or comment", _SECTION, ("T",)),
+    Command("cannot_assess", "Cannot assess", _SECTION, ("X",)),
+    Command("recognised", "I recognise this image", _SECTION, ("K",)),
+    Command("back", "Reopen the last case", _SECTION, ("Backspace",)),
+    Command("escape", "Leave a box, tool or correction", _SECTION, ("Esc",)),
+    Command("pause", "Pause", _SECTION, ("P",)),
+    Command("full_screen", "Full screen", _SECTION, ("F11",)),
+    Command("shortcuts", "All keys", _SECTION, ("F1", "?")),
+)
+
+
+def reader_commands(script: ReaderProtocol) -> list[Command]:
+    """Those that this study has a use for."""
+    questions = with_mark_questions(script.questions)
+    unused = {
+        "type": all(question.kind != "text" for question in questions),
+        "recognised": not script.reading.ask_recognised,
+        "back": script.reading.go_back == "no",
+    }
+    return [command for command in READER_COMMANDS if not unused.get(command.id)]
+
+
+def answer_keys(script: ReaderProtocol) -> set[str]:
+    return {
+        key for question in with_mark_questions(script.questions) for key in question.keys if key
+    }
