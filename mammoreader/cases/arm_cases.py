@@ -1,6 +1,7 @@
 """Turning two arms into cases: drawn, harmonised, audited, and laid out as the design asks."""
 
 import statistics
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -39,6 +40,7 @@ def draft_arm_study(protocol: Protocol, pools: Pools, progress: Progress) -> Dra
         },
         images_found=len(pools.real.images) + len(account.left_out) or len(real),
         images_unusable=len(arms.left_out),
+        left_out=dict(Counter(each.reason for each in arms.left_out)),
         image_size=len(images[0].audited.shown),
         real_shrunk_by=statistics.median(1 / image.audited.scale for image in real),
         synthetic_shrunk_by=statistics.median(1 / image.audited.scale for image in synthetic),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mammoreader.cases.arm_images import ArmImage
 from mammoreader.cases.audit.inputs import REAL
+from mammoreader.cases.earlier_studies import read_earlier_patients
 from mammoreader.collection.account import Account, LeftOut, Reason
 from mammoreader.collection.reading import read_collection
 from mammoreader.engines.synthesis.model import open_generator
@@ -65,9 +66,16 @@ def read_pools(protocol: Protocol, progress: Progress) -> Pools:
 
 def _files(arm: str, place: Path, protocol: Protocol, progress: Progress) -> Pool:
     collection = read_collection(place, progress=progress).routine()
-    images = [ArmImage.of(image, arm) for image in collection.images if not image.prior]
+    account, current = collection.account, [each for each in collection.images if not each.prior]
+    if arm == REAL and protocol.cases.without:
+        seen = read_earlier_patients(protocol.cases.without).shown_in(collection.images)
+        cause = "its patient was in an earlier study"
+        used = [LeftOut(i.path, Reason.EARLIER_STUDY, cause) for i in current if i.owner in seen]
+        account = replace(account, left_out=(*account.left_out, *used))
+        current = [image for image in current if image.owner not in seen]
+    images = [ArmImage.of(image, arm) for image in current]
     images.sort(key=lambda image: draw(protocol.seed, image.key))
-    return Pool(arm, place, images, collection.account)
+    return Pool(arm, place, images, account)
 
 
 def _large_enough(pool: Pool, size: int | None, usual: float) -> Pool:

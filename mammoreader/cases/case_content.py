@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 
-from mammoreader.cases.exam_cases import ExamCase, Meanings
+from mammoreader.cases.case_truth import Meanings
+from mammoreader.cases.exam_cases import ExamCase, place_in_case
 from mammoreader.cases.lesions import numbered_lesions
 from mammoreader.cases.model_aids import Examined, aids_for
 from mammoreader.cases.text_screening import screen_text
@@ -21,7 +21,7 @@ from mammoreader.study.protocol import Protocol
 
 
 def case_content(case: ExamCase, meanings: Meanings, protocol: Protocol) -> CaseContent:
-    ordered = sorted(case.images, key=_place_in_case)
+    ordered = sorted(case.images, key=place_in_case)
     opened = [Examined(slot, image, _opened(image)) for slot, image in enumerate(ordered)]
     images = [_draft(each, ordered, protocol.cases.remove_text) for each in opened]
     current = [each for each in opened if not each.image.prior]
@@ -39,13 +39,6 @@ def case_content(case: ExamCase, meanings: Meanings, protocol: Protocol) -> Case
         model_scores={name: each.score for name, each in aided.items() if each.score is not None},
         seen_in_training=any(each.seen_in_training for each in aided.values()),
     )
-
-
-def _place_in_case(image: CollectedImage) -> tuple[object, ...]:
-    """A fixed order, since a table often lists the diseased breast first."""
-    source = image.source
-    age = -(source.day or date.min).toordinal() if image.prior else 0
-    return image.prior, age, source.kinds, source.view or "", source.laterality != "R", image.key
 
 
 def _opened(image: CollectedImage) -> Mammogram:

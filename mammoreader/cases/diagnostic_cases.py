@@ -1,30 +1,35 @@
 """The cases of a diagnostic study: what the headers and the table tell of them, then the draft."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from mammoreader.cases.case_content import case_content
+from mammoreader.cases.case_facts import fact_of, table_cell
+from mammoreader.cases.case_truth import Meanings, breast_truths, check_set_aside
+from mammoreader.cases.choosing import Choice, choose_cases
+from mammoreader.cases.clinical import check_clinical, clinical_of
 from mammoreader.cases.exam_cases import (
     ExamCase,
-    Meanings,
-    check_set_aside,
-    covariates_of,
+    check_images,
     group_cases,
     names_modalities,
-    read_truth,
     unit_of,
+    with_latest_priors,
 )
 from mammoreader.cases.model_aids import aid_weights, with_findings_settled
 from mammoreader.collection.account import Account
+from mammoreader.collection.assembly import Collection
 from mammoreader.collection.reading import read_collection
 from mammoreader.errors import UserError
+from mammoreader.imaging.image_kinds import WHOLE_BREAST
 from mammoreader.progress import Progress
 from mammoreader.study.build_record import Build
 from mammoreader.study.drafts import DraftCase, DraftStudy
+from mammoreader.study.inclusion import Rule
 from mammoreader.study.protocol import MAX_CASES, Protocol
-from mammoreader.study.schedule import draw
+from mammoreader.tables.reading import header_key
 
 _TRUTHS_NEEDED = {"sensitivity": {1}, "specificity": {0}, "auc": {0, 1}, "wafroc": {0, 1}}
 
@@ -34,9 +39,16 @@ class ExamCases:
     """`protocol` says where each modality's findings will come from."""
 
     protocol: Protocol
-    cases: Sequence[ExamCase]
-    meanings: Meanings
+    choice: Choice
     account: Account
+
+    @property
+    def cases(self) -> list[ExamCase]:
+        return self.choice.cases
+
+    @property
+    def meanings(self) -> Meanings:
+        return self.choice.meanings
 
     @property
     def unlocated(self) -> list[ExamCase]:
@@ -51,18 +63,58 @@ def read_exam_cases(protocol: Protocol, progress: Progress) -> ExamCases:
     collection = read_collection(
         settings.source,
         class_folders=bool(settings.positive),
-        covariates=settings.covariates,
+        covariates=_columns_wanted(protocol),
         progress=progress,
     )
     protocol = with_findings_settled(protocol, collection)
     collection.require("file", "mask", "truth", "x", "frame", "spacing")
-    meanings = read_truth(collection.images, protocol)
-    cases = group_cases(collection.images, meanings, protocol)
-    check_set_aside(collection.set_aside, cases, protocol)
-    if not 0 < len(cases) <= MAX_CASES:
+    if not settings.special_views:
+        collection = collection.routine(but_for=WHOLE_BREAST)
+    pool = group_cases(collection.images, protocol)
+    choice = choose_cases(pool, protocol)
+    if not 0 < len(choice.cases) <= MAX_CASES:
         raise UserError(
-            f"{settings.source} gives {len(cases):,} cases; a study has 1 to {MAX_CASES:,}."
+            f"{settings.source} gives {len(choice.cases):,} cases; a study has 1 to {MAX_CASES:,}."
         )
+    cases = [with_latest_priors(case, settings.priors) for case in choice.cases]
+    for case in cases:
+        check_images(case, protocol)
+    _require_one_current_exam(collection, cases, protocol)
+    check_set_aside(collection.set_aside, cases, protocol)
+    check_clinical(cases, protocol)
+    account = _with_idle_columns(collection, choice.meanings, protocol)
+    found = ExamCases(protocol, replace(choice, cases=cases), account)
+    _check_endpoint(found)
+    return found
+
+
+def _require_one_current_exam(
+    collection: Collection, cases: Sequence[ExamCase], protocol: Protocol
+) -> None:
+    """Exams in no known order would all hang as today's."""
+    if protocol.cases.unit == "image" or names_modalities(collection.images, protocol):
+        return
+    collection.require("prior")
+    unordered = {patient.key for patient in collection.patients if not patient.in_order}
+    for case in cases:
+        if case.patient in unordered:
+            collection.require("date")
+            raise UserError(
+                f"{case.images[0].where}: the patient {case.patient} has several exams, and "
+                "nothing says which is current. Give a table a date or a prior column, or name "
+                "her folders by date."
+            )
+
+
+def _columns_wanted(protocol: Protocol) -> list[str]:
+    """Each once, however the settings spell it."""
+    settings = protocol.cases
+    in_rules = [Rule.parse(text).fact for text in settings.include]
+    names = (*settings.covariates, *settings.drawn_by, *settings.clinical, *in_rules)
+    return list({header_key(name): name for name in reversed(names)}.values())
+
+
+def _with_idle_columns(collection: Collection, meanings: Meanings, protocol: Protocol) -> Account:
     in_use = {
         "findings": protocol.shows_own_findings,
         "score": protocol.shows_own_findings,
@@ -71,56 +123,56 @@ def read_exam_cases(protocol: Protocol, progress: Progress) -> ExamCases:
         "split": False,
         "made from": False,
     }
-    account = collection.account
-    idle = [column for column in account.columns if not in_use.get(column, True)]
-    account = replace(account, unused_columns=(*idle, *account.unused_columns))
-    found = ExamCases(protocol, _with_warm_up(cases, protocol), meanings, account)
-    _check_endpoint(found)
-    return found
+    account, wanted = collection.account, _columns_wanted(protocol)
+    idle = [name for name in account.columns if not (in_use.get(name, True) or name in wanted)]
+    return replace(account, unused_columns=(*idle, *account.unused_columns))
 
 
 def draft_diagnostic_study(found: ExamCases) -> DraftStudy:
-    protocol, left_out = found.protocol, found.account.left_out
+    protocol, choice, left_out = found.protocol, found.choice, found.account.left_out
     build = Build(
         weights=aid_weights(protocol),
         images_found=found.account.images + len(left_out),
         images_unusable=len(left_out),
+        left_out=dict(Counter(each.reason for each in left_out)),
+        pool_cases=choice.pool_cases,
+        pool_patients=choice.pool_patients,
+        exclusions=choice.exclusions,
         unit=unit_of(found.cases),
         cases_with_priors=sum(case.has_priors for case in found.cases),
     )
-    return DraftStudy([_draft(case, found) for case in found.cases], build, left_out=left_out)
+    breasts = breast_truths(found.cases, found.meanings)
+    drafts = [_draft(*each, found) for each in zip(found.cases, breasts, strict=True)]
+    return DraftStudy(drafts, build, left_out=left_out)
 
 
-def _draft(case: ExamCase, found: ExamCases) -> DraftCase:
+def _draft(case: ExamCase, breasts: Mapping[str, int], found: ExamCases) -> DraftCase:
     names = found.protocol.study_design.class_names
     sources = [image.source for image in case.images]
     return DraftCase(
         key=case.key,
         content=partial(case_content, case, found.meanings, found.protocol),
         truth=case.truth,
+        breast_truth=breasts,
         patient=case.patient,
         name=case.name,
-        covariates=covariates_of(case, found.meanings),
+        covariates=_covariates(case, found.protocol),
+        clinical=clinical_of(case, found.protocol),
         warm_up=case.warm_up,
         feedback="" if case.truth is None else f"That case was {names[case.truth]}.",
         pixel_count=sum(each.shape[0] * each.shape[1] * each.frames for each in sources),
     )
 
 
-def _with_warm_up(cases: list[ExamCase], protocol: Protocol) -> list[ExamCase]:
-    """Unless the table names the warm-up cases, draw them from each truth in turn."""
-    count = protocol.reading.warm_up
-    if not count or any(case.warm_up for case in cases):
-        return cases
-    if count >= len(cases):
-        raise UserError(f"reading.warm_up: {count} would leave none of the {len(cases)} cases.")
-    turns: Counter[int | None] = Counter()
-    ranked = []
-    for case in sorted(cases, key=lambda case: draw(protocol.seed, "warm-up", case.key)):
-        turns[case.truth] += 1
-        ranked.append((turns[case.truth], case))
-    ranked.sort(key=lambda entry: entry[0])
-    return [replace(case, warm_up=place < count) for place, (_, case) in enumerate(ranked)]
+def _covariates(case: ExamCase, protocol: Protocol) -> dict[str, str]:
+    """Nothing of a header enters a study, unless the cases were drawn by it."""
+    settings = protocol.cases
+    spelt = {header_key(name): name for name in settings.covariates}
+    values = {name: table_cell(case, name) for name in settings.covariates}
+    for name in settings.drawn_by:
+        if header_key(name) != "date":  # An exam's day can identify her.
+            values[spelt.get(header_key(name), name)] = fact_of(case, name)
+    return {name: value for name, value in values.items() if value}
 
 
 def _check_endpoint(found: ExamCases) -> None:

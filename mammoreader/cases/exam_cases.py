@@ -1,18 +1,18 @@
-"""Grouping a collection's images into the cases of a diagnostic study, each with one truth."""
+"""Grouping a collection's images into the cases of a diagnostic study."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 
-from mammoreader.collection.account import Reason
+from mammoreader.collection.identity import grouped
 from mammoreader.collection.patients import CollectedImage
+from mammoreader.collection.rows import severity
 from mammoreader.errors import UserError
 from mammoreader.study.build_record import CaseUnit
-from mammoreader.study.protocol import MAX_IMAGES_A_CASE, Protocol
-from mammoreader.tables.words import truth_meanings, word_key
+from mammoreader.study.protocol import Protocol
+from mammoreader.tables.words import word_key
 
-Meanings = Mapping[str, int]
-"""1 for each truth word that means positive, and 0 for each that means negative."""
+MAX_IMAGES_AN_EXAM = 32
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,9 @@ class ExamCase:
 
     name: str
     images: Sequence[CollectedImage]
-    truth: int | None
+    word: str
+    """The gravest truth word of its current images."""
+    truth: int | None = None
     warm_up: bool = False
 
     @property
@@ -33,87 +35,43 @@ class ExamCase:
         return next(filter(None, (image.patient for image in self.images)), None)
 
     @property
+    def current(self) -> list[CollectedImage]:
+        return [image for image in self.images if not image.prior]
+
+    @property
     def has_priors(self) -> bool:
         return any(image.prior for image in self.images)
 
     @property
     def is_located(self) -> bool:
-        return any(image.lesions and not image.prior for image in self.images)
+        return any(image.lesions for image in self.current)
 
 
-def read_truth(images: Sequence[CollectedImage], protocol: Protocol) -> Meanings:
-    """Truth in words needs its positive named: a guess that is wrong reverses every result."""
-    places: dict[str, str] = {}
-    for image in images:
-        if not image.prior:
-            places.setdefault(image.truth, image.where)
-            for lesion in image.lesions:
-                places.setdefault(lesion.truth, lesion.where)
-    places.pop("", None)
-    cases, present = protocol.cases, ", ".join(sorted(places)[:8])
-    positive = set(map(word_key, cases.positive))
-    if not positive and not places.keys() <= {"0", "1"}:
-        if not protocol.endpoint.needs_truth:
-            return {}
-        raise UserError(
-            f"{cases.source}: truth is given in words ({present}). "
-            "Name those that mean positive in cases.positive."
-        )
-    if unknown := positive - places.keys():
-        raise UserError(
-            f"{cases.source}: cases.positive names {min(unknown)!r}, but the truth there is "
-            f"{present or 'not given'}."
-        )
-    return truth_meanings(places, positive or {"1"}, cases.negative)
-
-
-def group_cases(
-    images: Sequence[CollectedImage], meanings: Meanings, protocol: Protocol
-) -> list[ExamCase]:
-    groups = defaultdict(list)
-    for image in _in_modalities(images, protocol):
-        groups[_case_name(image, protocol)].append(image)
+def group_cases(images: Sequence[CollectedImage], protocol: Protocol) -> list[ExamCase]:
+    positive = set(map(word_key, protocol.cases.positive))
+    groups = grouped(_in_modalities(images, protocol), lambda image: case_name(image, protocol))
     cases = []
     for name, own in groups.items():
-        _check_images(name, own, protocol)
-        truth = _truth(name, own, meanings, protocol)
-        cases.append(ExamCase(name, own, truth, any(image.warm_up for image in own)))
+        words = sorted({image.truth for image in own if not image.prior})
+        if words:  # A prior of a breast that has since been removed is no case.
+            word = max(words, key=lambda each: (each in positive, severity(each)))
+            cases.append(ExamCase(name, own, word, warm_up=any(each.warm_up for each in own)))
     return cases
 
 
-def check_set_aside(
-    images: Sequence[CollectedImage], cases: Sequence[ExamCase], protocol: Protocol
-) -> None:
-    """Leaving an image out must not turn a cancer into a negative, nor hide a row's mistake."""
-    positive = set(map(word_key, protocol.cases.positive)) or {"1"}
-    negatives = {case.name for case in cases if case.truth == 0}
-    for image in images:
-        assert image.left_out
-        left_out = image.left_out
-        if (
-            left_out.row
-            and left_out.reason is Reason.NOT_A_MAMMOGRAM
-            and protocol.cases.remove_text
-        ):
-            raise UserError(f"{left_out}, and it may name the patient. Take it out.")
-        placed = image.source.laterality or protocol.cases.unit != "breast"
-        if image.truth in positive and not image.prior and placed:
-            name = _case_name(image, protocol)
-            if name in negatives:
-                raise UserError(
-                    f"{left_out}. Without it, case {name} would be negative. Name an image of that "
-                    "breast that can be read, or take the case out."
-                )
+def with_latest_priors(case: ExamCase, most: int | None) -> ExamCase:
+    priors = sorted((each for each in case.images if each.prior), key=place_in_case)
+    dropped = [*dict.fromkeys(image.source.exam_key for image in priors)][most:]
+    if most is None or not dropped:
+        return case
+    return replace(case, images=[i for i in case.images if i.source.exam_key not in dropped])
 
 
-def covariates_of(case: ExamCase, meanings: Meanings) -> dict[str, str]:
-    """Where its images differ, a current one outranks a prior, and a positive one a negative."""
-    covariates: dict[str, str] = {}
-    for image in sorted(
-        case.images, key=lambda each: (not each.prior, meanings.get(each.truth, 0))
-    ):
-        covariates |= image.covariates
-    return covariates
+def place_in_case(image: CollectedImage) -> tuple[object, ...]:
+    """A fixed order, since a table often lists the diseased breast first."""
+    source = image.source
+    age = (-(source.day or date.min).toordinal(), source.exam_key) if image.prior else ()
+    return image.prior, age, source.kinds, source.view or "", source.laterality != "R", image.key
 
 
 def unit_of(cases: Sequence[ExamCase]) -> CaseUnit:
@@ -149,7 +107,7 @@ def _in_modalities(images: Sequence[CollectedImage], protocol: Protocol) -> list
     return [replace(image, modality=names.get(word_key(image.modality), "")) for image in images]
 
 
-def _case_name(image: CollectedImage, protocol: Protocol) -> str:
+def case_name(image: CollectedImage, protocol: Protocol) -> str:
     if image.case:
         return image.case
     if protocol.cases.unit == "image" or not image.patient:
@@ -161,35 +119,17 @@ def _case_name(image: CollectedImage, protocol: Protocol) -> str:
     return f"{image.patient} {image.source.laterality}"
 
 
-def _check_images(name: str, images: list[CollectedImage], protocol: Protocol) -> None:
-    where = images[-1].where
-    if len({image.patient for image in images if image.patient}) > 1:
+def check_images(case: ExamCase, protocol: Protocol) -> None:
+    name, where = case.name, case.images[-1].where
+    if len({image.patient for image in case.images if image.patient}) > 1:
         raise UserError(f"{where}: case {name} has images of more than one patient.")
     for modality in protocol.modalities:
-        shown = {image.path for image in images if image.modality in ("", modality.name)}
-        if not 0 < len(shown) <= MAX_IMAGES_A_CASE:
+        shown = [image for image in case.images if image.modality in ("", modality.name)]
+        exams = grouped(shown, lambda image: image.prior and image.source.exam_key)
+        most = max(len({image.path for image in own}) for own in exams.values() or [[]])
+        if False not in exams or most > MAX_IMAGES_AN_EXAM:
             raise UserError(
-                f"{where}: case {name} has {len(shown)} images in modality {modality.name}, and "
-                f"needs 1 to {MAX_IMAGES_A_CASE}. A case column, or cases.unit, says which images "
-                "belong together."
+                f"{where}: case {name} has {most if False in exams else 0} images in modality "
+                f"{modality.name}, and needs 1 to {MAX_IMAGES_AN_EXAM} an exam. A case column, or "
+                "cases.unit, says which images belong together."
             )
-
-
-def _truth(
-    name: str, images: list[CollectedImage], meanings: Meanings, protocol: Protocol
-) -> int | None:
-    """A case is positive if either breast is. One breast cannot be both."""
-    by_side: dict[str | None, CollectedImage] = {}
-    for image in images:
-        if image.truth in meanings and not image.prior:
-            first = by_side.setdefault(image.source.laterality, image)
-            if meanings[first.truth] != meanings[image.truth]:
-                raise UserError(
-                    f"{image.where}: the truth of case {name} contradicts {first.where}."
-                )
-    if by_side or not protocol.endpoint.needs_truth:
-        return max((meanings[image.truth] for image in by_side.values()), default=None)
-    raise UserError(
-        f"{images[0].where}: case {name} has no truth. Give the table a truth column, or sort the "
-        "images into a folder for each class and name the positive ones in cases.positive."
-    )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from mammoreader.cases.exam_cases import Meanings
+from mammoreader.cases.case_truth import Meanings
 from mammoreader.cases.model_aids import Examined
 from mammoreader.collection.masks import lesion_shapes
 from mammoreader.collection.patients import TruthLesion

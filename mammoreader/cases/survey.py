@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from mammoreader.cases.arm_pools import Pools
+from mammoreader.cases.clinical import giveaways
 from mammoreader.cases.diagnostic_cases import ExamCases
 from mammoreader.phrases import counted, listed
 from mammoreader.study.protocol import Protocol
@@ -57,8 +58,13 @@ def survey_exams(found: ExamCases) -> Survey:
         for modality in protocol.modalities
         if modality.findings != "none"
     ]
+    choice, headline = found.choice, f"Found {counted(len(truths), 'case')}"
+    if choice.exclusions:
+        headline = f"Chose {len(truths):,} of {counted(choice.pool_cases, 'case')}"
+    excluded = [f"{each.cases:,} {each.words}" for each in choice.exclusions]
+    flow = [f"Cases excluded: {'; '.join(excluded)}."] if excluded else []
     return Survey(
-        headline=f"Found {counted(len(truths), 'case')}" + (f": {truth}" if truth else "."),
+        headline=headline + (f": {truth}" if truth else "."),
         patients=account.patients,
         exams=account.exams,
         images=account.images,
@@ -67,7 +73,7 @@ def survey_exams(found: ExamCases) -> Survey:
         positive=truths.count(1),
         negative=truths.count(0),
         truth=truth,
-        details=(*account.lines(), *aids),
+        details=(*account.lines(), *flow, *aids),
         cautions=tuple(_exam_cautions(found)),
         unused_columns=account.unused_columns,
         left_out=tuple(map(str, account.left_out)),
@@ -107,6 +113,9 @@ def survey_arms(protocol: Protocol, pools: Pools) -> Survey:
 
 
 def _exam_cautions(found: ExamCases) -> Iterator[str]:
+    yield from giveaways(found.cases, found.protocol)
+    if any(each.step == "earlier_study" and not each.cases for each in found.choice.exclusions):
+        yield "No patient of the earlier study is in this pool. Check that both use the same ids."
     if found.protocol.takes_marks and (unlocated := [case.name for case in found.unlocated]):
         yield (
             f"No lesion is located in {counted(len(unlocated), 'positive case')} "

@@ -26,6 +26,7 @@ class Reason(StrEnum):
     TOO_SMALL = "too small"
     MARKED = "with text or marks"
     NEAR_COPY = "near copies of training images"
+    EARLIER_STUDY = "of patients in an earlier study"
     CONTRADICTED = "labelled in two ways"
 
 

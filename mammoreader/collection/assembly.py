@@ -80,15 +80,15 @@ class Collection:
             )
             if exams := tuple(exam for exam in kept if exam.images):
                 patients.append(replace(patient, exams=exams))
-        set_aside = tuple(image for image in self.images if image.left_out)
+        set_aside = (*self.set_aside, *(image for image in self.images if image.left_out))
         return Collection(tuple(patients), self.account, set_aside)
 
-    def routine(self) -> "Collection":
+    def routine(self, but_for: frozenset[ImageKind] = frozenset()) -> "Collection":
         """With the special views left out too, for an arm or a model of the whole breast."""
         special = {
             image.number: LeftOut(image.path, Reason.SPECIAL_VIEW, image.source.kind.cause)
             for image in self.images
-            if image.source.kinds and not image.left_out
+            if not (image.left_out or but_for.issuperset(image.source.kinds))
         }
 
         def marked(exam: Exam) -> Exam:
@@ -99,7 +99,7 @@ class Collection:
             return self
         patients = [replace(each, exams=tuple(map(marked, each.exams))) for each in self.patients]
         account = replace(self.account, left_out=(*self.account.left_out, *special.values()))
-        return Collection(tuple(patients), _counted(account, patients)).usable()
+        return Collection(tuple(patients), _counted(account, patients), self.set_aside).usable()
 
 
 def assemble(sets: Sequence[ListedSet], class_folders: bool) -> Collection:

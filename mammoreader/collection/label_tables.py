@@ -45,7 +45,8 @@ COLUMNS: Mapping[str, Sequence[str]] = {
     "made from": ["source", "source image", "source file", "real image"],
 }
 _COVARIATES = {
-    "age": ["patient age"],
+    "age": ["patient age", "age at exam", "age at study"],
+    "vendor": ["manufacturer"],
     "density": ["breast density", "acr"],
     "lesion type": ["abnormality", "abnormality type"],
 }
@@ -59,11 +60,15 @@ _SIDES = {"l": "L", "left": "L", "lt": "L", "r": "R", "right": "R", "rt": "R"}
 _BOTH_SIDES = dict.fromkeys(("b", "both", "bilateral"))
 
 
+def known_column(header: str) -> str | None:
+    return _BY_HEADER.get(header_key(header))
+
+
 def read_label_table(
     path: Path, covariates: Sequence[str], columns: Mapping[str, Sequence[str]] = COLUMNS
 ) -> Told:
     extra = {
-        name: _COVARIATES.get(name, ()) for name in covariates if header_key(name) not in _BY_HEADER
+        name: _COVARIATES.get(name.casefold(), ()) for name in covariates if not known_column(name)
     }
     table = _with_time_column(_table(path, {**columns, **extra}))
     told = Told(path.parent, names_files="file" in table)
@@ -240,7 +245,7 @@ class _ColumnReader:
         return [int(frame) - 1 for frame in frames]
 
     def _covariates(self, names: Sequence[str]) -> list[dict[str, str]]:
-        cells = {name: self._known(_BY_HEADER.get(header_key(name), name)) for name in names}
+        cells = {name: self._known(known_column(name) or name) for name in names}
         return [
             {name: column[index] for name, column in cells.items() if column[index]}
             for index in range(len(self._table))

@@ -35,7 +35,7 @@ def label_files(images: Sequence[Sighting], told: Told) -> Labelled:
 
 def label_patients(images: Sequence[Sighting], told: Told) -> Labelled:
     """A breast with no row stays in its exam, without a truth. So does an earlier exam."""
-    rows = grouped(told.rows, lambda row: _joining_key(row.patient))
+    rows = grouped(told.rows, lambda row: joining_key(row.patient))
     left_out: dict[Path, LeftOut] = {}
     hers = grouped(images, lambda image: _her_key(image, rows))
     for key, own in hers.items():
@@ -68,7 +68,7 @@ def label_patients(images: Sequence[Sighting], told: Told) -> Labelled:
     return list(images), left_out
 
 
-def _joining_key(patient: str) -> str:
+def joining_key(patient: str) -> str:
     """A spreadsheet drops the zeros that start an id."""
     return word_key(patient).lstrip("0")
 
@@ -76,7 +76,7 @@ def _joining_key(patient: str) -> str:
 def _her_key(image: Sighting, rows: dict[str, list[Row]]) -> str:
     """The table may know her by her header's id, her folder or her file's name."""
     names = (image.patient, *image.place.owners, image.owner_in_name, image.source.path.stem)
-    return next((key for key in map(_joining_key, names) if key and key in rows), "")
+    return next((key for key in map(joining_key, names) if key and key in rows), "")
 
 
 def _in_exam(row: Row, image: Sighting) -> bool:

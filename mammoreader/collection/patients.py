@@ -76,6 +76,11 @@ class CollectedImage(Labels):
         return self.source.patient_key
 
     @property
+    def owner(self) -> str:
+        """Its patient, or the image itself where none is known."""
+        return self.patient or str(self.path)
+
+    @property
     def prior(self) -> bool:
         return self.role is Role.PRIOR
 

@@ -22,6 +22,7 @@ from mammoreader.errors import UserError
 from mammoreader.imaging.file_kinds import IMAGE_SUFFIXES
 from mammoreader.imaging.image_kinds import ImageKind
 from mammoreader.parallel import in_parallel
+from mammoreader.phrases import counted
 from mammoreader.progress import Progress, silent, tracked
 
 _MOST_SHOWN = 10
@@ -128,12 +129,16 @@ def _told(path: Path, covariates: Sequence[str], lenient: bool) -> Told | None:
     if not (path.is_dir() or is_table(path)):
         return None
     try:
-        return read_told(path, covariates)
+        told = read_told(path, covariates)
     except (UserError, OSError) as error:
         if not lenient:
             raise
         note = f"The table went unread: {str(error).removesuffix('.')}"
         return Told(path, names_files=False, notes=[note]) if path.is_dir() else None
+    if lenient and path.is_dir() and told.left_out:  # The folder was asked for, not its table.
+        told.notes.append(f"{counted(len(told.left_out), 'row')} of the table found no image")
+        told.left_out.clear()
+    return told
 
 
 def _add(listed: ListedSet, path: Path, row: str | None) -> None:

@@ -7,15 +7,11 @@ from functools import cached_property
 from mammoreader.collection.identity import Basis, Sighting, grouped
 from mammoreader.collection.patients import Role
 from mammoreader.collection.rows import severity
-from mammoreader.imaging.image_kinds import ImageKind
+from mammoreader.imaging.image_kinds import WHOLE_BREAST
 from mammoreader.phrases import listed
 
 _RECALL_DAYS = 90
 _FOLLOW_UP_DAYS = 300  # Short of a yearly screen that comes early.
-_WHOLE_BREAST = {
-    *(ImageKind.TOMOSYNTHESIS, ImageKind.GENERATED_2D, ImageKind.CONTRAST),
-    *(ImageKind.IMPLANT_DISPLACED, ImageKind.PARTIAL),
-}
 
 
 @dataclass(eq=False)
@@ -33,7 +29,7 @@ class Visit:
     @cached_property
     def whole(self) -> list[Sighting]:
         usable = (image for image in self.images if not image.left_out)
-        return [image for image in usable if _WHOLE_BREAST.issuperset(image.source.kinds)]
+        return [image for image in usable if WHOLE_BREAST.issuperset(image.source.kinds)]
 
     @cached_property
     def views(self) -> set[tuple[object, ...]]:

@@ -51,6 +51,14 @@ def day(dataset: Dataset, keyword: str) -> str | None:
         return None
 
 
+def age(header: Dataset) -> int | None:
+    """In years at the exam."""
+    if stated := re.fullmatch(r"0*([1-9]\d*)Y?", text(header, "PatientAge")):
+        return int(stated[1])
+    born, seen = day(header, "PatientBirthDate"), day(header, "StudyDate")
+    return int(seen[:4]) - int(born[:4]) - (seen[5:] < born[5:]) if born and seen else None
+
+
 def several(dataset: Dataset, keyword: str) -> list[Any]:
     """An attribute's values as a list, however many it has; empty if they cannot be parsed."""
     try:

@@ -71,6 +71,13 @@ _WORDS = {
 }
 _ORDER = list(ImageKind)
 _NOT_FOR_READING = frozenset(_ORDER[: _ORDER.index(ImageKind.TOMOSYNTHESIS)])
+WHOLE_BREAST = frozenset(
+    {
+        *(ImageKind.TOMOSYNTHESIS, ImageKind.GENERATED_2D, ImageKind.CONTRAST),
+        *(ImageKind.IMPLANT_DISPLACED, ImageKind.PARTIAL),
+    }
+)
+"""The kinds that a screening exam has. The others are added to look at something."""
 
 Kinds = tuple[ImageKind, ...]
 """In the order of `ImageKind`; empty for a routine view."""

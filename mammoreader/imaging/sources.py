@@ -46,6 +46,9 @@ class ImageSource:
     """From one frame of a stack to the next."""
     segments_of: tuple[str, ...] | None = None
     """For a DICOM Segmentation, the instance UIDs of the images that it was drawn on."""
+    age: int | None = None
+    vendor: str = ""
+    has_implant: bool = False
 
     @property
     def kind(self) -> ImageKind:
@@ -112,6 +115,9 @@ def _dicom_source(path: Path) -> ImageSource:
         accession=facts.text(header, "AccessionNumber"),
         frame_mm=facts.frame_spacing(header, file.frames),
         segments_of=facts.referenced_images(header) if file.is_segmentation else None,
+        age=facts.age(header),
+        vendor=facts.text(header, "Manufacturer"),
+        has_implant=facts.text(header, "BreastImplantPresent").upper() == "YES",
     )
 
 

@@ -4,9 +4,34 @@ from typing import Literal
 
 from msgspec import Struct
 
+from mammoreader.collection.account import Reason
 from mammoreader.imaging.harmonise_options import Harmonising
 
 CaseUnit = Literal["patient", "breast", "image", "set of images"]
+ExclusionStep = Literal[
+    "earlier_study", "rule", "unknown_truth", "truth_word", "unmatched", "not_drawn"
+]
+_STEP_WORDS: dict[ExclusionStep, str] = {
+    "earlier_study": "of patients in an earlier study",
+    "rule": "did not meet the rule",
+    "unknown_truth": "had no known truth",
+    "truth_word": "had a truth that was not sampled",
+    "unmatched": "could not be matched",
+    "not_drawn": "not drawn in the random sample",
+}
+
+
+class Exclusion(Struct, frozen=True, omit_defaults=True):
+    """The cases that fell away at one step. `detail` is an inclusion rule."""
+
+    step: ExclusionStep
+    cases: int
+    detail: str = ""
+
+    @property
+    def words(self) -> str:
+        """What follows the count."""
+        return f"{_STEP_WORDS[self.step]} {self.detail}".strip()
 
 
 class Build(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -17,6 +42,13 @@ class Build(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Hashes, by the generator's or the modality's name, since a folder's could be a person's."""
     images_found: int | None = None
     images_unusable: int | None = None
+    left_out: dict[Reason, int] = {}
+    """The unusable images, by reason."""
+
+    pool_cases: int | None = None
+    pool_patients: int | None = None
+    exclusions: tuple[Exclusion, ...] = ()
+    """In order. The pool's cases less these are the study's, with those for warming up."""
 
     unit: CaseUnit | None = None
     """What a case turned out to be, which a case column or unknown patients can change."""

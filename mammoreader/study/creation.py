@@ -73,6 +73,9 @@ def write_study(
             _require_scores(connection, protocol)
             write_linkage(linkage, links, protocol.study_design.hides_arms)
             kept = {"protocol": protocol.without_paths(), "image facts": facts, **records}
+            numbered = enumerate(_in_numbered_order(protocol, cases), 1)
+            if breasts := {n: case.breast_truth for n, case in numbered if case.breast_truth}:
+                kept["breast truth"] = breasts
             for name, value in kept.items():
                 insert(connection, "secrets", (name, msgspec.json.encode(value).decode()))
             for name, pixels in (pictures or {}).items():
@@ -123,6 +126,10 @@ def _require_scores(connection: sqlite3.Connection, protocol: Protocol) -> None:
             raise UserError(f"modalities.{name}: the classifier declined every case. {note}")
 
 
+def _in_numbered_order(protocol: Protocol, cases: Sequence[DraftCase]) -> list[DraftCase]:
+    return sorted(cases, key=lambda case: (case.warm_up, draw(protocol.seed, case.key)))
+
+
 def _write_cases(
     connection: sqlite3.Connection,
     images: _ImageWriter,
@@ -130,7 +137,7 @@ def _write_cases(
     cases: Sequence[DraftCase],
     progress: Progress,
 ) -> tuple[list[Link], dict[str, Any]]:
-    numbered = sorted(cases, key=lambda case: (case.warm_up, draw(protocol.seed, case.key)))
+    numbered = _in_numbered_order(protocol, cases)
     patients: dict[object, int] = {}
     for number, case in enumerate(numbered, 1):
         patients.setdefault(case.patient or number, len(patients) + 1)

@@ -89,6 +89,8 @@ class DraftCase:
     pixel_count: int = 0
     clinical: Mapping[str, str] = field(default_factory=dict)
     """What readers are told of the case, by label."""
+    breast_truth: Mapping[str, int] = field(default_factory=dict)
+    """By side, L or R, for each breast whose truth is known."""
 
 
 @dataclass(frozen=True)

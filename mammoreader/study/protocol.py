@@ -35,6 +35,20 @@ class Cases(ProtocolPart, frozen=True, kw_only=True):
     unit: Literal["patient", "breast", "image"] = "patient"
     covariates: tuple[str, ...] = ("age", "density", "vendor", "lesion type")
     remove_text: bool = True
+    clinical: Annotated[tuple[Name, ...], Meta(max_length=20)] = ()
+    priors: Count | None = None
+    special_views: bool = True
+
+    without: tuple[str, ...] = ()
+    include: Annotated[tuple[str, ...], Meta(max_length=100)] = ()
+    sample: dict[Name, Count] = {}  # noqa: RUF012  (msgspec copies it)
+    stratify: tuple[Name, ...] = ()
+    match_by: tuple[Name, ...] = ()
+    bands: dict[Name, Annotated[float, Meta(gt=0)]] = {}  # noqa: RUF012
+
+    @property
+    def drawn_by(self) -> tuple[str, ...]:
+        return *self.stratify, *self.match_by
 
 
 class Modality(ProtocolPart, frozen=True, kw_only=True):
@@ -148,7 +162,7 @@ class Protocol(ReaderProtocol, frozen=True, kw_only=True):
         synthetic = dict.fromkeys(self.cases.synthetic, "")
         return structs.replace(
             self,
-            cases=structs.replace(self.cases, real="", source="", synthetic=synthetic),
+            cases=structs.replace(self.cases, real="", source="", synthetic=synthetic, without=()),
             modalities=tuple(structs.replace(modality, model="") for modality in self.modalities),
         )
 

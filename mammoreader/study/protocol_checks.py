@@ -10,10 +10,11 @@ from msgspec import ValidationError
 from mammoreader.errors import UserError
 from mammoreader.imaging.harmonise_options import Harmonising
 from mammoreader.study.endpoint import EndpointQuestion
+from mammoreader.study.inclusion import Rule
 from mammoreader.study.measures import CHANCE, MODEL, OF_MARKS, WITHOUT_TRUTH, can_permute
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.questions import Question
-from mammoreader.tables.words import word_key
+from mammoreader.tables.words import class_name, word_key
 
 RESERVED_KEYS = {"X": "cannot assess", "P": "pause", "I": "invert", "F": "fit", "T": "type a note"}
 RESERVED_KEYS |= {"K": "I recognise this image", "O": "show or hide findings"}
@@ -41,6 +42,7 @@ def problems(protocol: Protocol) -> Iterator[str]:
         yield "questions: only one question can take marks"
     yield from _list_problems(protocol.questions)
     yield from _breast_problems(protocol)
+    yield from _choosing_problems(protocol)
     yield from _harmonising_problems(protocol)
     yield from _modality_problems(protocol)
     named = {name: each for each in protocol.questions for name in (each.id, each.stem)}
@@ -116,6 +118,25 @@ def _ranks_birads_zero(question: Question) -> bool:
         return question.minimum <= 0
     zeros = [label for label in question.labels if re.match(r"(bi.?rads\s*)?0\b", label, re.I)]
     return any(question.score(label) is not None for label in zeros)
+
+
+def _choosing_problems(protocol: Protocol) -> Iterator[str]:
+    cases = protocol.cases
+    for key in ("include", "sample", "stratify", "match_by", "clinical"):
+        if protocol.study_design.has_arms and getattr(cases, key):
+            yield f"cases.{key}: only a diagnostic study takes this"
+    for key in ("stratify", "match_by"):
+        if getattr(cases, key) and not cases.sample:
+            yield f"cases.{key}: say in cases.sample how many cases to draw"
+    if cases.match_by and cases.sample and sum(map(bool, cases.sample.values())) < 2:
+        yield "cases.match_by: cases.sample needs two truth words to match"
+    if repeated := _repeated(map(class_name, cases.sample)):
+        yield f"cases.sample: {repeated!r} is given twice"
+    for text in cases.include:
+        try:
+            Rule.parse(text)
+        except UserError as error:
+            yield f"cases.include: {error}"
 
 
 def _harmonising_problems(protocol: Protocol) -> Iterator[str]:

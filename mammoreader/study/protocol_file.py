@@ -58,6 +58,7 @@ def load_protocol(path: str | Path) -> Protocol:
     cases = replace(
         cases, real=located(cases.real), source=located(cases.source), synthetic=synthetic
     )
+    cases = replace(cases, without=tuple(map(located, cases.without)))
     modalities = tuple(replace(each, model=located(each.model)) for each in protocol.modalities)
     return replace(protocol, cases=cases, modalities=modalities)
 

@@ -49,6 +49,19 @@ def case_truths(study: StudyFile, as_opened: bool = False) -> dict[int, CaseTrut
     return truths
 
 
+def breast_truths(study: StudyFile, as_opened: bool = False) -> dict[int, dict[str, int]]:
+    """By case number, then by side, L or R. A breast whose truth is not known is absent."""
+    built = study.secret("breast truth") or {}
+    found = {}
+    for number, (truth, _) in case_truths(study, as_opened).items():
+        sides = built.get(str(number), {})
+        if truth == 0:
+            sides = {"L": 0, "R": 0}
+        # Corrected to positive, a case no longer says which breast is.
+        found[number] = sides if truth == 0 or any(sides.values()) else {}
+    return found
+
+
 def mend_lesions(study: StudyFile, number: int, lesions: Sequence[Lesion]) -> None:
     """Replace all of a case's lesions, before any reader has the study."""
     if has_opened(study):
