@@ -57,14 +57,19 @@ def giveaways(cases: Sequence[ExamCase], protocol: Protocol) -> Iterator[str]:
         return
     for name in protocol.cases.clinical:
         ill, well = ({word_key(fact_of(c, name)) for c in own} for own in (positive, negative))
-        if ill.isdisjoint(well) and 2 * min(len(ill), len(well)) < min(map(len, (positive, negative))):
+        if ill.isdisjoint(well) and 2 * min(len(ill), len(well)) < min(
+            map(len, (positive, negative))
+        ):
             yield f"No positive case has the {name} of any negative one, so it tells the truth."
     traits = {
         "have priors": lambda case: case.has_priors,
         "show one breast only": lambda case: len({i.source.laterality for i in case.current}) == 1,
     }
     for words, holds in traits.items():
-        for kind, own, others in (("positive", positive, negative), ("negative", negative, positive)):
+        for kind, own, others in (
+            ("positive", positive, negative),
+            ("negative", negative, positive),
+        ):
             if all(map(holds, own)) and not any(map(holds, others)):
                 yield f"The {kind} cases, and no others, {words}, which tells readers the truth."
     if sum(map(_has_work_up_view, positive)) > 1 and not any(map(_has_work_up_view, negative)):

@@ -65,7 +65,7 @@ def _without_split(folders: Sequence[str]) -> tuple[str | None, list[str]]:
 def _name_classes(folders: set[str]) -> bool:
     """Other names may be patients', and the B among A to D is not benign."""
     classes = {name for name in folders if class_name(name) in CLASSES}
-    named = any(len(name) > 1 or classes == folders for name in classes)
+    named = any(len(name) > 1 or (classes == folders and len(classes) > 1) for name in classes)
     return named or set(map(word_key, folders)) in _OTHER_CLASSES
 
 

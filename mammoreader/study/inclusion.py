@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from mammoreader.errors import UserError
 from mammoreader.tables.dates import whole_date
-from mammoreader.tables.words import class_name
+from mammoreader.tables.words import word_key
 
 _RULE = re.compile(r"([^<>=!≠≤≥]*\w[^<>=!≠≤≥]*)(<=|>=|!=|==?|[<>≠≤≥])([^<>=≤≥]+)")
 _SPELLINGS = {"==": "=", "≠": "!=", "≤": "<=", "≥": ">="}
@@ -22,7 +22,7 @@ def number_in(cell: str) -> float | None:
 
 def comparable(cell: str) -> float | str:
     number = number_in(cell)
-    return class_name(cell) if number is None else number
+    return word_key(cell) if number is None else number
 
 
 @dataclass(frozen=True)
