@@ -60,11 +60,17 @@ class ReaderData:
 
     def analysed(self) -> Self:
         """Without the readers who are left out."""
-        keep = ~np.isin(self.ratings.readers, self.left_out)
+        return self.of_readers(~np.isin(self.ratings.readers, self.left_out))
+
+    def of_readers(self, keep: Flags) -> Self:
         if keep.all():
             return self
         marks = self.marks and self.marks.of_readers(keep)
         return replace(self._each(lambda ratings: ratings.of_readers(keep)), marks=marks)
+
+    def of_modalities(self, names: Sequence[str]) -> Self:
+        """Without any marks."""
+        return replace(self._each(lambda ratings: ratings.of_modalities(names)), marks=None)
 
     def of_cases(self, keep: Flags) -> Self:
         if keep.all():

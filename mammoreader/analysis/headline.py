@@ -5,8 +5,9 @@ sampling of cases alone allows, although more uncertainty cannot mean less. So t
 both, and near a bound it is taken on the logit scale.
 """
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,9 +19,11 @@ from mammoreader.stats.binomial import ExactShare
 from mammoreader.stats.inference import Estimate, Evidence, Student, Widest, weigh
 from mammoreader.stats.orh import Mrmc
 from mammoreader.stats.permutation import can_shuffle, shuffled
+from mammoreader.study.measures import LOWER_IS_BETTER
 
 # Nearer the middle of the range than this, the logit scale gains nothing.
 _LOGIT_BEYOND = 0.2
+_NOTABLY_WIDER = 1.1
 
 
 @dataclass(frozen=True)
@@ -89,12 +92,36 @@ def permutes(data: ReaderData, plan: AnalysisPlan) -> bool:
 
 
 def _spread(result: Mrmc, modalities: Sequence[str], plan: AnalysisPlan) -> Evidence | None:
-    top = None
-    if result.metric in BOUNDED and plan.scale == "logit" and len(modalities) == 1:
-        top = curve_index(plan).reach if result.metric in ("partial_auc", "lroc") else 1.0
-    parts = []
-    for each in (model.of(modalities) for model in (result, result.fixed_readers) if model):
-        if each.estimate is not None and each.se is not None:
-            skewed = top and _LOGIT_BEYOND < abs(each.estimate / top - 0.5) < 0.5
-            parts.append(Student(each.estimate, each.se, each.df, top if skewed else None))
-    return Widest(parts) if parts else None
+    parts = [
+        Student(each.estimate, each.se, each.df)
+        for each in (model.of(modalities) for model in (result, result.fixed_readers) if model)
+        if each.estimate is not None and each.se is not None
+    ]
+    if not parts:
+        return None
+    if plan.scale == "logit" and len(modalities) == 1:
+        return Widest([_for_small_samples(part, result, plan) for part in parts])
+    null = 0.0 if modalities[1:] else plan.null_value
+    return Widest(parts) if _matters(parts[0], Widest(parts), null, plan) else parts[0]
+
+
+def _for_small_samples(part: Student, result: Mrmc, plan: AnalysisPlan) -> Student:
+    """Hillis's degrees of freedom take the error from cases as known. Here it is estimated."""
+    if result.case_df:
+        part = replace(part, df=1 / (1 / (part.df or math.inf) + 1 / result.case_df))
+    top = curve_index(plan).reach if result.metric in ("partial_auc", "lroc") else 1.0
+    skewed = result.metric in BOUNDED and _LOGIT_BEYOND < abs(part.estimate / top - 0.5) < 0.5
+    return replace(part, top=top) if skewed else part
+
+
+def _matters(plain: Evidence, widest: Evidence, null: float | None, plan: AnalysisPlan) -> bool:
+    """Whether to leave the interval that reviewers can check with the R tools."""
+    (low, high), (lowest, highest) = (each.interval(1 - plan.alpha) for each in (plain, widest))
+    if highest - lowest > _NOTABLY_WIDER * (high - low):
+        return True
+    asked = plan.margin_value, plan.alpha, plan.measure in LOWER_IS_BETTER
+    return null is not None and any(
+        weigh(plain, hypothesis, null, *asked).shown
+        != weigh(widest, hypothesis, null, *asked).shown
+        for hypothesis in ("difference", plan.hypothesis)
+    )

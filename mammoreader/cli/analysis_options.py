@@ -1,6 +1,7 @@
 """The options that `analyze`, `report`, `export` and `power` share."""
 
 import argparse
+import re
 from pathlib import Path
 from typing import Any, get_args
 
@@ -8,6 +9,7 @@ from mammoreader.cli.terminal import add_unblind
 from mammoreader.study.measures import FITS, TESTS, Measure
 
 HYPOTHESES = ("difference", "superiority", "non-inferiority", "equivalence")
+LAYOUT = ("positive", "negative", "reader_columns", "columns", "model", "lesions")
 _PLAN = (
     *("measure", "hypothesis", "compare", "margin", "null", "alpha", "method", "fixed"),
     *("threshold", "specificity", "sensitivity", "fit", "test", "scale", "also", "then"),
@@ -20,25 +22,40 @@ def add_source(parser: argparse.ArgumentParser) -> None:
         "source",
         type=Path,
         metavar="STUDY_OR_TABLE",
-        help="a study; a CSV or xlsx table with the columns reader, modality, case, truth and "
-        "rating; an .imrmc file; or an RJafroc workbook",
+        help="a study; a CSV or xlsx table; an .imrmc or .lrc file; or an RJafroc workbook",
     )
     add_unblind(parser)
-    add_positive(parser)
-    parser.add_argument(
-        "--lesions", type=Path, metavar="TABLE", help="for a table of marks: case, lesion, weight"
-    )
+    add_layout(parser)
 
 
-def add_positive(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--positive",
-        type=comma_list,
+def add_layout(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        "how to read a table", "Usual headers: reader, modality, case, truth, rating."
+    ).add_argument
+    for option, value, words in (
+        ("--positive", "WORD", "the truth that means positive, where it is not 0 and 1"),
+        ("--negative", "WORD", "the truth that means negative, beyond normal, benign and 0"),
+        ("--reader-columns", "HEADER", "a column for each reader; * stands for any text"),
+    ):
+        add(option, type=comma_list, action="extend", default=[], metavar=value, help=words)
+    add(
+        *("--column", "--columns"),
+        dest="columns",
+        type=_column_pairs,
         action="extend",
-        default=[],
-        metavar="WORD",
-        help="the truth that means positive, where a table's truth is not 0 and 1",
+        metavar="ROLE=HEADER",
+        help="which column is which, as case=image,patient=woman; the roles are reader, modality, "
+        "case, truth, rating, answer, confidence, patient, seconds, model_score and others",
     )
+    add("--model", metavar="READER", help="the reader whose ratings are a model's scores")
+    add("--lesions", type=Path, metavar="TABLE", help="for a table of marks: case, lesion, weight")
+
+
+def _column_pairs(text: str) -> list[tuple[str, str]]:
+    pairs = [pair.partition("=") for pair in re.split(r",(?=\s*\w+\s*=)", text)]
+    if not all(sign for _, sign, _ in pairs):
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form ROLE=HEADER")
+    return [(role.strip().lower(), header.strip()) for role, _, header in pairs]
 
 
 def add_names(parser: argparse.ArgumentParser) -> None:
@@ -94,7 +111,7 @@ def add_curve(group: "argparse._ActionsContainer") -> None:
 
 
 def analysis_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    names = (*_PLAN, "unblind", "positive", "lesions", "by")
+    names = (*_PLAN, *LAYOUT, "unblind", "by")
     return {name: getattr(arguments, name) for name in names}
 
 

@@ -85,6 +85,8 @@ class Marks:
             cell = tuple(axis.get(name, -1) for axis, name in named)
             if -1 in cell:
                 raise BadRow(index, f"the truth does not list case {mark.case}, or this reading")
+            if np.isnan(highest[cell]):
+                raise BadRow(index, f"the truth does not give reader {mark.reader} this reading")
             if mark.lesion is None:
                 highest[cell] = max(highest[cell], mark.rating)
                 continue

@@ -78,6 +78,7 @@ class Mrmc:
     components: Components | None = None
     notes: Sequence[str] = ()
     fixed_readers: "Mrmc | None" = None
+    case_df: int | None = None
 
     def of(self, modalities: Sequence[str]) -> Estimate:
         """One modality's mean, or the difference between two."""
@@ -163,6 +164,7 @@ def over_readers(
         per_reader=per_reader,
         differences=differences,
         fixed_readers=fixed,
+        case_df=figures.case_df if model.cases_random else None,
         notes=[*_notes(present, figures), *figures.notes],
     )
 

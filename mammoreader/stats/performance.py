@@ -35,11 +35,15 @@ class Performance:
     bounded: bool = False
     of_marks: bool = False
     notes: Sequence[str] = ()
+    case_df: int | None = None
+    """The patients of the smaller class, less one: how well the error from cases is known."""
 
     @classmethod
     def of(cls, ratings: Ratings, estimates: Floats, covariance: Floats, bounded: bool) -> Self:
         """From one estimate a cell, in the order of `ratings.values`."""
         shape = ratings.values.shape[:2]
+        units, truth = ratings.units, ratings.truth
+        sizes = [len(np.unique(units[members])) for members in (truth, ~truth)]
         return cls(
             ratings.modalities,
             ratings.readers,
@@ -47,6 +51,7 @@ class Performance:
             covariance.reshape(shape + shape),
             bounded=bounded,
             of_marks=ratings.weights is not None,
+            case_df=min((size - 1 for size in sizes if size > 1), default=None),
         )
 
     def by_group(self, modalities: Sequence[str], groups: Mapping[str, Flags]) -> Self:

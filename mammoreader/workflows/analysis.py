@@ -1,12 +1,13 @@
 """Analysing a study, or a table of reads collected elsewhere."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mammoreader.analysis.data import ReaderData
 from mammoreader.analysis.formats.any_table import TABLE_SUFFIXES, read_any_table
+from mammoreader.analysis.formats.columns import Layout
 from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.analysis.pseudonyms import under_pseudonyms
 from mammoreader.analysis.results import Analysis
@@ -24,19 +25,16 @@ def analyze(
     *,
     unblind: bool = False,
     pseudonyms: bool = False,
-    positive: str | Sequence[str] = (),
-    by: str | Sequence[str] = (),
-    lesions: str | Path | None = None,
-    **plan: Any,
+    **options: Any,
 ) -> Analysis:
-    """Analyse a study by its protocol, or a table by `plan`: the options of the command.
+    """Analyse a study by its protocol, or a table by the `options`, which are the command's.
 
-    For a study, `plan` adds a post hoc analysis and leaves the conclusion as it is. For a table,
-    `positive` names the truth words that mean positive, `by` the columns to make subgroups of,
-    and `lesions` the table of lesions that a table of marks refers to.
+    For a study they add a post hoc analysis and leave the conclusion as it is. Those in `Layout`
+    say how to read a table, and those in `AnalysisPlan` what to find.
     """
-    data = load_reads(source, unblind=unblind, positive=positive, by=by, lesions=lesions)
-    if by and not data.covariates:
+    layout, plan = split_options(options)
+    data = load_reads(source, unblind=unblind, **layout)
+    if layout.get("by") and not (data.covariates or data.traits):
         raise UserError("--by needs a long table of reads, with that column beside them.")
     data = under_pseudonyms(data) if pseudonyms else data
     asked = _asked(plan)
@@ -71,20 +69,27 @@ def _table_plan(data: ReaderData, asked: Mapping[str, Any]) -> AnalysisPlan:
     return plan
 
 
+def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those that say how to read a table, and the rest."""
+    names = {field.name for field in fields(Layout)}
+    layout = {key: value for key, value in options.items() if key in names}
+    return layout, {key: value for key, value in options.items() if key not in names}
+
+
 def load_reads(
-    source: "str | Path | StudyResults",
-    *,
-    unblind: bool = False,
-    positive: str | Sequence[str] = (),
-    by: str | Sequence[str] = (),
-    lesions: str | Path | None = None,
+    source: "str | Path | StudyResults", *, unblind: bool = False, **layout: Any
 ) -> ReaderData:
-    if isinstance(source, str | Path) and _is_table(Path(source)):
-        return read_any_table(
-            Path(source), _words(positive), _words(by), Path(lesions) if lesions else None
-        )
-    if positive or by or lesions:
-        raise UserError("--positive, --by and --lesions are for tables. A study has its own truth.")
+    """`layout` has the fields of `Layout`."""
+    layout = {key: value for key, value in layout.items() if value}
+    if isinstance(source, str | Path) and is_table(Path(source)):
+        for key in layout.keys() & {"positive", "negative", "by", "reader_columns"}:
+            layout[key] = [layout[key]] if isinstance(layout[key], str) else layout[key]
+        layout |= {"lesions": Path(layout["lesions"])} if "lesions" in layout else {}
+        layout |= {"columns": dict(layout.get("columns", ()))}
+        return read_any_table(Path(source), Layout(**layout))
+    if layout:
+        option = "column" if "columns" in layout else min(layout)
+        raise UserError(f"--{option.replace('_', '-')} is for tables. A study has its own truth.")
 
     from mammoreader.analysis.study_data import study_data
 
@@ -95,17 +100,13 @@ def load_reads(
     return study_data(source)
 
 
-def _is_table(path: Path) -> bool:
+def is_table(path: Path) -> bool:
     if path.suffix.lower() in TABLE_SUFFIXES:
         return True
 
     from mammoreader.databases import is_study_file
 
     return not is_study_file(path)
-
-
-def _words(words: str | Sequence[str]) -> Sequence[str]:
-    return [words] if isinstance(words, str) else words
 
 
 def check_output(source: "str | Path | StudyResults", out: Path, force: bool) -> None:

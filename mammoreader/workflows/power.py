@@ -1,17 +1,15 @@
 """How many readers and cases a study needs, from a pilot or from assumptions."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from mammoreader.analysis.study_size import SizePlan, size_study
-from mammoreader.workflows.analysis import load_reads
+from mammoreader.workflows.analysis import load_reads, split_options
 
 
 def plan_size(
     pilot: str | Path | None = None,
     *,
-    positive: str | Sequence[str] = (),
     unblind: bool = False,
     **options: Any,
 ) -> SizePlan:
@@ -19,5 +17,6 @@ def plan_size(
 
     `options` are those of the `power` command, with `target` for `--power`.
     """
-    data = None if pilot is None else load_reads(pilot, unblind=unblind, positive=positive)
+    layout, options = split_options(options)
+    data = None if pilot is None else load_reads(pilot, unblind=unblind, **layout)
     return size_study(data, **options)

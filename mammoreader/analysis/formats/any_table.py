@@ -1,39 +1,75 @@
 """Reading a table of reads in whichever supported format it is."""
 
 import hashlib
-from collections.abc import Sequence
+import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from mammoreader.analysis.data import ReaderData
+from mammoreader.analysis.formats.columns import Layout
 from mammoreader.analysis.formats.imrmc import is_imrmc, read_imrmc
-from mammoreader.analysis.formats.long_table import OPTIONAL, REQUIRED, read_long_table
+from mammoreader.analysis.formats.long_table import read_long_table
+from mammoreader.analysis.formats.lrc import read_lrc
 from mammoreader.analysis.formats.rjafroc import is_rjafroc, read_rjafroc
+from mammoreader.errors import UserError
+from mammoreader.study.measures import MODEL
 from mammoreader.tables.reading import (
     WORKBOOK_SUFFIXES,
+    InputTable,
+    header_key,
     read_sheets,
     read_text,
     table_from_sheets,
     table_from_text,
 )
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".imrmc", *WORKBOOK_SUFFIXES)
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".imrmc", ".lrc", *WORKBOOK_SUFFIXES)
 
 
-def read_any_table(
-    path: Path, positive: Sequence[str] = (), by: Sequence[str] = (), lesions: Path | None = None
-) -> ReaderData:
+def read_any_table(path: Path, layout: Layout) -> ReaderData:
+    data = opened(path, layout)
+    if isinstance(data, InputTable):
+        data = read_long_table(layout.applied(data), path, layout)
+    elif layout.columns or layout.reader_columns:
+        raise UserError(f"{path} is in another program’s format, which fixes its columns.")
+    return _with_hash(_with_model(data, layout.model) if layout.model else data, path)
+
+
+def opened(path: Path, layout: Layout) -> ReaderData | InputTable:
+    """The reads, if the file has a fixed format, and otherwise its columns."""
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         sheets = read_sheets(path)
         if is_rjafroc(sheets):
-            return _with_hash(read_rjafroc(path, sheets), path)
-        table = table_from_sheets(path, sheets, REQUIRED, OPTIONAL)
-    else:
-        text = read_text(path)
-        if path.suffix.lower() == ".imrmc" or is_imrmc(text):
-            return _with_hash(read_imrmc(path, text), path)
-        table = table_from_text(str(path), text, REQUIRED, OPTIONAL)
-    return _with_hash(read_long_table(table, path, positive, by, lesions), path)
+            return read_rjafroc(path, sheets)
+        seen = {header_key(cell) for grid in sheets.values() for row in grid[:50] for cell in row}
+        return table_from_sheets(path, sheets, *layout.wanted(seen))
+    text = read_text(path)
+    if path.suffix.lower() == ".lrc":
+        return read_lrc(path, text)
+    if path.suffix.lower() == ".imrmc" or is_imrmc(text):
+        return read_imrmc(path, text)
+    seen = set(map(header_key, set(re.split(r"[,;\t|\r\n]", text[:20_000]))))
+    return table_from_text(str(path), text, *layout.wanted(seen))
+
+
+def _with_model(data: ReaderData, name: str) -> ReaderData:
+    """With one reader's ratings taken out, as a model's scores."""
+    ratings = data.ratings
+    is_model = np.array([reader.casefold() == name.casefold() for reader in ratings.readers])
+    if not is_model.any() or is_model.all():
+        raise UserError(f"--model needs one of several readers: {', '.join(ratings.readers[:20])}.")
+    own = ratings.finite().values[:, is_model.argmax()]
+    scores = np.fmax.reduce(own)
+    if (own < scores).any():
+        raise UserError(f"{name} gives a case different ratings in different modalities.")
+    people = data.of_readers(~is_model)
+    read = people.ratings.read.sum(axis=(1, 2))
+    modalities = [each for each, count in zip(ratings.modalities, read, strict=True) if count]
+    if len(modalities) < len(read):
+        people = people.of_modalities(modalities)
+    return replace(people, model_scores={MODEL: scores})
 
 
 def _with_hash(data: ReaderData, path: Path) -> ReaderData:

@@ -98,6 +98,11 @@ def _write_rows(data: ReaderData, path: Path, kind: str) -> tuple[int, list[str]
             "other_reads": [dict(zip(header, row, strict=True)) for row in rows.unscored],
         }
         path.write_text(json.dumps(content, allow_nan=False), encoding="utf-8")
+    if data.ratings.clustered:
+        notes.append(
+            "Some cases share a patient, as the patient column shows. MRMCaov and most other "
+            "programs ignore that, and their intervals will treat the cases as independent."
+        )
     if data.marks and not data.study:
         notes.append("Each rating is a case's highest mark. --format rjafroc keeps every mark.")
     if data.left_out:

@@ -9,6 +9,8 @@ import numpy as np
 from mammoreader.analysis.data import ReaderData
 from mammoreader.analysis.formats.cells import (
     Identifiers,
+    crossed_for_rjafroc,
+    even_numbers,
     labels,
     numbered_cases,
     padded_numbers,
@@ -76,7 +78,9 @@ def write_imrmc(path: Path, ratings: Ratings, for_rjafroc: bool = False) -> Iden
     """
     ratings = ratings.of_cases(np.asarray(ratings.read.any(axis=(0, 1))))
     ratings = ratings.of_readers(np.asarray(ratings.read.any(axis=(0, 2))))
-    rename = padded_numbers if for_rjafroc else _identifiers
+    if for_rjafroc:
+        crossed_for_rjafroc(ratings)
+    rename = even_numbers if for_rjafroc else _identifiers
     readers, modalities = rename(ratings.readers), rename(ratings.modalities)
     cases = numbered_cases(ratings.cases) if for_rjafroc else _identifiers(ratings.cases)
     # No free text in the header: the Java program fails on a line that holds "N0:" or the like.

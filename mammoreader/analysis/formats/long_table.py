@@ -8,94 +8,121 @@ from pathlib import Path
 import numpy as np
 
 from mammoreader.analysis.data import ReaderData
+from mammoreader.analysis.formats.answer_cells import AnswerCells, answer_cells, yes_or_no
 from mammoreader.analysis.formats.cells import (
     ALIASES,
+    ARM_WORDS,
     labels,
     lesion_label,
     patient_labels,
     rows_named,
-    truth_flags,
+    truth_words,
 )
+from mammoreader.analysis.formats.columns import Layout, lacking
 from mammoreader.analysis.formats.imrmc import from_rows, has_truth_rows
 from mammoreader.errors import UserError
 from mammoreader.phrases import counted
 from mammoreader.stats.marks import Mark, Marks
-from mammoreader.stats.ratings import Ratings, label_codes, per_case
+from mammoreader.stats.ratings import Floats, Indices, Ratings, label_codes, per_case
+from mammoreader.study.designs import DIAGNOSTIC, REAL_OR_SYNTHETIC
+from mammoreader.study.measures import MODEL
 from mammoreader.tables.reading import InputTable, header_key, read_table
 from mammoreader.tables.words import known_values, word_key
 
 _ROWS_TO_SUSPECT_A_TYPO = 15
 
-REQUIRED = {name: ALIASES[name] for name in ("reader", "case", "rating")}
-OPTIONAL = {name: others for name, others in ALIASES.items() if name not in REQUIRED}
 
-
-def read_long_table(
-    table: InputTable,
-    path: Path,
-    positive: Sequence[str] = (),
-    by: Sequence[str] = (),
-    lesions: Path | None = None,
-) -> ReaderData:
+def read_long_table(table: InputTable, path: Path, layout: Layout) -> ReaderData:
+    if "reader" not in table:
+        raise lacking(table, "reader")
     if not len(table):
         raise UserError(f"{path} has a header but no rows.")
     if "truth" not in table and has_truth_rows(table):
         return from_rows(table, path.stem)
     beside = path.with_name(path.name.replace("_marks.", "_truth."))
-    if lesions or ("lesion" in table and beside != path and beside.is_file()):
-        return _read_marks(table, lesions or beside, path.stem)
+    if layout.lesions or ("lesion" in table and beside != path and beside.is_file()):
+        return _read_marks(table, layout.lesions or beside, path.stem)
     if "truth" not in table:
-        raise UserError(
-            f"{path} has no column named truth. Its columns are: {', '.join(table.columns)}."
-        )
+        raise lacking(table, "truth")
+    return _read_reads(table, path.stem, layout)
 
-    truth, notes = truth_flags(table, positive)
+
+def _read_reads(table: InputTable, title: str, layout: Layout) -> ReaderData:
+    truths, notes = truth_words(table, layout.positive, layout.negative)
+    spelt = {cell: truths[word_key(cell)] for cell in set(table.texts("truth"))}
     keys = (labels(table, "reader"), _modalities(table), labels(table, "case"))
     patients = patient_labels(table) if "patient" in table else None
-    scores = np.array(table.numbers("rating"))
+    answers = answer_cells(table, truths, trusted="rating" in layout.columns)
     hint = ". If the rows are marks, name the table of lesions with --lesions"
     with rows_named(table, hint if "lesion" in table else ""):
-        ratings = Ratings.from_columns(*keys, truth, scores, patients)
-    if empty := int(np.isnan(scores).sum()):
+        truth = [spelt[cell] for cell in table.texts("truth")]
+        ratings = Ratings.from_columns(*keys, truth, answers.ratings, patients)
+    cells = tuple(label_codes(keys[axis])[1] for axis in (1, 0, 2))
+
+    def beside_ratings(column: Floats | None) -> Ratings | None:
+        values = np.full(ratings.values.shape, np.nan)
+        values[cells] = column
+        return None if column is None else ratings.with_values(values)
+
+    declined = _declined(answers, ratings, cells)
+    if empty := int(np.isnan(declined).sum()):
         notes.append(f"{counted(empty, 'row')} with no rating counted as not read.")
     if "modality" not in table:
         notes.append("The table has no modality column, so all reads are of one modality.")
-    cells = tuple(label_codes(keys[axis])[1] for axis in (1, 0, 2))
-
-    def beside_ratings(column: Sequence[float]) -> Ratings:
-        values = np.full(ratings.values.shape, np.nan)
-        values[cells] = column
-        return ratings.with_values(values)
-
-    decisions = None
-    answers = known_values(table.texts("answer")) if "answer" in table else []
-    keys_of = {answer: word_key(answer) for answer in set(answers)}
-    if any(answers) and set(keys_of.values()) <= {"0", "1", ""}:
-        decisions = beside_ratings([float(keys_of[answer] or "nan") for answer in answers])
-    elif "answer" in table:
-        notes.append("The answer column is not all 0 and 1, so it was not used.")
-    with rows_named(table):
-        covariates = {
-            name: per_case(
-                name, np.array(known_values(table.texts(name))), cells[2], ratings.cases
-            ).tolist()
-            for name in (_column(table, wanted) for wanted in by)
-        }
-        models = {}
-        if "model_score" in table:
-            known = np.nan_to_num(table.numbers("model_score"), nan=np.inf)
-            by_case = per_case("model score", known, cells[2], ratings.cases)
-            models["model"] = np.where(np.isinf(by_case), np.nan, by_case)
-    return ReaderData(
-        path.stem,
+    turing = not answers.rated and any(truths.get(word) for word in ARM_WORDS)
+    usual = {} if answers.rated else {"measure": "accuracy"}
+    data = ReaderData(
+        title,
         ratings,
         np.ones(len(ratings.cases), dtype=bool),
-        decisions=decisions,
-        seconds=beside_ratings(table.numbers("seconds")) if "seconds" in table else None,
-        covariates=covariates,
-        model_scores=models,
-        notes=notes,
+        decisions=beside_ratings(answers.decisions),
+        seconds=beside_ratings(_seconds(table)),
+        declined=beside_ratings(declined),
+        localised=beside_ratings(yes_or_no(table, "localised") if "localised" in table else None),
+        design=REAL_OR_SYNTHETIC if turing else DIAGNOSTIC,
+        usual=usual | ({"test": "permutation"} if turing else {}),
+        notes=[*notes, *answers.notes],
     )
+    with rows_named(table):
+        return _described(data, table, layout.by, readers=cells[1], cases=cells[2])
+
+
+def _seconds(table: InputTable) -> Floats | None:
+    units = (("seconds", 1), ("milliseconds", 1000))
+    return next((np.divide(table.numbers(name), per) for name, per in units if name in table), None)
+
+
+def _declined(answers: AnswerCells, ratings: Ratings, cells: tuple[Indices, ...]) -> Floats:
+    """An empty row is a read that could not be made if the reader rated that case in another
+    modality, and most cases in this one. Any other is a gap in the design."""
+    empty = np.isnan(answers.ratings)
+    if answers.decisions is not None:
+        empty &= np.isnan(answers.decisions)
+    read = ratings.read
+    elsewhere = read.any(axis=0)
+    mostly = 2 * (read.sum(axis=2, keepdims=True)) > elsewhere.sum(axis=1, keepdims=True)
+    skipped = answers.declined | (empty & (elsewhere & mostly)[cells])
+    return np.where(skipped, 1, np.where(empty, np.nan, 0))
+
+
+def _described(
+    data: ReaderData, table: InputTable, by: Sequence[str], readers: Indices, cases: Indices
+) -> ReaderData:
+    """With the model's scores, and the `by` columns: each describes either cases or readers."""
+    names = data.ratings
+    covariates, traits, models = {}, {}, {}
+    for name in (_column(table, wanted) for wanted in by):
+        column = np.array(known_values(table.texts(name)))
+        by_reader = column[np.unique(readers, return_index=True)[1]]
+        if len(set(by_reader)) > 1 and (by_reader[readers] == column).all():
+            traits[name] = dict(zip(names.readers, by_reader.tolist(), strict=True))
+        else:
+            covariates[name] = per_case(name, column, cases, names.cases).tolist()
+    if "model_score" in table:
+        known = np.nan_to_num(table.numbers("model_score"), nan=np.inf)
+        by_case = per_case("model score", known, cases, names.cases)
+        models[MODEL] = np.where(np.isinf(by_case), np.nan, by_case)
+    return replace(data, covariates=covariates, traits=traits, model_scores=models)
 
 
 def lesion_weights(table: InputTable) -> dict[str, dict[str, float]]:
@@ -135,8 +162,9 @@ def marks_data(title: str, marks: Marks) -> ReaderData:
 
 
 def _read_marks(table: InputTable, lesions: Path, title: str) -> ReaderData:
-    if "lesion" not in table:
-        raise UserError(f"{table.source} has no column named lesion, which marks need.")
+    for name in ("lesion", "rating"):
+        if name not in table:
+            raise lacking(table, name)
     wanted = {name: ALIASES[name] for name in ("case", "lesion")}
     truth = read_table(lesions, wanted, {"weight": (), "patient": ALIASES["patient"]})
     patients = None

@@ -1,12 +1,22 @@
 """RJafroc's workbooks: the sheets TRUTH, FP (or NL) and TP (or LL)."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from mammoreader.analysis.data import ReaderData
-from mammoreader.analysis.formats.cells import ALIASES, Identifiers, numbered_cases, padded_numbers
+from mammoreader.analysis.formats.cells import (
+    ALIASES,
+    Identifiers,
+    crossed_for_rjafroc,
+    labels,
+    numbered_cases,
+    padded_numbers,
+)
 from mammoreader.analysis.formats.long_table import lesion_weights, marks_data, marks_of
 from mammoreader.errors import UserError
 from mammoreader.stats.marks import Mark, Marks
@@ -33,7 +43,8 @@ def read_rjafroc(path: Path, sheets: Mapping[str, Grid]) -> ReaderData:
     keys = ("reader", "modality", "case")
     truth = sheet("TRUTH", "case", "lesion")
     false, true = sheet("FP", *keys, "rating"), sheet("TP", *keys, "lesion", "rating")
-    lesions = lesion_weights(truth)
+    reads = _planned_reads(truth)
+    lesions = lesion_weights(_each_lesion_once(truth) if reads else truth)
     marks = [mark._replace(lesion=None) for mark in marks_of(false)] + marks_of(true)
     paradigm = truth.texts("paradigm")[0].upper() if len(truth) else ""
     if paradigm == "LROC":
@@ -44,9 +55,9 @@ def read_rjafroc(path: Path, sheets: Mapping[str, Grid]) -> ReaderData:
         for place, name in enumerate(keys[:2])
     )
     try:
-        scored = Marks.from_marks(lesions, marks, readers=readers, modalities=modalities)
+        scored = Marks.from_marks(lesions, marks, reads, readers=readers, modalities=modalities)
         one_a_read = len({mark[:3] for mark in marks}) == len(marks)
-        complete = len(marks) == scored.false_marks.values.size
+        complete = len(marks) == scored.false_marks.read.sum()
         misplaced = [bool(lesions[mark.case]) != bool(mark.lesion) for mark in marks]
         single = all(len(weights) <= 1 for weights in lesions.values())
         if paradigm != "ROC" and (
@@ -78,13 +89,7 @@ def write_rjafroc(path: Path, data: Ratings | Marks) -> Identifiers:
     axes = data if isinstance(data, Ratings) else data.false_marks
     if not (ever_read := np.asarray(axes.read.any(axis=(0, 1)))).all():
         return write_rjafroc(path, data.of_cases(ever_read))
-    if not axes.read.all():
-        modality, reader, case = np.argwhere(~axes.read)[0]
-        raise UserError(
-            f"RJafroc needs every reader to rate every case in every modality, but reader "
-            f"{axes.readers[reader]} has no rating for case {axes.cases[case]} in modality "
-            f"{axes.modalities[modality]}. Export .imrmc or .csv, which allow missing reads."
-        )
+    crossed_for_rjafroc(axes)
     lesions: dict[str, dict[str, float]] = {case: {} for case in axes.cases}
     if isinstance(data, Ratings):
         for case in np.flatnonzero(axes.truth):
@@ -130,4 +135,34 @@ def write_rjafroc(path: Path, data: Ratings | Marks) -> Identifiers:
 
 
 def _listed(truth: InputTable, column: str) -> set[str]:
-    return {name.strip() for cell in set(truth.texts(column)) for name in cell.split(",")} - {""}
+    return {name for cell in set(truth.texts(column)) for group in _groups(cell) for name in group}
+
+
+def _groups(cell: str) -> list[list[str]]:
+    """From "1,2" or "(1,2),(3)"."""
+    groups = re.findall(r"\(([^)]*)\)", cell) or [cell]
+    return [[name.strip() for name in group.split(",") if name.strip()] for group in groups]
+
+
+def _planned_reads(truth: InputTable) -> list[tuple[str, str, str]] | None:
+    """Who read what in a split-plot design: each row lists a case's readers and modalities."""
+    columns = (truth.texts("reader"), truth.texts("modality"))
+    split = any("SPLIT" in word.upper() for word in truth.texts("paradigm"))
+    if not split and all(len(set(cells) - {""}) < 2 for cells in columns):
+        return None
+    reads: dict[tuple[str, str, str], None] = {}
+    lists = (truth.filled("reader"), truth.filled("modality"), labels(truth, "case"))
+    for reader_cell, modality_cell, case in zip(*lists, strict=True):
+        groups = _groups(reader_cell), _groups(modality_cell)
+        nested = len(groups[0]) == len(groups[1])
+        for readers, modalities in zip(*groups, strict=True) if nested else product(*groups):
+            reads |= dict.fromkeys(product(readers, modalities, [case]))
+    return list(reads)
+
+
+def _each_lesion_once(truth: InputTable) -> InputTable:
+    """Where readers are nested in modalities, the sheet lists the cases again for each."""
+    keys = zip(*map(truth.texts, ("case", "lesion", "weight")), strict=True)
+    first = set({key: row for row, key in reversed(list(enumerate(keys)))}.values())
+    kept = ["first" if row in first else "" for row in range(len(truth))]
+    return replace(truth, columns={**truth.columns, "kept": kept}).with_any_of(["kept"])

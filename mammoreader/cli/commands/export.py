@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from mammoreader.cli.analysis_options import add_names, add_source
+from mammoreader.cli.analysis_options import LAYOUT, add_names, add_source
 from mammoreader.cli.terminal import Commands, add_command, add_force, warn
 
 
@@ -14,7 +14,8 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--format",
         type=str.lower,
-        help="rjafroc or rjafroc-froc for an RJafroc .xlsx workbook; imrmc-rjafroc for the .imrmc "
+        help="marks for a .csv with a row a mark, or breasts for a row a breast; "
+        "rjafroc or rjafroc-froc for an RJafroc .xlsx workbook; imrmc-rjafroc for the .imrmc "
         "dialect that RJafroc reads (default: by the suffix)",
     )
     add_names(parser)
@@ -24,7 +25,7 @@ def register(commands: Commands) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from mammoreader.workflows.export import export
 
-    names = ("format", "names", "unblind", "force", "positive", "lesions")
+    names = ("format", "names", "unblind", "force", *LAYOUT)
     done = export(
         arguments.source, arguments.out, **{name: getattr(arguments, name) for name in names}
     )

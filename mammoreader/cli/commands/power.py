@@ -4,7 +4,7 @@ import argparse
 from dataclasses import asdict
 from pathlib import Path
 
-from mammoreader.cli.analysis_options import HYPOTHESES, add_positive
+from mammoreader.cli.analysis_options import HYPOTHESES, add_layout
 from mammoreader.cli.terminal import Commands, add_command, add_json, add_unblind, print_json
 
 
@@ -22,7 +22,7 @@ def register(commands: Commands) -> None:
     add("--power", type=float, dest="target", help="the power to reach (default 0.8)")
     add("--fixed", choices=("readers", "cases"), help="default: both are random")
     add("--threshold", type=float, help="the pilot's lowest rating that counts as positive")
-    add_positive(parser)
+    add_layout(parser)
     add_unblind(parser)
     add_json(parser)
     add = parser.add_argument_group("assumptions, without a pilot").add_argument
