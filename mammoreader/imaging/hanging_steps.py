@@ -33,7 +33,7 @@ class Hangable(Labelled, Protocol):
     @property
     def prior(self) -> int: ...
     @property
-    def age(self) -> str: ...
+    def caption(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -84,30 +84,33 @@ def _named_apart(steps: Sequence[Step]) -> Iterator[Step]:
 class _Case:
     def __init__(self, images: Sequence[Hangable], paged: bool) -> None:
         self._images, self._paged = images, paged
-        self._exams = sorted({image.prior for image in images})
+        numbers = {image.prior for image in images}
+        self._exams = sorted(numbers, key=lambda number: (number < 0, abs(number)))
 
     def steps(self, kind: StepKind) -> Iterator[Step]:
-        pairs = self._pairs(self._flat(0))
         if kind in ("cc", "mlo"):
+            pairs = self._pairs(self._routine(0))
             return (Step(view, cells) for view, cells in pairs if view == kind.upper())
         if kind == "quadrants":
+            flat = [index for index in self._routine(0) if self._images[index].group != "stack"]
+            pairs = self._pairs(flat)
             return (
                 Step(f"{view} quadrants".strip(), cells, in_parts=True) for view, cells in pairs
             )
         if kind == "special":
-            return self.others(lambda image: image.group == "special" and not image.prior)
+            return self.others(lambda image: image.group == "special" and image.prior <= 0)
         return {"overview": self.overview, "priors": self.priors, "stacks": self.stacks}[kind]()
 
     def overview(self) -> Iterator[Step]:
-        return self._screenfuls("Overview", self._flat(0), self._paged)
+        return self._screenfuls("Overview", self._routine(0), self._paged)
 
     def priors(self) -> Iterator[Step]:
-        current = dict(reversed(self._pairs(self._flat(0), whole=True)))
+        current = dict(reversed(self._pairs(self._routine(0), whole=True)))
         for prior in filter(None, self._exams):
-            for view, cells in self._pairs(self._flat(prior), whole=True):
+            for view, cells in self._pairs(self._routine(prior), whole=True):
                 both = (*cells, *current.get(view, ()))
                 lone_side = {None} in (set(both[::2]), set(both[1::2]))
-                name = f"{view} and {self._exam_name(cells)}".removeprefix(" and ")
+                name = f"{view or 'View'} + {self._exam_name(cells)}"
                 if lone_side:
                     yield Step(name, tuple(cell for cell in both if cell is not None))
                 else:
@@ -125,22 +128,24 @@ class _Case:
         groups: dict[tuple[bool, int, str, str], list[int]] = {}
         for index, image in enumerate(self._images):
             if chosen(image):
-                key = image.group == "raw", image.prior, image.group, image.label
+                key = image.group == "raw", self._exams.index(image.prior), image.group, image.label
                 groups.setdefault(key, []).append(index)
-        for (_, prior, _, label), indices in sorted(groups.items()):
-            words = label, self._exam_name(indices) if prior else ""
+        for (*_, label), indices in sorted(groups.items()):
+            words = label, self._exam_name(indices) if self._images[indices[0]].prior else ""
             yield from self._screenfuls(", ".join(filter(None, words)) or "Other views", indices)
 
-    def _flat(self, prior: int) -> list[int]:
-        """An exam's 2D views. A generated one stands in only where none was taken."""
-        taken = self._where(lambda image: image.group == "routine", prior)
-        views = {(self._images[index].laterality, self._images[index].view) for index in taken}
-        return taken + self._where(
-            lambda image: (
-                image.group == "generated" and (image.laterality, image.view) not in views
-            ),
-            prior,
-        )
+    def _routine(self, prior: int) -> list[int]:
+        """Each view as it was taken in 2D, or else its generated 2D image, or else its stack."""
+        chosen: list[int] = []
+        for group in ("routine", "generated", "stack"):
+            views = {(self._images[index].laterality, self._images[index].view) for index in chosen}
+            chosen += [
+                index
+                for index, image in enumerate(self._images)
+                if (image.prior, image.group) == (prior, group)
+                and (image.laterality, image.view) not in views
+            ]
+        return chosen
 
     def _where(self, chosen: Callable[[Hangable], bool], prior: int) -> list[int]:
         numbered = enumerate(self._images)
@@ -177,4 +182,8 @@ class _Case:
 
     def _exam_name(self, cells: Sequence[int | None]) -> str:
         image = next(self._images[cell] for cell in cells if cell is not None)
-        return image.age or (f"prior {image.prior}" if self._exams[-1] > 1 else "prior")
+        called = (image.caption or "prior").lower()
+        alike = sorted(
+            {abs(it.prior) for it in self._images if it.prior and it.caption == image.caption}
+        )
+        return f"{called} {alike.index(abs(image.prior)) + 1}" if len(alike) > 1 else called

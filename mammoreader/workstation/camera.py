@@ -20,6 +20,7 @@ Region = tuple[float, float, float, float]
 
 WHOLE: Region = (0.0, 0.0, 1.0, 1.0)
 _TILE_STEP = 0.95
+_LIKE_HEIGHT = 0.05
 
 
 @dataclass(frozen=True)
@@ -163,6 +164,24 @@ class Framing:
         down = round(((top - camera.y) * camera.zoom + 0.5) * viewport[1])
         across -= width if self.pose.wall == "right" else 0
         return Placement(self.mammogram.shape, self.pose, across, down, width, height)
+
+
+def levelled(framing: Framing, beside: Sequence[Framing]) -> Region:
+    """Its region, as tall as those of the like oblique views beside it, which then hang level."""
+
+    def height_mm(each: Framing) -> float:
+        return each.mammogram.shape[0] * (each.mammogram.spacing_mm or (1,))[0]
+
+    alike = [
+        each.region
+        for each in (framing, *beside)
+        if each.mammogram.view == framing.mammogram.view == "MLO"
+        and not (each.pose.transposed or framing.pose.transposed)
+        and each.pose.upended == framing.pose.upended
+        and math.isclose(height_mm(each), height_mm(framing), rel_tol=_LIKE_HEIGHT)
+    ] or [framing.region]
+    left, _, right, _ = framing.region
+    return left, min(each[1] for each in alike), right, max(each[3] for each in alike)
 
 
 def fit_scales(framings: Sequence[Framing], viewport: Size) -> list[float]:

@@ -5,6 +5,9 @@ from typing import NamedTuple
 from mammoreader.workstation.depth import Depth
 from mammoreader.workstation.pane import Pane
 
+_BARS_MM = (50, 20, 10, 5, 2, 1)
+_BAR_SHARE = 0.25
+
 
 class Captions(NamedTuple):
     top: tuple[str, ...] = ()
@@ -41,6 +44,17 @@ def captions(pane: Pane, blinded: bool, text: bool = True, findings: bool = True
     ]
     bottom = [_basis(pane) if pane.findings("ruler") else "", "" if blinded else _window(pane)]
     return Captions(tuple(filter(None, top)), (*filter(None, bottom), _size(pane)), warnings)
+
+
+def scale_bar(pane: Pane) -> tuple[float, str] | None:
+    """A round length to draw beside the image: its device pixels, and its words."""
+    placement = pane.placement()
+    if not (placement and pane.mammogram and pane.mammogram.spacing_mm):
+        return None
+    per_mm = placement.scale / min(pane.mammogram.spacing_mm)
+    fitting = (mm for mm in _BARS_MM if mm * per_mm <= _BAR_SHARE * min(pane.viewport))
+    mm = next(fitting, _BARS_MM[-1])
+    return mm * per_mm, f"{mm // 10} cm" if mm >= 10 else f"{mm} mm"
 
 
 def _depth(depth: Depth) -> str:

@@ -7,12 +7,12 @@ from functools import partial
 
 from mammoreader.imaging.hanging_steps import DEFAULT_STEPS, Step, StepKind, hanging_steps
 from mammoreader.imaging.shapes import Box
-from mammoreader.workstation.camera import Camera, covering_cameras, fit_scales
+from mammoreader.workstation.camera import Camera, covering_cameras, fit_scales, levelled
 from mammoreader.workstation.coverage import Coverage
 from mammoreader.workstation.feed import Feed
 from mammoreader.workstation.layout import Room, lay_out
 from mammoreader.workstation.notice import Notice
-from mammoreader.workstation.pane import Interaction, Look, Pane, framing_of
+from mammoreader.workstation.pane import Interaction, Look, Pane, framing_of, refit
 from mammoreader.workstation.pictures import Picture
 
 _NO_STEP = Step("", (0,))
@@ -123,7 +123,8 @@ class Lightbox:
         ready = [each for index in boxes if (each := pictures[index].ready)]
         if len(ready) == len(boxes) and not step.in_parts:
             viewport = room.viewport(boxes[step.images[0]])
-            framings = [framing_of(each, self._fits_breasts) for each in ready]
+            own = [framing_of(each, self._fits_breasts) for each in ready]
+            framings = [replace(each, region=levelled(each, own)) for each in own]
             scales = fit_scales(framings, viewport)
             for prepared, framing, scale in zip(ready, framings, scales, strict=True):
                 prepared.reduce_for(framing.placed(scale, Camera(), viewport))
@@ -134,7 +135,10 @@ class Lightbox:
 
     def go_to(self, step: Step, from_the_end: bool = False) -> None:
         self.step = self._hanging = step
-        self._active, self.is_solo, self.tile = step.images[0], False, None
+        current = (
+            index for index in step.images if self.pictures and not self.pictures[index].prior
+        )
+        self._active, self.is_solo, self.tile = next(current, step.images[0]), False, None
         self._first_tile = -from_the_end if step.in_parts else None
         for index in step.images:
             self._pool[index].fit()
@@ -295,7 +299,8 @@ class Lightbox:
         for pane in self._pool:
             pane.companions = on_screen if pane in self.cells else ()
         for pane, box in self.cells.items():
-            pane.resize(room.viewport(box))
+            pane.viewport = room.viewport(box)
+        refit(on_screen)
         later = self.steps[self.steps.index(self.step) + 1 :] if self.steps else []
         coming = [self.pictures[index] for each in later for index in each.images]
         self.feed.serve(self.step_panes, [*coming, *self._coming])

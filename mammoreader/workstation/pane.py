@@ -20,6 +20,7 @@ from mammoreader.workstation.camera import (
     Region,
     Size,
     fit_scales,
+    levelled,
     posed,
 )
 from mammoreader.workstation.depth import Depth
@@ -82,6 +83,7 @@ class Pane:
         self.pose = self.first_pose = Pose()
         self.region: Region | None = None
         """The part of the stored image that is fitted. It stays as frames come and go."""
+        self._levelled: Region = WHOLE
         self.camera, self.adjustment = Camera(), UNADJUSTED
         self.depth = Depth(picture.frames, picture.frame_mm) if picture else Depth()
         self.layers: dict[str, tuple[Drawable, ...]] = {}
@@ -102,11 +104,11 @@ class Pane:
         self.prepared = prepared
         if prepared and self.region is None:
             self.pose = self.first_pose = prepared.pose
-            self.region = framing_of(prepared, self.fits_breast).region
+            self.region = self._levelled = framing_of(prepared, self.fits_breast).region
         if prepared and self._replaced:
             self._take_region_of(self._replaced)
         self.message = "" if prepared else self.message
-        self._refit()
+        refit(self.companions or (self,))
 
     def stand_in_for(self, other: "Pane") -> None:
         """When next shown, show the place that another image of the same view does."""
@@ -119,7 +121,7 @@ class Pane:
 
     @property
     def framing(self) -> Framing | None:
-        return Framing(self.mammogram, self.pose, self.region or WHOLE) if self.mammogram else None
+        return Framing(self.mammogram, self.pose, self._levelled) if self.mammogram else None
 
     @property
     def look(self) -> Look:
@@ -172,7 +174,7 @@ class Pane:
         if pose.wall != self.pose.wall:
             self.camera = self.camera.mirrored()
         self.pose = pose
-        self._refit()
+        refit(self.companions or (self,))
 
     def set_camera(self, camera: Camera) -> None:
         if camera.zoom != self.camera.zoom:
@@ -296,11 +298,6 @@ class Pane:
         left, top, right, bottom = self.fitted(self.region or WHOLE)
         return (left + right) / 2, (top + bottom) / 2
 
-    def _refit(self) -> None:
-        """This pane's size counts towards its companions' scale."""
-        for pane in self.companions or (self,):
-            pane._update()
-
     def _update(self) -> None:
         if self._pinned_scale and self.prepared:
             self.camera = replace(self.camera, zoom=self._pinned_scale / self.fit_scale())
@@ -321,6 +318,15 @@ class Pane:
             self.adjustment = adjustment
             self.changed()
             self.interacted(kind)
+
+
+def refit(panes: Sequence[Pane]) -> None:
+    """Each pane's size and region count towards its companions' scale and height."""
+    own = {it: Framing(it.mammogram, it.pose, it.region or WHOLE) for it in panes if it.mammogram}
+    for pane, framing in own.items():
+        pane._levelled = levelled(framing, list(own.values()))
+    for pane in panes:
+        pane._update()
 
 
 def framing_of(prepared: Prepared, fits_breast: bool) -> Framing:

@@ -29,7 +29,7 @@ class Picture:
     caption: str = ""
     """What a study calls it: "A", "Reference"."""
     prior: int = 0
-    """0 in the current exam, 1 in the one before it, and so on."""
+    """0 in the current exam, 1 in the one before it, and so on; -1 in one after it."""
     age: str = ""
     """How long before the current exam a prior was taken: "2 years earlier"."""
     frames: int = 1
@@ -85,8 +85,9 @@ def age_words(days: int | None) -> str:
     """Such as "2 years 3 months earlier"; empty if it is not known."""
     if days is None:
         return ""
+    way, days = "earlier" if days > 0 else "later", abs(days)
     if days < 2 * _DAYS_A_MONTH:
-        return f"{counted(days, 'day')} earlier" if days else "the same day"
+        return f"{counted(days, 'day')} {way}" if days else "the same day"
     years, months = divmod(round(days / _DAYS_A_MONTH), 12)
     parts = [counted(count, unit) for count, unit in ((years, "year"), (months, "month")) if count]
-    return f"{' '.join(parts)} earlier"
+    return f"{' '.join(parts)} {way}"

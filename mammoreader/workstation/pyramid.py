@@ -20,7 +20,9 @@ _SMALLEST_SIDE = 64
 _KEPT_SIZES = 3
 _OUTLINE_SIDE = 150
 _AIR = 2.5 / 255
-_TISSUE_MARGIN = 0.02
+_TISSUE_MARGIN = 0.03
+_THINNEST = 0.04
+"""Of the longer side. The margin brings back a nipple, which is thinner."""
 _MINOR_PART = 0.2
 
 
@@ -41,17 +43,22 @@ class Prepared:
 
     @cached_property
     def tissue(self) -> Region:
-        """Around the breast, and without labels in the air. Where air is not plain, more."""
+        """Around the breast, without labels and a film's edges. Where air is not plain, more."""
         ample = (each for each in self._levels[::-1] if max(each.shape) >= _OUTLINE_SIDE)
         shown = brightness(self.source, next(ample, self._levels[0]))
-        lit = shown > np.percentile(shown, 5) + _AIR
-        count, _, parts, _ = cv2.connectedComponentsWithStats(lit.view(np.uint8))
-        if count < 2 or np.percentile(shown, 5) > 0.1:  # There is no air to leave out.
+        air = np.percentile(shown, 5)
+        side = 2 * round(_THINNEST * max(shown.shape) / 2) + 1
+        lit, solid = (shown > air + _AIR).view(np.uint8), np.ones((side, side), np.uint8)
+        lit = cv2.morphologyEx(lit, cv2.MORPH_OPEN, solid, borderValue=(0,))
+        count, numbers, parts, _ = cv2.connectedComponentsWithStats(lit)
+        if count < 2 or air > 0.1:  # There is no air to leave out.
             return WHOLE
-        major = parts[1:][parts[1:, 4] >= _MINOR_PART * parts[1:, 4].max()]
+        light = np.bincount(numbers.ravel(), (shown - air).ravel())[1:]
+        major = parts[1:][light >= _MINOR_PART * light.max()]
         size = shown.shape[::-1]
-        left, top = np.clip(major[:, :2].min(axis=0) / size - _TISSUE_MARGIN, 0, 1)
-        right, bottom = np.clip((major[:, :2] + major[:, 2:4]).max(0) / size + _TISSUE_MARGIN, 0, 1)
+        margin = _TISSUE_MARGIN * max(size)
+        left, top = np.clip((major[:, :2].min(axis=0) - margin) / size, 0, 1)
+        right, bottom = np.clip(((major[:, :2] + major[:, 2:4]).max(axis=0) + margin) / size, 0, 1)
         return float(left), float(top), float(right), float(bottom)
 
     @property

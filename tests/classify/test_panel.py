@@ -48,7 +48,7 @@ def test_the_score_comes_with_its_evidence_and_never_stays_on_the_next_image(vie
     with_map = window.shown[0].view.grab().toImage()
     QTest.keyClick(window.stage, Qt.Key.Key_C)
     assert window.shown[0].view.grab().toImage() != with_map
-    window.step_page(1)
+    window.stage.press("Right")
     assert answer() == "No score"
     assert "unlike" in panel.reason.text()
     assert overlays(panel) == []

@@ -14,6 +14,8 @@ PANEL_KEYS = {"Calcification": "B", "Classifier": "C", "Histogram": "G"}
 
 
 def viewer_commands(window: "ViewerWindow") -> list[tuple[Command, Control]]:
+    flow = window.flow
+    switches = {"identity": lambda: flow.hides_details}
     table: dict[str, Sequence[tuple[str, str, str, Callable[[], object]]]] = {
         "File": (
             ("open_files", "Open files…", "Ctrl+O", window.choose_files),
@@ -23,10 +25,13 @@ def viewer_commands(window: "ViewerWindow") -> list[tuple[Command, Control]]:
             ("close", "Close", "Ctrl+W", window.close),
         ),
         "Patients": (
-            ("next_patient", "Next exam", "PgDown", partial(window.exams.step, 1)),
-            ("previous_patient", "Previous exam", "PgUp", partial(window.exams.step, -1)),
-            ("patients", "Exam list", "A", window.toggle_exam_list),
+            ("next_patient", "Next patient", "PgDown", partial(flow.step_patient, 1)),
+            ("previous_patient", "Previous patient", "PgUp", partial(flow.step_patient, -1)),
+            ("find_patient", "Find a patient", "Ctrl+F", window.find_patient),
+            ("patients", "Patient list", "A", window.toggle_exam_list),
+            ("identity", "Hide patient details", "W", flow.toggle_details),
         ),
+        "Hanging": (("edit_steps", "Your hanging steps…", "Ctrl+E", flow.edit_steps),),
         "Tools": (
             ("spacing", "Set the pixel spacing…", "Shift+R", window.ask_spacing),
             ("escape", "Put the tool down", "Esc", window.escape),
@@ -41,7 +46,10 @@ def viewer_commands(window: "ViewerWindow") -> list[tuple[Command, Control]]:
         ),
     }
     return [
-        (Command(identity, name, section, tuple(keys.split())), Control(run))
+        (
+            Command(identity, name, section, tuple(keys.split())),
+            Control(run, is_on=switches.get(identity)),
+        )
         for section, rows in table.items()
         for identity, name, keys, run in rows
     ]

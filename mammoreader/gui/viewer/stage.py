@@ -6,17 +6,13 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 
+from mammoreader.gui.viewer.exam_pictures import source_of
 from mammoreader.gui.workstation.image_view import ImageView
 from mammoreader.gui.workstation.widget import Workstation
 from mammoreader.imaging.annotations import Drawable
-from mammoreader.imaging.loading import load, load_preview
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.workstation.pane import Pane, PointerTool
-from mammoreader.workstation.pictures import Picture
-from mammoreader.workstation.pyramid import Prepared, prepare
-
-_WORTH_A_PREVIEW = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,31 +108,5 @@ class Stage(Workstation):
             self.active_changed.emit()
 
 
-def file_picture(source: ImageSource, slot: int = 0, prior: int = 0, age: str = "") -> Picture:
-    is_large = source.shape[0] * source.shape[1] > _WORTH_A_PREVIEW
-    return Picture(
-        read=lambda frame: load(replace(source, frame=frame)),
-        preview=partial(_preview, source) if source.has_preview and is_large else None,
-        key=source,
-        slot=slot,
-        laterality=source.laterality,
-        view=source.view,
-        kinds=source.kinds,
-        frames=source.frames,
-        prior=prior,
-        age=age,
-    )
-
-
-def source_of(picture: Picture) -> ImageSource:
-    assert isinstance(picture.key, ImageSource)
-    return picture.key
-
-
 def _holds(shown: Shown) -> bool:
     return shown.mammogram is shown.view.pane.mammogram
-
-
-def _preview(source: ImageSource, frame: int) -> Prepared | None:
-    reduced = load_preview(replace(source, frame=frame))
-    return prepare(reduced, preview_of=source.shape) if reduced else None

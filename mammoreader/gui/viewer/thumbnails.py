@@ -14,7 +14,7 @@ from mammoreader.workstation.camera import Camera, overlap
 from mammoreader.workstation.pane import framing_of
 from mammoreader.workstation.pyramid import Prepared
 
-THUMBNAIL_SIZE = (112, 136)
+THUMBNAIL_SIZE = (68, 120)
 _KEPT = 800
 _RETRY_MS = 100
 
@@ -72,12 +72,8 @@ def _thumbnail(source: ImageSource) -> QImage:
     prepared = Prepared(load_preview(source) or load(source))
     framing, (width, height) = framing_of(prepared, fits_breast=True), THUMBNAIL_SIZE
     placement = framing.placed(framing.largest_scale(THUMBNAIL_SIZE), Camera(), THUMBNAIL_SIZE)
-    left, top, right, bottom = patch = overlap(placement.patch, (0, 0, width, height)) or (
-        0,
-        0,
-        1,
-        1,
-    )
+    patch = overlap(placement.patch, (0, 0, width, height)) or (0, 0, 1, 1)
+    left, top, right, bottom = patch
     grey = np.zeros((height, width), np.uint8)
     table = byte_table(prepared.source, UNADJUSTED, prepared.span)
     grey[top:bottom, left:right] = look_up(prepared.sample(placement, patch, draft=True), table)

@@ -1,4 +1,4 @@
-"""The user's own masks and heat maps, from picture files."""
+"""The user's own masks and heat maps, from picture files and DICOM Segmentations."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,17 +7,19 @@ from typing import Any
 
 from PySide6.QtCore import QObject
 
+from mammoreader.collection.assembly import Collection
 from mammoreader.collection.files import absolute, folders_of, mirrored
 from mammoreader.gui.application import show_error
 from mammoreader.gui.jobs import Job
+from mammoreader.gui.viewer.exam_pictures import source_of
 from mammoreader.gui.viewer.stage import Shown, Stage
-from mammoreader.imaging.annotations import (
-    Annotation,
-    Drawable,
-)
+from mammoreader.imaging.annotations import Annotation, Drawable
 from mammoreader.imaging.file_kinds import ImageError
 from mammoreader.imaging.loading import load_overlay
 from mammoreader.imaging.overlay_files import read_overlay
+from mammoreader.imaging.sources import ImageSource
+from mammoreader.workstation.pane import Pane
+from mammoreader.workstation.pictures import Picture
 
 _LAYER = "user"
 _COLOUR = "#7ee0a0"
@@ -26,9 +28,10 @@ _COLOUR = "#7ee0a0"
 class UserOverlays(QObject):
     """Keeps each overlay with its image as pages come and go."""
 
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: Stage, collection: Callable[[], Collection | None]) -> None:
         super().__init__(stage)
-        self._stage = stage
+        self._stage, self._collection = stage, collection
+        stage.lightbox.hung.connect(self._read_segmentations)
         self.reset((), None)
         stage.shown_changed.connect(self._draw_all)
 
@@ -40,6 +43,19 @@ class UserOverlays(QObject):
     def add(self, shown: Shown, path: Path) -> None:
         self._files[shown.source.path] = path
         self._draw(shown, path, announce_failure=True)
+
+    def _read_segmentations(self) -> None:
+        """Once for a case and not for each frame, as their shapes know their frames."""
+        collection = self._collection()
+        images = collection.images if collection else ()
+        segmentations = [image.source for image in images if image.source.segments_of]
+        for pane in self._stage.lightbox.panes if segmentations else ():
+            assert pane.picture
+            image = source_of(pane.picture)
+            for each in segmentations:
+                if image.instance_uid in (each.segments_of or ()):
+                    draw = partial(_draw_segments, pane, pane.picture, f"segments of {each.path}")
+                    self._start(partial(_segments, each.path, image), draw)
 
     def _draw_all(self) -> None:
         for shown in self._stage.shown:
@@ -81,6 +97,23 @@ class UserOverlays(QObject):
         for ending in (job.succeeded, job.failed):
             ending.connect(job.deleteLater)
         job.start()
+
+
+def _segments(path: Path, image: ImageSource) -> tuple[list[Drawable], str]:
+    from mammoreader.imaging.segmentation_files import read_segments  # pydicom is slow to import.
+
+    try:
+        segments = read_segments(path, image)
+    except ImageError as error:
+        return [], f"Segmentation refused: {error.cause}"
+    return segments, "DICOM Segmentation" if segments else "DICOM Segmentation: empty"
+
+
+def _draw_segments(
+    pane: Pane, picture: Picture, layer: str, found: tuple[list[Drawable], str]
+) -> None:
+    if pane.picture is picture:
+        pane.set_findings(found[0], layer, found[1])
 
 
 def mirrored_overlay(image: Path, opened: Sequence[Path], folder: Path) -> Path | None:

@@ -17,21 +17,20 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mammoreader.collection.account import LeftOut
 from mammoreader.collection.patients import Exam
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.keys import KeyFilter
 from mammoreader.gui.viewer.commands import viewer_commands
-from mammoreader.gui.viewer.exam_list import Entry, ExamList, title
-from mammoreader.gui.viewer.stage import Shown, Stage, ToolMaker, file_picture, source_of
+from mammoreader.gui.viewer.exam_pictures import source_of
+from mammoreader.gui.viewer.patient_flow import PatientFlow
+from mammoreader.gui.viewer.patient_list import PatientList
+from mammoreader.gui.viewer.stage import Shown, Stage, ToolMaker
 from mammoreader.gui.viewer.thumbnails import Thumbnails
 from mammoreader.gui.viewer.user_overlays import UserOverlays
 from mammoreader.gui.workstation.shortcuts import shortcut_sheet
 from mammoreader.imaging.annotations import Drawable
-from mammoreader.imaging.hanging_steps import DEFAULT_STEPS, hanging_steps
 from mammoreader.outputs import new_file
-from mammoreader.workstation.pictures import Picture
 
 __all__ = ["Shown", "ViewerWindow"]
 
@@ -40,6 +39,7 @@ _PANELS = {
     "Classifier": ("classifier_panel", "ClassifierPanel"),
     "Histogram": ("histogram_panel", "HistogramPanel"),
 }
+_LAPTOP_WIDTHS = range(1000, 1600)
 _PANEL_WIDTH = 340
 _WELCOME = "Drop mammograms or a folder here, or press Ctrl+O.\nPress ? for the shortcuts."
 _MENUS = ("File", "Patients", "Hanging", "Size", "Image", "Tomosynthesis", "Tools", "Window")
@@ -61,19 +61,25 @@ class ViewerWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.resize(self.screen().availableSize() * 0.9)
-        self.exam: Exam | None = None
+        if self.screen().availableSize().width() in _LAPTOP_WIDTHS:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
         self.panels: dict[str, Any] = {}
         self.stage = Stage()
         store = self.stage.lightbox.feed.store
         self.thumbnails = Thumbnails(self, may_work=lambda: store.idle)
-        self.exams = ExamList(self.thumbnails)
-        self._overlays = UserOverlays(self.stage)
+        self.exams = PatientList(self.thumbnails)
+        self.flow = PatientFlow(self.exams, self.stage)
+        self._overlays = UserOverlays(self.stage, lambda: self.exams.collection)
         if paths:
             self.open(paths, overlay)
         else:
             self.stage.clear(_WELCOME)
         self._build()
         self._connect()
+
+    @property
+    def exam(self) -> Exam | None:
+        return self.exams.exam
 
     @property
     def shown(self) -> list[Shown]:
@@ -89,9 +95,9 @@ class ViewerWindow(QMainWindow):
         opened = [Path(path) for path in paths]
         self._overlays.reset(opened, overlay)
         self._forget()
-        self.exam = None
-        self.stage.clear("Loading…")
         self.exams.open(opened)
+        self.stage.clear("Loading…")
+        self.flow.name_patient()
 
     def set_findings(
         self, shown: Shown, findings: Sequence[Drawable], layer: str, status: str = ""
@@ -151,8 +157,13 @@ class ViewerWindow(QMainWindow):
     def toggle_exam_list(self) -> None:
         self._exam_dock.setVisible(not self._exam_dock.isVisible())
 
+    def find_patient(self) -> None:
+        self._exam_dock.show()
+        self.exams.search.setFocus()
+        self.exams.search.selectAll()
+
     def toggle_full_screen(self) -> None:
-        """Full screen leaves only the images and any open panel."""
+        """Full screen leaves only the images, the banner and any open panel."""
         leaving = self.isFullScreen()
         for part in (self.menuBar(), self.stage.toolbar, self._exam_dock):
             part.setVisible(leaving)
@@ -183,7 +194,7 @@ class ViewerWindow(QMainWindow):
         dialog.open()
 
     def save_view(self, path: Path) -> None:
-        """Save the images as shown, without the exam list and its patient names."""
+        """Save the images as shown, without the list and the banner, which name patients."""
         for view in self.stage.views:
             view.pane.settle()
         try:
@@ -210,7 +221,7 @@ class ViewerWindow(QMainWindow):
 
     def _build(self) -> None:
         self.setCentralWidget(self.stage)
-        self._exam_dock = self._dock("Exams", self.exams, Qt.DockWidgetArea.LeftDockWidgetArea)
+        self._exam_dock = self._dock("Patients", self.exams, Qt.DockWidgetArea.LeftDockWidgetArea)
         self._exam_dock.setTitleBarWidget(QWidget())
         self._exam_dock.hide()
         toolbar = self.stage.toolbar
@@ -218,8 +229,11 @@ class ViewerWindow(QMainWindow):
             self.stage.add_command(command, control)
         for section in _MENUS:
             self.menuBar().addMenu(toolbar.menus[section])
-        toolbar.removeAction(toolbar.more)
-        toolbar.put_first(("open_folder", "patients"))
+        self.addToolBar(toolbar)
+        self.stage.steps.add_button(self.stage.buttons["edit_steps"])
+        for spare in (toolbar.more, self.stage.buttons["preset"]):  # The menus and presets serve.
+            toolbar.removeAction(spare)
+        toolbar.put_first(("open_folder", "patients", "identity"))
         self.presets = QComboBox()
         self.presets.setToolTip("The file's windows and tables (P)")
         self.presets.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -234,20 +248,23 @@ class ViewerWindow(QMainWindow):
 
     def _connect(self) -> None:
         stage = self.stage
-        self.exams.chosen.connect(self._show_entry)
         self.exams.grew.connect(self._reveal_exams)
         self.exams.finished.connect(self._listed)
         self.presets.activated.connect(lambda index: stage.lightbox.active.set_preset(index))
         stage.shown_changed.connect(self.shown_changed)
         stage.active_changed.connect(self.active_changed)
         stage.clicked.connect(self.clicked)
-        stage.controls.ran_off.connect(self._run_on)
         stage.controls.switched.connect(self._follow_ruler)
         stage.controls.switched.connect(self._refresh)
         for signal in (self.shown_changed, self.active_changed, stage.interacted):
             signal.connect(self._refresh)
 
     def _press(self, key: str, repeated: bool) -> bool:
+        if self.exams.search.hasFocus() and key in ("Return", "Down", "Up"):
+            is_open = key == "Return" and self.exams.row in self.exams.listed
+            if is_open or self.exams.step(-1 if key == "Up" else 1):
+                (self.stage if key == "Return" else self.exams.search).setFocus()
+            return True
         in_a_panel = any(panel.isAncestorOf(self.focusWidget()) for panel in self.panels.values())
         if in_a_panel and key in ("Up", "Down", "Del"):  # Lists in the panels need these.
             return False
@@ -280,31 +297,6 @@ class ViewerWindow(QMainWindow):
         if not self.exams.entries:
             self.stage.clear(f"No images were found there.\n{_WELCOME}")
 
-    def _show_entry(self, entry: Entry) -> None:
-        self.setWindowTitle(f"{title(entry)} – mammoreader")
-        if isinstance(entry, LeftOut):
-            self.exam = None
-            self.stage.clear(f"This file cannot be shown: {entry.cause}.")
-            return
-        lightbox = self.stage.lightbox
-        has_only_grown = self.exam is not None and self.exam.key == entry.key
-        self.exam = entry
-        restore = lightbox.snapshot() if has_only_grown else None
-        lightbox.hang(_pictures(entry), DEFAULT_STEPS, restore, self._opening_of_next())
-
-    def _opening_of_next(self) -> list[Picture]:
-        row = self.exams.neighbour(1)
-        if row is None or not isinstance(exam := self.exams.entries[row], Exam):
-            return []
-        pictures = _pictures(exam)
-        return [pictures[index] for index in hanging_steps(pictures, paged=True)[0].images]
-
-    def _run_on(self, direction: int) -> None:
-        """Past an exam's last step lies the next exam, and before its first the one before."""
-        lightbox = self.stage.lightbox
-        if self.exams.step(direction) and direction < 0 and lightbox.steps:
-            lightbox.go_to(lightbox.steps[-1], from_the_end=True)
-
     def _refresh(self) -> None:
         pane = self.stage.lightbox.active
         mammogram = pane.mammogram
@@ -316,10 +308,8 @@ class ViewerWindow(QMainWindow):
         if mammogram:
             self.presets.setCurrentText(pane.adjustment.transform(mammogram).name)
         source = source_of(pane.picture) if pane.picture else None
-        about = f"{source.path.name}, {source.shape[1]} × {source.shape[0]}" if source else ""
+        about = f"{source.shape[1]} × {source.shape[0]}" if source else ""
+        if source and not self.flow.hides_details:
+            about = f"{source.path.name}, {about}"
         self.stage.steps.set_aside(about)
         self.display_changed.emit()
-
-
-def _pictures(exam: Exam) -> list[Picture]:
-    return [file_picture(source, slot) for slot, source in enumerate(exam.sources)]

@@ -12,7 +12,7 @@ from mammoreader.imaging.display import byte_table, look_up
 from mammoreader.imaging.mammogram import Pixels
 from mammoreader.imaging.shapes import Point
 from mammoreader.workstation.camera import Patch, Placement, overlap
-from mammoreader.workstation.captions import Captions
+from mammoreader.workstation.captions import Captions, scale_bar
 from mammoreader.workstation.drawing import DRAWN_LAYERS
 from mammoreader.workstation.pane import Pane
 
@@ -22,6 +22,7 @@ _MM_PER_INCH = 25.4
 _TEXT = "#aab2bd"
 _TITLE = "#e4e8ee"
 _WARNING = "#e8b765"
+_LENS_EDGE = "#6cb4dc"
 _MARGIN = 10
 
 
@@ -101,6 +102,7 @@ class Canvas(QWidget):
             self._paint_part(painter, enlarged, (left, top, left + side, top + side), draft=True)
             corner = QPointF(left + 7 * ratio, top + side - 7 * ratio)
             draw_label(painter, corner, f"{scale}:1", _TEXT)
+            painter.setPen(QColor(_LENS_EDGE))
             painter.drawRect(lens.adjusted(0, 0, -1, -1))
         painter.restore()
 
@@ -151,12 +153,20 @@ class Canvas(QWidget):
         for line in top[:1]:
             y += self._paint_line(painter, line, y, _WARNING if is_prior else _TITLE, size=17)
         for line in top[1:]:
-            y += self._paint_line(painter, line, y, _TEXT)
+            y += self._paint_line(painter, line, y, _WARNING if is_prior else _TEXT)
         for line in warnings:
             y += self._paint_line(painter, line, y, _WARNING)
         y = self.height() - _MARGIN - 17 * len(bottom)
+        if bottom and (bar := scale_bar(self.pane)):
+            self._paint_bar(painter, bar[0] / self.devicePixelRatioF(), bar[1], y - 6)
         for line in bottom:
             y += self._paint_line(painter, line, y, _TEXT)
+
+    def _paint_bar(self, painter: QPainter, length: float, words: str, y: int) -> None:
+        self._paint_line(painter, words, y - 22, _TEXT)
+        left = self.width() - _MARGIN - length if self.pane.pose.wall == "left" else _MARGIN
+        corners = [(left, y - 4), (left, y), (left + length, y), (left + length, y - 4)]
+        painter.drawPolyline([QPointF(*corner) for corner in corners])
 
     def _paint_line(self, painter: QPainter, line: str, y: int, colour: str, size: int = 12) -> int:
         font = painter.font()

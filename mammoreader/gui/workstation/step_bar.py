@@ -9,6 +9,7 @@ from mammoreader.workstation.controls import Controls
 
 _TELL_MS = 6000
 _HEIGHT = 32
+_MOST_FOR_WORDS = 0.6
 _DRAFT_KEYS = "Arrows move it, Shift+arrows the handle. Enter keeps it, Esc discards it."
 
 
@@ -30,16 +31,20 @@ class StepBar(QWidget):
         self._told = self._aside = ""
         self._telling = QTimer(self, singleShot=True, interval=_TELL_MS)
         self._telling.timeout.connect(lambda: self.tell(""))
-        self._arrows = [QToolButton(), QToolButton()]
-        row = QHBoxLayout(self)
+        row = self._row = QHBoxLayout(self)
         row.setContentsMargins(4, 0, 10, 0)
         row.setSpacing(0)
-        for arrow, action in zip(self._arrows, (previous, following), strict=True):
-            arrow.setDefaultAction(action)
-            arrow.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            row.addWidget(arrow)
+        self._arrows = [self.add_button(action) for action in (following, previous)]
         row.addWidget(self.tabs)
         row.addWidget(self.guidance, 1)
+
+    def add_button(self, action: QAction) -> QToolButton:
+        """Before all else on the strip."""
+        button = QToolButton()
+        button.setDefaultAction(action)
+        button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._row.insertWidget(0, button)
+        return button
 
     def tell(self, words: str) -> None:
         self._told = words
@@ -72,7 +77,8 @@ class StepBar(QWidget):
         part = f"Part {box.tile[0] + 1} of {box.tile[1]} at full resolution" if box.tile else ""
         words = self._told or (_DRAFT_KEYS if self._controls.drawing.is_by_keys else part)
         self.guidance.setText(words or self._aside)
-        self.guidance.setMinimumWidth(self.guidance.sizeHint().width() // 2 if words else 0)
+        needed = min(self.guidance.sizeHint().width() + 12, round(_MOST_FOR_WORDS * self.width()))
+        self.guidance.setMinimumWidth(needed if words else 0)
 
     def _choose(self, place: int) -> None:
         if place >= 0:

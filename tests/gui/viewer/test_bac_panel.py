@@ -12,6 +12,7 @@ from mammoreader.engines.bac.examples import masked_examples
 from mammoreader.engines.bac.finding import measure_bac
 from mammoreader.engines.bac.simulator import CALCIFIED
 from mammoreader.gui.viewer import bac_review
+from mammoreader.gui.viewer.patient_rows import rows_of
 from mammoreader.gui.viewer.window import ViewerWindow
 from mammoreader.imaging.annotations import (
     HeatMap,
@@ -194,7 +195,7 @@ def test_a_late_result_never_lands_on_the_next_patient(opened, qtbot, tmp_path, 
 def test_a_view_that_the_scan_finds_late_counts_towards_the_grade(opened, qtbot, tmp_path):
     window, panel = opened(write_view(tmp_path / "a.dcm", clear_breast()))
     write_view(tmp_path / "b.dcm", calcified_breast()[0], None, None)
-    window.exams._take(both := browse_collection(tmp_path), list(both.exams))
+    window.exams._take(both := browse_collection(tmp_path), rows_of(both, {}))
     qtbot.waitUntil(lambda: panel.exam.settled, timeout=60_000)
     assert len(window.shown) == 1
     assert area(panel, "Patient") > 0

@@ -9,9 +9,8 @@ from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QInputDialog, QLabel
 
-from mammoreader.gui.viewer import stage
+from mammoreader.gui.viewer import exam_pictures
 from mammoreader.gui.viewer.user_overlays import mirrored_overlay
-from mammoreader.gui.viewer.window import ViewerWindow
 from mammoreader.imaging.annotations import (
     Annotation,
     HeatMap,
@@ -20,29 +19,6 @@ from mammoreader.imaging.overlay_files import read_overlay
 from mammoreader.imaging.shapes import Shape
 from tests.gui.viewer.screen import LEFT, PLAIN, colours, drag, greys, text, wheel
 from tests.imaging.dicom_samples import breast, texture, write_dicom, write_exam
-
-
-@pytest.fixture
-def settle(qtbot):
-    def wait(window):
-        qtbot.waitUntil(lambda: not (window.exams.scanning or window.stage.loading), timeout=20_000)
-
-    return wait
-
-
-@pytest.fixture
-def opened(qtbot, settle):
-    def open_window(*paths, wait=True, **options):
-        window = ViewerWindow(paths, **options)
-        qtbot.addWidget(window)
-        window.resize(1100, 600)
-        with qtbot.waitActive(window):
-            window.show()
-        if wait:
-            settle(window)
-        return window
-
-    return open_window
 
 
 def press(window, keys):
@@ -57,15 +33,15 @@ def test_a_folder_lists_exams_with_thumbnails_and_keys_go_through_them(
     (tmp_path / "b.dcm").write_text("broken")
     write_exam(tmp_path / "c", "EVE")
     window = opened(tmp_path)
-    assert window.exams.count.text() == "3 exams, 12 images\n1 file cannot be shown"
+    assert window.exams.count.text() == "2 patients, 3 exams, 12 images\n1 file cannot be shown"
     assert [each.source.view_label for each in window.shown] == ["R CC", "L CC", "R MLO", "L MLO"]
     assert "ANN" not in text(window.active.view)
     qtbot.waitUntil(lambda: window.thumbnails.get(window.active.source) is not None)
-    for _ in range(len(window.stage.lightbox.steps)):
+    while window.stage.lightbox.step is not window.stage.lightbox.steps[-1]:
         press(window, "Right")
         settle(window)
     settle(window)
-    assert "For Processing" in text(window.active.view)
+    assert "For Processing" in text(window.stage.active)
     press(window, "PgDown")
     assert not window.shown and "cannot be shown" in window.stage.active.pane.message
     assert "b.dcm" in window.windowTitle()
@@ -147,8 +123,10 @@ def test_without_spacing_the_ruler_counts_pixels_until_one_is_set(opened, tmp_pa
 
 
 def test_the_wheel_steps_through_frames_decoded_one_by_one(opened, settle, tmp_path, monkeypatch):
-    decoded, load = [], stage.load
-    monkeypatch.setattr(stage, "load", lambda source: decoded.append(source.frame) or load(source))
+    decoded, load = [], exam_pictures.load
+    monkeypatch.setattr(
+        exam_pictures, "load", lambda source: decoded.append(source.frame) or load(source)
+    )
     frames = np.stack([texture() // 100 + 100 * number for number in range(40)])
     window = opened(write_dicom(tmp_path / "a.dcm", frames, uid.JPEG2000Lossless))
     view = window.active.view
@@ -168,8 +146,8 @@ def test_the_wheel_steps_through_frames_decoded_one_by_one(opened, settle, tmp_p
 def test_a_preview_is_marked_and_never_offered_to_panels(
     opened, settle, qtbot, tmp_path, monkeypatch
 ):
-    gate, load = threading.Event(), stage.load
-    monkeypatch.setattr(stage, "load", lambda source: gate.wait(20) and load(source))
+    gate, load = threading.Event(), exam_pictures.load
+    monkeypatch.setattr(exam_pictures, "load", lambda source: gate.wait(20) and load(source))
     header = {"WindowCenter": 2048, "WindowWidth": 4096}
     path = write_dicom(tmp_path / "a.dcm", breast(1600, 1300), uid.JPEG2000Lossless, **header)
     window = opened(path, wait=False)
