@@ -42,6 +42,9 @@ class ReaderData:
     rated_by_marks: bool = False
     usual: Mapping[str, str] = field(default_factory=dict)
     """The options that suit a table like this one, where the user gives none."""
+    unit: str = "case"
+    breasts: "Self | None" = None
+    """The same reads with a breast as the unit, where each breast was rated."""
 
     @property
     def counted_by_class(self) -> bool:
@@ -106,7 +109,8 @@ class ReaderData:
             for trait, texts in self.traits.items()
         }
         marks = self.marks and self.marks.with_reader_names(names)
-        return replace(renamed, marks=marks, traits=traits)
+        breasts = self.breasts and self.breasts.with_reader_names(names)
+        return replace(renamed, marks=marks, traits=traits, breasts=breasts)
 
     @property
     def models(self) -> dict[str, Floats]:

@@ -12,7 +12,7 @@ from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.analysis.statements import Wording
 from mammoreader.errors import UserError
 from mammoreader.stats.orh import Mrmc
-from mammoreader.study.measures import OF_DECISIONS
+from mammoreader.study.measures import OF_DECISIONS, OF_MARKS
 
 Role = Literal["primary", "co-primary", "ordered"]
 
@@ -59,9 +59,19 @@ def endpoint_results(data: ReaderData, plan: AnalysisPlan) -> list[EndpointResul
     return found
 
 
+def people_of(data: ReaderData, plan: AnalysisPlan) -> ReaderData:
+    """The readers' reads, in the plan's unit. Marks, times and a model's scores are a case's."""
+    of_cases = plan.measure in (*OF_MARKS, "reading_time") or {*(plan.compare or ())} & {
+        *data.models
+    }
+    if data.breasts and plan.unit == "breast" and not of_cases:
+        data = replace(data.breasts, study=data.study)
+    return data.decided_at(plan.threshold)
+
+
 def prepared(data: ReaderData, plan: AnalysisPlan) -> tuple[ReaderData, AnalysisPlan]:
     """Everyone's reads as the endpoint needs them, and its plan checked against them."""
-    data = data.decided_at(plan.threshold)
+    data = people_of(data, plan)
     modalities = data.ratings.modalities
     models = [name for name in data.models if name not in modalities]
     plan = plan.resolved(modalities, models)

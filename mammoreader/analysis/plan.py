@@ -27,6 +27,7 @@ _CHOICES: dict[str, Sequence[str | None]] = {
     "fit": FITS,
     "test": TESTS,
     "scale": ("logit", "plain"),
+    "unit": ("breast", "case"),
 }
 _NUMBERS = ("margin", "null", "specificity", "sensitivity", "threshold")
 _ON_CURVE: dict[str, Any] = {"specificity": None, "sensitivity": None, "fit": "empirical"}
@@ -66,6 +67,7 @@ class AnalysisPlan:
     double_reading: bool = False
     triage: float = 0.5
     experience_years: float | None = None
+    unit: str = "breast"
 
     @property
     def on_curve(self) -> bool:

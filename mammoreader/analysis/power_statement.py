@@ -1,5 +1,7 @@
 """What a study of a given size can and cannot show, in plain words."""
 
+from dataclasses import replace
+
 from mammoreader.analysis.amounts import MEASURE_NAMES, amount, gap
 from mammoreader.phrases import counted
 from mammoreader.stats.inference import Hypothesis, quantile
@@ -29,9 +31,7 @@ def power_statement(
     if smallest >= 0.5:
         return f"{size}, the study is too small to show any plausible difference in {name}."
     if against_chance:
-        found = (
-            f"that readers beat chance if their true {name} is {amount(measure, 0.5 + smallest)}"
-        )
+        found = f"that {'these ' * goal.permutation}readers beat chance if their true {name} is {amount(measure, 0.5 + smallest)}"
         margin = goal.margin or 0.1
     else:
         found = f"a difference in {name} if the true one is {gap(measure, smallest)}"
@@ -39,7 +39,7 @@ def power_statement(
     hypothesis: Hypothesis = (
         "non-inferiority" if goal.hypothesis == "non-inferiority" else "equivalence"
     )
-    no_effect = Goal(0, hypothesis, margin, goal.alpha, goal.readers_random, goal.cases_random)
+    no_effect = replace(goal, effect=0, hypothesis=hypothesis, margin=margin)
     chance = power(variability, readers, cases, no_effect)
     claim = "equivalence to chance" if against_chance else hypothesis
     return (
@@ -48,4 +48,24 @@ def power_statement(
         f"{gap(measure, reach)} either side of the estimate. If there is truly no effect, its "
         f"power to show {claim} within {gap(measure, margin)} is {min(chance, 0.99):.0%}"
         + ("." if chance >= target else ", so finding no difference would not show there is none.")
+    )
+
+
+def power_sentence(
+    readers: int, cases: int, measure: str, goal: Goal, chance: float, against_chance: bool
+) -> str:
+    """The sentence for a protocol or a paper."""
+    name, margin = MEASURE_NAMES[measure], gap(measure, goal.margin)
+    if against_chance:
+        truth = f"the true {name} is {amount(measure, 0.5 + goal.effect)}"
+        beats = f"that {'these ' * goal.permutation}readers beat chance"
+        aims = {"difference": beats, "superiority": beats}
+    else:
+        truth = f"the true difference in {name} is {gap(measure, goal.effect)}"
+        aims = {"difference": "a difference", "superiority": "superiority"}
+    aim = aims.get(goal.hypothesis, f"{goal.hypothesis} at a margin of {margin}")
+    share = "over 99%" if chance > 0.99 else f"{chance:.0%}"
+    return (
+        f"{counted(readers, 'reader')} and {counted(cases, 'case')} give {share} power to show "
+        f"{aim}, at an alpha of {goal.alpha:g}, if {truth}."
     )

@@ -49,8 +49,20 @@ def _renamed_study(study: "StudyResults", names: Mapping[str, str]) -> "StudyRes
 
     free_text = {question.id for question in study.protocol.questions if question.kind == "text"}
 
+    in_marks = {
+        question.id: own
+        for question in study.protocol.questions
+        if (own := {each.id for each in question.questions if each.kind == "text"})
+    }
+
+    def in_mark(mark: Mapping[str, Any]) -> Mapping[str, Any]:
+        given = mark.get("answers", {})
+        typed = {key: in_text(given[key]) for own in in_marks.values() for key in own & {*given}}
+        return {**mark, "answers": {**given, **typed}} if typed else mark
+
     def answers(given: Mapping[str, Any]) -> Mapping[str, Any]:
-        typed = {key: in_text(given[key]) for key in free_text if given.get(key)}
+        typed: dict[str, Any] = {key: in_text(given[key]) for key in free_text if given.get(key)}
+        typed |= {key: [*map(in_mark, given[key])] for key in in_marks if given.get(key)}
         return {**given, **typed} if typed else given
 
     def renamed(reads: tuple["Read", ...]) -> tuple["Read", ...]:
@@ -68,5 +80,7 @@ def _renamed_study(study: "StudyResults", names: Mapping[str, str]) -> "StudyRes
         reads=renamed(study.reads),
         log=tuple(replace(entry, act=entry.act.reworded(scrubbed)) for entry in study.log),
         rounds=tuple(replace(each, reads=renamed(each.reads)) for each in study.rounds),
+        before_correction=study.before_correction
+        and _renamed_study(study.before_correction, names),
         round_readers=tuple(names[name] for name in study.round_readers),
     )

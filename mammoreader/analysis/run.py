@@ -12,7 +12,7 @@ from mammoreader.analysis.consistency import agreements, repeatability
 from mammoreader.analysis.curves import curves
 from mammoreader.analysis.data import ReaderData
 from mammoreader.analysis.double_reading import double_reading
-from mammoreader.analysis.endpoints import EndpointResult, endpoint_results, prepared
+from mammoreader.analysis.endpoints import EndpointResult, endpoint_results, people_of, prepared
 from mammoreader.analysis.headline import Measured, measured
 from mammoreader.analysis.hypotheses import secondary_tests
 from mammoreader.analysis.measures import available_measures, chance_accuracy, measure_name
@@ -21,9 +21,10 @@ from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.analysis.prevalence import at_prevalence
 from mammoreader.analysis.reader_groups import reader_groups
 from mammoreader.analysis.readers import Confusion, confusion, reader_results
-from mammoreader.analysis.results import Analysis, Counts, PostHoc
+from mammoreader.analysis.results import Analysis, BeforeCorrection, Counts, PostHoc
+from mammoreader.analysis.rounds import round_results
 from mammoreader.analysis.subgroups import subgroups
-from mammoreader.phrases import listed
+from mammoreader.phrases import counted, listed
 from mammoreader.study.measures import CHANCE
 
 # What a plain measure is called where the primary one, read off a curve, has its name.
@@ -40,7 +41,7 @@ def run_analysis(
 ) -> Analysis:
     """Analyse as planned. A `post_hoc` plan is reported beside the conclusion, never in it."""
     everyone, settled = prepared(data, plan)
-    people = data.decided_at(plan.threshold).analysed()
+    people = people_of(data, plan).analysed()
     study = data.study
     statuses = study.readers if study else ()
     unfinished = [
@@ -57,7 +58,7 @@ def run_analysis(
         reader_results(everyone, plan.alpha),
         everyone,
         [
-            *data.notes,
+            *everyone.notes,
             *_unfinished_note(unfinished, bool(data.left_out)),
             *missing_note(everyone, missing),
         ],
@@ -66,6 +67,8 @@ def run_analysis(
     if analysis.counts.reads:
         analysis = _with_tests(analysis, endpoint_results(data, plan))
         analysis = _with_details(analysis, people)
+        if study:
+            analysis = _with_history(analysis, data, plan)
         if post_hoc is not None:
             analysis = _with_post_hoc(analysis, data, post_hoc)
     return replace(analysis, conclusion=conclusion(analysis))
@@ -125,6 +128,28 @@ def _with_details(analysis: Analysis, people: ReaderData) -> Analysis:
     )
 
 
+def _with_history(analysis: Analysis, data: ReaderData, plan: AnalysisPlan) -> Analysis:
+    """With what came after the reading: later rounds, and corrections of the truth."""
+    from mammoreader.analysis.study_data import study_data
+
+    assert data.study
+    analysis = replace(analysis, rounds=round_results(data.study, plan.alpha))
+    if data.breasts:
+        analysis = replace(analysis, models=model_comparisons(data.analysed(), plan))
+    if data.study.before_correction is None:
+        return analysis
+    cases = [str(number) for number in data.study.corrected_cases]
+    first = endpoint_results(study_data(data.study.before_correction), plan)
+    same = [each.claimed for each in first] == [each.claimed for each in analysis.endpoints]
+    statement = (
+        f"The truth of {counted(len(cases), 'case')} was corrected after the study opened"
+        f"{'' if same else ', which changes the conclusion'}. With the truth as it was, "
+        f"{joint_statement(first)}"
+    )
+    before = BeforeCorrection(cases, first, same, statement)
+    return replace(analysis, before_correction=before, notes=[*analysis.notes, statement])
+
+
 def _with_post_hoc(analysis: Analysis, data: ReaderData, plan: AnalysisPlan) -> Analysis:
     """Its exploratory tables and its curves take their places beside the planned ones."""
     own, settled = prepared(data, plan)
@@ -135,7 +160,7 @@ def _with_post_hoc(analysis: Analysis, data: ReaderData, plan: AnalysisPlan) -> 
         analysis,
         curves={**later, **analysis.curves},
         at_prevalence=at_prevalence(own, settled),
-        double_reading=double_reading(data.decided_at(plan.threshold).analysed(), settled),
+        double_reading=double_reading(people_of(data, plan).analysed(), settled),
         reader_groups=reader_groups(
             analysis.data.analysed(), replace(planned, experience_years=plan.experience_years)
         ),

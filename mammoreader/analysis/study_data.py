@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mammoreader.analysis.breasts import by_breast
 from mammoreader.analysis.data import ReaderData
 from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.phrases import counted
@@ -65,7 +66,7 @@ def study_data(study: StudyResults) -> ReaderData:
         notes.append(
             f"The model had been trained on {seen} of the {len(cases)} cases, which flatters it."
         )
-    return ReaderData(
+    data = ReaderData(
         protocol.title,
         filled([rating_of(read, protocol) for read in reads]),
         np.array([case.truth is not None for case in cases], dtype=bool),
@@ -88,6 +89,7 @@ def study_data(study: StudyResults) -> ReaderData:
         },
         rated_by_marks=not (protocol.endpoint.rating or has_decision),
     )
+    return replace(data, breasts=by_breast(data, study)) if protocol.rates_breasts else data
 
 
 def study_plan(protocol: Protocol) -> AnalysisPlan:
@@ -95,7 +97,10 @@ def study_plan(protocol: Protocol) -> AnalysisPlan:
     shared = ("alpha", "test", "scale", "model_threshold", "prevalence", "double_reading")
     return AnalysisPlan(
         **_question(endpoint),
-        **{name: getattr(endpoint, name) for name in (*shared, "triage", "experience_years")},
+        **{
+            name: getattr(endpoint, name)
+            for name in (*shared, "triage", "experience_years", "unit")
+        },
         also=tuple(map(_question, endpoint.also)),
         then=tuple(map(_question, endpoint.then)),
     )

@@ -13,7 +13,7 @@ LAYOUT = ("positive", "negative", "reader_columns", "columns", "model", "lesions
 _PLAN = (
     *("measure", "hypothesis", "compare", "margin", "null", "alpha", "method", "fixed"),
     *("threshold", "specificity", "sensitivity", "fit", "test", "scale", "also", "then"),
-    *("model_threshold", "prevalence", "double_reading", "triage", "experience_years"),
+    *("model_threshold", "prevalence", "double_reading", "triage", "experience_years", "unit"),
 )
 
 
@@ -91,6 +91,7 @@ def add_plan(parser: argparse.ArgumentParser) -> None:
     add("--model-threshold", type=float, help="the model's lowest score that counts as positive")
     add("--test", choices=TESTS, help="permutation: whether these readers beat chance")
     add("--scale", choices=("logit", "plain"), help="of an interval near 0 or 1 (default logit)")
+    add("--unit", choices=("breast", "case"), help="where each breast was rated (default breast)")
     for name, kind in (("also", "a co-primary endpoint"), ("then", "the next endpoint in order")):
         words = f"{kind}, such as specificity,non-inferiority,margin=0.05"
         add(f"--{name}", action="append", metavar="ENDPOINT", help=words)

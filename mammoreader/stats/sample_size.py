@@ -1,7 +1,7 @@
 """Power and sample size for multi-reader studies (Hillis, Obuchowski and Berbaum, 2011)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -92,16 +92,12 @@ class Variability:
         _check_assumptions(reader_sd, correlation, pairing)
         if not (0 < level < 1 and 0 < prevalence < 1):
             raise UserError("The expected level and the prevalence must lie between 0 and 1.")
-        if metric == "auc":
-            # Obuchowski's (1994) variance for rating data.
-            a_squared = 2 * quantile(level) ** 2
-            by_class = (5 * a_squared + 8) / prevalence + (a_squared + 8) / (1 - prevalence)
-            error = 0.0099 * math.exp(-a_squared / 2) * by_class
-        else:
-            share = {"sensitivity": prevalence, "specificity": 1 - prevalence}.get(metric, 1)
-            error = level * (1 - level) / share
-        error *= 2 * (1 - pairing)
+        error = case_error(metric, level, prevalence) * 2 * (1 - pairing)
         return cls(reader_sd**2, correlation * error, (1 - correlation) * error, 1)
+
+    def scaled(self, factor: float) -> Self:
+        """With the error that comes from the cases multiplied."""
+        return replace(self, shared=self.shared * factor, own=self.own * factor)
 
     def _checked(self) -> Self:
         if self.shared + self.own <= 0:
@@ -111,9 +107,23 @@ class Variability:
         return self
 
 
+def case_error(metric: str, level: float, prevalence: float) -> float:
+    """The variance of one reader's result, times the number of cases."""
+    if metric == "auc":
+        # Obuchowski's (1994) variance for rating data.
+        a_squared = 2 * quantile(level) ** 2
+        by_class = (5 * a_squared + 8) / prevalence + (a_squared + 8) / (1 - prevalence)
+        return 0.0099 * math.exp(-a_squared / 2) * by_class
+    share = {"sensitivity": prevalence, "specificity": 1 - prevalence}.get(metric, 1)
+    return level * (1 - level) / share
+
+
 @dataclass(frozen=True)
 class Goal:
-    """What a study should show, if the true difference from the null is `effect`."""
+    """What a study should show, if the true difference from the null is `effect`.
+
+    With `permutation`, the test is of the readers who take part, who are still a chance draw.
+    """
 
     effect: float
     hypothesis: Hypothesis = "difference"
@@ -121,18 +131,22 @@ class Goal:
     alpha: float = 0.05
     readers_random: bool = True
     cases_random: bool = True
+    permutation: bool = False
 
 
 def precision(
     variability: Variability, readers: int, cases: int, goal: Goal
 ) -> tuple[float, float | None]:
     """The expected standard error and degrees of freedom."""
-    if readers < (2 if goal.readers_random else 1) or cases < 2:
+    random = goal.readers_random and not goal.permutation
+    if readers < (2 if random else 1) or cases < 2:
         raise UserError("A study needs at least 2 cases, and 2 readers to speak for other readers.")
     scale = variability.cases / cases
-    between = (variability.readers * goal.readers_random + scale * variability.own) / readers
+    between = (variability.readers * random + scale * variability.own) / readers
     variance = between + scale * variability.shared * goal.cases_random
-    if not goal.readers_random or between == 0:
+    if goal.permutation:
+        return math.sqrt(variance), max(cases - 2, 1)
+    if not random or between == 0:
         return math.sqrt(variance), None
     return math.sqrt(variance), (readers - 1) * (variance / between) ** 2
 
@@ -143,6 +157,10 @@ def power(variability: Variability, readers: int, cases: int, goal: Goal) -> flo
     if goal.hypothesis in ("non-inferiority", "equivalence") and not 0 < goal.margin < 1:
         raise UserError(f"Power for {goal.hypothesis} needs a margin between 0 and 1.")
     se, df = precision(variability, readers, cases, goal)
+    if goal.permutation:
+        # The count of right answers moves in steps, which costs the test half a step.
+        spread = math.sqrt(se**2 + variability.readers / readers)
+        return _permutation_power(se, df, spread, 1 / (readers * cases), goal)
     if goal.hypothesis == "equivalence":
         return _equivalence_power(se, df, goal)
     critical = quantile(1 - goal.alpha / 2, df)
@@ -176,13 +194,29 @@ def detectable_effect(
 ) -> float:
     """The smallest true difference that a two-sided test finds with the target power."""
     se, df = precision(variability, readers, cases, goal)
-    critical = quantile(1 - goal.alpha / 2, df)
-    low, high = 0.0, 2 * critical + 10
-    for _ in range(40):
+    spread = se + math.sqrt(variability.readers) + 1 / cases
+    low, high = 0.0, (2 * quantile(1 - goal.alpha / 2, df) + 10) * spread
+    for _ in range(45):
         middle = (low + high) / 2
-        found = _exceeds(critical, middle, df) + _exceeds(critical, -middle, df)
-        low, high = (low, middle) if found > target else (middle, high)
-    return high * se
+        tried = replace(goal, effect=middle, hypothesis="difference")
+        enough = power(variability, readers, cases, tried) > target
+        low, high = (low, middle) if enough else (middle, high)
+    return high
+
+
+def _permutation_power(
+    se: float, df: float | None, spread: float, loss: float, goal: Goal
+) -> float:
+    def above(value: float) -> float:
+        return float(special.ndtr((goal.effect - value) / spread))
+
+    if goal.hypothesis == "equivalence":
+        room = max(goal.margin - quantile(1 - goal.alpha, df) * se, 0)
+        return above(-room) - above(room)
+    critical = quantile(1 - goal.alpha / 2, df) * se + loss
+    if goal.hypothesis == "difference":
+        return above(critical) + 1 - above(-critical)
+    return above(critical - goal.margin * (goal.hypothesis == "non-inferiority"))
 
 
 def _equivalence_power(se: float, df: float | None, goal: Goal) -> float:

@@ -71,6 +71,8 @@ class Endpoint(EndpointQuestion, frozen=True, kw_only=True):
     double_reading: bool = False
     triage: Share = 0.5
     experience_years: Annotated[float, Meta(gt=0)] | None = None
+    unit: Literal["breast", "case"] = "breast"
+    """What is analysed where readers rate each breast."""
     depth_tolerance_mm: Annotated[float, Meta(ge=0, le=1_000)] = 5
 
     @property

@@ -42,6 +42,8 @@ class Read:
     versions: int = 1
     conflicting: bool = False
     recorded_at: str = ""
+    hits: tuple[int, ...] = ()
+    """The lesion under each mark in `answers`, or 0."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class CaseFacts:
     model_scores: Mapping[str, float] = field(default_factory=dict)
     seen_in_training: bool = False
     withdrawn: bool = False
+    breasts: Mapping[str, int] = field(default_factory=dict)
+    """The truth of side R and of side L, where it is known and readers rate each breast."""
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,9 @@
 
 import hashlib
 import json
-import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from mammoreader.imaging.shapes import Shape
 from mammoreader.study.acts import (
     Created,
     LesionsMended,
@@ -18,15 +16,15 @@ from mammoreader.study.acts import (
     coordinator_log,
 )
 from mammoreader.study.audit_record import stored_audit
-from mammoreader.study.drafts import Lesion
 from mammoreader.study.events import read_events
-from mammoreader.study.marks import Mark, marks_of
+from mammoreader.study.hits import lesion_hit, scored_marks
+from mammoreader.study.marks import marks_of
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.responses import FinalAnswer, final_answers
-from mammoreader.study.results import CaseFacts, Read, Round, ScoredMark, StudyResults
+from mammoreader.study.results import CaseFacts, Read, Round, StudyResults
 from mammoreader.study.status import reader_statuses
 from mammoreader.study.study_file import StudyFile
-from mammoreader.study.truth import CaseTruth, case_truths
+from mammoreader.study.truth import CaseTruth, breast_truths, case_truths
 
 _CASES = """
 SELECT number, patient, covariates, model_scores, seen_in_training,
@@ -39,6 +37,7 @@ FROM kept_presentations AS shown JOIN readers ON name = reader JOIN truth USING 
 WHERE NOT shown.warm_up AND reader NOT IN (SELECT reader FROM withdrawn_readers)
 ORDER BY readers.rowid, position
 """
+_DEPTHS = "SELECT number, slot, frame, position_mm FROM frames JOIN truth USING (case_id)"
 _IMAGE_HASHES = "SELECT sha256 FROM case_images UNION ALL SELECT sha256 FROM frames"
 
 
@@ -49,6 +48,7 @@ def collect_results(study: StudyFile, as_opened: bool = False) -> StudyResults:
     if any(isinstance(entry.act, LesionsMended | TruthCorrected) for entry in log):
         original = case_truths(study, as_opened=True)
         truths = original if as_opened else corrected
+    breasts = breast_truths(study, as_opened) if protocol.rates_breasts else {}
     cases = tuple(
         CaseFacts(
             number=number,
@@ -59,6 +59,7 @@ def collect_results(study: StudyFile, as_opened: bool = False) -> StudyResults:
             model_scores=json.loads(scores),
             seen_in_training=bool(seen),
             withdrawn=bool(withdrawn),
+            breasts=breasts.get(number, {}),
         )
         for number, patient, covariates, scores, seen, withdrawn in study.rows(_CASES)
     )
@@ -88,6 +89,13 @@ def collect_results(study: StudyFile, as_opened: bool = False) -> StudyResults:
     )
 
 
+def case_counts(study: StudyFile) -> tuple[int, int]:
+    """How many cases are analysed, and how many of them are positive."""
+    truths = case_truths(study)
+    kept = [truths[number].truth for number, *_, withdrawn in study.rows(_CASES) if not withdrawn]
+    return len(kept), kept.count(1)
+
+
 def _rounds(log: Sequence[LogEntry], reads: Mapping[int, Sequence[Read]]) -> tuple[Round, ...]:
     """Two copies of the study may each have added a round of the same number."""
     readers = defaultdict[tuple[int, Purpose], set[str]](set)
@@ -107,7 +115,9 @@ def _reads_by_round(
     truths: Mapping[int, CaseTruth],
 ) -> defaultdict[int, list[Read]]:
     marking = next((question.id for question in protocol.questions if question.kind == "marks"), "")
-    reads = defaultdict(list)
+    reads, depths = defaultdict(list), defaultdict[int, dict[tuple[int, int], float | None]](dict)
+    for number, slot, frame, position_mm in study.rows(_DEPTHS):
+        depths[number][slot, frame] = position_mm
     for presentation, in_round, reader, modality, number, repeat, position in study.rows(
         _SCORED_PRESENTATIONS
     ):
@@ -115,6 +125,8 @@ def _reads_by_round(
             continue
         response = answer.response
         marks = marks_of(response.answers.get(marking))
+        lesions, tolerance = truths[number].lesions, protocol.endpoint.depth_tolerance_mm
+        hits = tuple(lesion_hit(mark.shape, lesions, depths[number], tolerance) for mark in marks)
         reads[in_round].append(
             Read(
                 reader=reader,
@@ -125,7 +137,8 @@ def _reads_by_round(
                 answers=response.answers,
                 rating=protocol.rating(response.answers),
                 decision=protocol.decision(response.answers),
-                marks=_scored_marks(marks, truths[number].lesions),
+                marks=scored_marks(marks, hits),
+                hits=hits,
                 cannot_assess=response.cannot_assess,
                 recognised=response.recognised,
                 seconds=answer.seconds,
@@ -135,30 +148,6 @@ def _reads_by_round(
             )
         )
     return reads
-
-
-def _scored_marks(marks: Sequence[Mark], lesions: Sequence[Lesion]) -> tuple[ScoredMark, ...]:
-    """A lesion keeps its highest-rated mark; further marks on it are neither hits nor false."""
-    false_marks, hits = [], dict[int, float]()
-    for mark in marks:
-        if mark.rating is None:
-            continue
-        if number := _lesion_hit(mark.shape, lesions):
-            hits[number] = max(mark.rating, hits.get(number, -math.inf))
-        else:
-            false_marks.append(ScoredMark(0, mark.rating))
-    return (*false_marks, *(ScoredMark(*hit) for hit in sorted(hits.items())))
-
-
-def _lesion_hit(mark: Shape, lesions: Sequence[Lesion]) -> int:
-    """The number of the nearest lesion that holds the mark's centre, or 0."""
-    holding = [
-        (math.dist(mark.centre, lesion.shape.centre), lesion.number)
-        for lesion in lesions
-        if (lesion.shape.slot, lesion.shape.frame) == (mark.slot, mark.frame)
-        and lesion.shape.contains(*mark.centre)
-    ]
-    return min(holding)[1] if holding else 0
 
 
 def _combined(hashes: list[str]) -> str:

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mammoreader.analysis.data import ReaderData
 from mammoreader.analysis.formats.cells import Identifiers
 from mammoreader.analysis.formats.imrmc import write_imrmc
-from mammoreader.analysis.formats.read_rows import read_rows
+from mammoreader.analysis.formats.read_rows import ReadRows, read_rows
 from mammoreader.analysis.formats.rjafroc import write_rjafroc
 from mammoreader.analysis.pseudonyms import pseudonyms, under_pseudonyms
 from mammoreader.errors import UserError
@@ -20,6 +20,8 @@ SUFFIXES = {
     "csv": ".csv",
     "xlsx": ".xlsx",
     "json": ".json",
+    "marks": ".csv",
+    "breasts": ".csv",
     "imrmc": ".imrmc",
     "imrmc-rjafroc": ".imrmc",
     "rjafroc": ".xlsx",
@@ -35,17 +37,32 @@ class Exported:
     reads: int
     key: Mapping[str, str]
     notes: Sequence[str]
+    noun: str = "read"
+    """What `reads` counts."""
 
 
 def write_reads(data: ReaderData, out: Path, kind: str, names: bool, force: bool) -> Exported:
     known_as = {reader: reader for reader in data.ratings.readers} if names else pseudonyms(data)
     data = data if names else under_pseudonyms(data)
+    marks, identifiers = _mark_rows(data), Identifiers({}, {})
     with new_file(out, force) as scratch:
-        if kind in ("csv", "xlsx", "json"):
-            identifiers = Identifiers({}, {})
-            reads, notes = _write_rows(data, scratch, kind)
+        if kind == "marks":
+            if marks is None:
+                raise UserError("Only a study that takes marks has their places to export.")
+            write_csv(scratch, list(marks.columns), marks.scored)
+            reads, notes = len(marks.scored), list[str]()
+        elif kind == "breasts":
+            if data.breasts is None:
+                raise UserError("Only a study whose readers rate each breast has a row for each.")
+            reads, notes = _write_rows(
+                replace(data.breasts.with_truth(), study=None), scratch, "csv"
+            )
+        elif kind in ("csv", "xlsx", "json"):
+            reads, notes = _write_rows(data, scratch, kind, marks)
         else:
             reads, identifiers, notes = _write_for_r(data, scratch, kind)
+            if marks and marks.scored:
+                notes.append(_write_marks_beside(out, marks, identifiers, force))
     readers = {reader: identifiers.readers.get(name, name) for reader, name in known_as.items()}
     key = {
         f"{what} {old}": new
@@ -53,12 +70,32 @@ def write_reads(data: ReaderData, out: Path, kind: str, names: bool, force: bool
         for old, new in renamed.items()
         if old != new
     }
-    return Exported(out, reads, key, notes)
+    return Exported(out, reads, key, notes, "mark" if kind == "marks" else "read")
+
+
+def _mark_rows(data: ReaderData) -> ReadRows | None:
+    if not (data.study and data.study.protocol.takes_marks):
+        return None
+
+    from mammoreader.analysis.formats.mark_rows import mark_rows
+
+    return mark_rows(data.study)
+
+
+def _write_marks_beside(out: Path, marks: ReadRows, known_as: Identifiers, force: bool) -> str:
+    path = out.with_name(f"{out.name}.marks.csv")
+    rows = [
+        [known_as.readers.get(str(reader), reader), known_as.modalities[str(modality)], *rest]
+        for reader, modality, *rest in marks.scored
+    ]
+    with new_file(path, force) as scratch:
+        write_csv(scratch, list(marks.columns), rows)
+    return f"This format has no place for where the marks lie. That is in {path.name}."
 
 
 def export_format(out: Path, named: str | None) -> str:
     suffix = out.suffix.lower()
-    if named is None and suffix[1:] not in SUFFIXES:
+    if named is None and suffix not in SUFFIXES.values():
         raise UserError(f"{out}: end the name with .csv, .xlsx, .json or .imrmc.")
     if named is not None and named not in SUFFIXES:
         raise UserError(f"The format {named!r} is not one of {', '.join(SUFFIXES)}.")
@@ -69,7 +106,9 @@ def export_format(out: Path, named: str | None) -> str:
     return named or suffix[1:]
 
 
-def _write_rows(data: ReaderData, path: Path, kind: str) -> tuple[int, list[str]]:
+def _write_rows(
+    data: ReaderData, path: Path, kind: str, marks: ReadRows | None = None
+) -> tuple[int, list[str]]:
     rows = read_rows(data)
     header, notes = list(rows.columns), []
     if kind == "csv":
@@ -85,9 +124,13 @@ def _write_rows(data: ReaderData, path: Path, kind: str) -> tuple[int, list[str]
             # Another name for the rating keeps this sheet from being taken for reads to analyse.
             other_header = ["unscored_rating" if name == "rating" else name for name in header]
             sheets["other reads"] = (other_header, rows.unscored)
-        write_workbook(
-            path, {**sheets, "dictionary": (["column", "meaning"], rows.columns.items())}
-        )
+        meanings = dict(rows.columns)
+        if marks and marks.scored:
+            own = ["mark_rating" if name == "rating" else name for name in marks.columns]
+            sheets["marks"] = (own, marks.scored)
+            named = zip(own, marks.columns.values(), strict=True)
+            meanings |= {name: text for name, text in named if name not in meanings}
+        write_workbook(path, {**sheets, "dictionary": (["column", "meaning"], meanings.items())})
     else:
         content = {
             "title": data.title,
@@ -97,6 +140,9 @@ def _write_rows(data: ReaderData, path: Path, kind: str) -> tuple[int, list[str]
             "reads": [dict(zip(header, row, strict=True)) for row in rows.scored],
             "other_reads": [dict(zip(header, row, strict=True)) for row in rows.unscored],
         }
+        if marks:
+            content["mark_columns"] = marks.columns
+            content["marks"] = [dict(zip(marks.columns, row, strict=True)) for row in marks.scored]
         path.write_text(json.dumps(content, allow_nan=False), encoding="utf-8")
     if data.ratings.clustered:
         notes.append(

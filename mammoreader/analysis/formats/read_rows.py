@@ -1,5 +1,6 @@
 """Reads as rows to export, with a dictionary of their columns."""
 
+import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -35,7 +36,7 @@ def read_rows(data: ReaderData) -> ReadRows:
 
 def _table_rows(data: ReaderData, columns: dict[str, str]) -> ReadRows:
     ratings = data.ratings.finite()
-    beside = {"answer": data.decisions, "seconds": data.seconds}
+    beside = {"answer": data.decisions, "seconds": data.seconds, "localised": data.localised}
     extras = {name: part.values[ratings.read].tolist() for name, part in beside.items() if part}
     if ratings.patients is not None:
         extras["patient"] = (ratings.patients[ratings.read.nonzero()[2]] + 1).tolist()
@@ -57,12 +58,13 @@ _MEANINGS = {
     "answer": "The yes-or-no decision, coded as truth is",
     "seconds": "Reading time, without pauses",
     "patient": "Cases with the same number come from one patient",
+    "localised": "1 if the read points to the lesion",
     "model_score": "The model’s score for the case",
 }
 
 
 def _study_rows(data: ReaderData, study: "StudyResults", columns: dict[str, str]) -> ReadRows:
-    from mammoreader.analysis.study_data import rating_of
+    from mammoreader.analysis.study_data import rating_of, whole_seconds
 
     protocol = study.protocol
     cases = {case.number: case for case in study.cases}
@@ -70,6 +72,7 @@ def _study_rows(data: ReaderData, study: "StudyResults", columns: dict[str, str]
     getters: list[Callable[[Read], object]] = []
     reserved = {*_MEANINGS, "position", "versions", "recorded_at", "reader_finished", "repeat"}
     reserved |= {"cannot_assess", "recognised", "conflicting", "seen_in_training"}
+    reserved |= {"seconds_this_look", "localised", "milliseconds"}
 
     def add(name: str, meaning: str, getter: Callable[["Read"], object], prefix: str = "") -> None:
         while prefix and (
@@ -81,6 +84,12 @@ def _study_rows(data: ReaderData, study: "StudyResults", columns: dict[str, str]
 
     def answer_to(question: "Question") -> Callable[["Read"], object]:
         return lambda read: _answer(question, read)
+
+    def geometry(question: "Question") -> Callable[["Read"], object]:
+        return lambda read: json.dumps(marks) if (marks := read.answers.get(question.id)) else ""
+
+    def breast_truth(side: str) -> Callable[["Read"], object]:
+        return lambda read: cases[read.case].breasts.get(side)
 
     def covariate(name: str) -> Callable[["Read"], object]:
         return lambda read: cases[read.case].covariates.get(name)
@@ -95,7 +104,21 @@ def _study_rows(data: ReaderData, study: "StudyResults", columns: dict[str, str]
         columns["rating"] += f": from 1 (surely truth 0) to {2 * levels} (surely truth 1)"
     for question in protocol.questions:
         add(question.id, _meaning(question), answer_to(question), "question_")
-    add("seconds", _MEANINGS["seconds"], lambda read: round(read.seconds, 3))
+        if question.kind == "marks":
+            meaning = "Each mark’s image (slot), frame, place and shape, as JSON"
+            add(f"{question.id}_geometry", meaning, geometry(question), "question_")
+    seconds = whole_seconds(study)
+
+    def whole_time(read: "Read") -> float:
+        return round(seconds[read.reader, read.modality, read.case, read.repeat], 3)
+
+    if any(modality.follows for modality in protocol.modalities):
+        add("seconds", f"{_MEANINGS['seconds']}; a second look’s includes the first", whole_time)
+        add("seconds_this_look", "The time of this look alone", lambda read: round(read.seconds, 3))
+    else:
+        add("seconds", _MEANINGS["seconds"], whole_time)
+    for side, name in (("R", "right"), ("L", "left")) if protocol.rates_breasts else ():
+        add(f"truth_{name}", f"The truth of the {name} breast", breast_truth(side), "case_")
     add("patient", _MEANINGS["patient"], lambda read: cases[read.case].patient)
     for name in data.covariates:
         add(name, "A covariate of the case", covariate(name), "case_")

@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> None:
     done = export(
         arguments.source, arguments.out, **{name: getattr(arguments, name) for name in names}
     )
-    print(f"Wrote {done.reads:,} reads to {done.path}")
+    print(f"Wrote {done.reads:,} {done.noun}s to {done.path}")
     if done.key:
         print("In the file: " + ", ".join(f"{old} is {new}" for old, new in done.key.items()))
     for note in done.notes:

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from mammoreader.study.blinding import require_unblinded
+from mammoreader.study.protocol import Protocol
 from mammoreader.study.recording import open_restored
 from mammoreader.study.results import StudyResults
-from mammoreader.study.scoring import collect_results
+from mammoreader.study.scoring import case_counts, collect_results
 from mammoreader.study.study_file import StudyFile
 
 
@@ -51,3 +52,9 @@ def case_pictures(path: str | Path, numbers: Iterable[int]) -> dict[int, list[An
         ]
         for number in numbers
     }
+
+
+def planned_cases(path: str | Path) -> tuple[Protocol, int, int]:
+    """The protocol, and the numbers of cases and of positive ones, which the build showed too."""
+    study = _study(path)
+    return study.protocol(), *case_counts(study)
