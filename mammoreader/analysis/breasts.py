@@ -65,7 +65,8 @@ def by_breast(data: ReaderData, study: StudyResults) -> ReaderData:
         marks=None,
         model_scores={},
         covariates={
-            name: [texts[case] for case in owners] for name, texts in data.covariates.items()
+            name: [texts[case] for case in owners.tolist()]
+            for name, texts in data.covariates.items()
         },
         notes=[*data.notes, *notes],
         unit="breast",

@@ -31,7 +31,8 @@ def power_statement(
     if smallest >= 0.5:
         return f"{size}, the study is too small to show any plausible difference in {name}."
     if against_chance:
-        found = f"that {'these ' * goal.permutation}readers beat chance if their true {name} is {amount(measure, 0.5 + smallest)}"
+        who = "these readers" if goal.permutation else "readers"
+        found = f"that {who} beat chance if their true {name} is {amount(measure, 0.5 + smallest)}"
         margin = goal.margin or 0.1
     else:
         found = f"a difference in {name} if the true one is {gap(measure, smallest)}"

@@ -46,7 +46,7 @@ class Layout:
             for role, others in ALIASES.items()
             if role not in self.columns and header_key(role) not in map(header_key, named)
         }
-        required = {
+        required: dict[str, Sequence[str]] = {
             role: optional.pop(role)
             for role in ("reader", "case", "rating")
             if role in optional
