@@ -23,6 +23,11 @@ class Annotation:
     score: float | None = None
     """A model's own score for this region."""
 
+    @property
+    def caption(self) -> str:
+        """What is written beside it."""
+        return self.label if self.score is None else f"{self.label} {self.score:.3g}".strip()
+
 
 @dataclass(frozen=True, eq=False)
 class HeatMap:

@@ -8,6 +8,7 @@ from mammoreader.imaging.hanging_steps import DEFAULT_STEPS, StepKind
 from mammoreader.imaging.harmonise_options import Harmonising
 from mammoreader.study.designs import DESIGNS, Design, DesignName
 from mammoreader.study.endpoint import Endpoint
+from mammoreader.study.instructions import without_file_names
 from mammoreader.study.questions import Answers, ProtocolPart, Question
 
 MAX_CASES = 100_000
@@ -145,7 +146,7 @@ class Protocol(ReaderProtocol, frozen=True, kw_only=True):
         return any(each.breast and each.stem in analysed for each in self.questions)
 
     def script(self) -> ReaderProtocol:
-        instructions = self.instructions.strip()
+        instructions = without_file_names(self.instructions).strip()
         if self.cases.disclose_mix and self.study_design.mixes_arms:
             real, synthetic = self.cases.real_count, self.cases.synthetic_count
             instructions += f"\n\n{real} of the images are real and {synthetic} are synthetic."
@@ -162,6 +163,7 @@ class Protocol(ReaderProtocol, frozen=True, kw_only=True):
         synthetic = dict.fromkeys(self.cases.synthetic, "")
         return structs.replace(
             self,
+            instructions=without_file_names(self.instructions),
             cases=structs.replace(self.cases, real="", source="", synthetic=synthetic, without=()),
             modalities=tuple(structs.replace(modality, model="") for modality in self.modalities),
         )

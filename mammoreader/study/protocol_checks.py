@@ -25,6 +25,8 @@ def problems(protocol: Protocol) -> Iterator[str]:
         yield f"readers: {repeated!r} is listed twice"
     if protocol.readers and protocol.reading.groups > len(protocol.readers):
         yield "reading.groups: there are more groups than readers"
+    if protocol.reading.require_steps and protocol.reading.time_limit_s:
+        yield "reading.require_steps: the time limit could hide a case before its steps are seen"
     design, cases = protocol.study_design, protocol.cases
     if design.has_arms and not (cases.real_count and cases.synthetic_count):
         yield "cases: real_count and synthetic_count must each be at least 1"

@@ -12,6 +12,7 @@ from mammoreader.databases import is_database
 from mammoreader.errors import UserError
 from mammoreader.locations import resource_path
 from mammoreader.outputs import new_file
+from mammoreader.study.instructions import with_pictures_at
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.protocol_checks import problems
 from mammoreader.study.questions import for_each_breast
@@ -23,6 +24,7 @@ TEMPLATES = (
     "diagnostic",
     "ai-aided",
     "crossover",
+    "tomosynthesis",
     "bac-grading",
     "double-reading",
     "reference-standard",
@@ -60,7 +62,8 @@ def load_protocol(path: str | Path) -> Protocol:
     )
     cases = replace(cases, without=tuple(map(located, cases.without)))
     modalities = tuple(replace(each, model=located(each.model)) for each in protocol.modalities)
-    return replace(protocol, cases=cases, modalities=modalities)
+    instructions = with_pictures_at(protocol.instructions, located)
+    return replace(protocol, instructions=instructions, cases=cases, modalities=modalities)
 
 
 def make_protocol(settings: Mapping[str, Any]) -> Protocol:

@@ -42,6 +42,7 @@ TEMPLATE_NAMES = {
     "diagnostic": "Diagnostic accuracy: BI-RADS, recall and marks",
     "ai-aided": "AI-aided: unaided first, then the model's findings",
     "crossover": "Crossover: each modality, with a washout",
+    "tomosynthesis": "2D against 2D plus tomosynthesis",
     "bac-grading": "Arterial calcification grading",
     "double-reading": "Double reading, with arbitration",
     "reference-standard": "Reference standard: experts set the truth",

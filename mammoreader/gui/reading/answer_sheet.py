@@ -6,7 +6,8 @@ there, or where no other question has that key.
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
 from string import digits
 from typing import Any, NamedTuple
 
@@ -29,6 +30,9 @@ class AnswerSheet:
     def __init__(self, questions: Sequence[Question]) -> None:
         self.questions = questions
         self.marks_question = next((each for each in questions if each.kind == "marks"), None)
+        self.may_link: Callable[[Sequence[Shape]], bool] = lambda shapes: False
+        """Whether these can be views of one lesion."""
+        self._new_lesions = count(-1, -1)
         self.fill(Response())
 
     def fill(self, response: Response, marks: Mapping[int, Mark] = {}) -> None:
@@ -37,11 +41,18 @@ class AnswerSheet:
         self.shapes = {identifier: mark.shape for identifier, mark in marks.items()}
         self.selected: int | None = None
         self.last_changed: Entry | None = None
-        # A removed mark's answers stay, for an undo to bring back.
+        # Answers belong to the case (None) or to a lesion, which its marks share. Those of a
+        # removed mark stay, for an undo to bring back.
         self._answers: dict[int | None, dict[str, Any]] = defaultdict(dict)
-        self._answers |= {identifier: mark.values for identifier, mark in marks.items()}
         self._answers[None] = dict(response.answers)
-        self.activate(self.entries()[0])
+        self._lesion_of: dict[int | None, int | None] = defaultdict(self._new_lesions.__next__)
+        self._lesion_of[None] = None
+        self._lesion_alone: dict[int, int | None] = {}
+        for identifier, mark in marks.items():
+            linked = (other for other in marks if mark.link and marks[other].link == mark.link)
+            self._lesion_of[identifier] = self._lesion_of[next(linked, identifier)]
+            self._own(identifier).update(mark.values)
+        self.activate(next(each for each in self.entries() if each.mark is None))
 
     def response(self) -> Response:
         answers = dict(self._answers[None])
@@ -52,12 +63,51 @@ class AnswerSheet:
         )
 
     def mark(self, identifier: int) -> Mark:
-        answers = dict(self._answers[identifier])
+        answers, numbers = dict(self._own(identifier)), self.numbers()
+        is_linked = [*numbers.values()].count(numbers[identifier]) > 1
         rating = answers.pop("rating", None)
-        return Mark(self.shapes[identifier], rating, answers)
+        return Mark(self.shapes[identifier], rating, answers, numbers[identifier] * is_linked)
+
+    def numbers(self) -> dict[int, int]:
+        """Each mark's lesion, counted from 1 in the order drawn."""
+        lesions = list(dict.fromkeys(self._lesion_of[mark] for mark in self.shapes))
+        return {mark: lesions.index(self._lesion_of[mark]) + 1 for mark in self.shapes}
+
+    def linkable(self) -> list[int | None]:
+        """The lesions of other marks, of which the selected mark could be another view."""
+        if self.selected is None:
+            return []
+        views = defaultdict(list)
+        for mark, shape in self.shapes.items():
+            if mark != self.selected:
+                views[self._lesion_of[mark]].append(shape)
+        own = self.shapes[self.selected]
+        return [lesion for lesion, shapes in views.items() if self.may_link([*shapes, own])]
+
+    def link_on(self) -> None:
+        """Make the selected mark a view of the next such lesion; after the last, of its own."""
+        mark, later = self.selected, self.linkable()
+        assert mark is not None
+        now = self._lesion_of[mark]
+        if now in later:
+            later = later[later.index(now) + 1 :]
+        else:
+            self._lesion_alone[mark] = now
+        alone = self._lesion_alone.get(mark)
+        if later:
+            self._lesion_of[mark] = later[0]
+        elif alone is None or alone in map(self._lesion_of.get, self.shapes):
+            self._lesion_of[mark] = next(self._new_lesions)
+        else:
+            self._lesion_of[mark] = alone
+        for question, value in self._answers[now].items():
+            if not is_given(self._own(mark).get(question)):
+                self._own(mark)[question] = value
+        self.selected = None  # so that the keys go to it afresh
+        self.follow_drawing(self.shapes, mark)
 
     def value(self, entry: Entry) -> Any:
-        return self._answers[entry.mark].get(entry.question.id)
+        return self._own(entry.mark).get(entry.question.id)
 
     def entries(self) -> list[Entry]:
         """The questions that apply, in the order of Tab."""
@@ -66,8 +116,8 @@ class AnswerSheet:
             if question.kind != "marks":
                 entries.append(Entry(question))
                 continue
-            for mark in self.shapes:
-                own = asked(question.mark_questions, self._answers[mark])
+            for mark, shape in self.shapes.items():
+                own = asked(question.about(shape), self._own(mark))
                 entries += [Entry(each, mark) for each in own]
         return entries
 
@@ -140,7 +190,7 @@ class AnswerSheet:
         if entry != self.active:
             self.activate(entry)
         if entry.question.kind == "text":
-            self._answers[entry.mark][entry.question.id] = text.strip()
+            self._own(entry.mark)[entry.question.id] = text.strip()
         elif _NUMBER.fullmatch(text := text.replace(",", ".")):
             self.typed = text
             self._set(entry, float(text) if text.strip("-.") else None)
@@ -148,6 +198,12 @@ class AnswerSheet:
     def follow_drawing(self, shapes: Mapping[int, Shape], selected: int | None) -> None:
         """Take the marks as now drawn. The keys go to a mark that has just been selected."""
         changed = selected != self.selected
+        for mark in shapes.keys() - self.shapes.keys():  # Its view may be taken since its removal.
+            lesion = self._lesion_of[mark]
+            views = [shape for other, shape in shapes.items() if self._lesion_of[other] == lesion]
+            if len(views) > 1 and not self.may_link(views):
+                del self._lesion_of[mark]
+                self._own(mark).update(self._answers[lesion])
         self.shapes, self.selected = dict(shapes), selected
         own = [each for each in self.entries() if each.mark is not None and each.mark == selected]
         if changed and own:
@@ -155,6 +211,9 @@ class AnswerSheet:
         elif self.active.mark is not None and self.active not in own:
             unrated = (each for each in self.unsettled() if each.mark is not None)
             self.activate(next(unrated, self._before_marks))
+
+    def _own(self, mark: int | None) -> dict[str, Any]:
+        return self._answers[self._lesion_of[mark]]
 
     def _in_view(self) -> list[Entry]:
         """The form shows the questions of the selected mark alone."""
@@ -195,7 +254,7 @@ class AnswerSheet:
             self.activate(entries[place])
 
     def _set(self, entry: Entry, value: Any) -> None:
-        self._answers[entry.mark][entry.question.id] = value
+        self._own(entry.mark)[entry.question.id] = value
         self.cannot_assess = self._arrived_unasked = False
         self.last_changed = entry
 

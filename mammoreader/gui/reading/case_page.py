@@ -4,17 +4,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from msgspec import structs
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from mammoreader.gui.keys import KeyFilter
 from mammoreader.gui.reading.answer_sheet import AnswerSheet, needed
+from mammoreader.gui.reading.briefing import Briefing, earlier_marks
 from mammoreader.gui.reading.commands import answer_keys, reader_commands
 from mammoreader.gui.reading.panel import AnswerPanel
 from mammoreader.gui.workstation.shortcuts import shortcut_sheet
 from mammoreader.gui.workstation.widget import Workstation
+from mammoreader.imaging.hanging_steps import hanging_steps
 from mammoreader.imaging.mammogram import Mammogram
-from mammoreader.study.answer_checks import misplaced
+from mammoreader.study.answer_checks import can_be_one_lesion, misplaced
 from mammoreader.study.marks import marks_of
 from mammoreader.study.pictures import CaseImage
 from mammoreader.study.protocol import ReaderProtocol
@@ -40,6 +43,9 @@ class CasePage(QWidget):
         self.sheet = AnswerSheet(script.questions)
         self.workstation = Workstation("reader", answer_keys(script))
         self.panel = AnswerPanel(script, self.sheet, self.workstation.controls.run)
+        self.briefing = Briefing()
+        self._steps = script.reading.steps
+        self._unseen: tuple[str, ...] = ()
         self._marks = self.workstation.marks
         self._listening = False
         actions = self._actions()
@@ -48,21 +54,26 @@ class CasePage(QWidget):
         self.panel.form.edited.connect(self._follow_sheet)
         if mark_list := self.panel.form.mark_list:
             mark_list.selected.connect(self._select_mark)
+            mark_list.link_asked.connect(self._link_marks)
             mark_list.removed.connect(self._marks.remove)
         self.workstation.marks_changed.connect(self._follow_marks)
         self.workstation.refused.connect(self.panel.alert.setText)
         KeyFilter(self, self._press)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(0)
-        row.addWidget(self.workstation, 1)
-        row.addWidget(self.panel)
+        self.workstation.controls.told.connect(self._tell_if_lean)
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(0)
+        grid.addWidget(self.briefing, 0, 0)
+        grid.addWidget(self.workstation, 1, 0)
+        grid.addWidget(self.panel, 0, 1, 2, 1)
+        grid.setRowStretch(1, 1)
+        grid.setColumnStretch(0, 1)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._listen(False)
 
     def make_ready(self, images: Sequence[CaseImage]) -> list[Picture]:
         """The costly part of showing a case. Safe to call off the GUI thread."""
-        return self.workstation.make_ready(images)
+        return self.workstation.make_ready(images, self._steps)
 
     def show_case(
         self,
@@ -72,12 +83,11 @@ class CasePage(QWidget):
         view: Snapshot | None = None,
     ) -> None:
         """Show a case with its form filled in from `start`, and as it was seen in `view`."""
-        shown = [
-            replace(picture, findings=image.findings)
-            for picture, image in zip(pictures, case.images, strict=False)
-        ]
-        self.workstation.hang(shown, restore=view)
-        if not shown:
+        self.briefing.tell(case, self.workstation.width())
+        self._unseen = start.unseen_steps
+        if case.images:
+            self._hang(case, pictures, view)
+        else:
             self.time_is_over()
         self.panel.note.setText(case.note)
         self.panel.note.setVisible(bool(case.note))
@@ -85,18 +95,40 @@ class CasePage(QWidget):
         marks = marks_of(start.answers.get(marking.id)) if marking else []
         self._marks.objection = partial(misplaced, images=case.images)
         identities = self._marks.load(mark.shape for mark in marks)
+        self.sheet.may_link = partial(can_be_one_lesion, images=case.images)
+        self.sheet.questions = case.questions or self.sheet.questions
         self.sheet.fill(start, dict(zip(identities, marks, strict=True)))
         self._listen(True)
         self._follow_sheet()
 
     def hide_case(self) -> None:
         self._listen(False)
-        self._marks.objection = lambda shape: ""  # It held the images.
+        self._marks.objection, self.sheet.may_link = lambda shape: "", bool  # They held the images.
         self.workstation.clear()
 
     def time_is_over(self) -> None:
         self.workstation.drawing.keep_draft()
+        self._unseen = self.response().unseen_steps
         self.workstation.clear(_TIME_IS_OVER)
+
+    def response(self) -> Response:
+        lightbox = self.workstation.lightbox
+        unseen = tuple(step.name for step in lightbox.unseen()) if lightbox.steps else self._unseen
+        return structs.replace(self.sheet.response(), unseen_steps=unseen)
+
+    def point_to_unseen(self, owed: Sequence[str]) -> None:
+        """Bring up a step that must still be seen, and say what it needs."""
+        lightbox = self.workstation.lightbox
+        if lightbox.step.name not in owed:
+            lightbox.go_to(lightbox.unseen()[0])
+        if lightbox.step.in_parts:
+            need = "Step through every part with Page Down."
+        elif self.workstation.controls.stack():
+            need = "Scroll through every frame of each stack."
+        else:
+            need = "This study asks you to see every step."
+        more = f" Still to see: {len(owed) - 1} more." if len(owed) > 1 else ""
+        self.panel.alert.setText(f"{lightbox.step.name}: {need}{more}")
 
     def point_to_missing(self) -> None:
         """Go to the first question that needs attention, and say what it needs."""
@@ -115,12 +147,39 @@ class CasePage(QWidget):
         if typing:
             typing.setFocus()
 
+    def _hang(self, case: VisibleCase, pictures: Sequence[Picture], view: Snapshot | None) -> None:
+        marks = list(earlier_marks(case))
+        shown = [
+            replace(
+                picture,
+                findings=(*image.findings, *(it for it in marks if it.shape.slot == image.slot)),
+            )
+            for picture, image in zip(pictures, case.images, strict=True)
+        ]
+        has_steps = len(hanging_steps(shown, self._steps)) > 1
+        self.workstation.set_lean(not (has_steps or self.sheet.marks_question))
+        self.workstation.hang(shown, self._steps, view)
+        if mark_list := self.panel.form.mark_list:
+            mark_list.titles = {picture.slot: picture.title for picture in shown}
+
+    def _tell_if_lean(self, words: str) -> None:
+        if self.workstation.steps.isHidden():
+            self.panel.alert.setText(words)
+
+    def _link_marks(self) -> None:
+        if self.sheet.linkable():
+            self.sheet.link_on()
+            self._follow_sheet()
+        else:
+            self.panel.alert.setText("Select a mark whose breast has a mark in another view.")
+
     def _actions(self) -> dict[str, Callable[[], object]]:
         return {
             "record": self.record_asked.emit,
             "next_question": partial(self._answer, "Tab"),
             "previous_question": partial(self._answer, "Shift+Tab"),
             "type": partial(self._answer, "T"),
+            "link_marks": self._link_marks,
             "cannot_assess": partial(self._toggle, "cannot_assess"),
             "recognised": partial(self._toggle, "recognised"),
             "back": self.back_asked.emit,
@@ -176,7 +235,7 @@ class CasePage(QWidget):
     def _follow_sheet(self) -> None:
         sheet = self.sheet
         self._marks.select(sheet.selected)
-        self._marks.set_labels({mark: str(place) for place, mark in enumerate(sheet.shapes, 1)})
+        self._marks.set_labels({mark: str(number) for mark, number in sheet.numbers().items()})
         marking = sheet.marks_question if sheet.takes_marks() else None
         self.workstation.offer_drawing(marking.drawn_as if marking else ())
         self.panel.draw()

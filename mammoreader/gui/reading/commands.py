@@ -10,6 +10,7 @@ READER_COMMANDS = (
     Command("next_question", "Next question", _SECTION, ("Tab",)),
     Command("previous_question", "Previous question", _SECTION, ("Shift+Tab",)),
     Command("type", "Type a reason or comment", _SECTION, ("T",)),
+    Command("link_marks", "Same lesion as another mark", _SECTION, ("F7",)),
     Command("cannot_assess", "Cannot assess", _SECTION, ("X",)),
     Command("recognised", "I recognise this image", _SECTION, ("K",)),
     Command("back", "Reopen the last case", _SECTION, ("Backspace",)),
@@ -25,6 +26,7 @@ def reader_commands(script: ReaderProtocol) -> list[Command]:
     questions = with_mark_questions(script.questions)
     unused = {
         "type": all(question.kind != "text" for question in questions),
+        "link_marks": all(question.kind != "marks" for question in questions),
         "recognised": not script.reading.ask_recognised,
         "back": script.reading.go_back == "no",
     }

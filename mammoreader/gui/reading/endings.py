@@ -7,18 +7,20 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog
 
 from mammoreader.errors import UserError
+from mammoreader.gui.reading.instructions import instructions_label
 from mammoreader.gui.reading.text_page import TextPage
-from mammoreader.gui.widgets import label
 from mammoreader.gui.windows import open_results
 from mammoreader.study.interludes import Washout
 from mammoreader.study.packets import write_answers
+from mammoreader.study.pictures import instruction_pictures
 from mammoreader.study.sitting import Sitting
 
 
 def paused_page(sitting: Sitting, go_on: Callable[[], None]) -> TextPage:
     saved = "" if sitting.trial else " and your answers are saved"
     page = TextPage("Paused", f"The clock is stopped{saved}. You can close this window.")
-    page.body.addWidget(label(sitting.script.instructions, "muted"))
+    pictures = instruction_pictures(sitting.study)
+    page.body.addWidget(instructions_label(sitting.script.instructions, pictures))
     page.add_action("Go on", go_on, "P")
     _offer_answers_file(page, sitting)
     return page

@@ -100,11 +100,12 @@ class OptionField(Field):
         grid = QGridLayout()
         grid.setSpacing(4)
         self.buttons = {
-            text: OptionButton(key, text)
-            for key, text in zip(question.keys, question.labels, strict=True)
+            option.label: OptionButton(key, option.label, option.definition)
+            for key, option in zip(question.keys, question.options, strict=True)
         }
         widest = max(option.sizeHint().width() for option in self.buttons.values())
-        columns = 2 if widest <= _HALF_WIDTH and len(self.buttons) <= 4 else 1
+        is_brief = len(self.buttons) <= 4 and not any(each.definition for each in question.options)
+        columns = 2 if widest <= _HALF_WIDTH and is_brief else 1
         for index, (text, option) in enumerate(self.buttons.items()):
             option.clicked.connect(partial(self._choose, text))
             grid.addWidget(option, *divmod(index, columns))

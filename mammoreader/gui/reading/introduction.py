@@ -1,6 +1,6 @@
 """The pages before the first case: who is reading, their experience, and the display check."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -8,6 +8,7 @@ from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QComboBox, QFormLayout, QHBoxLayout
 
 from mammoreader.gui.reading.fields import DigitsBox, key_button
+from mammoreader.gui.reading.instructions import instructions_label
 from mammoreader.gui.reading.text_page import TextPage
 from mammoreader.gui.widgets import label
 from mammoreader.study.interludes import CheckDisplay
@@ -33,17 +34,18 @@ class WelcomePage(TextPage):
         place: str,
         start: Callable[[str], None],
         trial: bool = False,
+        pictures: Mapping[str, bytes] = {},
     ) -> None:
-        super().__init__(script.title, script.instructions)
+        super().__init__(script.title, instructions_label(script.instructions, pictures))
         self.body.addWidget(label(_keys_text(script, trial), "muted"))
         self.reader = QComboBox()
         self.reader.addItems(list(readers))
         if len(readers) == 1:
-            self.body.addWidget(label(f"You are reading as {readers[0]}. {place}", "heading"))
+            self.foot.addWidget(label(f"You are reading as {readers[0]}. {place}", "heading"))
         else:
             self.reader.setPlaceholderText("Choose your name")
             self.reader.setCurrentIndex(-1)
-            self.body.addWidget(self.reader)
+            self.foot.addWidget(self.reader)
         self._start = start
         self.add_action("That is me: start", self._confirm)
         self.add_action("Not me: close", self.close_window)

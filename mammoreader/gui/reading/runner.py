@@ -69,7 +69,7 @@ class CaseRunner(QObject):
             self.sitting.hide()
             self.page.workstation.drawing.keep_draft()
             self._views[_reading_of(self.current)] = self.page.workstation.lightbox.snapshot()
-            self._drafts[self.current] = self.page.sheet.response()
+            self._drafts[self.current] = self.page.response()
             self._blank.start(self.sitting.script.reading.blank_ms)
         self.current = self._waiting_for = None
         self._time_limit.stop()
@@ -130,6 +130,8 @@ class CaseRunner(QObject):
         following = self.sitting.after(presentation)
         if self.sitting.final_answer(presentation):
             return "Reopened. Record to keep a correction; both versions are stored."
+        if presentation.round:
+            return "The earlier readers' answers are above the images. Yours settles the case."
         if presentation.stage:
             return "Second look. Your first answer is locked; keep or change it here."
         return "First look. This answer will be locked." if following and following.stage else ""
@@ -141,11 +143,15 @@ class CaseRunner(QObject):
         presentation, page = self.current, self.page
         if presentation is None or time.perf_counter() < self._open_from:
             return
+        counts = dict(self._interactions[presentation])
+        response = structs.replace(page.response(), interactions=counts)
+        if owed := self.sitting.steps_owed(presentation, response):
+            page.point_to_unseen(owed)
+            self._guard_enter()
+            return
         if page.sheet.unsettled():
             page.point_to_missing()
             return
-        counts = dict(self._interactions[presentation])
-        response = structs.replace(page.sheet.response(), interactions=counts)
         if query := self.sitting.query(presentation, response):
             page.panel.alert.setText(f"{query} Change one, or record again if you mean both.")
             self._guard_enter()

@@ -2,38 +2,49 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QScrollArea, QVBoxLayout, QWidget
 
 from mammoreader.gui.reading.fields import key_button
 from mammoreader.gui.widgets import label
+from mammoreader.gui.workstation.monitors import bezel_within
 
-_WIDTH = 660
+_WIDTH = 680
 
 
-class TextPage(QScrollArea):
-    def __init__(self, title: str, text: str = "") -> None:
+class TextPage(QWidget):
+    """Long words scroll, and the buttons stay in view below them."""
+
+    def __init__(self, title: str, text: str | QLabel = "") -> None:
         super().__init__()
-        self.title, self.text, self.alert = label(title, "title"), label(text), label("", "alert")
+        self.title, self.alert = label(title, "title"), label("", "alert")
+        self.text = label(text) if isinstance(text, str) else text
         self.text.setStyleSheet("font-size: 16px")
-        self.body = QVBoxLayout()
+        self._keys: dict[str, QPushButton] = {}
+        self._words = QScrollArea(widgetResizable=True)
+        self._words.setWidget(QWidget())
+        self._words.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.body = QVBoxLayout(self._words.widget())
+        self.body.setContentsMargins(0, 0, 0, 0)
+        self.body.addWidget(self.title)
+        self.body.addWidget(self.text)
+        self.foot = QVBoxLayout()
+        """For what must be seen before going on."""
         self.buttons = QHBoxLayout()
         self.buttons.addStretch()
-        self._keys: dict[str, QPushButton] = {}
         card = QWidget()
         card.setMaximumWidth(_WIDTH)
         column = QVBoxLayout(card)
-        column.setSpacing(16)
         column.addStretch(2)
-        column.addWidget(self.title)
-        column.addWidget(self.text)
-        column.addLayout(self.body)
+        column.addWidget(self._words, 1000)
+        column.addLayout(self.foot)
         column.addLayout(self.buttons)
         column.addWidget(self.alert)
         column.addStretch(3)
-        sheet = QWidget()
-        QHBoxLayout(sheet).addWidget(card)
-        self.setWidget(sheet)
-        self.setWidgetResizable(True)
+        for layout in (column, self.body):
+            layout.setSpacing(16)
+        QHBoxLayout(self).addWidget(card)
 
     def add_action(self, text: str, action: Callable[[], object], *keys: str) -> QPushButton:
         """The first action is the main one, and takes Enter."""
@@ -53,6 +64,16 @@ class TextPage(QScrollArea):
         self.window().close()
 
     def press(self, key: str, repeated: bool) -> bool:
+        if key in ("PgUp", "PgDown"):
+            bar = self._words.verticalScrollBar()
+            bar.setValue(bar.value() + bar.pageStep() * (1 if key == "PgDown" else -1))
+            return True
         if key in self._keys and not repeated:
             self._keys[key].click()
         return key in self._keys
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        # Across two monitors, the words keep to the first.
+        self.setContentsMargins(0, 0, self.width() - (bezel_within(self) or self.width()), 0)
+        # A scroll area does not ask for the height of what it holds.
+        self._words.setMaximumHeight(self.body.totalHeightForWidth(self._words.width()))

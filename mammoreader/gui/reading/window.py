@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtGui import QCloseEvent, QGuiApplication
 from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
 
 from mammoreader.errors import UserError
@@ -17,9 +17,11 @@ from mammoreader.gui.reading.runner import CaseRunner
 from mammoreader.gui.reading.text_page import TextPage
 from mammoreader.gui.recent import remember
 from mammoreader.gui.widgets import label
+from mammoreader.gui.workstation.monitors import is_portrait, monitor_pair
 from mammoreader.study import interludes
 from mammoreader.study.audit_gate import require_fair
 from mammoreader.study.notes import Screen
+from mammoreader.study.pictures import instruction_pictures
 from mammoreader.study.schedule import Presentation
 from mammoreader.study.sitting import Sitting
 from mammoreader.study.study_file import open_study_file
@@ -47,14 +49,18 @@ class ReadingWindow(QWidget):
         if len(readers) == 1:
             sitting = self._sit(readers[0])
             readers, place = [sitting.reader], _place_text(sitting)
-        self._show_text(WelcomePage(script, readers, place, self._taking(self._begin), trial))
+        begin, pictures = self._taking(self._begin), instruction_pictures(self._study)
+        self._show_text(WelcomePage(script, readers, place, begin, trial, pictures))
         self.case_page.back_asked.connect(self._go_back)
         self.case_page.pause_asked.connect(self._pause)
         self.case_page.keep_asked.connect(self._keep_as_it_was)
         self.case_page.full_screen_asked.connect(self._toggle_full_screen)
         KeyFilter(self, self._press)
         self.setWindowTitle(f"{f'{_TRIAL} – ' * trial}{script.title} – mammoreader")
-        self.resize(self.screen().availableSize())
+        self._portrait_pair = pair if (pair := monitor_pair()) and is_portrait(pair) else None
+        if self._portrait_pair:  # The display check belongs on a monitor that will show images.
+            self.setScreen(QGuiApplication.screenAt(self._portrait_pair.topLeft()) or self.screen())
+        self.setGeometry(self.screen().availableGeometry())
         if not trial:
             remember(path)
 
@@ -120,6 +126,7 @@ class ReadingWindow(QWidget):
         match now := sitting.now():
             case Presentation():
                 self._show_text(None)
+                self._use_both_monitors()
                 self._running.present(now)
             case interludes.AskExperience():
                 self._show_text(ExperiencePage(self._taking(sitting.give_experience)))
@@ -135,6 +142,12 @@ class ReadingWindow(QWidget):
                 self._show_text(washout_page(sitting, now, go_on))
             case interludes.Finished():
                 self._show_text(finished_page(sitting, self._go_back))
+
+    def _use_both_monitors(self) -> None:
+        """Once, so that the reader can gather the images again."""
+        if self._portrait_pair and not self.case_page.workstation.spread.is_on:
+            self.case_page.workstation.controls.run("monitors")
+        self._portrait_pair = None
 
     def _go_back(self) -> None:
         if self._running.sitting.go_back():

@@ -99,8 +99,8 @@ class _Region:
         colour = QColor(self._mask.colour)
         colours[255] = colour.red(), colour.green(), colour.blue(), 255
         _draw_coloured(painter, shown, colours, part, self._mask.opacity)
-        if self._mask.label:
-            draw_label(painter, QPointF(right, top), self._mask.label, self._mask.colour)
+        if self._mask.caption:
+            draw_label(painter, QPointF(right, top), self._mask.caption, self._mask.colour)
 
 
 class _Heat:
@@ -155,9 +155,9 @@ def _draw_mark(painter: QPainter, mark: Annotation, placement: Placement, ratio:
         # An open cross leaves the marked spot itself in view.
         for direction in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
             painter.drawLine(centre + direction * radius * 0.5, centre + direction * radius * 1.4)
-    if mark.label:
+    if mark.caption:
         corner = centre + QPointF(1, -1) * (0.71 * radius + 4 * ratio)
-        draw_label(painter, corner, mark.label, mark.colour)
+        draw_label(painter, corner, mark.caption, mark.colour)
 
 
 def _draw_outline(
@@ -176,12 +176,12 @@ def _draw_outline(
             painter.drawPolygon(polygon)
         else:
             painter.drawPolyline(polygon)
-    if outline.label:
+    if outline.caption:
         x, y = max(points.tolist())
-        width = painter.fontMetrics().horizontalAdvance(outline.label)
+        width = painter.fontMetrics().horizontalAdvance(outline.caption)
         if x + 7 * ratio + width > painter.viewport().width() >= x:
             x, y = painter.viewport().width() - width - 11 * ratio, points[:, 1].min() - 4 * ratio
-        draw_label(painter, QPointF(x + 7 * ratio, y - 4 * ratio), outline.label, outline.colour)
+        draw_label(painter, QPointF(x + 7 * ratio, y - 4 * ratio), outline.caption, outline.colour)
 
 
 def _pens(colour: str, ratio: float) -> tuple[QPen, QPen]:

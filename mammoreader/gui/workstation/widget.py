@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
@@ -93,6 +93,17 @@ class Workstation(QWidget):
     def offer_drawing(self, tools: Sequence[Tool]) -> None:
         """Let these kinds of mark be drawn, the first being in hand. None locks the marks."""
         self.drawing.offer(tools)
+
+    def set_lean(self, lean: bool) -> None:
+        """Give the images the whole height: the toolbar at their side, and no step bar."""
+        if lean != self.steps.isHidden():
+            ways, column = QVBoxLayout.Direction, self.layout()
+            assert isinstance(column, QVBoxLayout)
+            column.setDirection(ways.LeftToRight if lean else ways.TopToBottom)
+            self.toolbar.setOrientation(
+                Qt.Orientation.Vertical if lean else Qt.Orientation.Horizontal
+            )
+            self.steps.setHidden(lean)
 
     def add_command(self, command: Command, control: Control) -> QAction:
         """One of the window's own, which gets its key, button and menu as the others do."""

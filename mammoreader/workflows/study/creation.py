@@ -18,6 +18,7 @@ from mammoreader.study.audit_gate import open_cues
 from mammoreader.study.blinding import passphrase_record
 from mammoreader.study.cautions import cautions
 from mammoreader.study.creation import write_study
+from mammoreader.study.instructions import read_pictures
 from mammoreader.study.linkage import linkage_path
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.protocol_file import load_protocol, make_protocol, protocol_settings
@@ -83,6 +84,7 @@ def create_study(
     asked = _overridden(protocol, real, synthetic, readers, count, seed)
     if not asked.readers:
         raise UserError("Name the readers: --readers a,b,c, or readers in the protocol.")
+    pictures = read_pictures(asked.instructions)
     plan = plan_cases(asked, progress)
     surveyed(plan.survey)
     draft = plan.draft(progress)
@@ -90,7 +92,7 @@ def create_study(
     records: dict[str, object] = {"build": build, "audit": draft.audit}
     if passphrase:
         records["passphrase"] = passphrase_record(passphrase)
-    study = write_study(path, plan.protocol, draft.cases, records, force, progress)
+    study = write_study(path, plan.protocol, draft.cases, records, force, progress, pictures)
     found = () if asked.study_design.has_arms else cautions(study)
     return CreatedStudy(
         path=path,

@@ -1,6 +1,7 @@
 """Drives the real reading window as a reader would: by keys and clicks."""
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -45,6 +46,11 @@ class Reader:
         """Each key goes to the widget that has the focus, with no wait in between."""
         for key in keys:
             QTest.keyClick(self.window.focusWidget() or self.window, NAMED_KEYS.get(key, key))
+
+    def keys(self, *names):
+        """By their names in the table of commands."""
+        for name in names:
+            QTest.keySequence(self.window.focusWidget(), QKeySequence(name))
 
     def click(self, widget, point=None):
         where = () if point is None else (Qt.KeyboardModifier.NoModifier, point)

@@ -7,6 +7,7 @@ from mammoreader.gui.reading.commands import READER_COMMANDS
 from mammoreader.gui.reading.window import ReadingWindow
 from mammoreader.gui.viewer.window import ViewerWindow
 from mammoreader.study.protocol_checks import RESERVED_KEYS
+from mammoreader.study.protocol_file import make_protocol, protocol_settings
 from mammoreader.workstation.keys import DRAFT_COMMANDS, commands_for
 from tests.study.building import tiny_study
 
@@ -47,7 +48,10 @@ def test_no_answer_key_can_take_a_commands_only_key():
 
 
 def test_every_command_of_the_reading_window_has_a_button(qtbot, tmp_path):
-    study = tiny_study(tmp_path / "s", 1, reading={"ask_recognised": True})
+    note = {"id": "note", "kind": "text", "text": "Note"}
+    questions = [*protocol_settings(make_protocol({"template": "diagnostic"}))["questions"], note]
+    rules = {"ask_recognised": True}
+    study = tiny_study(tmp_path / "s", 1, template="diagnostic", questions=questions, reading=rules)
     window = ReadingWindow(study.path, "ana")
     qtbot.addWidget(window)
     toolbar = window.case_page.workstation.toolbar
