@@ -30,6 +30,8 @@ _MODULES = {
     "workflows.images": ["inspect_images", "render_image"],
     "collection.labelled": ["read_labelled"],
     "collection.reading": ["read_collection"],
+    "collection.pacs.server": ["Server"],
+    "workflows.pacs": ["pacs_find", "pacs_get", "pacs_send", "IncompleteRetrieval"],
     "workflows.power": ["plan_size"],
     "workflows.public_data": ["get_public_images"],
     "workflows.report": ["write_report"],

@@ -20,6 +20,7 @@ def viewer_commands(window: "ViewerWindow") -> list[tuple[Command, Control]]:
         "File": (
             ("open_files", "Open files…", "Ctrl+O", window.choose_files),
             ("open_folder", "Open folder…", "Ctrl+Shift+O", window.choose_folder),
+            ("open_pacs", "Open from a PACS…", "Ctrl+Shift+P", window.choose_from_pacs),
             ("open_overlay", "Open a mask or heat map…", "Ctrl+M", window.choose_overlay),
             ("save_view", "Save the view as PNG…", "Ctrl+S", window.choose_picture_name),
             ("close", "Close", "Ctrl+W", window.close),

@@ -180,6 +180,11 @@ class ViewerWindow(QMainWindow):
         if name := QFileDialog.getExistingDirectory(self, "Open a folder"):
             self.open([name])
 
+    def choose_from_pacs(self) -> None:
+        from mammoreader.gui.pacs.find_dialog import FindDialog  # pynetdicom is slow to import.
+
+        FindDialog(self).retrieved.connect(lambda retrieval: self.open(retrieval.exam_folders))
+
     def choose_overlay(self) -> None:
         shown = self.active
         if shown and (name := QFileDialog.getOpenFileName(self, "Open a mask or heat map")[0]):
