@@ -7,15 +7,16 @@ from mammoreader.cases.case_truth import Meanings
 from mammoreader.cases.exam_cases import ExamCase, place_in_case
 from mammoreader.cases.lesions import numbered_lesions
 from mammoreader.cases.model_aids import Examined, aids_for
-from mammoreader.cases.text_screening import screen_text
+from mammoreader.cases.text_screening import screen_stack, screen_text
 from mammoreader.collection.patients import CollectedImage
 from mammoreader.collection.screening import pixel_fault
 from mammoreader.errors import UserError
 from mammoreader.imaging.display import display_values
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram
+from mammoreader.imaging.sources import ImageSource
 from mammoreader.study.audit_record import ImageFacts
-from mammoreader.study.drafts import CaseContent, DraftImage
+from mammoreader.study.drafts import CaseContent, DraftImage, Stack
 from mammoreader.study.linkage import Origin
 from mammoreader.study.protocol import Protocol
 
@@ -42,9 +43,13 @@ def case_content(case: ExamCase, meanings: Meanings, protocol: Protocol) -> Case
 
 
 def _opened(image: CollectedImage) -> Mammogram:
+    """Of a stack, the middle frame."""
     source = image.source
     mammogram = replace(
-        load(source), laterality=source.laterality, view=source.view, kinds=source.kinds
+        load(replace(source, frame=source.frames // 2)),
+        laterality=source.laterality,
+        view=source.view,
+        kinds=source.kinds,
     )
     if not image.spacing_mm:
         return mammogram
@@ -54,12 +59,13 @@ def _opened(image: CollectedImage) -> Mammogram:
 
 def _draft(opened: Examined, case: Sequence[CollectedImage], remove_text: bool) -> DraftImage:
     image, mammogram, facts = opened.image, opened.mammogram, None
-    if image.source.frames > 1:
-        raise UserError(f"{image.where}: a study takes 2D images, and this has several frames.")
+    stack = _stack_of(image.source)
     if remove_text:
         if cause := pixel_fault(display_values(mammogram)):
             raise UserError(f"{image.where}: {cause}, and it may name the patient. Take it out.")
-        screened = screen_text(mammogram)
+        screened, stack = (
+            screen_stack(mammogram, stack) if stack else (screen_text(mammogram), None)
+        )
         mammogram = screened.mammogram
         facts = ImageFacts(blacked_out=screened.blacked_out, text_queries=screened.queries)
     prior, prior_days = _age(image, case)
@@ -70,7 +76,16 @@ def _draft(opened: Examined, case: Sequence[CollectedImage], remove_text: bool) 
         facts=facts,
         prior=prior,
         prior_days=prior_days,
+        stack=stack,
     )
+
+
+def _stack_of(source: ImageSource) -> Stack | None:
+    """Where the file gives no depths, all are 0 and no millimetres are shown."""
+    if source.frames == 1:
+        return None
+    positions = tuple(frame * (source.frame_mm or 0.0) for frame in range(source.frames))
+    return Stack(positions, lambda frame: load(replace(source, frame=frame)).pixels)
 
 
 def _age(image: CollectedImage, case: Sequence[CollectedImage]) -> tuple[int, int | None]:

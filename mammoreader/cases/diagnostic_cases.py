@@ -17,6 +17,7 @@ from mammoreader.cases.exam_cases import (
     names_modalities,
     unit_of,
     with_latest_priors,
+    with_stacks_placed,
 )
 from mammoreader.cases.model_aids import aid_weights, with_findings_settled
 from mammoreader.collection.account import Account
@@ -77,6 +78,7 @@ def read_exam_cases(protocol: Protocol, progress: Progress) -> ExamCases:
             f"{settings.source} gives {len(choice.cases):,} cases; a study has 1 to {MAX_CASES:,}."
         )
     cases = [with_latest_priors(case, settings.priors) for case in choice.cases]
+    cases = [with_stacks_placed(case, protocol) for case in cases]
     for case in cases:
         check_images(case, protocol)
     _require_one_current_exam(collection, cases, protocol)

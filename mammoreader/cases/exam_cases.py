@@ -8,6 +8,7 @@ from mammoreader.collection.identity import grouped
 from mammoreader.collection.patients import CollectedImage
 from mammoreader.collection.rows import severity
 from mammoreader.errors import UserError
+from mammoreader.imaging.image_kinds import ImageKind
 from mammoreader.study.build_record import CaseUnit
 from mammoreader.study.protocol import Protocol
 from mammoreader.tables.words import word_key
@@ -57,6 +58,36 @@ def group_cases(images: Sequence[CollectedImage], protocol: Protocol) -> list[Ex
             word = max(words, key=lambda each: (each in positive, severity(each)))
             cases.append(ExamCase(name, own, word, warm_up=any(each.warm_up for each in own)))
     return cases
+
+
+def with_stacks_placed(case: ExamCase, protocol: Protocol) -> ExamCase:
+    """Keep tomosynthesis from the modalities that are without it.
+
+    A generated 2D view goes with its stack, unless it is the exam's only 2D picture of that view.
+    """
+    showing = [each.name for each in protocol.modalities if each.tomosynthesis]
+    if len(showing) == len(protocol.modalities):
+        return case
+    if showing and not any(image.source.frames > 1 for image in case.current):
+        raise UserError(
+            f"{case.images[0].where}: case {case.name} has no tomosynthesis, which the modality "
+            f"{showing[0]} shows. To pass over such cases, add the rule 'tomosynthesis = yes' to "
+            "cases.include."
+        )
+    exposed = {_view_of(image) for image in case.images if not image.source.kinds}
+    images = []
+    for image in case.images:
+        kinds = image.source.kinds
+        generated = ImageKind.GENERATED_2D in kinds and _view_of(image) in exposed
+        if generated or ImageKind.TOMOSYNTHESIS in kinds:
+            images += [replace(image, modality=n) for n in showing if image.modality in ("", n)]
+        else:
+            images.append(image)
+    return replace(case, images=images)
+
+
+def _view_of(image: CollectedImage) -> tuple[str | None, ...]:
+    return image.source.exam_key, image.source.laterality, image.source.view
 
 
 def with_latest_priors(case: ExamCase, most: int | None) -> ExamCase:

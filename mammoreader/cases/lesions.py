@@ -44,7 +44,9 @@ def _located(each: Examined, meanings: Meanings) -> Iterator[tuple[TruthLesion, 
         shapes = lesion_shapes(told, (rows, columns))
         if not shapes:
             raise UserError(f"{told.where}: the lesion's mask is empty.")
-        if not told.frame < frames:
+        if told.frame is None and frames > 1:
+            raise UserError(f"{told.where}: a lesion in a stack needs its frame, counted from 1.")
+        if not (told.frame or 0) < frames:
             raise UserError(f"{told.where}: the lesion's frame is past the image's {frames}.")
         for shape in shapes:
             x, y = shape.centre

@@ -38,7 +38,7 @@ COLUMNS: Mapping[str, Sequence[str]] = {
     "x": [],
     "y": [],
     "radius": [],
-    "frame": [],
+    "frame": ["slice"],
     "findings": ["findings mask", "model mask"],
     "score": ["model score"],
     "warm up": ["is warm up"],
@@ -219,7 +219,7 @@ class _ColumnReader:
                 self._told.notes.append(fault)
             shape = circles[index]
             lesion = TruthLesion(
-                shape, None if shape else mask, frames[index] or 0, name, truths[index], place
+                shape, None if shape else mask, frames[index], name, truths[index], place
             )
             lesions.append((lesion,) if shape or mask else ())
         return lesions
@@ -236,13 +236,13 @@ class _ColumnReader:
                 raise self._table.error(index, "a lesion's circle needs x, y and a radius above 0")
         return circles
 
-    def _frames(self) -> list[int]:
+    def _frames(self) -> list[int | None]:
         """Tables count frames from 1, as workstations do."""
-        frames = [1 if each is None else each for each in self._numbers("frame")]
+        frames = self._numbers("frame")
         for index, frame in enumerate(frames):
-            if frame < 1 or frame % 1:
+            if frame is not None and (frame < 1 or frame % 1):
                 raise self._table.error(index, "frame must be a whole number, counted from 1")
-        return [int(frame) - 1 for frame in frames]
+        return [None if frame is None else int(frame) - 1 for frame in frames]
 
     def _covariates(self, names: Sequence[str]) -> list[dict[str, str]]:
         cells = {name: self._known(known_column(name) or name) for name in names}

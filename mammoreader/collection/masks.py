@@ -24,7 +24,7 @@ def read_mask(path: Path, image_shape: tuple[int, int]) -> BooleanImage:
 def lesion_shapes(lesion: TruthLesion, image_shape: tuple[int, int]) -> list[Shape]:
     """Its shape, or each piece of each label in its mask."""
     if lesion.mask is None:
-        return [replace(lesion.shape, frame=lesion.frame)] if lesion.shape else []
+        return [replace(lesion.shape, frame=lesion.frame or 0)] if lesion.shape else []
     labels = _labels(lesion.mask, image_shape)
     shapes = []
     for label in np.flatnonzero(np.bincount(labels[labels > 0])):
@@ -33,7 +33,7 @@ def lesion_shapes(lesion: TruthLesion, image_shape: tuple[int, int]) -> list[Sha
         for number, (left, top, width, height, area) in enumerate(boxes.tolist()):
             if number and area >= least:
                 piece = pieces[top : top + height, left : left + width] == number
-                shapes.append(Shape.mask(piece, left, top, frame=lesion.frame))
+                shapes.append(Shape.mask(piece, left, top, frame=lesion.frame or 0))
     return shapes
 
 

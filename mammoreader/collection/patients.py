@@ -17,7 +17,7 @@ class TruthLesion:
 
     shape: Shape | None = None
     mask: Path | None = None
-    frame: int = 0
+    frame: int | None = None
     name: str = ""
     """Ties one lesion's views together."""
     truth: str = ""

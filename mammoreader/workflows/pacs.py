@@ -128,7 +128,9 @@ def _retrieve(
             report = partial(progress, "Retrieving exams", done, len(asked))
             report()
             try:
-                exams = [retrieve_exam(receiver, e, out, priors, report) for e in find(receiver.link)]
+                exams = [
+                    retrieve_exam(receiver, e, out, priors, report) for e in find(receiver.link)
+                ]
                 arrived.setdefault(name, []).extend(exams)
             except PartialExam as error:
                 failed.append((name, str(error)))

@@ -46,7 +46,12 @@ def orthanc(folder, ours=None, **settings):
         "DicomCheckCalledAet": True,
         "DicomModalities": {"us": us},
         "DefaultEncoding": "Utf8",
+        # Orthanc cannot be bound to one address, so it is told to answer only us, from loopback.
+        "DicomCheckModalityHost": True,
+        "DicomAlwaysAllowEcho": False,
+        "DicomAlwaysAllowStore": False,
         "SyncStorageArea": False,
+        "MaximumStorageCacheSize": 0,
         **settings,
     }
     (folder / "orthanc.json").write_text(json.dumps(configuration))

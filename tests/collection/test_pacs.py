@@ -63,7 +63,9 @@ def pacs(tmp_path_factory):
         if accession == "B23":
             write_stack(folder / "in" / "stack.dcm", stack_pixels(3), **header)
             form = {"Modality": "OT", "SOPClassUID": uid.SecondaryCaptureImageStorage}
-            write_dicom(folder / "in" / "form.dcm", film(), SeriesInstanceUID="1.2", **form, **header)
+            write_dicom(
+                folder / "in" / "form.dcm", film(), SeriesInstanceUID="1.2", **form, **header
+            )
     scan = header_of("U22", "007", "Müller^Anna", "20220101")
     write_dicom(folder / "in" / "scan.dcm", film(), Modality="US", **scan)
     with orthanc(folder) as (server, our_port):
@@ -188,7 +190,10 @@ def test_refusals_name_their_cause(pacs, run_cli, tmp_path):
 
 
 def test_tls(tmp_path):
-    (theirs, their_key), (ours, our_key) = certificate(tmp_path, "pacs"), certificate(tmp_path, "us")
+    (theirs, their_key), (ours, our_key) = (
+        certificate(tmp_path, "pacs"),
+        certificate(tmp_path, "us"),
+    )
     settings = {
         "DicomTlsEnabled": True,
         "DicomTlsCertificate": theirs,

@@ -116,7 +116,7 @@ def test_lesions_findings_and_covariates(tmp_path):
     (image,) = collection.images
     assert (image.truth, image.score, image.covariates) == ("malignant", 0.9, {"age": "61"})
     assert [(each.truth, each.frame) for each in image.lesions] == [
-        ("benign", 0),
+        ("benign", None),
         ("malignant", 11),
     ]
     assert {"findings", "score"} <= set(collection.account.columns)

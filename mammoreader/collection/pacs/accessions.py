@@ -17,7 +17,7 @@ from mammoreader.tables.writing import write_csv
 
 LABELS = "labels.csv"
 _ACCESSION = {"accession": ["accession number", "accession no", "accession nr", "acc no", "acc"]}
-_OTHERS = {name: COLUMNS[name] for name in ("patient", "date", "truth", "exam", "file")}
+_OTHERS = {name: COLUMNS[name] for name in ("patient", "date", "truth", "file")}
 _OURS = ("patient", "accession", "date")
 
 
@@ -48,7 +48,7 @@ class AccessionTable:
             return None
         rows = [row for row in _earlier_labels(out) if row["accession"] not in self.patients]
         for row in self.table.records():
-            row = {name: cell for name, cell in row.items() if name not in ("exam", "file")}
+            row = {name: cell for name, cell in row.items() if name != "file"}
             if exam := retrieved.get(row["accession"]):
                 rows.append(row | {"patient": exam.patient, "date": exam.date})
             else:

@@ -105,7 +105,9 @@ def series_of(link: Link, exam: RemoteExam) -> list[RemoteSeries]:
     for answer in answers:
         if facts.text(answer, "Modality") in wanted:
             uid = facts.text(answer, "SeriesInstanceUID")
-            listed = _answers(link, "IMAGE", {**study, "SeriesInstanceUID": uid, "SOPInstanceUID": ""})
+            listed = _answers(
+                link, "IMAGE", {**study, "SeriesInstanceUID": uid, "SOPInstanceUID": ""}
+            )
             instances = frozenset(facts.text(each, "SOPInstanceUID") for each in listed) - {""}
             count = _count(answer, "NumberOfSeriesRelatedInstances")
             found.append(RemoteSeries(uid, instances, count or 0))
@@ -173,7 +175,9 @@ def _date_range(text: str) -> str:
     start, dots, end = (part.strip() for part in text.partition(".."))
     first, last = whole_date(start), whole_date(end if dots else start)
     if (start and not first) or (end and not last) or not (first or last):
-        raise UserError(f"{text!r} is no date. Write 2024-01-31, 2024-01 or 2024-01-01..2024-03-31.")
+        raise UserError(
+            f"{text!r} is no date. Write 2024-01-31, 2024-01 or 2024-01-01..2024-03-31."
+        )
     if last and len(last) < len("2024-01-31"):
         year, month = map(int, f"{last}-12".split("-")[:2])
         last = f"{year}-{month:02}-{monthrange(year, month)[1]}"

@@ -84,7 +84,9 @@ class Receiver:
                 with self.link.request("C-MOVE") as association:
                     responses = association.send_c_move(query, server.our_title, MOVE)
             else:
-                with self.link.request("C-GET. Try C-MOVE, with a port to receive on") as association:
+                with self.link.request(
+                    "C-GET. Try C-MOVE, with a port to receive on"
+                ) as association:
                     responses = association.send_c_get(query, GET)
             final = None
             for status, _ in responses:

@@ -1,5 +1,6 @@
 """Widgets that each edit one value of a protocol, behind one small interface."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,21 +90,58 @@ def paragraphs(height: int) -> Editor:
     return Editor(box, box.toPlainText, box.setPlainText, box.textChanged)
 
 
-def words(hint: str = "") -> Editor:
-    """A list, typed with commas between its items."""
+def words(hint: str = "", separator: str = ",") -> Editor:
+    """A list, typed with semicolons or the separator between its items."""
     line = QLineEdit(placeholderText=hint)
     shown: list[str] = []
 
     def value() -> list[str]:
-        if line.text() == ", ".join(shown):  # a loaded item may itself hold a comma
+        if line.text() == f"{separator} ".join(shown):  # a loaded item may itself hold a comma
             return list(shown)
-        return [word.strip() for word in line.text().replace(";", ",").split(",") if word.strip()]
+        typed = line.text().replace(";", separator).split(separator)
+        return [word.strip() for word in typed if word.strip()]
 
     def show(items: list[str]) -> None:
         shown[:] = items
-        line.setText(", ".join(items))
+        line.setText(f"{separator} ".join(items))
 
     return Editor(line, value, show, line.textChanged)
+
+
+def amounts(hint: str) -> Editor:
+    """A number for each name, typed as "normal 80" or "80 normal". The protocol refuses others."""
+    items = words(hint)
+
+    def value() -> dict[str, float | str]:
+        typed: dict[str, float | str] = {}
+        for item in items.value():
+            last = re.fullmatch(r"(?P<name>.+?)[\s=:]+(?P<amount>\d{1,9}(\.\d+)?)", item)
+            if found := last or re.fullmatch(r"(?P<amount>\d{1,9})\s+(?P<name>.+)", item):
+                amount = found["amount"]
+                typed[found["name"]] = int(amount) if amount.isdecimal() else float(amount)
+            else:
+                typed[item] = "no number"
+        return typed
+
+    def show(given: Mapping[str, float]) -> None:
+        items.show([f"{name} {amount:g}" for name, amount in given.items()])
+
+    return Editor(items.widget, value, show, items.edited)
+
+
+def files(hint: str, kinds: str) -> Editor:
+    row, items = QWidget(), words(hint, separator=";")
+
+    def choose() -> None:
+        chosen = QFileDialog.getOpenFileNames(row, hint, "", kinds)[0]
+        items.show(list(dict.fromkeys([*items.value(), *chosen])))
+
+    layout = QHBoxLayout(row)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.addWidget(items.widget, 1)
+    layout.addWidget(button("Choose…", choose))
+    row.setFocusProxy(items.widget)
+    return Editor(row, items.value, items.show, items.edited)
 
 
 def number(low: float, high: float, decimals: int = 0, unit: str = "", lowest: str = "") -> Editor:

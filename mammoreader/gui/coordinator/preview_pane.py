@@ -85,6 +85,11 @@ class PreviewPane(QWidget):
             self._place(0, self.case_page)
         self._show_case()
 
+    def look_again(self) -> None:
+        """The source has changed on disk."""
+        if self._protocol:
+            self._look(self._protocol)
+
     def stop(self) -> None:
         if self._job:
             self._job.cancel()

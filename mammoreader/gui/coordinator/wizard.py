@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, QStandardPaths, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
@@ -34,6 +35,9 @@ from mammoreader.study.protocol_file import (
     save_protocol,
 )
 from mammoreader.workflows.study.creation import CreatedStudy, create_study
+
+if TYPE_CHECKING:
+    from mammoreader.workflows.pacs import Retrieval
 
 TEMPLATE_NAMES = {
     "real-or-synthetic": "Real or synthetic: the 80-image study",
@@ -133,6 +137,18 @@ class NewStudyWizard(QWidget):
         except (UserError, OSError) as error:
             show_error(self, error)
 
+    def choose_from_pacs(self) -> None:
+        from mammoreader.gui.pacs.find_dialog import FindDialog  # pynetdicom is slow to import.
+
+        key = "cases.real" if wizard_pages.has_arms(self.settings) else "cases.source"
+
+        def take(retrieval: "Retrieval") -> None:
+            self.study.rows[key].editor.show(str(retrieval.folder))
+            self.preview.look_again()
+
+        # A folder of its own, or the study would take in all that was ever retrieved.
+        FindDialog(self, self.settings["title"]).retrieved.connect(take)
+
     def closeEvent(self, event: QCloseEvent) -> None:
         self._pause.stop()
         self.preview.stop()
@@ -162,6 +178,7 @@ class NewStudyWizard(QWidget):
         foot = QHBoxLayout()
         foot.addWidget(button("Open protocol…", self.open_protocol, "quiet"))
         foot.addWidget(button("Save protocol…", self.save_protocol, "quiet"))
+        foot.addWidget(button("From a PACS…", self.choose_from_pacs, "quiet"))
         foot.addWidget(self.problem, 1)
         foot.addWidget(self.build_button)
         self.problem.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)

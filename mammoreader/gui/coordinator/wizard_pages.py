@@ -10,6 +10,7 @@ from mammoreader.gui.coordinator.settings_form import Settings, SettingsForm
 from mammoreader.study.designs import DESIGNS, Design
 from mammoreader.study.protocol import MAX_CASES, MAX_IMAGES_A_CASE, MAX_READERS
 
+_EARLIER = "Studies and tables (*.mrstudy *.csv *.xlsx)"
 _UNITS = {"patient": "A patient", "breast": "A breast", "image": "An image"}
 _MATCHES = {"view": "View", "view class": "View and class", "class": "Class", "": "Nothing"}
 _GOING_BACK = {"no": "Never", "last": "To the last case", "any": "To any case"}
@@ -93,7 +94,13 @@ def cases_form() -> SettingsForm:
     form.add("cases.covariates", "Subgroup columns", editors.words(), is_diagnostic)
     blank = switch("Blank burned-in text outside the breast")
     form.add("cases.remove_text", "", blank, is_diagnostic)
+    told = editors.words("Columns, such as age, indication")
+    form.add("cases.clinical", "Tell readers", told, is_diagnostic)
+    form.add("cases.priors", "Most priors", editors.optional_whole("All"), is_diagnostic)
+    special = switch("Show an exam's spot, magnified and other added views")
+    form.add("cases.special_views", "", special, is_diagnostic)
     form.add("seed", "Seed", editors.optional_whole("Random and secret"))
+    _add_choosing(form)
 
     form.add_heading("Harmonising, for both arms", has_arms)
     for key, words in (
@@ -109,6 +116,21 @@ def cases_form() -> SettingsForm:
     )
     form.add("harmonise.bit_depth", "Depth", number(8, 16, unit="bits"), has_arms)
     return form
+
+
+def _add_choosing(form: SettingsForm) -> None:
+    form.add_heading("Choosing from a larger pool")
+    rows = [
+        ("sample", "Draw", editors.amounts("Every case, or such as malignant 40, normal 80")),
+        ("stratify", "Stratify by", editors.words("Such as density")),
+        ("match_by", "Match by", editors.words("Such as age, density")),
+        ("bands", "In bands of", editors.amounts("age 5")),
+        ("include", "Only if", editors.words("Such as age >= 40; views = 4", separator=";")),
+    ]
+    for key, title, editor in rows:
+        form.add(f"cases.{key}", title, editor, is_diagnostic)
+    earlier = editors.files("An earlier study, or a table of patients", _EARLIER)
+    form.add("cases.without", "No patient of", earlier)
 
 
 def reading_form() -> SettingsForm:

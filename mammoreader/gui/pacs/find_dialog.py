@@ -1,5 +1,6 @@
 """Finding exams on a PACS, and retrieving them into a folder."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -38,7 +39,7 @@ class FindDialog(PacsDialog):
     retrieved = Signal(object)
     """With the `Retrieval`, once all of it is whole."""
 
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget, purpose: str = "Viewed") -> None:
         super().__init__(parent, "Exams from a PACS")
         self.search = {name: QLineEdit(placeholderText=hint) for name, hint in _SEARCH.items()}
         self.find_button = button("Find", self.find_exams)
@@ -53,7 +54,8 @@ class FindDialog(PacsDialog):
         self.priors.addItems(list(_PRIORS))
         self.priors.setCurrentIndex(1)
         # Not the documents folder, which is often copied to a cloud.
-        self.folder = QLineEdit(str(user_data_folder(writable=False) / "From PACS"))
+        name = " ".join(re.findall(r"\w+", purpose))[:60]
+        self.folder = QLineEdit(str(user_data_folder(writable=False) / "From PACS" / name))
         self._exams: Sequence[RemoteExam] = ()
         self._lay_out()
         self.add_action("A table of accession numbers…", self._choose_table)

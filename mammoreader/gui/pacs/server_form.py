@@ -53,7 +53,9 @@ class ServerForm(QWidget):
 
     def server(self) -> Server:
         encrypted = self.tls.isChecked()
-        authority, certificate, key = (line.text().strip() * encrypted for line in self.files.values())
+        authority, certificate, key = (
+            line.text().strip() * encrypted for line in self.files.values()
+        )
         return Server(
             self.address.text().strip(),
             our_title=self.our_title.text().strip(),
@@ -88,7 +90,9 @@ class ServerForm(QWidget):
         form.addRow("Time-out", self.timeout)
         form.addRow("", self.tls)
         for name, line in self.files.items():
-            row = file_row(line, lambda: QFileDialog.getOpenFileName(dialog, "Choose a PEM file")[0])
+            row = file_row(
+                line, lambda: QFileDialog.getOpenFileName(dialog, "Choose a PEM file")[0]
+            )
             row.setEnabled(False)
             self.tls.toggled.connect(row.setEnabled)
             form.addRow(_CERTIFICATES[name][0], row)
