@@ -40,7 +40,8 @@ def read_meanings(
 
 def _words(cases: Sequence[ExamCase]) -> Iterator[tuple[str, str]]:
     for image in (image for case in cases for image in case.current):
-        yield from ((each.truth, each.where) for each in (image, *image.lesions) if each.truth)
+        told = [(image.truth, image.where), *((each.truth, each.where) for each in image.lesions)]
+        yield from ((word, where) for word, where in told if word)
 
 
 def with_truth(case: ExamCase, meanings: Meanings, protocol: Protocol) -> ExamCase:

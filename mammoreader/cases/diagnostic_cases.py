@@ -22,6 +22,7 @@ from mammoreader.cases.exam_cases import (
 from mammoreader.cases.model_aids import aid_weights, with_findings_settled
 from mammoreader.collection.account import Account
 from mammoreader.collection.assembly import Collection
+from mammoreader.collection.label_tables import COLUMNS
 from mammoreader.collection.reading import read_collection
 from mammoreader.errors import UserError
 from mammoreader.imaging.image_kinds import WHOLE_BREAST
@@ -118,7 +119,7 @@ def _columns_wanted(protocol: Protocol) -> list[str]:
 
 def _with_idle_columns(collection: Collection, meanings: Meanings, protocol: Protocol) -> Account:
     in_use = {
-        "findings": protocol.shows_own_findings,
+        **{name: protocol.shows_own_findings for name in COLUMNS if name.startswith("finding")},
         "score": protocol.shows_own_findings,
         "modality": names_modalities(collection.images, protocol),
         "truth": bool(meanings),

@@ -37,7 +37,8 @@ class EarlierPatients:
 
 def read_earlier_patients(places: Sequence[str]) -> EarlierPatients:
     """Each place is a study with its linkage file beside it, or any table of patients."""
-    ids, traces = set(), set()
+    ids: set[str] = set()
+    traces: set[str] = set()
     for place in map(Path, places):
         file = place if is_table(place) else linkage_path(place)
         if not file.is_file():

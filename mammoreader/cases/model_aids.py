@@ -6,9 +6,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from mammoreader.collection.assembly import Collection
-from mammoreader.collection.patients import CollectedImage
+from mammoreader.collection.patients import CollectedImage, ModelFinding
 from mammoreader.errors import UserError
-from mammoreader.imaging.annotations import Annotation
+from mammoreader.imaging.annotations import Annotation, Drawable
 from mammoreader.imaging.display import display_bytes
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.overlay_files import read_overlay
@@ -78,21 +78,44 @@ def aid_weights(protocol: Protocol) -> dict[str, str]:
 
 
 def _from_table(modality: Modality, shown: Sequence[Examined]) -> Aided:
-    aids = []
-    for slot, image, mammogram in shown:
-        if not image.findings:
-            continue
-        try:
-            finding = read_overlay(image.findings, mammogram.shape)
-        except UserError as error:
-            raise UserError(f"{image.where}: {error}") from None
-        if not (isinstance(finding, Annotation) and finding.shape.is_empty):
-            aids.append(Aid(modality.name, slot=slot, finding=finding))
-    score = max((each.image.score for each in shown if each.image.score is not None), default=None)
+    aids = [
+        Aid(modality.name, slot=each.slot, finding=drawn)
+        for each in shown
+        for finding in each.image.findings
+        if (drawn := _drawable(finding, each))
+    ]
+    scores = [each.image.score for each in shown if each.image.score is not None]
+    if not scores:
+        found = (finding for each in shown for finding in each.image.findings)
+        scores = [finding.score for finding in found if finding.score is not None]
+    score = max(scores, default=None)
     note = "" if aids else _NOTHING
     if score is not None:
         note = f"Model score: {score:g}"
     return Aided([*aids, Aid(modality.name, note)], score)
+
+
+def _drawable(finding: ModelFinding, on: Examined) -> Drawable | None:
+    """None for an empty mask."""
+    where, region, (rows, columns) = on.image.where, finding.region, on.mammogram.shape
+    if isinstance(region, Shape):
+        x, y = region.centre
+        if not (0 <= x < columns and 0 <= y < rows):
+            raise UserError(f"{where}: a finding's circle is outside the image.")
+        drawn: Drawable = Annotation(region)
+    else:
+        try:
+            drawn = read_overlay(region, (rows, columns))
+        except UserError as error:
+            raise UserError(f"{where}: {error}") from None
+    if not isinstance(drawn, Annotation):
+        return drawn
+    if finding.frame is None and on.image.source.frames > 1:
+        raise UserError(f"{where}: a finding in a stack needs its finding frame, counted from 1.")
+    if (finding.frame or 0) >= on.image.source.frames:
+        raise UserError(f"{where}: a finding's frame is past the image's last.")
+    shape = replace(drawn.shape, frame=finding.frame or 0)
+    return None if shape.is_empty else Annotation(shape, score=finding.score)
 
 
 def _from_classifier(modality: Modality, shown: Sequence[Examined]) -> Aided:

@@ -76,7 +76,7 @@ def _in_turn(cases: Sequence[ExamCase], protocol: Protocol) -> list[ExamCase]:
     """A random order whose every beginning holds each stratum in proportion to its size."""
     seed, names = protocol.seed, protocol.cases.stratify
     shuffled = sorted(cases, key=lambda case: draw(seed, "sample", case.key, case.name))
-    places = {}
+    places: dict[str, float] = {}
     for stratum, own in grouped(shuffled, lambda case: _stratum(case, names, protocol)).items():
         # Each stratum starts at a random offset, or a small one would never be reached.
         offset = int.from_bytes(draw(seed, "stratum", stratum, own[0].key)[:6]) / 2**48

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from mammoreader.collection.account import LeftOut, Reason
 from mammoreader.collection.files import FileFinder
-from mammoreader.collection.patients import TruthLesion
+from mammoreader.collection.patients import ModelFinding, TruthLesion
 from mammoreader.collection.rows import SPLITS, Row, Told
 from mammoreader.errors import UserError
 from mammoreader.imaging.names import known_patient, read_name
@@ -40,6 +40,7 @@ COLUMNS: Mapping[str, Sequence[str]] = {
     "radius": [],
     "frame": ["slice"],
     "findings": ["findings mask", "model mask"],
+    **{f"finding {part}": [] for part in ("x", "y", "radius", "frame", "score")},
     "score": ["model score"],
     "warm up": ["is warm up"],
     "made from": ["source", "source image", "source file", "real image"],
@@ -139,7 +140,7 @@ class _ColumnReader:
             "case": known("case"),
             "modality": table.texts("modality"),
             "spacing_mm": self._optional("spacing", self._spacings),
-            "findings": self._optional("findings", self._findings),
+            "findings": [each or () for each in self._optional("findings", self._findings)],
             "score": self._optional("score", lambda: self._numbers("score")),
             "warm_up": map(bool, self._one_of("warm up", _YES_OR_NO)),
             "made_from": known("made from"),
@@ -195,13 +196,19 @@ class _ColumnReader:
                 self._told.left_out.append(LeftOut(Path(cell), Reason.MISSING, cause, place))
         return files
 
-    def _findings(self) -> list[Path | None]:
-        cells = self._known("findings")
-        files = [self._finder.find(cell) if cell else None for cell in cells]
-        for index, (cell, file) in enumerate(zip(cells, files, strict=True)):
+    def _findings(self) -> list[tuple[ModelFinding, ...]]:
+        findings = []
+        columns = self._known("findings"), self._circles("finding"), self._numbers("finding score")
+        cells = zip(*columns, self._frames("finding frame"), strict=True)
+        for index, (cell, circle, score, frame) in enumerate(cells):
+            file = self._finder.find(cell) if cell else None
             if cell and file is None:
                 raise self._table.error(index, f"no single file is named {cell!r}")
-        return files
+            if score is not None and not (file or circle):
+                raise self._table.error(index, "a finding's score needs its circle or its mask")
+            regions = [each for each in (file, circle) if each]
+            findings.append(tuple(ModelFinding(each, score, frame) for each in regions))
+        return findings
 
     def _lesions(
         self, files: Sequence[Path | None], truths: Sequence[str]
@@ -224,24 +231,26 @@ class _ColumnReader:
             lesions.append((lesion,) if shape or mask else ())
         return lesions
 
-    def _circles(self) -> list[Shape | None]:
+    def _circles(self, of: str = "") -> list[Shape | None]:
         circles: list[Shape | None] = []
-        columns = zip(*map(self._numbers, ("x", "y", "radius")), strict=True)
+        names = (f"{of} {part}".strip() for part in ("x", "y", "radius"))
+        columns = zip(*map(self._numbers, names), strict=True)
         for index, (x, y, radius) in enumerate(columns):
             if x is not None and y is not None and radius is not None and radius > 0:
                 circles.append(Shape.circle(x, y, radius))
             elif (x, y, radius) == (None, None, None):
                 circles.append(None)
             else:
-                raise self._table.error(index, "a lesion's circle needs x, y and a radius above 0")
+                problem = f"a {of or 'lesion'}'s circle needs x, y and a radius above 0"
+                raise self._table.error(index, problem)
         return circles
 
-    def _frames(self) -> list[int | None]:
+    def _frames(self, name: str = "frame") -> list[int | None]:
         """Tables count frames from 1, as workstations do."""
-        frames = self._numbers("frame")
+        frames = self._numbers(name)
         for index, frame in enumerate(frames):
             if frame is not None and (frame < 1 or frame % 1):
-                raise self._table.error(index, "frame must be a whole number, counted from 1")
+                raise self._table.error(index, f"{name} must be a whole number, counted from 1")
         return [None if frame is None else int(frame) - 1 for frame in frames]
 
     def _covariates(self, names: Sequence[str]) -> list[dict[str, str]]:

@@ -24,6 +24,15 @@ class TruthLesion:
     where: str = ""
 
 
+@dataclass(frozen=True)
+class ModelFinding:
+    """A region that the user's own model marks: a circle, or a file with a mask or a heat map."""
+
+    region: Shape | Path
+    score: float | None = None
+    frame: int | None = None
+
+
 class Role(StrEnum):
     CURRENT = "current"
     PRIOR = "prior"
@@ -45,7 +54,7 @@ class Labels:
     case: str = ""
     modality: str = ""
     spacing_mm: float | None = None
-    findings: Path | None = None
+    findings: tuple[ModelFinding, ...] = ()
     score: float | None = None
     warm_up: bool = False
     made_from: str = ""

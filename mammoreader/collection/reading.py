@@ -151,7 +151,8 @@ def _add(listed: ListedSet, path: Path, row: str | None) -> None:
 
 def _not_named(told: Told) -> Iterator[LeftOut]:
     """The other images beside a table, by their names alone: a pool may be far larger than it."""
-    used = {file for row in told.rows for file in (row.path, row.findings)}
+    used: set[object] = {row.path for row in told.rows}
+    used.update(finding.region for row in told.rows for finding in row.findings)
     used.update(lesion.mask for row in told.rows for lesion in row.lesions)
     for path in walk(told.root):
         if path not in used and path.suffix.lower() in IMAGE_SUFFIXES:

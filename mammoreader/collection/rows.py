@@ -74,7 +74,7 @@ def merged(rows: Sequence[Row]) -> Row:
         lesions=tuple(lesion for row in rows for lesion in row.lesions),
         split=most_held_out({row.split for row in rows}),
         spacing_mm=next((row.spacing_mm for row in ordered if row.spacing_mm), None),
-        findings=next((row.findings for row in ordered if row.findings), None),
+        findings=tuple(dict.fromkeys(finding for row in rows for finding in row.findings)),
         score=max((row.score for row in rows if row.score is not None), default=None),
         warm_up=any(row.warm_up for row in rows),
         covariates={name: cell for row in ordered[::-1] for name, cell in row.covariates.items()},

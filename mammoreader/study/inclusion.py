@@ -50,8 +50,8 @@ class Rule:
         if self.sign not in _ORDERS:
             return any(_same(cell, value) for value in self.values) == (self.sign == "=")
         (limit,), holds = self.values, _ORDERS[self.sign]
-        if _is_date(cell) and whole_date(limit):
-            return bool(holds(cell[: len(limit)], whole_date(limit)))
+        if _is_date(cell) and (period := whole_date(limit)):
+            return bool(holds(cell[: len(period)], period))
         ours, theirs = comparable(cell), comparable(limit)
         letters = all(isinstance(each, str) and len(each) == 1 for each in (ours, theirs))
         if not (letters or (isinstance(ours, float) and isinstance(theirs, float))):

@@ -78,3 +78,19 @@ def test_what_is_wrong_with_a_stack_is_named(tmp_path, old, new, named):
     combined_exam(tmp_path, "b", 2)
     with pytest.raises(UserError, match=named):
         build(tmp_path, *(row.replace(old, new) for row in ROWS), remove_text=False)
+
+
+def test_each_of_a_models_regions_has_its_own_score_and_frame(tmp_path):
+    combined_exam(tmp_path, "a", 1)
+    combined_exam(tmp_path, "b", 2)
+    source = table(
+        tmp_path,
+        "file,truth,finding x,finding y,finding radius,finding frame,finding score",
+        *("a-stack.dcm,1,30,100,8,4,0.9", "a-stack.dcm,1,20,60,8,1,0.2", "b-2d.dcm,0,,,,,"),
+    )
+    protocol = {"template": "ai-aided", "cases": {"source": str(source), "remove_text": False}}
+    study = open_study_file(create_study(tmp_path / "s.mrstudy", protocol, readers="ana").path)
+    ((case, scores),) = study.rows("SELECT case_id, model_scores FROM truth WHERE truth")
+    (image,) = case_images(study, case, "aided")
+    assert [(each.shape.frame, each.score) for each in image.findings] == [(3, 0.9), (0, 0.2)]
+    assert scores == '{"aided": 0.9}'

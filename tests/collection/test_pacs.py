@@ -20,8 +20,7 @@ from mammoreader import (
     read_collection,
     survey_study,
 )
-from mammoreader.collection.pacs.queries import FIND
-from mammoreader.collection.pacs.receiving import GET
+from mammoreader.collection.pacs.queries import FIND, GET
 from mammoreader.errors import Cancelled
 from mammoreader.gui.coordinator.wizard import NewStudyWizard
 from mammoreader.gui.pacs.find_dialog import FindDialog

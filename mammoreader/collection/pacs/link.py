@@ -108,7 +108,7 @@ class Link:
             try:
                 self.association = entity.associate(
                     *(host, port, list(contexts), title, LARGEST_PDU, list(roles)),
-                    tls_args=tls and (tls, host),
+                    tls_args=(tls, host) if tls else None,
                     evt_handlers=[(evt.EVT_CONN_OPEN, self._connected), *self.activity, *handlers],
                 )
             except (OSError, UnicodeError):

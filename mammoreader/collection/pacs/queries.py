@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pydicom.dataset import Dataset
-from pynetdicom.sop_class import StudyRootQueryRetrieveInformationModelFind as FIND
+from pydicom.uid import UID
 
 from mammoreader.collection.pacs.link import PENDING, Link, refusal
 from mammoreader.errors import UserError
 from mammoreader.imaging import dicom_facts as facts
 from mammoreader.tables.dates import whole_date
 
+FIND, MOVE, GET = (UID(f"1.2.840.10008.5.1.4.1.2.2.{number}") for number in (1, 2, 3))
+"""The study root's three services (PS3.4 C.6.2.3)."""
 MOST_FOUND = 20_000
 _EXAM_KEYS = (
     *("StudyInstanceUID", "PatientID", "PatientName", "PatientBirthDate", "StudyDate"),

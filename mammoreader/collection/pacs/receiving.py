@@ -10,11 +10,9 @@ from pathlib import Path
 
 from pydicom import dcmread, uid
 from pynetdicom import AE, build_context, build_role, evt
-from pynetdicom.sop_class import StudyRootQueryRetrieveInformationModelGet as GET
-from pynetdicom.sop_class import StudyRootQueryRetrieveInformationModelMove as MOVE
 
 from mammoreader.collection.pacs.link import LARGEST_PDU, PENDING, Link, connect, refusal
-from mammoreader.collection.pacs.queries import FIND, RemoteSeries, identifier
+from mammoreader.collection.pacs.queries import FIND, GET, MOVE, RemoteSeries, identifier
 from mammoreader.collection.pacs.server import Server
 from mammoreader.errors import UserError
 from mammoreader.outputs import new_file

@@ -34,7 +34,7 @@ class PacsDialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.server_form = ServerForm()
-        self.outcome = QPlainTextEdit(readOnly=True, frameShape=QPlainTextEdit.Shape.NoFrame)
+        self.outcome = QPlainTextEdit(readOnly=True)
         self.outcome.setFixedHeight(_OUTCOME_LINES * self.fontMetrics().lineSpacing() + 16)
         self.outcome.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.form = QFormLayout()
@@ -43,7 +43,8 @@ class PacsDialog(QDialog):
         self.column = QVBoxLayout(self.body)
         self.column.setContentsMargins(0, 0, 0, 0)
         self.column.addLayout(self.form)
-        self._bar = QProgressBar(textVisible=False, maximumHeight=6)
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.setFixedHeight(6)
         self._close = button("Close", self.reject)
         self._close.setAutoDefault(False)
         self._actions: list[QPushButton] = []

@@ -44,7 +44,9 @@ class FindDialog(PacsDialog):
         self.search = {name: QLineEdit(placeholderText=hint) for name, hint in _SEARCH.items()}
         self.find_button = button("Find", self.find_exams)
         self.find_button.setDefault(True)
-        self.results = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.results = QTreeWidget()
+        self.results.setRootIsDecorated(False)
+        self.results.setUniformRowHeights(True)
         self.results.setHeaderLabels(_COLUMNS)
         self.results.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.results.setSortingEnabled(True)

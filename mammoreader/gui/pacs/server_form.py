@@ -35,7 +35,8 @@ class ServerForm(QWidget):
         super().__init__()
         self.address = QLineEdit(placeholderText="AET@HOST:PORT, from the PACS administrator")
         self.our_title = QLineEdit(OUR_TITLE, maxLength=16)
-        self.move_port = QSpinBox(maximum=65_535, specialValueText="None: retrieve with C-GET")
+        self.move_port = QSpinBox(maximum=65_535)
+        self.move_port.setSpecialValueText("None: retrieve with C-GET")
         self.timeout = QSpinBox(minimum=1, maximum=3_600, suffix=" s", value=int(TIMEOUT_S))
         self.tls = QCheckBox("Encrypt with TLS")
         self.files = {
