@@ -42,7 +42,7 @@ _MODULES = {
     "workflows.study.management": [
         *("study_status", "verify_study", "open_sitting", "write_packet", "write_answers"),
         *("merge_answers", "add_reader", "withdraw_reader", "withdraw_case", "black_out_regions"),
-        *("restore_answers", "correct_truth"),
+        *("restore_answers", "decline_answers", "correct_truth"),
     ],
     "workflows.study.rounds": ["disputed_cases", "add_round", "write_truth_table"],
     "study.verdicts": ["case_verdicts"],

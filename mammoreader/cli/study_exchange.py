@@ -35,7 +35,9 @@ def register(group: Commands) -> None:
     restore = add_study_command(
         group, "restore", "bring back answers from this computer's second copies", _restore
     )
-    restore.add_argument(
+    offer = restore.add_mutually_exclusive_group()
+    offer.add_argument("--decline", type=Path, metavar="COPY", help="stop offering this one")
+    offer.add_argument(
         "--from",
         dest="offer",
         type=Path,
@@ -97,9 +99,16 @@ def _merge(arguments: argparse.Namespace) -> int:
 
 
 def _restore(arguments: argparse.Namespace) -> None:
-    from mammoreader.workflows.study.management import restore_answers, study_status
+    from mammoreader.workflows.study.management import (
+        decline_answers,
+        restore_answers,
+        study_status,
+    )
 
-    print(f"Restored {restore_answers(arguments.study, arguments.offer)} answers.")
+    if arguments.decline:
+        decline_answers(arguments.study, arguments.decline)
+    else:
+        print(f"Restored {restore_answers(arguments.study, arguments.offer)} answers.")
     print_second_copies(arguments.study, study_status(arguments.study))
 
 

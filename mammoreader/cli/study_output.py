@@ -64,7 +64,7 @@ def print_second_copies(path: Path, status: "StudyStatus") -> None:
             f"second copy. Before you move or send the file, write that back:\n  {restore}"
         )
     for offer in status.offers:
-        print(f"{offer.summary} If that was no trial, bring it in:")
+        print(f"{offer.summary} Bring it in; or if it was a trial, put --decline for --from:")
         print(f'  {restore} --from "{offer.path}"')
 
 
@@ -87,3 +87,5 @@ def print_status(status: "StudyStatus") -> None:
         for reader in status.readers
     ]
     print_table(("reader", "done", "state", "minutes", "display check", "last answer (UTC)"), rows)
+    if status.awaits_round:
+        print(f"The planned {status.planned_round} is next: see `mammoreader study round`.")

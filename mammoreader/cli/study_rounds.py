@@ -63,6 +63,7 @@ def _truth(arguments: argparse.Namespace) -> None:
 
     options = {name: getattr(arguments, name) for name in ("modality", "unblind", "force")}
     table = write_truth_table(arguments.study, arguments.out, **options)
-    print(f"Wrote {counted(table.cases, 'case')} to {table.path}. It names patients and files.")
-    if table.unsettled:
-        warn(f"Still in dispute, and written as pending: {', '.join(map(str, table.unsettled))}.")
+    written, *cautions = table.lines
+    print(written)
+    for caution in cautions:
+        warn(caution)

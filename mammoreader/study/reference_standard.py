@@ -13,6 +13,7 @@ import numpy as np
 from mammoreader.errors import UserError
 from mammoreader.imaging.shapes import Shape
 from mammoreader.outputs import new_file, refuse_existing
+from mammoreader.phrases import counted
 from mammoreader.study.linkage import Origin, linkage_path, linked_images
 from mammoreader.study.pictures import case_images, case_numbered
 from mammoreader.study.protocol import Protocol
@@ -34,6 +35,14 @@ class TruthTable:
     cases: int
     unsettled: tuple[int, ...]
     """Cases still in dispute. Their truth is "pending", which no new study takes."""
+
+    @property
+    def lines(self) -> list[str]:
+        written = (
+            f"Wrote {counted(self.cases, 'case')} to {self.path}. It names patients."
+        )
+        pending = ", ".join(map(str, self.unsettled))
+        return [written, *([f"Still in dispute, so pending: {pending}."] if pending else [])]
 
 
 class _Image(NamedTuple):

@@ -65,6 +65,8 @@ def add_round(
         stages[f"Round {each.number}, reader"] = first_reads(each.reads, modality)
     if not numbers and (results.rounds or protocol.disputes == "stand"):
         raise UserError("There is no case for this round: none is in dispute.")
+    if numbers and not names:
+        raise UserError("Name who is to read this round.")
     if unread := numbers - stages["Reader"].keys():
         raise UserError(f"Case {min(unread)} has no earlier answer to show, or has been withdrawn.")
     this_round = 1 + max((each.number for each in results.rounds), default=0)
@@ -81,6 +83,7 @@ def add_round(
         for number, presentation in zip(order, own, strict=True):
             for title, reads in stages.items():
                 earlier += _under_pseudonyms(presentation, title, reads.get(number, ()), results)
+    names = names if numbers else ()
     act = RoundAdded(this_round, purpose, names, len(numbers), (*schedule,), (*earlier,))
     log(study, act)
     return act
@@ -104,8 +107,6 @@ def earlier_answers(study: StudyFile, presentation: Presentation) -> list[ShownA
 def _round_readers(study: StudyFile, given: Sequence[str]) -> tuple[str, ...]:
     known = {name.casefold(): name for name in study.readers()}
     names = [known.get(name.strip().casefold()) or new_reader_name(study, name) for name in given]
-    if not names:
-        raise UserError("Name who is to read this round.")
     for name in names:
         require_active(study, name)
     return tuple({name.casefold(): name for name in names}.values())

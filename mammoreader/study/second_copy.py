@@ -104,6 +104,8 @@ def offers(study: StudyFile) -> list[Offer]:
     for path in sorted(_folder().glob(f"{study.id}-{study.kind}*.mranswers")):
         with suppress(UserError):  # A damaged copy of another file must not shut this one.
             events = offered_events(study, path)
+            if events and _declined_mark(study, path, events).exists():
+                continue
             readers = {event.reader for event in events if event.reader and event.kind == "answer"}
             acts = sum(event.reader is None for event in events)
             if readers or acts:
@@ -115,6 +117,13 @@ def offers(study: StudyFile) -> list[Offer]:
     return found
 
 
+def decline(study: StudyFile, path: Path) -> None:
+    """The copy is kept, and is offered to this file again only if more is recorded in it."""
+    if events := offered_events(study, path):
+        user_data_folder("answers", "declined")
+        _declined_mark(study, path, events).touch()
+
+
 def offered_events(study: StudyFile, path: Path) -> list[Event]:
     present = set(study.rows("SELECT hash FROM events"))
     copy = open_study_file(path, "answers")
@@ -123,6 +132,11 @@ def offered_events(study: StudyFile, path: Path) -> list[Event]:
     events = [event for event in read_events(copy) if (event.hash,) not in present]
     readers = set(study.readers())
     return events if study.has_secrets else [each for each in events if each.reader in readers]
+
+
+def _declined_mark(study: StudyFile, path: Path, offered: Sequence[Event]) -> Path:
+    which = f"{_own_path(study).name}/{path.name}/{offered[-1].hash}"
+    return _folder() / "declined" / hashlib.sha256(which.encode()).hexdigest()[:32]
 
 
 def _start(study: StudyFile, path: Path) -> None:

@@ -45,7 +45,7 @@ class Prompt(QDialog):
         column.addWidget(label(explanation))
         if details:
             column.addWidget(QPlainTextEdit(plainText="\n".join(details), readOnly=True))
-        form = QFormLayout()
+        form = self.form = QFormLayout()
         for title, line in zip(fields, self.lines, strict=True):
             form.addRow(title, line)
             line.textChanged.connect(self._check)

@@ -8,14 +8,17 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QPlainTextEdit, QProgressBar, QVBoxLayout, QWidget
 
 from mammoreader.gui.coordinator.dialogs import Prompt, free_path
+from mammoreader.gui.coordinator.round_dialog import RoundPrompt
 from mammoreader.gui.coordinator.study_page import Listing, StudyPage, button_row, local_time
 from mammoreader.gui.jobs import run_with_progress
+from mammoreader.gui.offer_bar import OfferBar
 from mammoreader.gui.widgets import button, label
 from mammoreader.progress import Progress, tracked
-from mammoreader.study.acts import PacketWritten
+from mammoreader.study.acts import LogEntry, PacketWritten, RoundAdded
 from mammoreader.study.merge import MergedFile
 from mammoreader.study.results import ReaderStatus
 from mammoreader.workflows.study import management as study
+from mammoreader.workflows.study import rounds
 
 _HEADERS = (
     "Reader",
@@ -30,9 +33,15 @@ _HEADERS = (
 )
 _ANSWERS = "Answers and packets (*.mranswers *.mrpacket);;All files (*)"
 
+_UNWRITTEN = (
+    "An older copy has been saved over this file. What it lost is shown here from this computer's "
+    "second copy. Write it back before you move or send the file."
+)
+
 
 class ReadersPage(StudyPage):
-    read_asked = Signal(str)
+    read_asked = Signal(str, bool)
+    """The reader, and whether it is only a trial."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
@@ -43,53 +52,89 @@ class ReadersPage(StudyPage):
         self.outcome.hide()
         self.packets = button("Write packets…", self.write_packets)
         self.withdraw = button("Withdraw reader…", self.withdraw_reader, "quiet")
+        self.trial = button("Try as a reader", self.try_reading)
+        self.trial.setToolTip("Read as the selected reader would. Nothing is recorded.")
+        self.settle = button("Settle disputes…", self.settle_disputes)
+        self.verdicts = button("Save the verdicts…", self.save_verdicts, "quiet")
+        self.restore = button(
+            "Write it back", partial(self.amend, "Restoring", study.restore_answers)
+        )
+        self.unwritten = label(_UNWRITTEN, "alert")
+        self.offers = OfferBar(path)
+        self.offers.settled.connect(self.changed)
         self.note = label("", "muted")
+        self._planned_round, self._awaits_round = "", False
         self._readers: Sequence[ReaderStatus] = ()
         self._active: list[str] = []
         self.table.setSelectionMode(Listing.SelectionMode.MultiSelection)
         self.table.itemSelectionChanged.connect(self._follow_selection)
 
         column = QVBoxLayout(self)
+        lost = button_row(self.unwritten, self.restore)
+        lost.setStretch(0, 1)
+        column.addLayout(lost)
+        column.addWidget(self.offers)
         column.addWidget(self.table, 1)
         column.addWidget(self.outcome)
         column.addWidget(self.note)
         merge = button("Merge answers…", self.choose_answers)
         add = button("Add reader…", self.add_reader, "quiet")
-        column.addLayout(button_row(self.packets, merge, None, add, self.withdraw))
+        steps = (self.packets, merge, self.trial, self.settle)
+        column.addLayout(button_row(*steps, None, self.verdicts, add, self.withdraw))
 
     def show_status(self, status: study.StudyStatus) -> None:
         self._readers = status.readers
         self._active = [reader.name for reader in status.readers if not reader.withdrawn]
-        sent = {each.act.reader for each in status.log if isinstance(each.act, PacketWritten)}
+        sent = _with_packets(status.log)
         self.table.fill([_cells(reader, reader.name in sent) for reader in status.readers])
         for row, reader in enumerate(status.readers):
             bar = QProgressBar(maximum=max(reader.total, 1), textVisible=False)
             bar.setValue(reader.done)
             bar.setFixedHeight(8)
-            read = button("Read here", partial(self.read_asked.emit, reader.name))
+            read = button("Read here", partial(self.read_asked.emit, reader.name, False))
             read.setEnabled(not (status.blocked_by or reader.withdrawn or reader.finished))
             self.table.setCellWidget(row, 1, _centred(bar))
             self.table.setCellWidget(row, len(_HEADERS) - 1, _centred(read))
         self.table.setColumnWidth(0, min(max(self.table.columnWidth(0), 140), 260))
         self.table.setColumnWidth(len(_HEADERS) - 1, 130)
         self.packets.setEnabled(not status.blocked_by)
-        freeze = " The first packet or read freezes the images, so look through them first."
-        self.note.setText(
-            "A packet is one file for a reader elsewhere, with no truth in it. Drop the files that "
-            "come back on this window to merge them." + ("" if status.opened else freeze)
-        )
+        self.trial.setEnabled(bool(self._active) and not status.blocked_by)
+        self._planned_round, self._awaits_round = status.planned_round, status.awaits_round
+        settles = status.gives_verdicts or bool(status.planned_round)
+        self.settle.setVisible(settles and status.all_finished)
+        self.verdicts.setVisible(status.gives_verdicts and not status.still_blind)
+        for widget in (self.unwritten, self.restore):
+            widget.setVisible(bool(status.unwritten))
+        self.offers.offer(status.offers)
+        self.note.setText(_next_step(status))
         self._follow_selection()
 
+    def try_reading(self) -> None:
+        self.read_asked.emit((self._selected() or self._active)[0], True)
+
+    def settle_disputes(self) -> None:
+        path = self.path
+        run_with_progress(self, "Comparing", lambda _: rounds.disputed_cases(path), self._ask_round)
+
+    def save_verdicts(self) -> None:
+        path, offered = self.path, free_path(self.path.parent, f"{self.path.stem} truth", ".csv")
+        out = QFileDialog.getSaveFileName(self, "Save the verdicts", str(offered), "CSV (*.csv)")[0]
+        if out:
+            work = partial(rounds.write_truth_table, path, out, force=True)
+            run_with_progress(
+                self, "Saving", lambda _: work(), lambda saved: self._report(saved.lines)
+            )
+
     def write_packets(self) -> None:
-        names, path = self._selected() or self._active, self.path
+        names, path = self._selected() or self._unfinished() or self._active, self.path
         folder = QFileDialog.getExistingDirectory(self, "Folder for the packets", str(path.parent))
 
-        def write(progress: Progress) -> list[Path]:
-            files = []
+        def write(progress: Progress) -> list[list[Path]]:
+            sendings = []
             for name in tracked(names, "Writing packets", progress):
                 packet = free_path(Path(folder), f"{path.stem} - {name}", ".mrpacket")
-                files += study.write_packet(path, packet, name, progress=progress)
-            return list(dict.fromkeys(files))
+                sendings.append(study.write_packet(path, packet, name, progress=progress))
+            return sendings
 
         if folder:
             run_with_progress(self, "Writing packets", write, self._written)
@@ -117,6 +162,19 @@ class ReadersPage(StudyPage):
         act = partial(self.amend, "Withdrawing the reader", study.withdraw_reader, name)
         Prompt(self, "Withdraw reader", words, ["Reason"], act)
 
+    def _ask_round(self, disputed: Sequence[int]) -> None:
+        start = partial(self.amend, "Starting the round", rounds.add_round)
+        if disputed:
+            RoundPrompt(self, disputed, self._planned_round, start)
+        elif self._awaits_round:
+            words = "The readers agreed on every case. Noting that on the record opens the results."
+            Prompt(self, "Note it", words, [], partial(start, ()))
+        else:
+            self._report(["No case is in dispute."])
+
+    def _unfinished(self) -> list[str]:
+        return [each.name for each in self._readers if not (each.finished or each.withdrawn)]
+
     def _selected(self) -> list[str]:
         rows = sorted(index.row() for index in self.table.selectionModel().selectedRows())
         return [self._readers[row].name for row in rows if not self._readers[row].withdrawn]
@@ -124,15 +182,14 @@ class ReadersPage(StudyPage):
     def _follow_selection(self) -> None:
         chosen = len(self._selected())
         self.withdraw.setEnabled(chosen == 1)
-        whom = f"the {chosen} selected" if chosen else "all"
+        left = len(self._unfinished())
+        everyone = f"the {left} unfinished" if 0 < left < len(self._active) else "all"
+        whom = f"the {chosen} selected" if chosen else everyone
         self.packets.setText(f"Write packets for {whom}…")
 
-    def _written(self, files: list[Path]) -> None:
-        packets = [str(file) for file in files if file.suffix == ".mrpacket"]
-        shared = [
-            f"Send this with every packet: {file}" for file in files if str(file) not in packets
-        ]
-        self._report(["Send each reader their own packet:", *packets, *shared])
+    def _written(self, sendings: list[list[Path]]) -> None:
+        lines = [", and in the same folder ".join(map(str, files)) for files in sendings]
+        self._report(["Send each reader their own packet:", *lines])
 
     def _merged(self, files: list[MergedFile]) -> None:
         refused = [f"NOT MERGED: {file.refusal}" for file in files if file.refusal]
@@ -147,6 +204,30 @@ class ReadersPage(StudyPage):
         self.outcome.setPlainText("\n".join(lines))
         self.outcome.show()
         self.changed.emit()
+
+
+def _with_packets(log: Sequence[LogEntry]) -> set[str]:
+    """A packet from before a reader's round does not hold it."""
+    sent = set()
+    for entry in log:
+        match entry.act:
+            case PacketWritten(reader=reader):
+                sent.add(reader)
+            case RoundAdded(readers=readers):
+                sent.difference_update(readers)
+    return sent
+
+
+def _next_step(status: study.StudyStatus) -> str:
+    if status.awaits_round:
+        return (
+            f"Everyone has finished. The planned {status.planned_round} is next."
+        )
+    freeze = " The first packet or read freezes the images, so look through them first."
+    return (
+        "A packet is one file for a reader elsewhere, with no truth in it. Drop the files that "
+        "come back on this window to merge them." + ("" if status.opened else freeze)
+    )
 
 
 def _cells(reader: ReaderStatus, has_packet: bool) -> list[str]:

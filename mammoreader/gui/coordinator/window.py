@@ -81,7 +81,7 @@ class CoordinatorWindow(QWidget):
         self.tabs.setCurrentWidget(self.images)
         self.images.show_case(number)
 
-    def read_here(self, reader: str) -> None:
+    def read_here(self, reader: str, trial: bool = False) -> None:
         from mammoreader.gui.reading.window import ReadingWindow
 
         # The reader takes this seat, so nothing unblinded may stay open behind their window.
@@ -89,7 +89,7 @@ class CoordinatorWindow(QWidget):
             page.lock()
         self._shown_for.clear()
         try:
-            open_window(ReadingWindow(self.path, reader))
+            open_window(ReadingWindow(self.path, reader, trial))
         except (UserError, OSError) as error:
             show_error(self, error)
 

@@ -42,6 +42,8 @@ class StudyStatus:
     log: tuple[LogEntry, ...]
     still_blind: tuple[str, ...] = ()
     """Those for whom the results are kept shut."""
+    gives_verdicts: bool = False
+    """Whether the readers' answers can become a truth, as they cannot of real or synthetic."""
     planned_round: str = ""
     """The protocol's "arbitration" or "consensus", if it has one."""
     unwritten: int = 0
@@ -49,11 +51,19 @@ class StudyStatus:
     offers: tuple[second_copy.Offer, ...] = ()
     """What this computer recorded in other copies of the file. None of it is counted here."""
 
+    @property
+    def all_finished(self) -> bool:
+        return all(reader.finished or reader.withdrawn for reader in self.readers)
+
+    @property
+    def awaits_round(self) -> bool:
+        return self.all_finished and bool(self.still_blind)
+
 
 def study_status(path: str | Path) -> StudyStatus:
     study = open_restored(path, "study", "packet", "backup")
     cases = case_counts(study)
-    planned = study.protocol().disputes if study.has_secrets else "stand"
+    protocol = study.protocol() if study.has_secrets else None
     return StudyStatus(
         title=study.script.title,
         kind=study.kind,
@@ -66,7 +76,8 @@ def study_status(path: str | Path) -> StudyStatus:
         readers=tuple(reader_statuses(study)),
         log=tuple(coordinator_log(study)),
         still_blind=tuple(still_blind(study)),
-        planned_round="" if planned == "stand" else planned,
+        gives_verdicts=bool(protocol and not protocol.study_design.has_arms),
+        planned_round=protocol.disputes if protocol and protocol.disputes != "stand" else "",
         unwritten=recording.unwritten_events(study),
         offers=tuple(second_copy.offers(study)),
     )
@@ -137,6 +148,11 @@ def restore_answers(path: str | Path, second_copy: str | Path | None = None) -> 
     if any(event.reader is None for event in restored):
         _audit_if_shut(study)
     return count_answers(restored)
+
+
+def decline_answers(path: str | Path, offer: str | Path) -> None:
+    """Stop one of the status's `offers` from being offered to this file. Nothing is deleted."""
+    second_copy.decline(open_restored(path, "study", "packet"), Path(offer))
 
 
 def add_reader(path: str | Path, name: str, reason: str) -> None:
