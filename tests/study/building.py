@@ -13,7 +13,9 @@ QUICK = {"blank_ms": 0, "ask_experience": False, "display_check": "off"}
 LEVELS = ["Guessing", "Unsure", "Fairly sure", "Confident", "Certain"]
 
 
-def tiny_study(path, cases=6, readers=("ana", "ben"), side=16, records=None, **settings):
+def tiny_study(
+    path, cases=6, readers=("ana", "ben"), side=16, records=None, force=False, **settings
+):
     """Case k (from 0) has truth k % 2, and k in its first two pixels."""
     reading = {**QUICK, **settings.pop("reading", {})}
     defaults = {"template": "real-or-synthetic", "seed": 1, "readers": list(readers)}
@@ -29,7 +31,7 @@ def tiny_study(path, cases=6, readers=("ana", "ben"), side=16, records=None, **s
         return DraftCase(str(index), lambda: content, index % 2, warm_up=warm_up, feedback=feedback)
 
     drafts = [draft(index) for index in range(cases + protocol.reading.warm_up)]
-    return write_study(path, protocol, drafts, records or {})
+    return write_study(path, protocol, drafts, records or {}, force)
 
 
 def index_of(mammogram):

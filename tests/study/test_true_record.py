@@ -176,7 +176,7 @@ def answer(path, reader, correct, token):
 
 
 def kill_during(act, writes):
-    """The process dies, with no clean-up, as it is about to begin or end a write for the nth time."""
+    """The process dies, with no clean-up, at the nth beginning or end of a write."""
     if child := os.fork():
         os.waitpid(child, 0)
         return
