@@ -40,10 +40,11 @@ class Journal:
             require_active(study, reader)
             self.schedule = schedule_of(study, reader)
             self.events = read_events(study, "reader = ?", reader)
+            # Answers can be restored only with the acts that scheduled them.
+            self._uncopied = [*read_events(study, "reader IS NULL"), *self.events]
         except BaseException:
             self.close()
             raise
-        self._uncopied = list(self.events)
 
     def close(self) -> None:
         with self._writing:

@@ -202,3 +202,12 @@ def test_a_data_folder_that_cannot_be_written_is_named_with_the_way_out(
         mammoreader.open_sitting(study.path, "ana")
     mammoreader.withdraw_case(study.path, 1, "blurred")
     assert packet_for(study, "ana") and mammoreader.study_status(study.path).withdrawn_cases == 1
+
+
+@needs_fork
+def test_answers_are_restored_although_their_readers_enrolment_missed_the_second_copy(study):
+    older = study.path.read_bytes()
+    kill_during(lambda: mammoreader.add_reader(study.path, "cy", "joined"), 3)
+    read(study, "cy", 2)
+    study.path.write_bytes(older)
+    assert done(study.path) == [0, 0, 2]
