@@ -38,9 +38,7 @@ class TruthTable:
 
     @property
     def lines(self) -> list[str]:
-        written = (
-            f"Wrote {counted(self.cases, 'case')} to {self.path}. It names patients."
-        )
+        written = f"Wrote {counted(self.cases, 'case')} to {self.path}. It names patients."
         pending = ", ".join(map(str, self.unsettled))
         return [written, *([f"Still in dispute, so pending: {pending}."] if pending else [])]
 
@@ -103,8 +101,15 @@ def _truth(protocol: Protocol, verdict: Verdict, image: _Image, case: Sequence[_
     """Of the image's breast: beside a cancer that was drawn in one breast, the other is well."""
     if verdict.value is None:
         return "pending"
+    answers, breast = verdict.reads[0].answers, (image.side or "") * protocol.rates_breasts
     if not protocol.endpoint.decision:
-        return verdict.reads[0].answers[protocol.endpoint.rating]
+        question, grade = (
+            protocol.question(protocol.endpoint.rating),
+            protocol.rating(answers, breast),
+        )
+        return next((label for label in question.labels if question.score(label) == grade), grade)
+    if breast:
+        return protocol.decision(answers, breast)
     slots = {shape.slot for shape in verdict.lesions}
     drawn_in = {each.side for each in case if each.slot in slots}
     return int(verdict.value) if not drawn_in or image.side in drawn_in else 0

@@ -9,6 +9,7 @@ from mammoreader.errors import UserError
 from mammoreader.imaging.shapes import Shape
 from mammoreader.study.marks import marks_of
 from mammoreader.study.protocol import Protocol
+from mammoreader.study.questions import BREASTS
 from mammoreader.study.results import Read, StudyResults
 
 Stage = Literal["agreement", "arbitration", "consensus"]
@@ -74,8 +75,10 @@ def _verdict(protocol: Protocol, stage: Stage, reads: Sequence[Read]) -> Verdict
 
 
 def _call(protocol: Protocol, read: Read) -> tuple[float | None, ...]:
+    """Of the case, and then of each breast if they are rated apart."""
     score = protocol.decision if protocol.endpoint.decision else protocol.rating
-    return (score(read.answers),)
+    breasts = ("", *BREASTS) if protocol.rates_breasts else ("",)
+    return tuple(score(read.answers, breast) for breast in breasts)
 
 
 def _areas(protocol: Protocol, read: Read) -> list[Shape]:

@@ -232,7 +232,7 @@ def test_a_reference_standard_is_the_truth_of_a_new_study(tmp_path, run_cli):
             with mammoreader.open_sitting(path, reader) as sitting:
                 while presentation := sitting.pending():
                     shape = shapes.get(numbers[presentation.case_id])
-                    drawn = {"lesion": "Yes", "marks": [Mark(shape, 50).plain()]} if shape else None
+                    drawn = {"lesion": "Yes", "marks": [Mark(shape).plain()]} if shape else None
                     sitting.record(presentation, Response(answers=drawn or {"lesion": "No"}))
 
     draw()
@@ -255,3 +255,28 @@ def test_a_reference_standard_is_the_truth_of_a_new_study(tmp_path, run_cli):
     assert found == {(1, (40, 96)), (1, (40, 90)), (1, (40, 50)), (0,)}
     assert {lesion.shape.slot for case in truths for lesion in case.lesions} == {1}
     assert "age" in mammoreader.study_results(new.path, unblind=True).cases[0].covariates
+
+
+def test_breasts_that_are_graded_apart_are_disputed_and_written_apart(tmp_path):
+    grade = {"id": "grade", "kind": "scale", "text": "Grade", "options": ["None", "Mild", "Severe"]}
+    settings = {
+        "template": "bac-grading",
+        "questions": [{**grade, "breast": "each"}],
+        "cases": {"source": case_table(tmp_path, patients=2), "remove_text": False},
+        "reading": QUICK,
+    }
+    path = mammoreader.create_study(tmp_path / "s", settings, readers="ana,ben").path
+
+    def grade_all(reader, right, left):
+        with mammoreader.open_sitting(path, reader) as sitting:
+            while presentation := sitting.pending():
+                answers = {"grade_right": right, "grade_left": left}
+                sitting.record(presentation, Response(answers=answers))
+
+    grade_all("ana", "Severe", "None")
+    grade_all("ben", "None", "Severe")
+    assert mammoreader.add_round(path, "cy").cases == 2
+    grade_all("cy", "Mild", "Severe")
+    table = mammoreader.write_truth_table(path, tmp_path / "truth.csv").path
+    rows = csv.DictReader(table.read_text().splitlines())
+    assert {(row["side"], row["truth"]) for row in rows} == {("R", "Mild"), ("L", "Severe")}

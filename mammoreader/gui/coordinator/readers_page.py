@@ -8,10 +8,10 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QPlainTextEdit, QProgressBar, QVBoxLayout, QWidget
 
 from mammoreader.gui.coordinator.dialogs import Prompt, free_path
+from mammoreader.gui.coordinator.offer_bar import OfferBar
 from mammoreader.gui.coordinator.round_dialog import RoundPrompt
 from mammoreader.gui.coordinator.study_page import Listing, StudyPage, button_row, local_time
 from mammoreader.gui.jobs import run_with_progress
-from mammoreader.gui.offer_bar import OfferBar
 from mammoreader.gui.widgets import button, label
 from mammoreader.progress import Progress, tracked
 from mammoreader.study.acts import LogEntry, PacketWritten, RoundAdded
@@ -220,9 +220,7 @@ def _with_packets(log: Sequence[LogEntry]) -> set[str]:
 
 def _next_step(status: study.StudyStatus) -> str:
     if status.awaits_round:
-        return (
-            f"Everyone has finished. The planned {status.planned_round} is next."
-        )
+        return f"Everyone has finished. The planned {status.planned_round} is next."
     freeze = " The first packet or read freezes the images, so look through them first."
     return (
         "A packet is one file for a reader elsewhere, with no truth in it. Drop the files that "
