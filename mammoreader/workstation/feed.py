@@ -1,6 +1,7 @@
 """Keeping the panes on screen supplied with the frames that they ask for."""
 
-from collections.abc import Hashable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import chain
 
 from mammoreader.errors import UserError
@@ -13,6 +14,10 @@ from mammoreader.workstation.pictures import Picture
 from mammoreader.workstation.pyramid import Prepared
 
 _FRAMES_AHEAD = 4
+_FRAMES_NEAR = 12
+
+Chore = tuple[Sequence[Picture], Callable[[], object]]
+"""Work for another thread, once these pictures' opening frames are decoded."""
 
 
 class Feed:
@@ -27,24 +32,37 @@ class Feed:
         self._panes: Sequence[Pane] = ()
         self._coming: Sequence[Picture] = ()
         self._undrawn: set[Pane] = set()
+        self._chores: list[Chore] = []
+        self._has_drawn = False
+        self._planned_at: list[int] | None = None
+        self._scrolled: Pane | None = None
 
     @property
     def loading(self) -> bool:
         return any(map(_is_waiting, self._panes))
 
-    def serve(self, panes: Sequence[Pane], coming: Sequence[Picture] = ()) -> None:
+    def serve(
+        self, panes: Sequence[Pane], coming: Sequence[Picture] = (), chores: Sequence[Chore] = ()
+    ) -> None:
         """Fill these panes, let go of the others' pixels, and get `coming` ready."""
         for pane in self._panes:
             if pane not in panes and pane.picture:
                 pane.depth.shown = range(0)
                 pane.show(None)
         self._panes, self._coming, self._undrawn = panes, coming, set()
+        self._chores, self._has_drawn, self._planned_at = list(chores), False, None
         self.advance()
 
     def note_drawn(self, pane: Pane) -> bool:
-        """Whether the pane was waiting for this before it went on to its next frame."""
+        """Whether its next frame, or a chore, was waiting for this."""
         self._undrawn.discard(pane)
-        return _is_waiting(pane) and pane.depth.frames > 1
+        is_first, self._has_drawn = not self._has_drawn, True
+        return (_is_waiting(pane) and pane.depth.frames > 1) or (is_first and bool(self._chores))
+
+    def opening(self, picture: Picture) -> Prepared | None:
+        """The frame that it opens on, if that is decoded. Safe on any thread."""
+        decoded = self.store.get(Request(picture, picture.opening_frame))
+        return decoded if isinstance(decoded, Prepared) else None
 
     def set_spacing(self, keys: Sequence[Hashable], spacing_mm: float) -> None:
         self.spacings.update(dict.fromkeys(keys, spacing_mm))
@@ -58,8 +76,16 @@ class Feed:
         for pane in self._panes:
             if _is_waiting(pane) and pane not in self._undrawn:
                 self._fill(pane)
-        now = chain.from_iterable(map(_urgent, filter(_is_waiting, self._panes)))
-        self.store.want(now, self._soon())
+        now = list(chain.from_iterable(map(_urgent, filter(_is_waiting, self._panes))))
+        places = [pane.depth.frame // _FRAMES_NEAR for pane in self._panes]
+        # Planning for each frame of a stack that is all decoded would slow the scrolling.
+        if places != self._planned_at or not (self.store.idle and all(map(self.store.get, now))):
+            self._planned_at = places
+            self.store.want(now, self._soon())
+        if self._has_drawn and not self.loading:
+            for chore in [each for each in self._chores if all(map(self.opening, each[0]))]:
+                self._chores.remove(chore)
+                threading.Thread(target=chore[1], name="mammoreader decoder").start()
 
     def _fill(self, pane: Pane) -> None:
         picture, depth = pane.picture, pane.depth
@@ -75,7 +101,7 @@ class Feed:
                 self._undrawn.add(pane)
             if pane.prepared and frame != depth.frame:
                 pane.prepared.release()
-                pane.in_motion = True
+                pane.in_motion, self._scrolled = True, pane
             depth.arrive(frame)
             self._show(pane, picture, slab(frames))
         elif pane.prepared is None:
@@ -104,15 +130,17 @@ class Feed:
         self.filled(pane)
 
     def _soon(self) -> Iterator[Request]:
-        """The stacks on screen, in turns; then what opens next; then the coming stacks."""
-        on_screen = [
-            (rank, Request(pane.picture, frame))
+        """The nearest frames, what opens next, the rest on screen, and then the coming stacks."""
+        ranked = [
+            (rank * (1 if pane is self._scrolled else 2), Request(pane.picture, frame))
             for pane in self._panes
             if pane.picture
             for rank, frame in enumerate(pane.depth.soonest_first())
         ]
-        yield from (request for _, request in sorted(on_screen, key=lambda each: each[0]))
+        on_screen = [request for _, request in sorted(ranked, key=lambda each: each[0])]
+        yield from on_screen[:_FRAMES_NEAR]
         yield from (Request(picture, picture.opening_frame) for picture in self._coming)
+        yield from on_screen[_FRAMES_NEAR:]
         for picture in self._coming:
             yield from (Request(picture, frame) for frame in range(picture.frames))
 

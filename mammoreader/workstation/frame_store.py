@@ -7,9 +7,9 @@ from typing import NamedTuple
 from mammoreader.workstation.pictures import Picture
 from mammoreader.workstation.pyramid import Prepared, prepare
 
-_BYTES_FOR_2D = 450_000_000
-_BYTES_WITH_STACKS = 1_250_000_000
-"""Holds two stacks of 60 frames at 2457 x 1996."""
+_LEAST_ROOM = 450_000_000
+_MOST_ROOM = 1_400_000_000
+"""Holds two stacks of 60 frames at 2457 x 1996, and the next case's four views."""
 _USUAL_BYTES = 20_000_000
 _THREADS = 2
 
@@ -34,6 +34,8 @@ class FrameStore:
     def __init__(self) -> None:
         self.arrived: Callable[[], object] = lambda: None
         """Called on a decoding thread."""
+        self.held_elsewhere = 0
+        """Bytes of pixels that the pictures hold themselves, which leave less room here."""
         self._lock = threading.Lock()
         self._kept: dict[_Key, tuple[Decoded, int]] = {}
         """With its size, the least recently used first."""
@@ -41,7 +43,7 @@ class FrameStore:
         self._wanted: dict[_Key, tuple[int, Request]] = {}
         """With its rank: work of one rank waits for all of a lower."""
         self._running: set[_Key] = set()
-        self._room = _BYTES_FOR_2D
+        self._room = _LEAST_ROOM
         self._era = 0
 
     @property
@@ -60,17 +62,18 @@ class FrameStore:
         """Replace all earlier wishes. Of `soon`, only as many are taken as can be kept."""
         # Previews go alone, so that decoding in full does not slow the first picture.
         ranked = [(int(not each.preview), each) for each in now] + [(2, each) for each in soon]
-        stacks = any(each.picture.frames > 1 for _, each in ranked)
+        most = max(_MOST_ROOM - self.held_elsewhere, _LEAST_ROOM)
         with self._lock:
-            self._room = _BYTES_WITH_STACKS if stacks else _BYTES_FOR_2D
             self._wanted, taken = {}, 0
             for rank, request in sorted(ranked, key=lambda each: each[0]):
-                if request.key in self._wanted or _is_ready(request):
+                key = request.key
+                if key in self._wanted or _is_ready(request):
                     continue
-                taken += self._frame_bytes.get(request.picture.key, _USUAL_BYTES)
-                if rank == 2 and taken > self._room:
+                size = self._frame_bytes.get(key[0], _USUAL_BYTES)
+                if rank == 2 and taken + size > most:
                     break
-                self._wanted[request.key] = rank, request
+                self._wanted[key], taken = (rank, request), taken + size
+            self._room = max(taken, _LEAST_ROOM)
             self._start_work()
 
     def forget(self) -> None:
@@ -91,8 +94,8 @@ class FrameStore:
 
     def _work(self, request: Request, era: int) -> None:
         decoded = _decode(request)
-        size = decoded.source.pixels.nbytes if isinstance(decoded, Prepared) else 0
-        size *= 1 if request.picture.frames > 1 else 2  # A 2D image keeps its reduced copies.
+        is_2d = request.picture.frames == 1
+        size = bytes_of(decoded, is_2d) if isinstance(decoded, Prepared) else 0
         with self._lock:
             if era != self._era:
                 return
@@ -110,6 +113,11 @@ class FrameStore:
             if excess <= 0:
                 break
             excess -= self._kept.pop(key)[1]
+
+
+def bytes_of(prepared: Prepared, with_copies: bool = True) -> int:
+    """With its reduced copies, which the frames of a stack do not keep."""
+    return prepared.source.pixels.nbytes * (7 if with_copies else 4) // 4
 
 
 def _is_ready(request: Request) -> bool:

@@ -7,12 +7,13 @@ from functools import partial
 
 from mammoreader.imaging.hanging_steps import DEFAULT_STEPS, Step, StepKind, hanging_steps
 from mammoreader.imaging.shapes import Box
-from mammoreader.workstation.camera import Camera, covering_cameras, fit_scales, levelled
+from mammoreader.workstation.camera import covering_cameras
 from mammoreader.workstation.coverage import Coverage
 from mammoreader.workstation.feed import Feed
+from mammoreader.workstation.frame_store import bytes_of
 from mammoreader.workstation.layout import Room, lay_out
 from mammoreader.workstation.notice import Notice
-from mammoreader.workstation.pane import Interaction, Look, Pane, framing_of, refit
+from mammoreader.workstation.pane import Interaction, Look, Pane, reduce_to_fit, refit
 from mammoreader.workstation.pictures import Picture
 
 _NO_STEP = Step("", (0,))
@@ -96,6 +97,8 @@ class Lightbox:
             if pane.picture:
                 pane.set_findings(pane.picture.findings, "model")
         self.pictures, self.panes, self._coming = pictures, self._pool[: len(pictures)], coming
+        # Whoever decodes a case beforehand is holding the next one too.
+        self.feed.store.held_elsewhere = 2 * sum(bytes_of(it.ready) for it in pictures if it.ready)
         self.steps = hanging_steps(pictures, kinds, self._paged)
         self.coverage = deepcopy(restore.coverage) if restore else Coverage()
         left_at = [step for step in self.steps if restore and step.name == restore.step]
@@ -117,17 +120,12 @@ class Lightbox:
         )
 
     def reduce_ahead(self, pictures: Sequence[Picture], step: Step) -> None:
-        """Reduce ready pictures to the size that a step gives them. Safe on any thread."""
-        room = self._room
-        boxes = lay_out(step, pictures, room)
-        ready = [each for index in boxes if (each := pictures[index].ready)]
-        if len(ready) == len(boxes) and not step.in_parts:
-            viewport = room.viewport(boxes[step.images[0]])
-            own = [framing_of(each, self._fits_breasts) for each in ready]
-            framings = [replace(each, region=levelled(each, own)) for each in own]
-            scales = fit_scales(framings, viewport)
-            for prepared, framing, scale in zip(ready, framings, scales, strict=True):
-                prepared.reduce_for(framing.placed(scale, Camera(), viewport))
+        """Reduce decoded pictures to the size that a step gives them. Safe on any thread."""
+        frames = [self.feed.opening(pictures[index]) for index in step.images]
+        if all(frames) and not step.in_parts:
+            room = self._room
+            viewport = room.viewport(lay_out(step, pictures, room)[step.images[0]])
+            reduce_to_fit(list(filter(None, frames)), viewport, self._fits_breasts)
 
     def resize(self, room: Room) -> None:
         self._room = room
@@ -303,7 +301,13 @@ class Lightbox:
         refit(on_screen)
         later = self.steps[self.steps.index(self.step) + 1 :] if self.steps else []
         coming = [self.pictures[index] for each in later for index in each.images]
-        self.feed.serve(self.step_panes, [*coming, *self._coming])
+        next_steps = [(self.pictures, step) for step in later[:1]]
+        next_steps += [(self._coming, step) for step in hanging_steps(self._coming)[:1]]
+        chores = [
+            ([pictures[index] for index in step.images], partial(self.reduce_ahead, pictures, step))
+            for pictures, step in next_steps
+        ]
+        self.feed.serve(self.step_panes, [*coming, *self._coming], chores)
         self._show_first_tile()
         self.arranged()
 

@@ -333,3 +333,12 @@ def framing_of(prepared: Prepared, fits_breast: bool) -> Framing:
     """An image with no known chest wall is fitted whole, so that all of an arm's look alike."""
     breast_only = fits_breast and prepared.pose.wall
     return Framing(prepared.mammogram, prepared.pose, prepared.tissue if breast_only else WHOLE)
+
+
+def reduce_to_fit(frames: Sequence[Prepared], viewport: Size, fits_breasts: bool) -> None:
+    """Do now the averaging that these will need when they hang together."""
+    own = [framing_of(each, fits_breasts) for each in frames]
+    framings = [replace(each, region=levelled(each, own)) for each in own]
+    scales = fit_scales(framings, viewport)
+    for prepared, framing, scale in zip(frames, framings, scales, strict=True):
+        prepared.reduce_for(framing.placed(scale, Camera(), viewport))

@@ -26,13 +26,14 @@ def megabytes(field):
     return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) // 1000
 
 
-def report(name, step, cases):
+def report(name, step, cases, goal=1000):
     resident = []
     for _ in range(cases - 1):
         step()
         resident.append(megabytes("VmRSS"))
     fifths = ", ".join(f"{np.median(part):.0f}" for part in np.array_split(resident, 5))
-    print(f"{name}, {cases} cases: {fifths} MB by fifths, peak {megabytes('VmHWM')} MB (goal 1000)")
+    peak = megabytes("VmHWM")
+    print(f"{name}, {cases} cases: {fifths} MB by fifths, peak {peak} MB (goal {goal})", flush=True)
 
 
 def read(study, cases):
