@@ -43,7 +43,8 @@ def write_patients(folder):
 def study_of(folder, source):
     reading = {"blank_ms": 0, "display_check": "off", "ask_experience": False}
     settings = {"template": "diagnostic", "readers": ["a"], "reading": reading}
-    create_study(folder / "study.mrstudy", {**settings, "cases": {"source": str(source)}})
+    cases = {"source": str(source), "positive": ["malignant"]}
+    create_study(folder / "study.mrstudy", {**settings, "cases": cases})
     return folder / "study.mrstudy"
 
 
