@@ -49,9 +49,10 @@ def start_reading(study, reader, viewport):
     enter(window)
     run_until(lambda: window.runner.current)
     grid = window.case_page.workstation
+    grid.active.update()
     painted(grid.active)
     window.resize(window.size() + QSize(*viewport) - grid.area.size())
-    run_until(lambda: grid.active.pane.viewport == viewport)
+    run_until(lambda: grid.area.size() == QSize(*viewport))
     return window
 
 
