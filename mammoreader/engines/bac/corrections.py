@@ -1,16 +1,17 @@
 """A clinician's corrections, kept as a folder of images and masks that `bac train` reads."""
 
 import hashlib
+import hmac
 import json
+import secrets
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mammoreader.engines.bac.finding import Calcification
-from mammoreader.imaging.display import display_bytes
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.shapes import BooleanImage
@@ -36,45 +37,90 @@ def write_mask(path: Path, mask: BooleanImage) -> None:
 
 
 def save_correction(
-    key: str, source: ImageSource, mammogram: Mammogram, corrected: Calcification
+    key: str, source: ImageSource, mask: BooleanImage, spacing_mm: tuple[float, float]
 ) -> None:
-    folder = corrections_folder()
-    write_mask(folder / "masks" / f"{key}.png", corrected.mask)
-    patient = _digest([source.patient_key or source.exam_key])
-    _write_json(
-        folder / "masks" / f"{key}.json", {"spacing_mm": corrected.spacing_mm, "patient": patient}
-    )
-    picture = folder / "images" / f"{key}.png"
-    if not picture.exists():
-        _write_png(picture, display_bytes(mammogram))
+    """All but the picture, which `save_picture` takes once its text is gone."""
+    if _is_unscreened(_sidecar(key)):
+        picture_path(key).unlink(missing_ok=True)
+    patient = _pseudonym(_digest([source.patient_key or source.exam_key]))
+    _write_json(_sidecar(key), {"spacing_mm": spacing_mm, "patient": patient, "screened": True})
+    write_mask(_mask_path(key), mask)
 
 
 def saved_correction(key: str) -> BooleanImage | None:
-    path = corrections_folder() / "masks" / f"{key}.png"
-    return load(path).pixels > 0 if path.exists() else None
+    return load(_mask_path(key)).pixels > 0 if _mask_path(key).exists() else None
 
 
 def discard_correction(key: str) -> None:
-    for part in (f"images/{key}.png", f"masks/{key}.png", f"masks/{key}.json"):
-        (corrections_folder() / part).unlink(missing_ok=True)
+    for part in (_mask_path(key), picture_path(key), _sidecar(key)):
+        part.unlink(missing_ok=True)
 
 
-def save_grade(keys: Iterable[str], grade: int | None, sentence: str = "") -> None:
-    """Record the grade confirmed for the exam that these images make up; None withdraws it.
+def picture_path(key: str) -> Path:
+    return corrections_folder() / "images" / f"{key}.png"
 
-    The sentence is kept too, because it names sides, and another model may mark other ones.
-    """
-    images = sorted(keys)
-    if grade is None:
-        _grade_path(images).unlink(missing_ok=True)
-    else:
-        _write_json(_grade_path(images), {"images": images, "grade": grade, "sentence": sentence})
+
+def lacks_picture(key: str) -> bool:
+    return _mask_path(key).exists() and not picture_path(key).exists()
+
+
+def save_picture(key: str, picture: NDArray[np.uint8]) -> None:
+    _write_png(picture_path(key), picture)
+    if not _mask_path(key).exists():  # The correction was undone meanwhile.
+        picture_path(key).unlink(missing_ok=True)
+
+
+def unscreened() -> list[str]:
+    """The keys of the corrections that are as release 0.1.0 saved them."""
+    sidecars = (corrections_folder() / "masks").glob("[!.]*.json")
+    return sorted(path.stem for path in sidecars if _is_unscreened(path))
+
+
+def mark_screened(key: str) -> None:
+    if _is_unscreened(_sidecar(key)):
+        noted = _read_json(_sidecar(key))
+        patient = _pseudonym(str(noted.get("patient") or key))
+        _write_json(_sidecar(key), noted | {"patient": patient, "screened": True})
 
 
 def saved_grade(keys: Iterable[str]) -> tuple[int | None, str]:
-    path = _grade_path(keys)
-    saved = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+    """The grade and sentence that release 0.1.0 kept for the exam that these images make up."""
+    saved = _read_json(_grade_path(keys))
     return saved.get("grade"), saved.get("sentence", "")
+
+
+def has_grades() -> bool:
+    return any((corrections_folder() / "grades").glob("*.json"))
+
+
+def discard_grades(keys: Iterable[str]) -> None:
+    """Those of release 0.1.0 that rest on any of these images."""
+    changed = set(keys)
+    for path in (corrections_folder() / "grades").glob("[!.]*.json"):
+        if changed & set(_read_json(path).get("images", ())):
+            path.unlink()
+
+
+def _pseudonym(hashed_patient: str) -> str:
+    """It keeps a woman's images together in training. The secret stays outside the folder, as
+    without one every Patient ID could simply be tried."""
+    secret = user_data_folder() / "bac-secret"
+    if not secret.exists():
+        with new_file(secret, force=True) as scratch:
+            scratch.write_bytes(secrets.token_bytes(32))
+    return hmac.new(secret.read_bytes(), hashed_patient.encode(), "sha256").hexdigest()[:24]
+
+
+def _is_unscreened(sidecar: Path) -> bool:
+    return sidecar.exists() and not _read_json(sidecar).get("screened")
+
+
+def _mask_path(key: str) -> Path:
+    return corrections_folder() / "masks" / f"{key}.png"
+
+
+def _sidecar(key: str) -> Path:
+    return _mask_path(key).with_suffix(".json")
 
 
 def _grade_path(keys: Iterable[str]) -> Path:
@@ -83,6 +129,10 @@ def _grade_path(keys: Iterable[str]) -> Path:
 
 def _digest(words: Iterable[str]) -> str:
     return hashlib.sha256(ascii(sorted(words)).encode()).hexdigest()[:24]
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    return json.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
 
 
 def _write_png(path: Path, pixels: NDArray[np.uint8]) -> None:

@@ -1,0 +1,42 @@
+"""An exam beside the same woman's previous one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from mammoreader.worklist.figures import BREASTS, Figures
+
+
+@dataclass(frozen=True)
+class Prior:
+    date: str
+    grade: int
+    breasts: Mapping[str | None, Figures]
+    confirmed: bool
+
+    def areas(self, now: Mapping[str | None, Figures]) -> dict[str, tuple[float, float]]:
+        """Then and now, for each breast that both exams show and whose calcification is outlined."""
+        return {
+            side: (self.breasts[side].area_mm2, now[side].area_mm2)
+            for side in BREASTS
+            if all(_is_outlined(exam.get(side)) for exam in (self.breasts, now))
+        }
+
+    def lines(self, now: Mapping[str | None, Figures], grade: int | None) -> list[str]:
+        state = "confirmed" if self.confirmed else "unconfirmed"
+        today = "" if grade is None else f", now {grade}"
+        return [
+            f"Prior of {self.date} ({state}): grade {self.grade}{today}.",
+            *(
+                f"{BREASTS[side]}: {then:.1f} → {area:.1f} mm² ({difference(then, area)})."
+                for side, (then, area) in self.areas(now).items()
+            ),
+        ]
+
+
+def difference(then: float, now: float) -> str:
+    """Of the figures as they are printed, so that the three agree."""
+    return f"{round(now, 1) - round(then, 1):+.1f}"
+
+
+def _is_outlined(breast: Figures | None) -> bool:
+    return breast is not None and (breast.present or breast.grade == 0)

@@ -1,0 +1,143 @@
+"""The folder `bac-results`: measurements, and what clinicians decided. It names patients.
+
+It lies beside the corrections, which are given to training and name none.
+"""
+
+import getpass
+import hashlib
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from mammoreader.engines.bac.corrections import corrections_folder
+from mammoreader.errors import UserError
+from mammoreader.imaging.shapes import Shape
+from mammoreader.imaging.sources import ImageSource
+from mammoreader.outputs import new_file
+from mammoreader.worklist.records import FORMAT, Confirmation, Subject
+
+Record = TypeVar("Record")
+
+
+class ImageNotes(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a clinician said of an image, beyond its outlines."""
+
+    spacing_mm: tuple[float, float] | None = None
+    decided: tuple[Shape, ...] = ()
+    """The doubtful segments that were accepted or dismissed."""
+
+
+def results_folder() -> Path:
+    return corrections_folder().with_name("bac-results")
+
+
+def image_notes(key: str) -> ImageNotes:
+    return _read(results_folder() / "images" / f"{key}.json", ImageNotes) or ImageNotes()
+
+
+def note(key: str, **changes: object) -> None:
+    notes = image_notes(key)
+    if (changed := msgspec.structs.replace(notes, **changes)) != notes:
+        _write(results_folder() / "images" / f"{key}.json", changed)
+
+
+def measurement_path(source: ImageSource, model_mark: str) -> Path:
+    """A file that is changed, replaced or moved is measured again."""
+    state = source.path.stat()
+    told = source.path.resolve(), state.st_size, state.st_mtime_ns, source.instance_uid, model_mark
+    return results_folder() / "measured" / f"{_digest(told)}.json"
+
+
+def kept_measurement(path: Path, kind: type[Record]) -> Record | None:
+    with suppress(UserError, OSError):  # It can always be made again.
+        return _read(path, kind)
+    return None
+
+
+def keep_measurement(path: Path, measured: msgspec.Struct) -> None:
+    with suppress(OSError):
+        _write(path, measured)
+
+
+def confirmation_of(subject: Subject, keys: Iterable[str]) -> Confirmation | None:
+    return _confirmation(_path_of(subject, keys))
+
+
+def save_confirmation(confirmation: Confirmation) -> None:
+    """It replaces any that was given while the exam had only some of these images."""
+    keys = [marks.key for marks in confirmation.views]
+    path = _path_of(confirmation.subject, keys)
+    _write(path, confirmation)
+    for other, earlier in _sharing(confirmation.subject, keys):
+        if other != path and {marks.key for marks in earlier.views} < set(keys):
+            other.unlink()
+
+
+def withdraw_confirmations(subject: Subject, keys: Collection[str]) -> None:
+    """Of this exam, with whichever of its images it was opened."""
+    for path, _ in _sharing(subject, keys):
+        path.unlink()
+
+
+def confirmations(subject: Subject | None = None) -> list[Confirmation]:
+    """All of them, or those filed under one Patient ID."""
+    folder = _folder_of(subject) if subject else results_folder() / "confirmed"
+    return list(filter(None, map(_confirmation, sorted(folder.rglob("[!.]*.json")))))
+
+
+def clinician() -> str:
+    """The name last confirmed under, or else the login."""
+    return _read(results_folder() / "clinician.json", str) or getpass.getuser()
+
+
+def remember_clinician(name: str) -> None:
+    _write(results_folder() / "clinician.json", name)
+
+
+def _sharing(subject: Subject, keys: Collection[str]) -> list[tuple[Path, Confirmation]]:
+    found = []
+    for path in _folder_of(subject).glob("[!.]*.json"):
+        content = path.read_bytes()
+        if any(key.encode() in content for key in keys):
+            confirmation = _confirmation(path)
+            if confirmation and confirmation.subject.study_uid == subject.study_uid:
+                found.append((path, confirmation))
+    return found
+
+
+def _folder_of(subject: Subject) -> Path:
+    name = _digest(subject.patient) if subject.in_header else "unnamed"
+    return results_folder() / "confirmed" / name
+
+
+def _path_of(subject: Subject, keys: Iterable[str]) -> Path:
+    return _folder_of(subject) / f"{_digest((subject.study_uid, sorted(keys)))}.json"
+
+
+def _confirmation(path: Path) -> Confirmation | None:
+    found = _read(path, Confirmation)
+    if found and found.format > FORMAT:
+        raise UserError(f"{path} was saved by a newer mammoreader. Upgrade to open it.")
+    return found
+
+
+def _digest(told: object) -> str:
+    return hashlib.sha256(ascii(told).encode()).hexdigest()[:24]
+
+
+def _read(path: Path, kind: type[Record]) -> Record | None:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind) if path.is_file() else None
+    except msgspec.DecodeError as error:
+        raise UserError(
+            f"{path} is damaged ({error}). Restore it from a backup, or delete it and check "
+            "that exam again."
+        ) from error
+
+
+def _write(path: Path, record: object) -> None:
+    with new_file(path, force=True) as scratch:
+        scratch.write_bytes(msgspec.json.encode(record))
