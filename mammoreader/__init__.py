@@ -18,6 +18,9 @@ _MODULES = {
     "workflows.analysis": ["analyze"],
     "engines.bac.finding": ["find_bac", "measure_bac"],
     "workflows.bac.cohort": ["run_bac"],
+    "workflows.bac.exams": [
+        *("bac_worklist", "confirm_bac", "write_bac_report", "write_bac_table"),
+    ],
     "workflows.bac.training": ["train_bac"],
     "workflows.classify.scoring": ["classify_image", "classify_images"],
     "workflows.classify.training": [

@@ -14,11 +14,11 @@ class Prior:
     confirmed: bool
 
     def areas(self, now: Mapping[str | None, Figures]) -> dict[str, tuple[float, float]]:
-        """Then and now, for each breast that both exams show and whose calcification is outlined."""
+        """Then and now, for each breast that has measurements in both exams."""
         return {
             side: (self.breasts[side].area_mm2, now[side].area_mm2)
             for side in BREASTS
-            if all(_is_outlined(exam.get(side)) for exam in (self.breasts, now))
+            if all(side in exam and exam[side].is_outlined for exam in (self.breasts, now))
         }
 
     def lines(self, now: Mapping[str | None, Figures], grade: int | None) -> list[str]:
@@ -36,7 +36,3 @@ class Prior:
 def difference(then: float, now: float) -> str:
     """Of the figures as they are printed, so that the three agree."""
     return f"{round(now, 1) - round(then, 1):+.1f}"
-
-
-def _is_outlined(breast: Figures | None) -> bool:
-    return breast is not None and (breast.present or breast.grade == 0)

@@ -28,11 +28,16 @@ class Figures:
     def present(self) -> bool:
         return self.vessels > 0
 
+    @property
+    def is_outlined(self) -> bool:
+        """A grade that was given without outlines has no measurements: zero would deny it."""
+        return self.present or self.grade == 0
+
     def cells(self) -> tuple[str, ...]:
         """As every table shows them, under `HEADINGS`."""
         grade = "–" if self.grade is None else str(self.grade)
         if not self.present:
-            return "none" if self.grade == 0 else "–", "–", "0", grade
+            return ("none", "–", "0", grade) if self.is_outlined else ("–", "–", "–", grade)
         return f"{self.area_mm2:.1f}", f"{self.length_mm:.0f}", str(self.vessels), grade
 
 
@@ -60,7 +65,7 @@ def of_patient(breasts: Mapping[str | None, Figures]) -> Figures:
 
 def regraded(parts: Mapping[Key, Figures], confirmed: int | None) -> dict[Key, Figures]:
     """An exam's views or breasts, with no grade that contradicts the one a clinician gave it."""
-    if confirmed is None or confirmed == max((part.grade or 0 for part in parts.values())):
+    if confirmed is None or confirmed == max(part.grade or 0 for part in parts.values()):
         return dict(parts)
     marked = [key for key, part in parts.items() if part.present]
     if not marked:

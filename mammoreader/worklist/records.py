@@ -1,6 +1,6 @@
 """What is known of an exam's arterial calcification. The structs are stored: keep their fields."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
@@ -65,6 +65,10 @@ class Confirmation(Struct, frozen=True, kw_only=True):
     def breasts(self) -> dict[str | None, Figures]:
         measured = by_breast((marks.laterality, marks.burden) for marks in self.views)
         return regraded(measured, self.grade)
+
+    @property
+    def status(self) -> str:
+        return "confirmed" if self.time else "only grade confirmed"
 
     @property
     def statement(self) -> str:
@@ -157,16 +161,18 @@ class ExamResult:
     def total(self) -> Figures | None:
         if not self.whole:
             return None
-        summed = of_patient(self.breasts)
-        return Figures(summed.area_mm2, summed.length_mm, summed.vessels, self.grade)
+        return replace(of_patient(self.breasts), grade=self.grade)
 
     @property
     def status(self) -> str:
         if self.confirmation:
-            return "confirmed" if self.confirmation.time else "grade confirmed"
+            return self.confirmation.status
         if self.waiting:
             return "waiting"
         return "unconfirmed" if self.whole else "incomplete" if self.marks else "not measured"
+
+    def view_of(self, source: ImageSource) -> View | None:
+        return next((view for view in self.views if view.source.path == source.path), None)
 
     def totals(self) -> dict[str, Figures]:
         """The rows that follow the views in a table."""

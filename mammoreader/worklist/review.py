@@ -15,7 +15,7 @@ from mammoreader.imaging.sources import ImageSource
 from mammoreader.worklist import store
 from mammoreader.worklist.examples import save_example
 from mammoreader.worklist.measuring import NOTHING
-from mammoreader.worklist.records import ExamResult, View
+from mammoreader.worklist.records import ExamResult
 from mammoreader.worklist.results import burden_in
 from mammoreader.worklist.wording import Wording
 from mammoreader.worklist.worklist import Worklist
@@ -64,9 +64,6 @@ class Review:
     def can_undo(self) -> bool:
         return bool(self._history)
 
-    def view(self, source: ImageSource) -> View | None:
-        return next((view for view in self.result.views if view.source.path == source.path), None)
-
     def findings(self) -> list[Finding]:
         """The doubtful segments, which await a decision, and then the vessels."""
         doubts, vessels = [], []
@@ -80,7 +77,7 @@ class Review:
 
     def finding_at(self, source: ImageSource, x: float, y: float) -> Finding | None:
         """The one under a point in stored pixels, or the nearest if one is close."""
-        view = self.view(source)
+        view = self.result.view_of(source)
         if not (view and view.marks):
             return None
         row_mm, column_mm = view.marks.spacing_mm
@@ -88,7 +85,9 @@ class Review:
         def distance(finding: Finding) -> float:
             left, top, _, _ = finding.mask.pixel_box
             rows, columns = np.nonzero(finding.mask.crop())
-            return float(np.hypot((rows + top - y) * row_mm, (columns + left - x) * column_mm).min())
+            return float(
+                np.hypot((rows + top - y) * row_mm, (columns + left - x) * column_mm).min()
+            )
 
         own = [finding for finding in self.findings() if finding.source == view.source]
         nearest = min(own, key=distance, default=None)
@@ -118,8 +117,10 @@ class Review:
             mask = _pixels(before) & ~finding.mask.pixels(finding.source.shape)
             self._change(_State(finding.source, Shape.mask(mask), before.decided))
 
-    def stroke(self, source: ImageSource, points: list[Point], width_mm: float, paint: bool) -> None:
-        view = self.view(source)
+    def stroke(
+        self, source: ImageSource, points: list[Point], width_mm: float, paint: bool
+    ) -> None:
+        view = self.result.view_of(source)
         if view and view.marks:
             before = self._state(view.source)
             mask = _pixels(before)
@@ -150,7 +151,7 @@ class Review:
         return self.worklist.confirm(self.exam, grade, by)
 
     def _state(self, source: ImageSource) -> _State:
-        view = self.view(source)
+        view = self.result.view_of(source)
         assert view and view.marks
         return _State(source, view.marks.mask, store.image_notes(view.marks.key).decided)
 

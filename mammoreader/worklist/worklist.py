@@ -102,7 +102,7 @@ class Worklist:
             self._results.pop(source.exam_key, None)
 
     def set_spacing(self, exam: Exam, source: ImageSource, spacing_mm: float) -> None:
-        """For an image that has been tried. It is kept, and the image waits to be measured again."""
+        """For an image that has been tried. It is kept, and the image is measured again."""
         measured, spacing = self._measured[source.path], (spacing_mm, spacing_mm)
         if measured.spacing_mm == spacing:
             return

@@ -1,4 +1,4 @@
-"""How much calcification a mask holds, the grade that suggests, and how to say so."""
+"""How much calcification a mask holds, and the grade that suggests."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
@@ -58,19 +58,3 @@ def greatest(burdens: Iterable[Burden]) -> Burden:
     """The maximum of each figure. Views show the same arteries, so a sum would count them twice."""
     views = [Burden(), *burdens]
     return Burden(*(max(getattr(view, each.name) for view in views) for each in fields(Burden)))
-
-
-def report_sentence(grade: int, sides: dict[str | None, Burden]) -> str:
-    """The wording for a grade that a clinician has confirmed; `sides` is keyed by laterality."""
-    names = {"L": "the left breast", "R": "the right breast"}
-    if grade == 0:
-        only = next(iter(sides)) if len(sides) == 1 else None
-        place = f" in {names[only]}" if only in names else ""
-        return f"No breast arterial calcification is seen{place} (grade 0)."
-    affected = {side for side, burden in sides.items() if burden.present}
-    place = ""
-    if {"L", "R"} <= affected:
-        place = " in both breasts"
-    elif affected in ({"L"}, {"R"}):
-        place = f" in {names[str(affected.pop())]}"
-    return f"Breast arterial calcification is present{place}: grade {grade} ({GRADES[grade]})."

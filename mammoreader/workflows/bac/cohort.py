@@ -4,17 +4,17 @@ import json
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from mammoreader.collection.account import LeftOut
+import msgspec
+
+from mammoreader.collection.assembly import Collection
 from mammoreader.collection.files import Paths, absolute, folders_of, mirrored
 from mammoreader.collection.reading import browse_collection
-from mammoreader.engines.bac.cohort_table import COLUMNS, table_rows
 from mammoreader.engines.bac.corrections import write_mask
-from mammoreader.engines.bac.finding import SPACINGS_MM, Declined, find_bac
 from mammoreader.engines.bac.model import model_folder
 from mammoreader.engines.cohort import Record, run_cohort
 from mammoreader.errors import UserError
@@ -23,13 +23,17 @@ from mammoreader.imaging.sources import ImageSource
 from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.progress import Progress, silent
 from mammoreader.tables.writing import write_csv
+from mammoreader.workflows.bac.cohort_files import CohortFiles
+from mammoreader.worklist.cohort_table import COLUMNS
+from mammoreader.worklist.measuring import Measured, measure_image
+from mammoreader.worklist.worklist import check_spacing
 
 JOURNAL = ".bac-run.jsonl"
 
 
 @dataclass(frozen=True)
 class BacRun:
-    """`rows` are those of `table`, keyed by `COLUMNS`; a failed image has only file and error."""
+    """`rows` are those of `table`, keyed by `COLUMNS`. One with no mask was not measured."""
 
     table: Path
     rows: list[dict[str, Any]]
@@ -47,6 +51,8 @@ def run_bac(
     spacing_mm: float | None = None,
     model: str | Path | None = None,
     dicom_seg: bool = False,
+    dicom_sr: bool = False,
+    model_only: bool = False,
     workers: int | None = None,
     cluster: str | None = None,
     force: bool = False,
@@ -54,20 +60,19 @@ def run_bac(
 ) -> BacRun:
     """Write `<stem>.png` masks, mirroring the input folders, and `bac.csv` into the folder `out`.
 
+    What a clinician has corrected or confirmed takes the model's place, unless `model_only`.
     Running it again goes on where it stopped. `spacing_mm` serves images that state none.
     """
     given = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
     out = Path(out)
-    if spacing_mm is not None and not SPACINGS_MM[0] <= spacing_mm <= SPACINGS_MM[1]:
-        raise UserError(f"The spacing must be {SPACINGS_MM[0]} to {SPACINGS_MM[1]} mm a pixel.")
+    check_spacing(spacing_mm)
     folder = model_folder(model)
     folder.checked()
-    sources, problems = _cohort(given, out, progress)
+    listing, sources = _cohort(given, out, progress)
     if not (out / JOURNAL).exists():
         refuse_existing(out, force)
-    job = _Job(out.resolve(), spacing_mm, folder.path.resolve(), dicom_seg)
+    job = _Job(out.resolve(), spacing_mm, folder.path.resolve())
     stems = _mask_stems(sources, given)
-    settings = [folder.card.files, folder.as_written["rule"], dicom_seg]
     outcomes = run_cohort(
         [
             _Item(**{**vars(each), "path": absolute(each.path)}, stem=stems[each])
@@ -75,19 +80,16 @@ def run_bac(
         ],
         job,
         journal=out / JOURNAL,
-        settings=json.dumps(settings),
+        settings=json.dumps([folder.card.files, folder.as_written["rule"]]),
         force=force,
         still_valid=job.still_holds,
         workers=workers,
         cluster=cluster,
-        stage="Finding calcification",
+        stage="Finding arterial calcification",
         progress=progress,
     )
-    outcomes = [
-        replace(each, source=source, failure=each.failure.removeprefix(f"{each.source.path}: "))
-        for each, source in zip(outcomes, sources, strict=True)
-    ]
-    rows = table_rows(outcomes, problems)
+    files = CohortFiles(out, stems, dicom_seg, dicom_sr, model_only)
+    rows = files.finish(listing, dict(zip(sources, outcomes, strict=True)), progress)
     with new_file(out / "bac.csv", force=True) as scratch:
         write_csv(scratch, COLUMNS, [list(row.values()) for row in rows])
     return BacRun(out / "bac.csv", rows, sum(outcome.resumed for outcome in outcomes))
@@ -101,50 +103,42 @@ class _Item(ImageSource):
 
 @dataclass(frozen=True)
 class _Job:
+    """Runs the model, and writes its mask."""
+
     out: Path
     spacing_mm: float | None
     model: Path
-    dicom_seg: bool
 
     def __call__(self, source: ImageSource) -> Record:
         assert isinstance(source, _Item)
-        mask, segmentation = f"{source.stem}.png", f"{source.stem}.seg.dcm"
-        for stale in (mask, segmentation):
-            (self.out / stale).unlink(missing_ok=True)
-        mammogram = load(source)
-        try:
-            found = find_bac(mammogram, spacing_mm=self.spacing_mm, model=self.model)
-        except Declined as declined:
-            cause = f"not measured, because {declined.reason}"
-            if mammogram.unsuitable and source.instance_uid:
-                return {"error": cause}  # It is no view, so its exam is whole without it.
-            raise UserError(cause) from None
-        write_mask(self.out / mask, found.mask)
-        record = {"burden": asdict(found.burden), "spacing_mm": max(found.spacing_mm), "mask": mask}
-        if not mammogram.spacing_mm:
-            record["given_mm"] = self.spacing_mm
-        if self.dicom_seg and source.instance_uid:
-            from mammoreader.imaging.dicom_segmentation import write_segmentation
-
-            write_segmentation(self.out / segmentation, source.path, found.mask)
-            record["segmentation"] = segmentation
-        return record
+        for suffix in (".png", ".seg.dcm", ".sr.dcm"):
+            (self.out / f"{source.stem}{suffix}").unlink(missing_ok=True)
+        measured = measure_image(load(source), self.model, self.spacing_mm)
+        record = {"measured": msgspec.to_builtins(msgspec.structs.replace(measured, chances=b""))}
+        if measured.refusal:
+            return record
+        write_mask(self.out / f"{source.stem}.png", measured.mask.pixels(source.shape))
+        given = {} if measured.stated_mm else {"given_mm": self.spacing_mm}
+        return {**record, **given, "mask": f"{source.stem}.png"}
 
     def still_holds(self, source: ImageSource, record: Record) -> bool:
         assert isinstance(source, _Item)
-        if self.spacing_mm and (earlier := record.get("given_mm")) not in (None, self.spacing_mm):
+        earlier = record.get("given_mm")
+        if self.spacing_mm and earlier not in (None, self.spacing_mm):
             raise UserError(
                 f"{self.out} holds results made with --spacing {earlier:g}. "
                 "Choose another output, or start again with --force."
             )
-        written = [record[kind] for kind in ("mask", "segmentation") if kind in record]
-        same_place = record.get("mask") == f"{source.stem}.png"
-        return same_place and all((self.out / name).is_file() for name in written)
+        mask = f"{source.stem}.png"
+        if "measured" not in record or record.get("mask") != mask:
+            return False
+        measured = msgspec.convert(record["measured"], Measured)
+        return measured.is_at_spacing(earlier) and (self.out / mask).is_file()
 
 
 def _cohort(
     given: list[Path], out: Path, progress: Progress
-) -> tuple[list[ImageSource], list[LeftOut]]:
+) -> tuple[Collection, list[ImageSource]]:
     if out.is_file():
         raise UserError(f"{out} is a file. Give a folder for the masks and bac.csv.")
     for path in given:
@@ -166,7 +160,7 @@ def _cohort(
     problems = [problem for problem in listing.unreadable if not is_output(problem.path.parent)]
     if not sources and not problems:
         raise UserError(f"There are no images in {', '.join(map(str, given))}.")
-    return sources, problems
+    return replace(listing, account=replace(listing.account, left_out=tuple(problems))), sources
 
 
 def _mask_stems(sources: Sequence[ImageSource], given: list[Path]) -> dict[ImageSource, str]:

@@ -11,6 +11,7 @@ from mammoreader.engines.training import TrainingPlan
 from mammoreader.engines.training_run import TrainingRun
 from mammoreader.errors import UserError
 from mammoreader.progress import Progress, silent
+from mammoreader.worklist.examples import upgrade_examples
 
 
 def train_bac(
@@ -41,6 +42,8 @@ def train_bac(
         raise UserError("No corrections have been saved yet. Name a folder of images and masks.")
     run, parent = TrainingRun(Path(out), force), None if k else model_folder(start)
     folder = corrections_folder() if data is None else Path(data)
+    if folder.resolve() == corrections_folder().resolve():
+        upgrade_examples(progress)
     if screening:
         examples = screened_examples(folder, Path(screening), progress)
     else:

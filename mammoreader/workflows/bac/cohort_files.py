@@ -1,0 +1,118 @@
+"""The end of `bac run`: clinicians' results in the model's place, DICOM files, and the rows."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from mammoreader.collection.assembly import Collection
+from mammoreader.engines.bac.corrections import write_mask
+from mammoreader.engines.cohort import Outcome
+from mammoreader.engines.journal import Journal
+from mammoreader.errors import UserError
+from mammoreader.imaging.sources import ImageSource
+from mammoreader.progress import Progress, tracked
+from mammoreader.worklist.cohort_table import COLUMNS, image_row
+from mammoreader.worklist.measuring import NEEDS_SPACING, Measured
+from mammoreader.worklist.records import ExamResult, Gap, View
+from mammoreader.worklist.results import exam_result, view_of
+from mammoreader.worklist.sentences import summary
+from mammoreader.worklist.views import exam_gaps
+
+Row = dict[str, Any]
+
+
+class CohortFiles:
+    """It notes what each file holds, so that a later run rewrites only those that are outdated."""
+
+    def __init__(
+        self,
+        out: Path,
+        stems: Mapping[ImageSource, str],
+        dicom_seg: bool,
+        dicom_sr: bool,
+        model_only: bool,
+    ) -> None:
+        self._out, self._stems, self._model_only = out, stems, model_only
+        self._wanted = {"segmentation": dicom_seg, "report": dicom_sr}
+        self._written = Journal(out / ".bac-files.jsonl", None, False, "other files")
+
+    def finish(
+        self, listing: Collection, outcomes: Mapping[ImageSource, Outcome], progress: Progress
+    ) -> list[Row]:
+        gaps, rows = exam_gaps(listing), {}
+        exams = [exam for exam in listing.exams if any(each in outcomes for each in exam.sources)]
+        order = {source: number for number, source in enumerate(outcomes)}
+        exams.sort(key=lambda exam: min(order.get(each, len(order)) for each in exam.sources))
+        for number, exam in enumerate(tracked(exams, "Writing results", progress), 1):
+            own = {each: outcomes[each] for each in exam.sources if each in outcomes}
+            known = {source: self._view(source, outcome) for source, outcome in own.items()}
+            result = exam_result(exam, known, gaps.get(exam.key, ()), self._model_only)
+            for source, outcome in own.items():
+                view = result.view_of(source) or known[source]
+                # The second copy of an image has its own figures, but no part in the exam's.
+                told = result if result.view_of(source) else _alone(result, view)
+                files = self._write(told, view, outcome) if view.marks else _failure(view, outcome)
+                rows[source] = image_row(told, number, source) | files
+        unread = [{"file": str(it.path), "error": it.cause} for it in listing.unreadable]
+        return [*(rows[each] for each in outcomes), *(dict.fromkeys(COLUMNS) | it for it in unread)]
+
+    def _view(self, source: ImageSource, outcome: Outcome) -> View:
+        if outcome.record is None:
+            cause = outcome.failure.removeprefix(f"{outcome.source.path}: ")
+            return View(source, refusal=cause.removesuffix("."))
+        measured = msgspec.convert(outcome.record["measured"], Measured)
+        return view_of(source, measured, self._model_only)
+
+    def _write(self, result: ExamResult, view: View, outcome: Outcome) -> Row:
+        assert view.marks and outcome.record
+        stem, models = self._stems[view.source], outcome.record["measured"]["mask"]
+        mask, shape = f"{stem}.png", msgspec.to_builtins(view.marks.mask)
+        held = self._written.results.get(mask, "")
+        wanted = "" if _digest(shape) == _digest(models) else _digest(shape)
+        if wanted != (held if outcome.resumed else ""):
+            write_mask(self._out / mask, view.marks.mask.pixels(view.source.shape))
+        if wanted != held:
+            self._written.add(mask, wanted)
+        return {
+            "mask": mask,
+            **(self._dicom(result, view, stem) if view.source.instance_uid else {}),
+        }
+
+    def _dicom(self, result: ExamResult, view: View, stem: str) -> Row:
+        names = {"segmentation": f"{stem}.seg.dcm", "report": f"{stem}.sr.dcm"}
+        paths = {kind: self._out / name for kind, name in names.items()}
+        asked = {kind: path for kind, path in paths.items() if self._wanted[kind]}
+        if not asked and not any(path.exists() for path in paths.values()):
+            return {}
+        content = _digest((result.subject, result.marks, result.confirmation, summary(result)))
+        if self._written.results.get(names["report"]) != content:
+            for path in paths.values():  # Asked for or not, an outdated result must not lie about.
+                path.unlink(missing_ok=True)
+        if not all(path.exists() for path in asked.values()):
+            from mammoreader.worklist.dicom_files import write_view
+
+            try:
+                write_view(result, view, asked.get("segmentation"), asked.get("report"))
+            except UserError as error:
+                cause = str(error).replace(str(view.source.path), "it").removesuffix(".")
+                return {"error": f"no {' or '.join(asked)} was written: {cause}"}
+            self._written.add(names["report"], content)
+        return {kind: names[kind] for kind in asked}
+
+
+def _alone(result: ExamResult, view: View) -> ExamResult:
+    return ExamResult(result.exam, result.subject, (view,), (Gap(None, "this image is a copy"),))
+
+
+def _failure(view: View, outcome: Outcome) -> Row:
+    if outcome.record is None:
+        return {"error": f"{view.refusal}."}
+    way_out = "; give it in mm with --spacing" if view.refusal == NEEDS_SPACING else ""
+    return {"error": f"not measured, because {view.refusal}{way_out}"}
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:24]

@@ -1,0 +1,160 @@
+"""`bac list`, `confirm`, `report` and `table`: the worklist without its window."""
+
+from pathlib import Path
+from typing import Any
+
+from mammoreader.collection.files import Paths
+from mammoreader.collection.patients import Exam, Role
+from mammoreader.collection.reading import browse_collection
+from mammoreader.errors import UserError
+from mammoreader.outputs import new_file, refuse_existing
+from mammoreader.parallel import in_parallel
+from mammoreader.phrases import counted
+from mammoreader.progress import Progress, silent
+from mammoreader.tables.writing import write_csv, write_workbook
+from mammoreader.worklist.exam_table import COLUMNS, confirmed_rows, exam_row
+from mammoreader.worklist.measuring import NEEDS_SPACING
+from mammoreader.worklist.records import ExamResult
+from mammoreader.worklist.review import Review
+from mammoreader.worklist.views import routine_views
+from mammoreader.worklist.worklist import Worklist
+
+
+def bac_worklist(
+    paths: Paths,
+    *,
+    spacing_mm: float | None = None,
+    model: str | Path | None = None,
+    progress: Progress = silent,
+) -> list[dict[str, Any]]:
+    """A row for each exam. Images are measured once, and the window then has them at hand."""
+    worklist = _listed(paths, spacing_mm, model, progress)
+    _measure(worklist, list(worklist.exams), progress)
+    return [exam_row(worklist.result(exam)) for exam in worklist.exams]
+
+
+def confirm_bac(
+    exam: Paths,
+    grade: int,
+    by: str,
+    *,
+    patient: str | None = None,
+    date: str | None = None,
+    spacing_mm: float | None = None,
+    model: str | Path | None = None,
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """Record that the clinician `by` confirms this grade and the outlines as they stand."""
+    worklist = _listed(exam, spacing_mm, model, progress)
+    result = _one_result(worklist, patient, date, progress)
+    return exam_row(Review(worklist, result.exam).confirm(by, grade))
+
+
+def write_bac_report(
+    exam: Paths,
+    out: str | Path,
+    *,
+    dicom: str | Path | None = None,
+    patient: str | None = None,
+    date: str | None = None,
+    spacing_mm: float | None = None,
+    model: str | Path | None = None,
+    force: bool = False,
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """Write one exam's page as PDF, and into the folder `dicom` its report and Segmentations.
+
+    Of several exams, `patient` (an ID or accession number) and `date` choose one; without a date
+    it is her current exam. Returns its row.
+    """
+    from mammoreader.worklist.page import write_page
+
+    out = Path(out)
+    if out.suffix.lower() != ".pdf":
+        raise UserError(f"{out}: the page is written as PDF, so end its name in .pdf.")
+    refuse_existing(out, force)
+    worklist = _listed(exam, spacing_mm, model, progress)
+    result = _one_result(worklist, patient, date, progress)
+    if dicom:
+        from mammoreader.worklist.dicom_files import write_exam
+
+        write_exam(result, Path(dicom))
+    write_page(result, worklist.prior(result.exam), out, force)
+    return exam_row(result)
+
+
+def write_bac_table(
+    out: str | Path, *, force: bool = False, progress: Progress = silent
+) -> list[dict[str, Any]]:
+    """Write every exam that was confirmed with this data folder, as CSV or xlsx. Returns them."""
+    out = Path(out)
+    if out.suffix.lower() not in (".csv", ".xlsx"):
+        raise UserError(f"{out}: end the table's name in .csv or .xlsx.")
+    progress("Reading confirmed exams", 0, 0)
+    rows = confirmed_rows()
+    cells = [[row[column] for column in COLUMNS] for row in rows]
+    with new_file(out, force) as scratch:
+        if out.suffix.lower() == ".csv":
+            write_csv(scratch, COLUMNS, cells)
+        else:
+            write_workbook(scratch, {"Confirmed exams": (COLUMNS, cells)})
+    return rows
+
+
+def _listed(
+    paths: Paths, spacing_mm: float | None, model: str | Path | None, progress: Progress
+) -> Worklist:
+    given = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
+    if missing := [path for path in given if not path.exists()]:
+        raise UserError(f"{missing[0]} does not exist.")
+    worklist, listing = Worklist(model, spacing_mm), browse_collection(given, progress)
+    if not listing.exams:
+        cause = f" {listing.unreadable[0]}." if listing.unreadable else ""
+        raise UserError(f"There are no images in {', '.join(map(str, given))}.{cause}")
+    worklist.take(listing)
+    return worklist
+
+
+def _measure(worklist: Worklist, exams: list[Exam], progress: Progress) -> None:
+    waiting = [source for exam in exams for source in worklist.waiting(exam)]
+    list(in_parallel(worklist.measure_view, waiting, "Finding arterial calcification", progress))
+
+
+def _one_result(
+    worklist: Worklist, patient: str | None, date: str | None, progress: Progress
+) -> ExamResult:
+    exam = _one_exam(worklist, patient, date)
+    _measure(worklist, [exam, *worklist.earlier_exams(exam)[:1]], progress)
+    result = worklist.result(exam)
+    if not result.marks:
+        view = result.views[0]
+        way_out = "; give it in mm with --spacing" if view.refusal == NEEDS_SPACING else ""
+        raise UserError(f"{view.source.path} is not measured, because {view.refusal}{way_out}.")
+    return result
+
+
+def _one_exam(worklist: Worklist, patient: str | None, date: str | None) -> Exam:
+    """Never a guess between two patients, or between two exams of one day."""
+    exams = [exam for exam in worklist.exams if routine_views(exam)] or list(worklist.exams)
+    subjects = {exam.key: worklist.result(exam).subject for exam in exams}
+    if patient:
+        exams = [
+            e for e in exams if patient in (subjects[e.key].patient, subjects[e.key].accession)
+        ]
+    if date:
+        exams = [exam for exam in exams if subjects[exam.key].date == date]
+    if not exams:
+        raise UserError("No exam there has that patient and date. `bac list` shows them all.")
+    if len(women := {exam.patient_key or exam.key for exam in exams}) > 1:
+        raise UserError(
+            f"These are the exams of {counted(len(women), 'patient')}. Give one exam's folder, or "
+            "choose with --patient."
+        )
+    if len(exams) > 1:
+        exams = [exam for exam in exams if exam.role is Role.CURRENT]
+    if len(exams) != 1:
+        raise UserError(
+            "This patient has several exams. Give one exam's folder, or choose with --date "
+            "YYYY-MM-DD, or with its accession number as --patient."
+        )
+    return exams[0]
