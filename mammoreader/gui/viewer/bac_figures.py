@@ -1,16 +1,26 @@
 """The panel's read-outs: the table of figures, and the grade with its sentence."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QButtonGroup, QGridLayout, QHBoxLayout, QLabel, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QVBoxLayout,
+    QWidget,
+)
 
-from mammoreader.engines.bac.corrections import save_grade, saved_grade
-from mammoreader.engines.bac.grading import GRADES, Burden, greatest, report_sentence
-from mammoreader.gui.viewer.bac_exam import ExamReviews
+from mammoreader.engines.bac.grading import GRADES
 from mammoreader.gui.widgets import button, label
+from mammoreader.worklist import store
+from mammoreader.worklist.figures import HEADINGS
+from mammoreader.worklist.records import ExamResult
 
-_HEADINGS = ("", "Area\nmm²", "Length\nmm", "Vessels", "Grade")
-_BREASTS = {"R": "Right breast", "L": "Left breast"}
+_HEADINGS = ("", *(heading.replace(", ", "\n") for heading in HEADINGS))
 
 
 class FigureTable(QWidget):
@@ -20,23 +30,21 @@ class FigureTable(QWidget):
         super().__init__()
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.setVerticalSpacing(3)
+        self._grid.setVerticalSpacing(2)
         self._grid.setColumnStretch(0, 1)
-        self.setToolTip("Area and length. A breast or patient shows the largest of its views.")
+        self.setToolTip("A breast has the largest of its views, and the patient the sum of both.")
         self.rows: list[tuple[str, ...]] = []
 
-    def show_exam(self, exam: ExamReviews) -> None:
+    def show_exam(self, result: ExamResult | None, with_totals: bool) -> None:
         rows: list[tuple[tuple[str, ...], str]] = [(_HEADINGS, "muted")]
-        for entry in exam.entries:
-            if entry.review:
-                name = entry.name + (" (edited)" if entry.review.corrected else "")
-                rows.append(((name, *_figures(entry.review.current.burden)), ""))
+        for view in result.views if result else ():
+            if result and view.marks:
+                name = view.name + (" (edited)" if view.marks.corrected else "")
+                rows.append(((name, *result.figures[view.source].cells()), ""))
             else:
-                rows.append(((entry.name, "not measured" if entry.refusal else "…"), "muted"))
-        if exam.settled and len(exam.reviews) > 1:
-            sides = exam.by_breast()
-            rows += [((_BREASTS[s], *_figures(sides[s])), "heading") for s in "RL" if s in sides]
-            rows.append((("Patient", *_figures(greatest(sides.values()))), "heading"))
+                rows.append(((view.name, "not measured" if view.refusal else "…"), "muted"))
+        if result and with_totals and len(result.marks) > 1:
+            rows += [((name, *it.cells()), "heading") for name, it in result.totals().items()]
         if self.rows != (cells := [cells for cells, _ in rows]):
             self.rows = cells
             self._fill(rows)
@@ -55,65 +63,53 @@ class FigureTable(QWidget):
                 self._grid.addWidget(cell, row, column, 1, span)
 
 
-def _figures(burden: Burden) -> tuple[str, ...]:
-    if not burden.present:
-        return "none", "–", "0", "0"
-    area, length = f"{burden.area_mm2:.1f}", f"{burden.length_mm:.0f}"
-    return area, length, str(burden.vessels), str(burden.grade)
-
-
 class GradeBox(QWidget):
-    """The suggested grade. There is no sentence until a clinician has chosen one."""
+    """The suggested grade. There is no sentence until a clinician has confirmed one."""
 
-    def __init__(self, exam: ExamReviews) -> None:
+    def __init__(self, choose: Callable[[int], None], confirm_and_go_on: Callable[[], None]) -> None:
         super().__init__()
-        self._exam = exam
-        self.suggestion = label()
-        self.sentence = label()
+        self.suggestion, self.sentence = label(), label()
         self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.copy = button("Copy the sentence", self._copy)
+        self.copy = button("Copy", lambda: QGuiApplication.clipboard().setText(self.sentence.text()))
+        self.copy.setToolTip("Copy the sentence (Ctrl+C)")
+        self.next = button("", confirm_and_go_on, "primary")
+        self.name = QLineEdit(store.clinician(), placeholderText="Your name", maxLength=60)
+        self.name.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.name.setToolTip("Who confirms. This name goes into the record.")
+        self.name.editingFinished.connect(lambda: store.remember_clinician(self.name.text()))
         self.grades = QButtonGroup(self)
         self.grades.setExclusive(False)
-        self.grades.idClicked.connect(self._choose)
+        self.grades.idClicked.connect(choose)
         choices = QHBoxLayout()
-        choices.addWidget(label("Confirm", "muted"))
+        choices.setSpacing(4)
         for grade, meaning in enumerate(GRADES):
             choice = button(str(grade), lambda: None)
             choice.setCheckable(True)
-            choice.setToolTip(meaning.capitalize())
+            choice.setToolTip(f"Confirm grade {grade}: {meaning} (Ctrl+{grade})")
             self.grades.addButton(choice, grade)
-            choices.addWidget(choice, 1)
+            choices.addWidget(choice)
+        choices.addWidget(label("by", "muted"))
+        choices.addWidget(self.name, 1)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.addWidget(self.suggestion)
         column.addLayout(choices)
-        column.addWidget(self.sentence)
-        column.addWidget(self.copy)
+        column.addWidget(self.next)
 
-    def withdraw(self) -> None:
-        """A confirmation does not outlive the marks that it was given for."""
-        save_grade(self._keys(), None)
-
-    def refresh(self) -> None:
-        self.setVisible(self._exam.settled)
-        patient = greatest(self._exam.by_breast().values())
-        self.suggestion.setText(f"Suggested grade {patient.grade}: {patient.reason}.")
-        grade, sentence = saved_grade(self._keys()) if self._exam.settled else (None, "")
+    def show_exam(self, result: ExamResult | None) -> None:
+        """None while there is no exam that can be graded."""
+        confirmation = result.confirmation if result else None
+        self.setVisible(result is not None)
         for choice in self.grades.buttons():
-            choice.setChecked(self.grades.id(choice) == grade)
-        self.sentence.setText(sentence)
-        for widget in (self.sentence, self.copy):
-            widget.setVisible(grade is not None)
-
-    def _keys(self) -> list[str]:
-        return [review.key for review in self._exam.reviews]
-
-    def _choose(self, grade: int) -> None:
-        confirmed = grade if self.grades.button(grade).isChecked() else None
-        try:
-            save_grade(self._keys(), confirmed, report_sentence(grade, self._exam.by_breast()))
-        finally:  # A grade that could not be saved must not look confirmed.
-            self.refresh()
-
-    def _copy(self) -> None:
-        QGuiApplication.clipboard().setText(self.sentence.text())
+            choice.setChecked(bool(confirmation and confirmation.grade == self.grades.id(choice)))
+        self.sentence.setText(confirmation.sentence if confirmation else "")
+        self.sentence.setVisible(bool(confirmation))
+        self.copy.setEnabled(bool(confirmation))
+        if result is None:
+            return
+        worst = max((marks.burden for marks in result.marks), key=lambda burden: burden.grade)
+        suggestion = f"Suggested grade {worst.grade}: {worst.reason}."
+        self.suggestion.setText(f"{confirmation.statement}." if confirmation else suggestion)
+        self.suggestion.setStyleSheet("color: #7fd69a" if confirmation else "")
+        step = "Next exam" if confirmation else f"Confirm grade {worst.grade} and go on"
+        self.next.setText(f"{step}  (Enter)")

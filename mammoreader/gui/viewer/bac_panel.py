@@ -1,65 +1,78 @@
-"""The viewer's arterial calcification panel (key B)."""
+"""The viewer's arterial calcification panel (key B), which makes its list a worklist."""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import (
-    QAbstractButton,
-    QComboBox,
-    QDoubleSpinBox,
-    QFileDialog,
-    QHBoxLayout,
-    QListWidget,
-    QScrollArea,
-    QSizePolicy,
-    QSlider,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLabel, QScrollArea, QWidget
 
+from mammoreader.collection.patients import Exam, Role
 from mammoreader.engines.bac.model import model_folder
-from mammoreader.engines.bac.segments import Segment
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
-from mammoreader.gui.viewer.bac_brush import Brush
-from mammoreader.gui.viewer.bac_exam import NEEDS_SPACING, Entry, ExamReviews
+from mammoreader.gui.keys import is_text_box
 from mammoreader.gui.viewer.bac_figures import FigureTable, GradeBox
-from mammoreader.gui.viewer.bac_review import Point, Review
-from mammoreader.gui.viewer.window import Shown, ViewerWindow
-from mammoreader.gui.widgets import button, label
-from mammoreader.imaging.annotations import (
-    Annotation,
-    Drawable,
-    HeatMap,
-)
-from mammoreader.imaging.shapes import Shape
+from mammoreader.gui.viewer.bac_filing import FilingMenu
+from mammoreader.gui.viewer.bac_outlines import Outlines
+from mammoreader.gui.viewer.bac_queue import ExamQueue
+from mammoreader.gui.viewer.window import ViewerWindow
+from mammoreader.gui.widgets import button, label, stacked
+from mammoreader.phrases import capital, counted
+from mammoreader.worklist.measuring import NEEDS_SPACING
+from mammoreader.worklist.records import ExamResult
+from mammoreader.worklist.views import absent_views
+from mammoreader.workstation.keys import Command
 
-_USUAL_OPACITY = {"Outline": 90, "Fill": 40, "Probability": 60}
-_CONTEXT_MM = 10
+# The name, the keys and the id. A star marks those that repeat.
+_KEYS = (
+    ("Confirm, and go to the next exam", "Return", "go on"),
+    ("Confirm, and stay", "Shift+Return", "confirm"),
+    *((f"Confirm grade {grade}", f"Ctrl+{grade}", f"grade {grade}") for grade in range(4)),
+    ("Next vessel or doubt", "Tab", "next"),
+    ("Previous vessel or doubt", "Shift+Tab", "previous"),
+    ("Accept the doubt", "Y", "accept"),
+    ("Delete or dismiss", "Backspace", "delete"),
+    ("Paint", "D", "paint"),
+    ("Erase", "E", "erase"),
+    ("Narrower brush", "[", "narrower*"),
+    ("Wider brush", "]", "wider*"),
+    ("Undo", "Ctrl+Z", "undo"),
+    ("Copy the sentence", "Ctrl+C", "copy"),
+    ("Save the page", "Ctrl+P", "page"),
+)
 
 
 class BacPanel(QScrollArea):
+    commands = tuple(
+        Command(identity.rstrip("*"), name, "Arterial calcification", (key,), "*" in identity)
+        for name, key, identity in _KEYS
+    )
+
     def __init__(self, window: ViewerWindow) -> None:
         super().__init__()
         self._window = window
-        self._on = False
-        self._listed: list[tuple[Shown, Review, Segment]] = []
-        self._edited: list[Review] = []
-        self.exam = ExamReviews(window, self)
+        self._seen: set[Path] = set()
+        self._may_ask_spacing = True
+        self._entered_mm = 0.0
+        self.queue = ExamQueue(window, self)
         self._make_controls()
         self._lay_out()
-        self._connect()
-        self.about.setText(model_folder().card.summary)
+        self._actions = self._key_actions()
+        for signal in (window.shown_changed, window.exams.chosen, window.exams.finished):
+            signal.connect(self._follow)
+        for changed in (self.queue.changed, self.outlines.edited):
+            changed.connect(self._refresh)
+
+    @property
+    def result(self) -> ExamResult | None:
+        return self.queue.review.result if self.queue.review else None
 
     def activate(self) -> None:
-        """The first press runs the model; each later one hides or shows the overlay."""
-        first, self._on = not self.exam.entries, not self._on
+        """The first press starts the measuring; each later one hides or shows the outlines."""
+        self.outlines.on = not self.outlines.on
         self._follow()
-        if first and any(_lacks_spacing(shown) for shown in self._window.shown):
-            self._window.ask_spacing()
 
     def use_model(self, folder: Path) -> None:
         try:
@@ -67,263 +80,204 @@ class BacPanel(QScrollArea):
         except UserError as error:
             show_error(self, error)
             return
-        self._on, self._edited = True, []
-        self.exam.use_model(folder)
+        self.outlines.on = True
+        self.queue.use_model(folder)
+
+    def press(self, key: str, repeated: bool) -> bool:
+        """While the panel is in sight, its keys go before the viewer's."""
+        command = next((each for each in self.commands if key in each.keys), None)
+        if not command or self.visibleRegion().isEmpty() or self._window.stage.drawing.draft:
+            return False
+        if is_text_box(self._window.focusWidget()):  # Enter only ends the typing.
+            self._window.stage.setFocus()
+        elif command.repeats or not repeated:
+            self._actions[command.id]()
+        return True
 
     def hideEvent(self, event: QHideEvent) -> None:
         """With the panel closed a drag must pan: nothing shows the brush, and undo is gone."""
-        self._drop_brush()
+        if not event.spontaneous():
+            self.outlines.drop_brush()
+            self.outlines.on = False
+            self.queue.stop()
+            self.outlines.refresh()
         super().hideEvent(event)
 
     def _make_controls(self) -> None:
-        self.table, self.grade = FigureTable(), GradeBox(self.exam)
-        self.notice, self.about = label(role="alert"), label(role="muted")
+        self.table, self.outlines = FigureTable(), Outlines(self._window, self.queue)
+        self.grade = GradeBox(self._choose, self._go_on)
+        self.notice, self.change = label(role="alert"), label()
+        self.about = label(model_folder().card.summary, "muted")
         self.spacing = button("Set the pixel spacing…", self._window.ask_spacing, "primary")
-        self.look = QComboBox()
-        self.look.addItems(list(_USUAL_OPACITY))
-        self.opacity = QSlider(Qt.Orientation.Horizontal)
-        self.opacity.setRange(10, 100)
-        self.opacity.setValue(_USUAL_OPACITY["Outline"])
-        self.opacity.setToolTip("Opacity")
-        self.segments = QListWidget()
-        self.segments.setMinimumHeight(66)
-        # On a small screen the list gives way to the buttons below it.
-        self.segments.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
-        self.paint = self._command("Paint", "D", lambda: self._pick_up(self.paint))
-        self.erase = self._command("Erase", "E", lambda: self._pick_up(self.erase))
-        for tool in (self.paint, self.erase):
-            tool.setCheckable(True)
-        self.brush = QDoubleSpinBox(decimals=1, minimum=0.2, maximum=20, singleStep=0.2)
-        self.brush.setValue(1.2)
-        self.brush.setSuffix(" mm")
-        self.brush.setToolTip("Brush width ([ and ])")
-        self.brush.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.brush.editingFinished.connect(self._window.stage.setFocus)
-        QShortcut(QKeySequence("["), self, self.brush.stepDown)
-        QShortcut(QKeySequence("]"), self, self.brush.stepUp)
-        self.delete = self._command("Delete", "Backspace", self._delete, "Delete the segment")
-        self.undo = self._command("Undo", "Ctrl+Z", self._undo)
-        self.revert = button("Revert", self._revert)
-        self.revert.setToolTip("Go back to the model's marks on the active image")
-
-    def _command(
-        self, text: str, key: str, action: Callable[[], None], hint: str = ""
-    ) -> QAbstractButton:
-        control = button(text, action)
-        control.setToolTip(f"{hint or text} ({key})")
-        QShortcut(QKeySequence(key), self, control.click)
-        return control
+        self.usual_spacing = button("", self._use_spacing_for_all)
+        self.filing = FilingMenu(self._window, self.queue)
+        self.file = button("Into the record", lambda: None)
+        self.file.setMenu(self.filing)
 
     def _lay_out(self) -> None:
         page = QWidget()
-        column = QVBoxLayout(page)
-        column.setSpacing(7)
-        for row in (
-            [self.table],
-            [self.notice],
-            [self.spacing],
-            [self.grade],
-            [self.look, self.opacity],
-            [self.segments],
-            [self.paint, self.erase, self.brush],
-            [self.delete, self.undo, self.revert],
+        rows = (
+            *([each] for each in (self.table, self.change, self.notice, self.spacing)),
+            *([each] for each in (self.usual_spacing, self.grade, self.outlines)),
+            [self.grade.sentence],
+            [self.grade.copy, self.file],
             [self.about],
             [button("Use another model…", self._choose_model, "quiet")],
-        ):
-            line = QHBoxLayout()
-            for widget in row:
-                line.addWidget(widget)
-            column.addLayout(line, int(self.segments in row))
+        )
+        page.setLayout(stacked(rows, stretching=self.outlines, margin=9))
         # Keys stay with the images: Space, Tab and the arrows all mean something there.
-        for control in (
-            *page.findChildren(QAbstractButton),
-            self.look,
-            self.opacity,
-            self.segments,
-        ):
+        outlines = self.outlines
+        others = self, outlines.look, outlines.opacity, outlines.findings
+        for control in (*page.findChildren(QAbstractButton), *others):
             control.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setWidget(page)
         self.setWidgetResizable(True)
-        self.setMinimumWidth(380)
+        self.setMinimumWidth(390)
 
-    def _connect(self) -> None:
-        self._window.shown_changed.connect(self._follow)
-        self._window.exams.chosen.connect(self._follow)  # A scan may add views on other pages.
-        self._window.active_changed.connect(self._enable)
-        self._window.tool_changed.connect(self._put_down)
-        self._window.clicked.connect(self._click)
-        self.exam.changed.connect(self._refresh)
-        self.look.currentTextChanged.connect(lambda n: self.opacity.setValue(_USUAL_OPACITY[n]))
-        self.look.currentTextChanged.connect(self._draw)
-        self.opacity.valueChanged.connect(self._draw)
-        self.segments.currentRowChanged.connect(self._draw)
-        self.segments.itemClicked.connect(self._zoom)
+    def _key_actions(self) -> dict[str, Callable[[], object]]:
+        outlines = self.outlines
+        clicked = ("accept", "delete", "paint", "erase", "undo")
+        return {
+            "go on": self._go_on,
+            "confirm": self._confirm,
+            **{f"grade {grade}": partial(self._confirm, grade) for grade in range(4)},
+            "next": partial(outlines.step, 1),
+            "previous": partial(outlines.step, -1),
+            **{name: getattr(outlines, name).click for name in clicked},
+            "narrower": outlines.brush.stepDown,
+            "wider": outlines.brush.stepUp,
+            "copy": self._copy,
+            "page": lambda: self.filing.page.isEnabled() and self.filing.page.trigger(),
+        }
 
     def _follow(self) -> None:
-        if not self._on:
-            self._drop_brush()
-        self.exam.follow(run=self._on)
+        if not self.outlines.on:
+            self.outlines.drop_brush()
+        self._seen |= {shown.source.path for shown in self._window.shown}
+        if self.isVisible():
+            self.queue.follow()
 
     def _refresh(self) -> None:
-        self._edited = [review for review in self._edited if review in self.exam.reviews]
-        self.table.show_exam(self.exam)
-        self.grade.refresh()
-        ask = any(_lacks_spacing(shown) for shown in self._window.shown)
-        refused: dict[str, list[str]] = {}
-        for entry in self.exam.entries:
-            if entry.refusal:
-                refused.setdefault(entry.refusal, []).append(entry.name)
-        lines = [f"{', '.join(names)}: not measured, as {why}." for why, names in refused.items()]
-        if NEEDS_SPACING in refused and not ask:
+        result, settled = self.result, self.queue.settled
+        self.table.show_exam(result, with_totals=not self._window.exams.scanning)
+        self.grade.show_exam(result if settled else None)
+        prior = self.queue.worklist.prior(result.exam) if result and settled else None
+        lines = prior.lines(result.breasts, result.grade) if result and prior else []
+        _show(self.change, "\n".join(lines))
+        _show(self.notice, "\n".join(self._notices(result)) if result else "")
+        self._offer_spacing(result)
+        self.outlines.refresh()
+        self.filing.refresh()
+
+    def _notices(self, result: ExamResult) -> list[str]:
+        lines = [f"{capital(gap.cause)}." for gap in result.gaps]
+        if result.gaps and result.marks:
+            lines.append("So this exam gets no grade.")
+        shown = {each.source.path for each in self._window.shown}
+        lacking = {view.source.path for view in result.views if view.refusal == NEEDS_SPACING}
+        if lacking and not lacking & shown:
             lines.append("Turn to its page (Left, Right) to set the spacing.")
-        self.notice.setText("\n".join(lines))
-        self.notice.setVisible(bool(refused))
-        self.spacing.setVisible(ask)
-        self._list_segments()
-        self._draw()
+        if result.whole and (absent := absent_views(result.exam)):
+            lines.append(f"This exam has no {' or '.join(absent)}.")
+        if result.doubts:
+            doubts = counted(result.doubts, "doubtful segment")
+            lines.append(f"Not counted: {doubts}. Tab shows one, Y accepts, Backspace dismisses.")
+        return lines
 
-    def _list_segments(self) -> None:
-        listed, lines = [], []
-        for shown in self._window.shown:
-            if (entry := self.exam.entry_of(shown)) and entry.review:
-                found = entry.review.current
-                pairs = zip(found.vessels, found.segments, strict=True)
-                for vessel, segment in sorted(pairs, key=lambda pair: pair[0]):
-                    listed.append((shown, entry.review, segment))
-                    size = f"{segment.length_mm:.1f} mm, {segment.area_mm2:.1f} mm²"
-                    lines.append(f"{entry.name}, vessel {vessel + 1}: {size}")
-        if listed != self._listed:
-            self.segments.setCurrentRow(-1)
-            self.segments.clear()
-            self._listed = listed
-            self.segments.addItems(lines)
+    def _offer_spacing(self, result: ExamResult | None) -> None:
+        views = [result.view_of(shown.source) for shown in self._window.shown] if result else []
+        lacking = any(view and view.refusal == NEEDS_SPACING for view in views)
+        self.spacing.setVisible(lacking)
+        entered = self._window.stage.lightbox.feed.spacings
+        self._entered_mm = next(reversed(entered.values()), 0.0)
+        self.usual_spacing.setText(f"Use {self._entered_mm:g} mm wherever none is stated")
+        self.usual_spacing.setVisible(lacking and bool(self._entered_mm))
+        if lacking and self._may_ask_spacing and not entered:
+            self._may_ask_spacing = False
+            self._window.ask_spacing()
 
-    def _selected(self) -> tuple[Shown, Review, Segment] | None:
-        row = self.segments.currentRow()
-        return self._listed[row] if 0 <= row < len(self._listed) else None
+    def _use_spacing_for_all(self) -> None:
+        self.queue.worklist.set_usual_spacing(self._entered_mm)
+        self.queue.follow()
 
-    def _review_of(self, shown: Shown | None) -> Review | None:
-        entry = self.exam.entry_of(shown) if shown and self._on else None
-        return entry.review if entry else None
-
-    def _draw(self) -> None:
-        for shown in self._window.shown:
-            review = self._review_of(shown)
-            findings = self._findings(shown, review) if review else []
-            status = _status(self.exam.entry_of(shown)) if self._on else "overlay off"
-            self._window.set_findings(shown, findings, "bac", f"Calcification: {status}")
-        self._enable()
-
-    def _findings(self, shown: Shown, review: Review) -> list[Drawable]:
-        found, opacity = review.current, self.opacity.value() / 100
-        findings: list[Drawable]
-        if self.look.currentText() == "Probability" and found.probability is not None:
-            heat = HeatMap(found.probability, opacity=opacity, image_shape=shown.mammogram.shape)
-            findings = [heat, Annotation(Shape.mask(found.mask), opacity=opacity)]
+    def _choose(self, grade: int) -> None:
+        """A click on the confirmed grade withdraws it."""
+        result = self.result
+        if result and result.status == "confirmed" and result.grade == grade:
+            try:
+                self.queue.worklist.withdraw(result.exam)
+            finally:
+                self._refresh()
         else:
-            findings = [
-                Annotation(
-                    Shape.mask(found.mask),
-                    filled=self.look.currentText() == "Fill",
-                    opacity=opacity,
-                )
-            ]
-        if (selected := self._selected()) and selected[0] is shown:
-            left, top, right, bottom = _surroundings(review, selected[2], 2)
-            corners = ((left, top), (right, top), (right, bottom), (left, bottom))
-            findings.append(Annotation(Shape.outline(corners), colour="#8fd3ff"))
-        return findings
+            self._confirm(grade)
 
-    def _enable(self) -> None:
-        active = self._review_of(self._window.active)
-        for tool in (self.paint, self.erase):
-            tool.setEnabled(self._on and bool(self.exam.reviews))
-        self.delete.setEnabled(self._on and self._selected() is not None)
-        self.undo.setEnabled(self._on and bool(self._edited))
-        self.revert.setEnabled(active is not None and active.corrected)
-
-    def _click(self, shown: Shown, x: float, y: float) -> None:
-        review = self._review_of(shown)
-        index = review.segment_at(x, y) if review else None
-        if review is None or index is None:
-            self.segments.setCurrentRow(-1)
-            return
-        clicked = shown, review, review.current.segments[index]
-        self.segments.setCurrentRow(self._listed.index(clicked))
-        self._zoom()
-
-    def _zoom(self) -> None:
-        if selected := self._selected():
-            shown, review, segment = selected
-            shown.view.pane.zoom_to(_surroundings(review, segment, _CONTEXT_MM))
-
-    def _pick_up(self, tool: QAbstractButton) -> None:
-        (self.erase if tool is self.paint else self.paint).setChecked(False)
-        self._window.set_tool(self._brush_for if tool.isChecked() else None)
-
-    def _put_down(self) -> None:
-        for tool in (self.paint, self.erase):
-            tool.setChecked(False)
-
-    def _drop_brush(self) -> None:
-        if self.paint.isChecked() or self.erase.isChecked():
-            self._put_down()
-            self._window.set_tool(None)
-
-    def _brush_for(self, shown: Shown) -> Brush:
-        spacing = max(shown.mammogram.spacing_mm or (1.0,))
-        return Brush(
-            shown.view, lambda: self.brush.value() / 2 / spacing, partial(self._stroke, shown)
-        )
-
-    def _stroke(self, shown: Shown, points: list[Point]) -> None:
-        if review := self._review_of(shown):
-            width, paint = self.brush.value(), self.paint.isChecked()
-            self._edit(review, lambda: review.stroke(points, width, paint))
-
-    def _delete(self) -> None:
-        if selected := self._selected():
-            _, review, segment = selected
-            self._edit(review, lambda: review.delete(segment))
-
-    def _revert(self) -> None:
-        if review := self._review_of(self._window.active):
-            self._edit(review, review.revert)
-
-    def _edit(self, review: Review, change: Callable[[], None]) -> None:
-        before = review.current
-        change()
-        if review.current is not before:
-            self._edited.append(review)
-            self.grade.withdraw()
+    def _confirm(self, grade: int | None = None) -> bool:
+        """Whether the exam is now confirmed. No grade means the one that the panel shows."""
+        review = self.queue.review
+        try:
+            if review and review.result.confirmation and grade is None:
+                return True
+            if objection := self._objection(grade):
+                self._tell(objection)
+                return False
+            assert review
+            result = review.confirm(self.grade.name.text(), grade)
+            who = result.subject.name or result.subject.patient
+            self._tell(f"Grade {result.grade} confirmed for {who}")
+            return True
+        finally:  # A grade that could not be saved must not look confirmed.
             self._refresh()
 
-    def _undo(self) -> None:
-        self._edited[-1].undo()
-        self._edited.pop()
-        self.grade.withdraw()
-        self._refresh()
+    def _objection(self, grade: int | None) -> str:
+        """Why not yet. Whatever has still to be looked at is brought on screen."""
+        review = self.queue.review
+        if review is None or not self.queue.settled:
+            is_broken = review is None or review.result.gaps
+            return "This exam cannot be graded. Page Down skips it" if is_broken else "Measuring…"
+        if self._window.stage.loading:
+            return "The images are still loading"
+        if not self.outlines.on:
+            self.activate()
+            return "Check the outlines first"
+        for view in review.result.views:
+            if view.marks and view.source.path not in self._seen:
+                self.outlines.reveal(view.source)
+                return f"Check {view.name} first"
+        if grade is None and review.doubts_could_raise_the_grade():
+            self.outlines.select(0)
+            return "This could raise the grade: Y accepts it, Backspace dismisses it"
+        return ""
+
+    def _go_on(self) -> None:
+        if not (self._confirm() and (here := self._window.exam)):
+            return
+        listed = self._window.exams.in_order()
+        place = next((n for n, exam in enumerate(listed) if exam.key == here.key), -1)
+        later = (*listed[place + 1 :], *listed[: max(place, 0)])
+        if coming := next(filter(self._is_to_do, later), None):
+            self._window.exams.select(coming)
+        else:
+            self._tell("That was the last unconfirmed exam")
+
+    def _is_to_do(self, exam: Exam) -> bool:
+        worklist = self.queue.worklist
+        if exam.role is Role.PRIOR or not any(each.kind.is_for_reading for each in exam.sources):
+            return False
+        return bool(worklist.waiting(exam)) or not worklist.result(exam).confirmation
+
+    def _copy(self) -> None:
+        self.grade.copy.click()
+        copied = self.grade.copy.isEnabled()
+        self._tell("Copied the sentence" if copied else "Nothing was copied: confirm a grade first")
+
+    def _tell(self, text: str) -> None:
+        self._window.stage.steps.tell(text)
 
     def _choose_model(self) -> None:
         if name := QFileDialog.getExistingDirectory(self, "Choose a model folder"):
             self.use_model(Path(name))
 
 
-def _lacks_spacing(shown: Shown) -> bool:
-    return not shown.mammogram.spacing_mm and not shown.mammogram.unsuitable
-
-
-def _status(entry: Entry | None) -> str:
-    if entry and entry.review:
-        burden = entry.review.current.burden
-        return f"{burden.area_mm2:.1f} mm²" if burden.present else "none found"
-    return "not measured" if entry and entry.refusal else "running…"
-
-
-def _surroundings(
-    review: Review, segment: Segment, margin_mm: float
-) -> tuple[float, float, float, float]:
-    down, across = (margin_mm / mm for mm in review.current.spacing_mm)
-    rows, columns = segment.box
-    return columns.start - across, rows.start - down, columns.stop + across, rows.stop + down
+def _show(widget: QLabel, text: str) -> None:
+    widget.setText(text)
+    widget.setVisible(bool(text))

@@ -1,0 +1,265 @@
+"""The outlines on the images: their look, their list, and the tools that correct them."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QComboBox,
+    QDoubleSpinBox,
+    QListWidget,
+    QListWidgetItem,
+    QSizePolicy,
+    QSlider,
+    QWidget,
+)
+
+from mammoreader.gui.viewer.bac_brush import Brush
+from mammoreader.gui.viewer.bac_queue import ExamQueue
+from mammoreader.gui.viewer.stage import source_of
+from mammoreader.gui.viewer.window import Shown, ViewerWindow
+from mammoreader.gui.widgets import button, stacked
+from mammoreader.imaging.annotations import Annotation, Drawable, HeatMap
+from mammoreader.imaging.shapes import Point, Shape
+from mammoreader.imaging.sources import ImageSource
+from mammoreader.workstation.pane import Pane
+from mammoreader.worklist.pictures import DOUBT_COLOUR
+from mammoreader.worklist.records import View
+from mammoreader.worklist.review import Finding, Review
+
+_USUAL_OPACITY = {"Outline": 100, "Fill": 40, "Probability": 60}
+_CONTEXT_MM, _FRAME_MM = 10, 2
+
+
+class Outlines(QWidget):
+    edited = Signal()
+
+    def __init__(self, window: ViewerWindow, queue: ExamQueue) -> None:
+        super().__init__()
+        self._window, self._queue = window, queue
+        self.on = False
+        self._listed: list[Finding] = []
+        self._zoom_when_shown: Finding | None = None
+        self._drawn: dict[Shown, object] = {}
+        self._make_controls()
+        rows = (
+            [self.findings],
+            [self.accept, self.delete, self.undo, self.revert],
+            [self.paint, self.erase, self.brush],
+            [self.look, self.opacity],
+        )
+        self.setLayout(stacked(rows, stretching=self.findings))
+        window.active_changed.connect(self._enable)
+        window.tool_changed.connect(self._put_down)
+        window.clicked.connect(self._click)
+        self.look.currentTextChanged.connect(lambda n: self.opacity.setValue(_USUAL_OPACITY[n]))
+        for signal in (self.look.currentTextChanged, self.opacity.valueChanged):
+            signal.connect(self._draw)
+        self.findings.currentRowChanged.connect(self._draw)
+        self.findings.itemClicked.connect(self._zoom)
+
+    @property
+    def selected(self) -> Finding | None:
+        row = self.findings.currentRow()
+        return self._listed[row] if 0 <= row < len(self._listed) else None
+
+    def refresh(self) -> None:
+        review = self._queue.review
+        listed = review.findings() if review else []
+        if listed != self._listed:
+            selected, self._listed = self.selected, []
+            self.findings.clear()
+            for finding, line in zip(listed, _lines(listed), strict=True):
+                item = QListWidgetItem(line, self.findings)
+                if finding.doubtful:
+                    item.setForeground(QColor(DOUBT_COLOUR))
+            self._listed = listed
+            self.findings.setCurrentRow(listed.index(selected) if selected in listed else -1)
+        if self._zoom_when_shown and self._zoom_when_shown == self.selected:
+            self._zoom(reveal=False)
+        self._draw()
+
+    def step(self, direction: int) -> None:
+        """Select the next finding and zoom to it. Past the last, show the whole images again."""
+        row, count = self.findings.currentRow(), len(self._listed)
+        row = (row + 1 + direction) % (count + 1) - 1
+        self.select(row)
+
+    def select(self, row: int) -> None:
+        self._show_whole_images()
+        self.findings.setCurrentRow(row)
+        self._zoom()
+
+    def reveal(self, source: ImageSource) -> Pane | None:
+        lightbox = self._window.stage.lightbox
+        for pane in lightbox.panes:
+            if pane.picture and source_of(pane.picture).path == source.path:
+                lightbox.reveal(pane)
+                return pane
+        return None
+
+    def drop_brush(self) -> None:
+        if self.paint.isChecked() or self.erase.isChecked():
+            self._put_down()
+            self._window.set_tool(None)
+
+    def _make_controls(self) -> None:
+        self.look = QComboBox()
+        self.look.addItems(list(_USUAL_OPACITY))
+        self.opacity = QSlider(Qt.Orientation.Horizontal, minimum=10, maximum=100, value=100)
+        self.opacity.setToolTip("Opacity")
+        self.findings = QListWidget()
+        self.findings.setMinimumHeight(66)
+        self.findings.setToolTip("Tab steps through these")
+        # On a small screen the list gives way to the buttons below it.
+        self.findings.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        self.paint = _button("Paint", "Paint (D)", lambda: self._pick_up(self.paint))
+        self.erase = _button("Erase", "Erase (E)", lambda: self._pick_up(self.erase))
+        for tool in (self.paint, self.erase):
+            tool.setCheckable(True)
+        self.brush = QDoubleSpinBox(decimals=1, minimum=0.2, maximum=20, singleStep=0.2)
+        self.brush.setValue(1.2)
+        self.brush.setSuffix(" mm")
+        self.brush.setToolTip("Brush width ([ and ])")
+        self.brush.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        hint = "Count the doubtful segment as an artery (Y)"
+        self.accept = _button("Accept", hint, partial(self._decide, Review.accept))
+        hint = "Delete the whole vessel, or dismiss the doubtful segment (Backspace)"
+        self.delete = _button("Delete", hint, partial(self._decide, Review.remove))
+        self.undo = _button("Undo", "Undo (Ctrl+Z)", partial(self._edit, Review.undo))
+        hint = "Go back to the model's outlines on the active image"
+        self.revert = _button("Revert", hint, self._revert)
+
+    def _view_of(self, shown: Shown | None) -> View | None:
+        review = self._queue.review
+        return review.result.view_of(shown.source) if review and shown and self.on else None
+
+    def _draw(self) -> None:
+        look = self.look.currentText(), self.opacity.value(), self.selected
+        drawn, self._drawn = self._drawn, {}
+        for shown in self._window.shown:
+            view = self._view_of(shown)
+            self._drawn[shown] = view, look, self.on
+            if self._drawn[shown] != drawn.get(shown):
+                status = _status(view) if self.on else "outlines off"
+                drawables = self._drawables(view) if view else []
+                self._window.set_findings(shown, drawables, "bac", f"Arterial calcification: {status}")
+        self._enable()
+
+    def _drawables(self, view: View) -> list[Drawable]:
+        if not view.marks:
+            return []
+        look, opacity = self.look.currentText(), self.opacity.value() / 100
+        drawn: list[Drawable] = [Annotation(view.marks.mask, filled=look == "Fill", opacity=opacity)]
+        measured = self._queue.worklist.measured(view.source)
+        if look == "Probability" and measured and (chances := measured.probability()) is not None:
+            drawn.insert(0, HeatMap(chances, opacity=opacity, image_shape=view.source.shape))
+        drawn += [Annotation(doubt, "?", DOUBT_COLOUR, dashed=True) for doubt in view.doubts]
+        if (selected := self.selected) and selected.source == view.source:
+            left, top, right, bottom = self._surroundings(selected, _FRAME_MM)
+            drawn.append(Annotation(Shape.box(left, top, right - left, bottom - top), "", "#8fd3ff"))
+        return drawn
+
+    def _enable(self) -> None:
+        review, selected = self._queue.review, self.selected if self.on else None
+        active = self._view_of(self._window.active)
+        for tool in (self.paint, self.erase):
+            tool.setEnabled(self.on and bool(review and review.result.marks))
+        self.accept.setEnabled(bool(selected and selected.doubtful))
+        self.delete.setEnabled(selected is not None)
+        self.delete.setText("Dismiss" if selected and selected.doubtful else "Delete")
+        self.undo.setEnabled(self.on and bool(review and review.can_undo))
+        self.revert.setEnabled(bool(active and review and review.can_revert(active.source)))
+
+    def _click(self, shown: Shown, x: float, y: float) -> None:
+        review = self._queue.review
+        found = review.finding_at(shown.source, x, y) if review and self.on else None
+        self.findings.setCurrentRow(self._listed.index(found) if found in self._listed else -1)
+        self._zoom()
+
+    def _zoom(self, *_: object, reveal: bool = True) -> None:
+        """An image of another step has first to be loaded."""
+        self._zoom_when_shown = selected = self.selected
+        if selected is None:
+            return
+        if reveal:
+            self.reveal(selected.source)
+        for shown in self._window.shown:
+            if shown.source.path == selected.source.path:
+                self._zoom_when_shown = None
+                shown.view.pane.zoom_to(self._surroundings(selected, _CONTEXT_MM))
+
+    def _show_whole_images(self) -> None:
+        if self._window.shown:
+            self._window.stage.lightbox.fit()
+
+    def _surroundings(self, finding: Finding, margin_mm: float) -> tuple[float, float, float, float]:
+        down, across = (margin_mm / mm for mm in finding.spacing_mm)
+        left, top, right, bottom = finding.mask.extent
+        return left - across, top - down, right + across, bottom + down
+
+    def _pick_up(self, tool: QAbstractButton) -> None:
+        (self.erase if tool is self.paint else self.paint).setChecked(False)
+        self._window.set_tool(self._brush_for if tool.isChecked() else None)
+
+    def _put_down(self) -> None:
+        for tool in (self.paint, self.erase):
+            tool.setChecked(False)
+
+    def _brush_for(self, shown: Shown) -> Brush:
+        spacing = max(shown.mammogram.spacing_mm or (1.0,))
+        return Brush(
+            shown.view, lambda: self.brush.value() / 2 / spacing, partial(self._stroke, shown)
+        )
+
+    def _stroke(self, shown: Shown, points: list[Point]) -> None:
+        width, paint = self.brush.value(), self.paint.isChecked()
+        self._edit(lambda review: review.stroke(shown.source, points, width, paint))
+
+    def _decide(self, decision: Callable[[Review, Finding], None]) -> None:
+        """One doubtful segment leads to the next."""
+        if selected := self.selected:
+            self._edit(lambda review: decision(review, selected))
+            if selected.doubtful:
+                self.select(0 if self._listed and self._listed[0].doubtful else -1)
+
+    def _revert(self) -> None:
+        if active := self._window.active:
+            self._edit(lambda review: review.revert(active.source))
+
+    def _edit(self, change: Callable[[Review], None]) -> None:
+        try:
+            if self._queue.review:
+                change(self._queue.review)
+        finally:  # A change that could not be saved must not look made.
+            self.edited.emit()
+
+
+def _button(text: str, hint: str, action: Callable[[], None]) -> QAbstractButton:
+    control = button(text, action)
+    control.setToolTip(hint)
+    return control
+
+
+def _lines(findings: list[Finding]) -> list[str]:
+    lines, number, last = [], 0, None
+    for finding in findings:
+        number = number + 1 if (finding.source, finding.doubtful) == last else 1
+        last = finding.source, finding.doubtful
+        kind = "doubtful" if finding.doubtful else f"vessel {number}"
+        size = f"{finding.length_mm:.0f} mm, {finding.area_mm2:.1f} mm²"
+        lines.append(f"{View(finding.source).name}, {kind}: {size}")
+    return lines
+
+
+def _status(view: View | None) -> str:
+    if view is None or view.refusal:
+        return "not measured"
+    if not view.marks:
+        return "running…"
+    burden = view.marks.burden
+    if view.doubts:
+        return f"{burden.area_mm2:.1f} mm², {len(view.doubts)} doubtful"
+    return f"{burden.area_mm2:.1f} mm²" if burden.present else "none found"
