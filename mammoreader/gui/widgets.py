@@ -1,9 +1,9 @@
 """Labels and buttons in the application's style. `role` names a rule in resources/style.qss."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QPushButton
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
 
 
 def label(text: str = "", role: str = "") -> QLabel:
@@ -21,3 +21,16 @@ def button(text: str, on_click: Callable[[], object], role: str = "") -> QPushBu
     widget.setProperty("role", role)
     widget.clicked.connect(lambda: on_click())
     return widget
+
+
+def stacked(rows: Sequence[Sequence[QWidget]], stretching: QWidget, margin: int = 0) -> QVBoxLayout:
+    """Rows of widgets, of which the one that holds `stretching` takes the spare height."""
+    column = QVBoxLayout()
+    column.setContentsMargins(margin, margin, margin, margin)
+    column.setSpacing(7)
+    for row in rows:
+        line = QHBoxLayout()
+        for widget in row:
+            line.addWidget(widget)
+        column.addLayout(line, int(stretching in row))
+    return column

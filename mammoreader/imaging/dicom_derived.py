@@ -53,6 +53,11 @@ def source_header(source: Path) -> Dataset:
     return header
 
 
+def person_name(typed: str) -> str:
+    """A name that is not in parts goes whole in the first (PS3.5 6.2.1)."""
+    return typed if "^" in typed else f"{typed}^"
+
+
 def steady_uid(*content: object) -> str:
     """The same content gets the same UID, so that an archive keeps it once however often sent."""
     return str(uid.generate_uid(entropy_srcs=[ascii(content)]))

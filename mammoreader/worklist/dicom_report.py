@@ -8,7 +8,7 @@ from pydicom.dataset import Dataset
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
-from mammoreader.imaging.dicom_derived import source_header, steady_uid
+from mammoreader.imaging.dicom_derived import person_name, source_header, steady_uid
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.worklist.dicom_segmentation import EQUIPMENT
 from mammoreader.worklist.figures import Figures
@@ -47,8 +47,7 @@ def structured_report(
     )
     drawn = [segmentations[view.source] for view in views if view.source in segmentations]
     evidence = [*headers.values(), *drawn]
-    told = result.subject, result.marks, result.confirmation, summary(result)
-    content = [each.SOPInstanceUID for each in evidence], told
+    content = [each.SOPInstanceUID for each in evidence], result.fingerprint
     state = "confirmed" if confirmed else "UNCONFIRMED"
     made = hd.sr.ComprehensiveSR(
         evidence=evidence,
@@ -60,7 +59,7 @@ def structured_report(
         is_complete=result.whole,
         is_final=bool(confirmed),
         is_verified=bool(confirmed),
-        verifying_observer_name=confirmed.by if confirmed else None,
+        verifying_observer_name=person_name(confirmed.by) if confirmed else None,
         verifying_organization=str(first.get("InstitutionName") or "Not stated"),
         series_description=f"Arterial calcification, {state} (research use)",
         **EQUIPMENT,
@@ -87,6 +86,8 @@ def _view_group(
     segment = hd.sr.ReferencedSegmentationFrame(
         drawn.SOPClassUID, drawn.SOPInstanceUID, 1, 1, hd.sr.SourceImageForSegmentation(*image)
     )
+    # It has one frame, so the segment's number says all (PS3.3 table 10-3).
+    del segment[0].ReferencedSOPSequence[0].ReferencedFrameNumber
     return hd.sr.PlanarROIMeasurementsAndQualitativeEvaluations(referenced_segment=segment, **facts)
 
 
@@ -137,7 +138,7 @@ def _graded(concept: Code, grade: int | None) -> list[hd.sr.QualitativeEvaluatio
 
 def _observer(confirmed: Confirmation | None) -> hd.sr.ObservationContext:
     if confirmed:
-        person = hd.sr.PersonObserverIdentifyingAttributes(confirmed.by)
+        person = hd.sr.PersonObserverIdentifyingAttributes(person_name(confirmed.by))
         return hd.sr.ObservationContext(hd.sr.ObserverContext(codes.DCM.Person, person))
     device = hd.sr.DeviceObserverIdentifyingAttributes(steady_uid("device"), name="mammoreader")
     observer = hd.sr.ObserverContext(codes.DCM.Device, device)

@@ -7,7 +7,7 @@ from pydicom.dataset import Dataset
 from pydicom.sr.codedict import codes
 
 from mammoreader import __version__
-from mammoreader.imaging.dicom_derived import source_header, steady_uid
+from mammoreader.imaging.dicom_derived import person_name, source_header, steady_uid
 from mammoreader.worklist.records import ExamResult, View
 
 EQUIPMENT: dict[str, Any] = {
@@ -34,7 +34,7 @@ def segmentation(result: ExamResult, view: View) -> Dataset:
             "mammoreader Dense-kUNet", codes.DCM.ArtificialIntelligence, __version__
         ),
     )
-    content = header.SOPInstanceUID, result.subject, view.marks, len(view.doubts), confirmed
+    content = header.SOPInstanceUID, result.fingerprint
     doubts = f"; doubtful segments left out: {len(view.doubts)}" if view.doubts else ""
     made = hd.seg.Segmentation(
         [header],
@@ -47,7 +47,7 @@ def segmentation(result: ExamResult, view: View) -> Dataset:
         instance_number=1,
         content_label="BAC",
         content_description=f"Outlines {state}{doubts}",
-        content_creator_name=confirmed.by if confirmed else None,
+        content_creator_name=person_name(confirmed.by) if confirmed else None,
         series_description=f"Arterial calcification, {state} (research use)",
         omit_empty_frames=False,
         **EQUIPMENT,

@@ -3,6 +3,7 @@
 import hashlib
 import zlib
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,9 @@ from numpy.typing import NDArray
 
 from mammoreader import __version__
 from mammoreader.engines.bac.corrections import image_key
-from mammoreader.engines.bac.finding import Declined, find_bac
+from mammoreader.engines.bac.finding import Declined, find_bac, measure_bac
 from mammoreader.engines.bac.grading import Burden
 from mammoreader.engines.bac.model import model_folder
-from mammoreader.engines.bac.segments import Segment, find_segments
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.shapes import Shape
 from mammoreader.worklist import store
@@ -34,6 +34,7 @@ class Measured(Struct, frozen=True, kw_only=True):
     mask: Shape = NOTHING
     burden: Burden = Burden()
     doubts: tuple[Shape, ...] = ()
+    """Pieces that continue each other are one doubt, and take one decision."""
     grid: tuple[int, int] = (0, 0)
     chances: bytes = b""
 
@@ -57,7 +58,7 @@ def measure_image(mammogram: Mammogram, model: Path | None, fallback_mm: float |
         return Measured(
             key=key, stated_mm=stated, spacing_mm=spacing, refusal=refusal, is_a_view=is_a_view
         )
-    doubts = [] if found.doubtful is None else find_segments(found.doubtful, found.spacing_mm)
+    doubtful = NOTHING if found.doubtful is None else Shape.mask(found.doubtful)
     chances = np.zeros((1, 1)) if found.probability is None else found.probability
     return Measured(
         key=key,
@@ -65,7 +66,7 @@ def measure_image(mammogram: Mammogram, model: Path | None, fallback_mm: float |
         spacing_mm=spacing,
         mask=Shape.mask(found.mask),
         burden=found.burden,
-        doubts=tuple(map(_shape_of, doubts)),
+        doubts=tuple(mask for mask, _, _ in vessels_in(doubtful, found.spacing_mm)),
         grid=(chances.shape[0], chances.shape[1]),
         chances=zlib.compress((chances * 255).astype(np.uint8).tobytes(), 1),
     )
@@ -78,9 +79,21 @@ def model_mark(model: Path | None) -> str:
     return hashlib.sha256(told.encode()).hexdigest()[:24]
 
 
-def _shape_of(segment: Segment) -> Shape:
-    rows, columns = segment.box
-    return Shape.mask(segment.pixels, columns.start, rows.start)
+@lru_cache(maxsize=256)
+def vessels_in(mask: Shape, spacing_mm: tuple[float, float]) -> list[tuple[Shape, float, float]]:
+    """The mask, area and length of each, the largest first."""
+    if mask.is_empty:
+        return []
+    found, (left, top, _, _) = measure_bac(mask.crop(), spacing_mm), mask.pixel_box
+    vessels = []
+    for number in set(found.vessels):
+        own = [it for it, on in zip(found.segments, found.vessels, strict=True) if on == number]
+        pixels = np.zeros_like(found.mask)
+        for segment in own:
+            pixels[segment.box] |= segment.pixels
+        area, length = sum(it.area_mm2 for it in own), sum(it.length_mm for it in own)
+        vessels.append((Shape.mask(pixels, left, top), area, length))
+    return sorted(vessels, key=lambda vessel: -vessel[1])
 
 
 def _spacing(

@@ -1,5 +1,6 @@
 """What is known of an exam's arterial calcification. The structs are stored: keep their fields."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -127,6 +128,10 @@ class ExamResult:
         return sum(len(view.doubts) for view in self.views)
 
     @property
+    def is_dicom(self) -> bool:
+        return all(view.source.instance_uid for view in self.views if view.marks)
+
+    @property
     def whole(self) -> bool:
         """Only a whole exam has a grade."""
         return bool(self.marks) and not (self.waiting or self.gaps)
@@ -170,6 +175,19 @@ class ExamResult:
         if self.waiting:
             return "waiting"
         return "unconfirmed" if self.whole else "incomplete" if self.marks else "not measured"
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with anything that a file made from this result would say."""
+        views = [
+            (each.marks.key, each.marks.laterality, each.marks.mask.points, each.marks.mask.bits)
+            for each in self.views
+            if each.marks
+        ]
+        figures = [marks.burden for marks in self.marks], self.doubts, self.gaps
+        confirmed = self.confirmation and (self.confirmation.statement, self.confirmation.sentence)
+        told = ascii((self.subject, views, figures, self.grade, confirmed))
+        return hashlib.sha256(told.encode()).hexdigest()[:24]
 
     def view_of(self, source: ImageSource) -> View | None:
         return next((view for view in self.views if view.source.path == source.path), None)

@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from mammoreader.collection.patients import Exam
 from mammoreader.engines.bac import corrections
-from mammoreader.engines.bac.finding import measure_bac
 from mammoreader.imaging.shapes import BooleanImage, Point, Shape
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.worklist import store
 from mammoreader.worklist.examples import save_example
-from mammoreader.worklist.measuring import NOTHING
+from mammoreader.worklist.measuring import NOTHING, vessels_in
 from mammoreader.worklist.records import ExamResult
 from mammoreader.worklist.results import burden_in
 from mammoreader.worklist.wording import Wording
@@ -29,6 +27,7 @@ class Finding:
 
     source: ImageSource
     mask: Shape
+    spacing_mm: tuple[float, float]
     area_mm2: float
     length_mm: float
     doubtful: bool = False
@@ -64,16 +63,22 @@ class Review:
     def can_undo(self) -> bool:
         return bool(self._history)
 
+    def can_revert(self, source: ImageSource) -> bool:
+        view, measured = self.result.view_of(source), self.worklist.measured(source)
+        if not (view and view.marks and measured):
+            return False
+        return self._state(source) != _State(source, measured.mask, ())
+
     def findings(self) -> list[Finding]:
         """The doubtful segments, which await a decision, and then the vessels."""
-        doubts, vessels = [], []
-        for view in self.result.views:
-            if view.marks:
-                spacing = view.marks.spacing_mm
-                for doubt in view.doubts:
-                    doubts += [Finding(view.source, *it, True) for it in _vessels(doubt, spacing)]
-                vessels += [Finding(view.source, *it) for it in _vessels(view.marks.mask, spacing)]
-        return doubts + vessels
+        found = [
+            Finding(view.source, mask, marks.spacing_mm, area, length, shape is not marks.mask)
+            for view in self.result.views
+            if (marks := view.marks)
+            for shape in (*view.doubts, marks.mask)
+            for mask, area, length in vessels_in(shape, marks.spacing_mm)
+        ]
+        return sorted(found, key=lambda finding: not finding.doubtful)
 
     def finding_at(self, source: ImageSource, x: float, y: float) -> Finding | None:
         """The one under a point in stored pixels, or the nearest if one is close."""
@@ -129,7 +134,7 @@ class Review:
 
     def revert(self, source: ImageSource) -> None:
         """Go back to the model's own outlines and doubts."""
-        if measured := self.worklist.measured(source):
+        if self.can_revert(source) and (measured := self.worklist.measured(source)):
             self._change(_State(source, measured.mask, ()))
 
     def undo(self) -> None:
@@ -191,20 +196,3 @@ def draw_stroke(mask: BooleanImage, points: list[Point], width: float, paint: bo
 
 def _pixels(state: _State) -> BooleanImage:
     return state.mask.pixels(state.source.shape)
-
-
-@lru_cache(maxsize=256)
-def _vessels(mask: Shape, spacing_mm: tuple[float, float]) -> list[tuple[Shape, float, float]]:
-    """The mask, area and length of each, the largest first."""
-    if mask.is_empty:
-        return []
-    found, (left, top, _, _) = measure_bac(mask.crop(), spacing_mm), mask.pixel_box
-    vessels = []
-    for number in set(found.vessels):
-        own = [it for it, on in zip(found.segments, found.vessels, strict=True) if on == number]
-        pixels = np.zeros_like(found.mask)
-        for segment in own:
-            pixels[segment.box] |= segment.pixels
-        area, length = sum(it.area_mm2 for it in own), sum(it.length_mm for it in own)
-        vessels.append((Shape.mask(pixels, left, top), area, length))
-    return sorted(vessels, key=lambda vessel: -vessel[1])

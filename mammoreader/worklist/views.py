@@ -42,6 +42,13 @@ def special_views(exam: Exam) -> list[ImageSource]:
     ]
 
 
+def absent_view(exam: Exam) -> str | None:
+    """The fourth standard view, of an exam that has the other three."""
+    views = {(source.laterality, source.view) for source in routine_views(exam)}
+    absent = [f"{side} {view}" for side, view in STANDARD_VIEWS - views]
+    return absent[0] if len(absent) == 1 else None
+
+
 def subject_of(exam: Exam) -> Subject:
     first, stated = next(iter(routine_views(exam)), exam.sources[0]), None
     if first.instance_uid:

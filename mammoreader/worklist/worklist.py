@@ -23,7 +23,7 @@ from mammoreader.worklist.results import exam_result, view_of
 from mammoreader.worklist.sentences import confirmed_sentence
 from mammoreader.worklist.views import exam_gaps, routine_views
 
-_LONGEST_NAME = 64  # as in DICOM
+_LONGEST_NAME = 60  # DICOM holds 64
 
 
 class Worklist:

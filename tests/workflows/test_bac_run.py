@@ -42,7 +42,8 @@ def test_a_cohort_gives_mirrored_masks_a_table_and_its_failures(exam, tmp_path, 
     picture(exam / "no spacing.png", clear_breast())
     write_view(exam / "raw.dcm", clear_breast(), PresentationIntentType="FOR PROCESSING")
     status, output, errors = run_cli("bac", "run", exam, "--out", tmp_path / "out")
-    assert (status, output.splitlines()[0]) == (1, "Measured 3 of 6 images; calcification in 1.")
+    said = "Measured 3 of 6 images; arterial calcification in 1."
+    assert (status, output.splitlines()[0]) == (1, said)
     assert all(cause in errors for cause in ("broken.dcm", "--spacing", "For Processing"))
     with (tmp_path / "out/bac.csv").open() as table:
         rows = {row["file"].rpartition("/")[2]: row for row in csv.DictReader(table)}

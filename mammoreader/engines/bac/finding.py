@@ -25,7 +25,7 @@ class Declined(UserError):
     """The model gives no answer for this image, because `reason`."""
 
     def __init__(self, reason: str) -> None:
-        super().__init__(f"Calcification is not measured, because {reason}.")
+        super().__init__(f"Arterial calcification is not measured, because {reason}.")
         self.reason = reason
 
 

@@ -66,11 +66,15 @@ class FigureTable(QWidget):
 class GradeBox(QWidget):
     """The suggested grade. There is no sentence until a clinician has confirmed one."""
 
-    def __init__(self, choose: Callable[[int], None], confirm_and_go_on: Callable[[], None]) -> None:
+    def __init__(
+        self, choose: Callable[[int], None], confirm_and_go_on: Callable[[], None]
+    ) -> None:
         super().__init__()
         self.suggestion, self.sentence = label(), label()
         self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.copy = button("Copy", lambda: QGuiApplication.clipboard().setText(self.sentence.text()))
+        self.copy = button(
+            "Copy", lambda: QGuiApplication.clipboard().setText(self.sentence.text())
+        )
         self.copy.setToolTip("Copy the sentence (Ctrl+C)")
         self.next = button("", confirm_and_go_on, "primary")
         self.name = QLineEdit(store.clinician(), placeholderText="Your name", maxLength=60)

@@ -83,4 +83,6 @@ class FilingMenu(QMenu):
         dialog.open()
 
     def _run(self, work: Work, done: str) -> None:
-        run_with_progress(self._window, "Saving", work, lambda _: self._window.stage.steps.tell(done))
+        run_with_progress(
+            self._window, "Saving", work, lambda _: self._window.stage.steps.tell(done)
+        )

@@ -24,10 +24,10 @@ from mammoreader.gui.widgets import button, stacked
 from mammoreader.imaging.annotations import Annotation, Drawable, HeatMap
 from mammoreader.imaging.shapes import Point, Shape
 from mammoreader.imaging.sources import ImageSource
-from mammoreader.workstation.pane import Pane
 from mammoreader.worklist.pictures import DOUBT_COLOUR
 from mammoreader.worklist.records import View
 from mammoreader.worklist.review import Finding, Review
+from mammoreader.workstation.pane import Pane
 
 _USUAL_OPACITY = {"Outline": 100, "Fill": 40, "Probability": 60}
 _CONTEXT_MM, _FRAME_MM = 10, 2
@@ -145,21 +145,27 @@ class Outlines(QWidget):
             if self._drawn[shown] != drawn.get(shown):
                 status = _status(view) if self.on else "outlines off"
                 drawables = self._drawables(view) if view else []
-                self._window.set_findings(shown, drawables, "bac", f"Arterial calcification: {status}")
+                self._window.set_findings(
+                    shown, drawables, "bac", f"Arterial calcification: {status}"
+                )
         self._enable()
 
     def _drawables(self, view: View) -> list[Drawable]:
         if not view.marks:
             return []
         look, opacity = self.look.currentText(), self.opacity.value() / 100
-        drawn: list[Drawable] = [Annotation(view.marks.mask, filled=look == "Fill", opacity=opacity)]
+        drawn: list[Drawable] = [
+            Annotation(view.marks.mask, filled=look == "Fill", opacity=opacity)
+        ]
         measured = self._queue.worklist.measured(view.source)
         if look == "Probability" and measured and (chances := measured.probability()) is not None:
             drawn.insert(0, HeatMap(chances, opacity=opacity, image_shape=view.source.shape))
-        drawn += [Annotation(doubt, "?", DOUBT_COLOUR, dashed=True) for doubt in view.doubts]
+        drawn += [Annotation(doubt, "?", DOUBT_COLOUR) for doubt in view.doubts]
         if (selected := self.selected) and selected.source == view.source:
             left, top, right, bottom = self._surroundings(selected, _FRAME_MM)
-            drawn.append(Annotation(Shape.box(left, top, right - left, bottom - top), "", "#8fd3ff"))
+            drawn.append(
+                Annotation(Shape.box(left, top, right - left, bottom - top), "", "#8fd3ff")
+            )
         return drawn
 
     def _enable(self) -> None:
@@ -195,7 +201,9 @@ class Outlines(QWidget):
         if self._window.shown:
             self._window.stage.lightbox.fit()
 
-    def _surroundings(self, finding: Finding, margin_mm: float) -> tuple[float, float, float, float]:
+    def _surroundings(
+        self, finding: Finding, margin_mm: float
+    ) -> tuple[float, float, float, float]:
         down, across = (margin_mm / mm for mm in finding.spacing_mm)
         left, top, right, bottom = finding.mask.extent
         return left - across, top - down, right + across, bottom + down

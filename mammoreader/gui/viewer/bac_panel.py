@@ -22,7 +22,7 @@ from mammoreader.gui.widgets import button, label, stacked
 from mammoreader.phrases import capital, counted
 from mammoreader.worklist.measuring import NEEDS_SPACING
 from mammoreader.worklist.records import ExamResult
-from mammoreader.worklist.views import absent_views
+from mammoreader.worklist.views import absent_view
 from mammoreader.workstation.keys import Command
 
 # The name, the keys and the id. A star marks those that repeat.
@@ -177,8 +177,8 @@ class BacPanel(QScrollArea):
         lacking = {view.source.path for view in result.views if view.refusal == NEEDS_SPACING}
         if lacking and not lacking & shown:
             lines.append("Turn to its page (Left, Right) to set the spacing.")
-        if result.whole and (absent := absent_views(result.exam)):
-            lines.append(f"This exam has no {' or '.join(absent)}.")
+        if result.whole and (absent := absent_view(result.exam)):
+            lines.append(f"This exam has no {absent}.")
         if result.doubts:
             doubts = counted(result.doubts, "doubtful segment")
             lines.append(f"Not counted: {doubts}. Tab shows one, Y accepts, Backspace dismisses.")

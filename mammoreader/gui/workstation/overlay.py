@@ -79,7 +79,7 @@ class _Region:
             return
         line = max(round(1.2 * ratio), 1)
         (x0, y0), (x1, y1) = (placement.to_viewport(*corner) for corner in self._corners)
-        reach = line + 3
+        reach = 2 * line + 3
         left, right = int(min(x0, x1)) - reach, int(max(x0, x1)) + reach
         top, bottom = int(min(y0, y1)) - reach, int(max(y0, y1)) + reach
         part = overlap(patch, (left, top, right, bottom))
@@ -93,9 +93,13 @@ class _Region:
             resample(level, self._origin, step, placement, part, method, cv2.BORDER_CONSTANT)
         )
         if not self._mask.filled:
-            grown = cv2.dilate(shown, np.ones((2 * line + 1, 2 * line + 1), np.uint8))
-            shown = cv2.subtract(grown, shown)
+            # A dark casing keeps the line in sight on dense tissue, which is as bright as it is.
+            square = np.ones((2 * line + 1, 2 * line + 1), np.uint8)
+            grown = cv2.dilate(shown, square)
+            cased = np.maximum(grown, cv2.dilate(grown, square) // 255)
+            shown = cv2.subtract(cased, shown)
         colours = np.zeros((256, 4), np.uint8)
+        colours[1] = _SHADOW.getRgb()
         colour = QColor(self._mask.colour)
         colours[255] = colour.red(), colour.green(), colour.blue(), 255
         _draw_coloured(painter, shown, colours, part, self._mask.opacity)

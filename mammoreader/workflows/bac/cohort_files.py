@@ -1,6 +1,5 @@
 """The end of `bac run`: clinicians' results in the model's place, DICOM files, and the rows."""
 
-import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,6 @@ from mammoreader.worklist.cohort_table import COLUMNS, image_row
 from mammoreader.worklist.measuring import NEEDS_SPACING, Measured
 from mammoreader.worklist.records import ExamResult, Gap, View
 from mammoreader.worklist.results import exam_result, view_of
-from mammoreader.worklist.sentences import summary
 from mammoreader.worklist.views import exam_gaps
 
 Row = dict[str, Any]
@@ -63,15 +61,14 @@ class CohortFiles:
         if outcome.record is None:
             cause = outcome.failure.removeprefix(f"{outcome.source.path}: ")
             return View(source, refusal=cause.removesuffix("."))
-        measured = msgspec.convert(outcome.record["measured"], Measured)
-        return view_of(source, measured, self._model_only)
+        return view_of(source, _measured(outcome), self._model_only)
 
     def _write(self, result: ExamResult, view: View, outcome: Outcome) -> Row:
-        assert view.marks and outcome.record
-        stem, models = self._stems[view.source], outcome.record["measured"]["mask"]
-        mask, shape = f"{stem}.png", msgspec.to_builtins(view.marks.mask)
+        assert view.marks
+        stem, models = self._stems[view.source], _measured(outcome).mask
+        mask = f"{stem}.png"
         held = self._written.results.get(mask, "")
-        wanted = "" if _digest(shape) == _digest(models) else _digest(shape)
+        wanted = "" if view.marks.mask == models else result.fingerprint
         if wanted != (held if outcome.resumed else ""):
             write_mask(self._out / mask, view.marks.mask.pixels(view.source.shape))
         if wanted != held:
@@ -87,8 +84,7 @@ class CohortFiles:
         asked = {kind: path for kind, path in paths.items() if self._wanted[kind]}
         if not asked and not any(path.exists() for path in paths.values()):
             return {}
-        content = _digest((result.subject, result.marks, result.confirmation, summary(result)))
-        if self._written.results.get(names["report"]) != content:
+        if self._written.results.get(names["report"]) != result.fingerprint:
             for path in paths.values():  # Asked for or not, an outdated result must not lie about.
                 path.unlink(missing_ok=True)
         if not all(path.exists() for path in asked.values()):
@@ -99,7 +95,7 @@ class CohortFiles:
             except UserError as error:
                 cause = str(error).replace(str(view.source.path), "it").removesuffix(".")
                 return {"error": f"no {' or '.join(asked)} was written: {cause}"}
-            self._written.add(names["report"], content)
+            self._written.add(names["report"], result.fingerprint)
         return {kind: names[kind] for kind in asked}
 
 
@@ -114,5 +110,6 @@ def _failure(view: View, outcome: Outcome) -> Row:
     return {"error": f"not measured, because {view.refusal}{way_out}"}
 
 
-def _digest(value: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:24]
+def _measured(outcome: Outcome) -> Measured:
+    assert outcome.record
+    return msgspec.convert(outcome.record["measured"], Measured)

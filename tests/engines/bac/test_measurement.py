@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mammoreader.engines.bac.finding import measure_bac
-from mammoreader.engines.bac.grading import Burden, greatest, report_sentence
+from mammoreader.engines.bac.grading import Burden, greatest
 from mammoreader.errors import UserError
+from mammoreader.worklist.figures import Figures
+from mammoreader.worklist.sentences import report_sentence
 
 
 def drawn(*lines, spacing=0.1, width=1.0):
@@ -68,7 +70,7 @@ def test_views_give_their_maximum_never_their_sum():
 
 
 def test_the_sentence_claims_only_the_sides_that_were_seen():
-    some, none = Burden(5, 9, 1, 1), Burden()
+    some, none = Figures(5, 9, 1, 2), Figures()
     assert "in the left breast: grade 2" in report_sentence(2, {"L": some, "R": none})
     assert "in both breasts: grade 3" in report_sentence(3, {"L": some, "R": some})
     assert "present: grade 1" in report_sentence(1, {None: some, "L": some})
