@@ -16,6 +16,9 @@ def register(commands: Commands) -> None:
         type=Path,
         help="the image's mask or heat map, or a folder of them laid out as the images are",
     )
+    parser.add_argument(
+        "--bac", action="store_true", help="open as a worklist of arterial calcification"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -29,4 +32,10 @@ def run(arguments: argparse.Namespace) -> int:
     from mammoreader.gui.application import run_window
     from mammoreader.gui.viewer.window import ViewerWindow
 
-    return run_window(lambda: ViewerWindow(paths, overlay))
+    def viewer() -> ViewerWindow:
+        window = ViewerWindow(paths, overlay)
+        if arguments.bac:
+            window.open_panel("Calcification")
+        return window
+
+    return run_window(viewer)

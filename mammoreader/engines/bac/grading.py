@@ -36,7 +36,7 @@ class Burden:
     @property
     def reason(self) -> str:
         if not self.present:
-            return "no calcification is marked"
+            return "no arterial calcification is marked"
         if not self.coarse_vessels:
             return f"only deposits shorter than {CONTINUOUS_MM:g} mm"
         vessels = "1 vessel" if self.coarse_vessels == 1 else f"{self.coarse_vessels} vessels"

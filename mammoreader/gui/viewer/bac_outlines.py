@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 
 from mammoreader.gui.viewer.bac_brush import Brush
 from mammoreader.gui.viewer.bac_queue import ExamQueue
-from mammoreader.gui.viewer.stage import source_of
+from mammoreader.gui.viewer.exam_pictures import source_of
 from mammoreader.gui.viewer.window import Shown, ViewerWindow
 from mammoreader.gui.widgets import button, stacked
 from mammoreader.imaging.annotations import Annotation, Drawable, HeatMap
@@ -53,6 +53,7 @@ class Outlines(QWidget):
         self.setLayout(stacked(rows, stretching=self.findings))
         window.active_changed.connect(self._enable)
         window.tool_changed.connect(self._put_down)
+        window.stage.lightbox.hung.connect(self._drawn.clear)
         window.clicked.connect(self._click)
         self.look.currentTextChanged.connect(lambda n: self.opacity.setValue(_USUAL_OPACITY[n]))
         for signal in (self.look.currentTextChanged, self.opacity.valueChanged):
@@ -134,12 +135,17 @@ class Outlines(QWidget):
 
     def _view_of(self, shown: Shown | None) -> View | None:
         review = self._queue.review
-        return review.result.view_of(shown.source) if review and shown and self.on else None
+        if not (review and shown and self.on):
+            return None
+        exams = review.worklist.earlier_exams(review.exam) if shown.prior else [review.exam]
+        own = (exam for exam in exams if exam.key == shown.source.exam_key)
+        return next((review.worklist.result(exam).view_of(shown.source) for exam in own), None)
 
     def _draw(self) -> None:
         look = self.look.currentText(), self.opacity.value(), self.selected
-        drawn, self._drawn = self._drawn, {}
-        for shown in self._window.shown:
+        drawn = self._drawn.copy()
+        self._drawn.clear()
+        for shown in self._window.stage.shown:
             view = self._view_of(shown)
             self._drawn[shown] = view, look, self.on
             if self._drawn[shown] != drawn.get(shown):

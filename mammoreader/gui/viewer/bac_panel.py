@@ -13,6 +13,7 @@ from mammoreader.engines.bac.model import model_folder
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.keys import is_text_box
+from mammoreader.gui.viewer.bac_cells import TITLES, exam_cells
 from mammoreader.gui.viewer.bac_figures import FigureTable, GradeBox
 from mammoreader.gui.viewer.bac_filing import FilingMenu
 from mammoreader.gui.viewer.bac_outlines import Outlines
@@ -54,11 +55,12 @@ class BacPanel(QScrollArea):
         super().__init__()
         self._window = window
         self._seen: set[Path] = set()
-        self._may_ask_spacing = True
+        self._may_ask_spacing, self._closed = True, False
         self._entered_mm = 0.0
         self.queue = ExamQueue(window, self)
         self._make_controls()
         self._lay_out()
+        window.exams.add_columns(TITLES, lambda exam: exam_cells(self.queue.worklist, exam))
         self._actions = self._key_actions()
         for signal in (window.shown_changed, window.exams.chosen, window.exams.finished):
             signal.connect(self._follow)
@@ -71,7 +73,7 @@ class BacPanel(QScrollArea):
 
     def activate(self) -> None:
         """The first press starts the measuring; each later one hides or shows the outlines."""
-        self.outlines.on = not self.outlines.on
+        self.outlines.on, self._closed = not self.outlines.on, False
         self._follow()
 
     def use_model(self, folder: Path) -> None:
@@ -98,7 +100,7 @@ class BacPanel(QScrollArea):
         """With the panel closed a drag must pan: nothing shows the brush, and undo is gone."""
         if not event.spontaneous():
             self.outlines.drop_brush()
-            self.outlines.on = False
+            self.outlines.on, self._closed = False, True
             self.queue.stop()
             self.outlines.refresh()
         super().hideEvent(event)
@@ -154,7 +156,7 @@ class BacPanel(QScrollArea):
         if not self.outlines.on:
             self.outlines.drop_brush()
         self._seen |= {shown.source.path for shown in self._window.shown}
-        if self.isVisible():
+        if not self._closed:
             self.queue.follow()
 
     def _refresh(self) -> None:
@@ -168,6 +170,7 @@ class BacPanel(QScrollArea):
         self._offer_spacing(result)
         self.outlines.refresh()
         self.filing.refresh()
+        self._window.exams.refresh_cells()
 
     def _notices(self, result: ExamResult) -> list[str]:
         lines = [f"{capital(gap.cause)}." for gap in result.gaps]
@@ -222,8 +225,8 @@ class BacPanel(QScrollArea):
                 return False
             assert review
             result = review.confirm(self.grade.name.text(), grade)
-            who = result.subject.name or result.subject.patient
-            self._tell(f"Grade {result.grade} confirmed for {who}")
+            who = f" for {result.subject.name or result.subject.patient}"
+            self._tell(f"Grade {result.grade} confirmed{who * (not self._window.flow.hides_details)}")
             return True
         finally:  # A grade that could not be saved must not look confirmed.
             self._refresh()

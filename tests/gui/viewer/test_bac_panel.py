@@ -1,4 +1,5 @@
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,22 +12,21 @@ from mammoreader.engines.bac.corrections import corrections_folder
 from mammoreader.engines.bac.examples import masked_examples
 from mammoreader.engines.bac.finding import measure_bac
 from mammoreader.engines.bac.simulator import CALCIFIED
-from mammoreader.gui.viewer import bac_review
 from mammoreader.gui.viewer.patient_rows import rows_of
 from mammoreader.gui.viewer.window import ViewerWindow
 from mammoreader.imaging.annotations import (
     HeatMap,
 )
 from mammoreader.progress import silent
+from mammoreader.worklist import measuring, store
+from tests.engines.bac.clinic import use_own_folder
 from tests.engines.bac.scenes import calcified_breast, clear_breast, dice, write_view
 from tests.gui.viewer.screen import drag
 
 
 @pytest.fixture(autouse=True)
 def own_corrections(tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        "mammoreader.engines.bac.corrections.user_data_folder", lambda: tmp_path / "user"
-    )
+    use_own_folder(monkeypatch, tmp_path / "user")
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def busy(window):
 
 
 def finished(panel):
-    return not any(entry.waiting for entry in panel.exam.entries)
+    return bool(panel.result) and not panel.result.waiting
 
 
 def press(window, keys):
@@ -89,7 +89,7 @@ def test_one_key_marks_the_right_image_and_toggles(opened, exam):
     assert overlay(left)[0].shape.is_empty
     assert area(panel, "R CC") == area(panel, "Right breast") == area(panel, "Patient") > 0
     assert area(panel, "Left breast") == 0
-    panel.look.setCurrentText("Probability")
+    panel.outlines.look.setCurrentText("Probability")
     assert isinstance(overlay(right)[0], HeatMap)
     press(window, "B")
     assert not overlay(right)
@@ -97,7 +97,7 @@ def test_one_key_marks_the_right_image_and_toggles(opened, exam):
     assert overlay(right)
 
 
-def test_clicking_a_segment_zooms_and_it_can_be_deleted_and_restored(opened, exam):
+def test_clicking_a_segment_zooms_and_it_can_be_deleted_and_restored(opened, qtbot, exam):
     window, panel = opened(exam)
     right, before = side(window, "R"), area(panel, "R CC")
     scale = right.view.pane.placement().scale
@@ -109,10 +109,10 @@ def test_clicking_a_segment_zooms_and_it_can_be_deleted_and_restored(opened, exa
     assert area(panel, "R CC") < before
     press(window, "Ctrl+Z")
     assert area(panel, "R CC") == before
-    assert not list(corrections_folder().rglob("*.png"))
+    qtbot.waitUntil(lambda: not list(corrections_folder().rglob("*.png")), timeout=20_000)
 
 
-def test_painting_is_measured_saved_restored_and_trainable(opened, exam):
+def test_painting_is_measured_saved_restored_and_trainable(opened, qtbot, exam):
     window, panel = opened(exam)
     view = side(window, "L").view
     press(window, "D")
@@ -125,6 +125,7 @@ def test_painting_is_measured_saved_restored_and_trainable(opened, exam):
     window.close()
     _, again = opened(exam)
     assert area(again, "L CC (edited)") == painted
+    qtbot.waitUntil(lambda: any(corrections_folder().glob("images/[!.]*")), timeout=20_000)
     (tissue,) = masked_examples(corrections_folder(), None, None, silent).tissues
     assert (tissue.labels == CALCIFIED).sum() * 0.01 == pytest.approx(painted, abs=0.06)
 
@@ -139,8 +140,8 @@ def test_the_sentence_waits_for_confirmation_and_goes_with_a_change(opened, exam
     window.close()
     window, panel = opened(exam)
     assert "grade 3" in panel.grade.sentence.text()
-    panel.segments.setCurrentRow(0)
-    panel.delete.click()
+    panel.outlines.findings.setCurrentRow(0)
+    panel.outlines.delete.click()
     assert not panel.grade.sentence.text()
 
 
@@ -152,7 +153,7 @@ def test_unknown_spacing_is_asked_for(opened, qtbot, tmp_path):
     dialog = window.findChild(QInputDialog)
     dialog.setDoubleValue(0.1)
     dialog.accept()
-    qtbot.waitUntil(lambda: panel.exam.settled, timeout=60_000)
+    qtbot.waitUntil(lambda: panel.queue.settled, timeout=60_000)
     assert area(panel, "L CC") > 0
 
 
@@ -167,7 +168,7 @@ def test_an_unsuitable_image_is_declined_with_the_reason(opened, tmp_path):
 def test_a_late_result_never_lands_on_the_next_patient(opened, qtbot, tmp_path, monkeypatch):
     write_view(tmp_path / "in/a.dcm", calcified_breast()[0], PatientID="A")
     write_view(tmp_path / "in/b.dcm", clear_breast(), PatientID="B")
-    release, calls, find = threading.Event(), [], bac_review.find_bac
+    release, calls, find = threading.Event(), [], measuring.find_bac
 
     def slow_at_first(mammogram, model):
         calls.append(threading.current_thread())
@@ -175,7 +176,7 @@ def test_a_late_result_never_lands_on_the_next_patient(opened, qtbot, tmp_path, 
             release.wait(60)
         return find(mammogram, model=model)
 
-    monkeypatch.setattr(bac_review, "find_bac", slow_at_first)
+    monkeypatch.setattr(measuring, "find_bac", slow_at_first)
     window, panel = opened(tmp_path / "in", wait=False)
     qtbot.waitUntil(lambda: len(calls) == 1)
     press(window, "PgDown")
@@ -183,7 +184,7 @@ def test_a_late_result_never_lands_on_the_next_patient(opened, qtbot, tmp_path, 
         qtbot.waitUntil(lambda: not busy(window))
         press(window, "B")
     release.set()
-    qtbot.waitUntil(lambda: panel.exam.settled, timeout=60_000)
+    qtbot.waitUntil(lambda: panel.queue.settled, timeout=60_000)
     calls[0].join()
     assert len(calls) == 2
     qtbot.wait(30)
@@ -197,6 +198,8 @@ def test_a_view_that_the_scan_finds_late_counts_towards_the_grade(opened, qtbot,
     write_view(tmp_path / "b.dcm", calcified_breast()[0], None, None)
     window.exams._take(both := browse_collection(tmp_path), rows_of(both, {}))
     qtbot.waitUntil(lambda: panel.exam.settled, timeout=60_000)
+    window.exams._take(both := browse_collection(tmp_path), list(both.exams))
+    qtbot.waitUntil(lambda: panel.queue.settled, timeout=60_000)
     assert len(window.shown) == 1
     assert area(panel, "Patient") > 0
 
@@ -205,16 +208,18 @@ def test_another_model_does_not_reword_a_confirmed_sentence(opened, qtbot, exam,
     _, panel = opened(exam)
     panel.grade.grades.button(2).click()
     everywhere = measure_bac(calcified_breast()[1], 0.1)
-    monkeypatch.setattr(bac_review, "find_bac", lambda mammogram, model: everywhere)
-    panel.exam.use_model(None)
-    qtbot.waitUntil(lambda: panel.exam.settled, timeout=60_000)
-    assert area(panel, "Left breast") > 0
+    monkeypatch.setattr(measuring, "find_bac", lambda mammogram, model: everywhere)
+    panel.use_model(Path(__file__).parents[2] / "formats/1/models/calcification")
+    qtbot.waitUntil(lambda: panel.queue.settled, timeout=60_000)
     assert "in the right breast" in panel.grade.sentence.text()
+    assert area(panel, "Left breast") == 0
+    panel.grade.grades.button(2).click()
+    assert area(panel, "Left breast") > 0
 
 
 def test_a_grade_that_cannot_be_saved_does_not_look_confirmed(opened, qtbot, exam, tmp_path):
     _, panel = opened(exam)
-    (tmp_path / "user").write_text("a file in the folder's way")
+    (store.results_folder() / "confirmed").write_text("a file in the folder's way")
     with qtbot.captureExceptions() as raised:
         panel.grade.grades.button(2).click()
     assert raised
@@ -240,7 +245,7 @@ def test_the_tools_are_in_reach_on_a_small_screen(opened, qtbot, exam):
     window.resize(1200, 620)
     panel.grade.grades.button(2).click()
     qtbot.wait(50)
-    assert panel.undo.geometry().bottom() < panel.viewport().height()
+    assert panel.outlines.erase.mapTo(panel.widget(), panel.outlines.erase.rect().bottomLeft()).y() < panel.viewport().height()
 
 
 def test_closing_the_panel_puts_the_brush_down(opened, exam):

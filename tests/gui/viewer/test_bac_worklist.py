@@ -1,0 +1,133 @@
+"""A day's exams by keyboard, with a stand-in for the model."""
+
+import pypdf
+import pytest
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDockWidget, QFileDialog, QLabel
+
+import mammoreader
+from mammoreader.gui.viewer.window import ViewerWindow
+from tests.engines.bac.clinic import use_own_folder, use_painted_model, write_exam
+
+PAIR = ("RCC", "LCC")
+
+
+class Day:
+    def __init__(self, qtbot, folder):
+        self.qtbot, self.window = qtbot, ViewerWindow([folder])
+        qtbot.addWidget(self.window)
+        self.window.resize(1400, 800)
+        with qtbot.waitActive(self.window):
+            self.window.show()
+        self.press("B")
+        self.panel = self.window.panels["Calcification"]
+        worklist = self.panel.queue.worklist
+        qtbot.waitUntil(lambda: not any(map(worklist.waiting, worklist.exams)), timeout=20_000)
+
+    def press(self, *keys):
+        for key in keys:
+            self.rest()
+            QTest.keySequence(self.window.focusWidget(), QKeySequence(key))
+        self.rest()
+
+    def rest(self):
+        window = self.window
+        self.qtbot.waitUntil(
+            lambda: bool(window.shown) and not (window.exams.scanning or window.stage.loading)
+        )
+
+    @property
+    def patient(self):
+        return self.window.exam.patient_key
+
+    def rows(self):
+        exams = self.window.exams
+        return [
+            (row.identifier, *(cell.text for cell in exams.painter.cells(row.patient.current)))
+            for row in exams.listed
+            if row.patient
+        ]
+
+
+@pytest.fixture
+def calls(tmp_path, monkeypatch):
+    use_own_folder(monkeypatch, tmp_path / "user")
+    return use_painted_model(monkeypatch)
+
+
+def test_a_day_is_measured_once_confirmed_by_one_key_each_and_sorted(qtbot, tmp_path, calls):
+    write_exam(tmp_path / "day/1", "P1", views=PAIR)
+    write_exam(tmp_path / "day/2", "P2", views=PAIR, RCC=[32])
+    write_exam(tmp_path / "day/2 old", "P2", "20240105", views=PAIR, RCC=[20])
+    write_exam(tmp_path / "day/3", "P3", views=PAIR, LCC=[20, 20, 20])
+    day = Day(qtbot, tmp_path / "day")
+    day.press("Return")
+    assert day.patient == "P2"
+    assert "20.0 → 32.0 mm² (+12.0)" in day.panel.change.text()
+    held = QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_Return, Qt.KeyboardModifier(0), "", True)
+    QApplication.sendEvent(day.window.stage, held)
+    assert day.rows() == [
+        ("P1", "Arterial grade 0", "confirmed"),
+        ("P2", "Arterial grade 2", "unconfirmed"),
+        ("P3", "Arterial grade 3", "unconfirmed"),
+    ]
+    day.press("Ctrl+1", "Ctrl+C", "Return")
+    assert "in the right breast: grade 1" in QGuiApplication.clipboard().text()
+    assert day.patient == "P3"
+    day.window.close()
+    day = Day(qtbot, tmp_path / "day")
+    assert len(calls) == 8
+    for order, patients in (("arterial grade", "321"), ("confirmation", "312")):
+        day.window.exams.order.setCurrentText(f"By {order}")
+        day.window.exams.order.textActivated.emit("")
+        assert "".join(row[0][1] for row in day.rows()) == patients
+
+
+def test_enter_stops_at_a_doubt_that_could_raise_the_grade(qtbot, tmp_path, calls):
+    day = Day(qtbot, write_exam(tmp_path / "a", views=PAIR, doubts={"RCC": [20], "LCC": [12]}))
+    notes = [shown.view.pane.notes["bac"] for shown in day.window.shown]
+    assert notes == ["Arterial calcification: 0.0 mm², 1 doubtful"] * 2
+    day.press("Return")
+    assert day.rows() == [("P1", "Arterial grade 0?", "unconfirmed")]
+    day.press("Backspace", "Y", "Return")
+    assert "is present in the left breast: grade 2" in day.panel.grade.sentence.text()
+
+
+def test_an_exam_whose_only_calcified_view_is_cut_short_cannot_be_cleared(qtbot, tmp_path, calls):
+    cut = write_exam(tmp_path / "a", RCC=[40]) / "RCC.dcm"
+    cut.write_bytes(cut.read_bytes()[:5000])
+    day = Day(qtbot, tmp_path / "a")
+    day.press("Return", "Ctrl+0")
+    assert "RCC.dcm cannot be read" in day.panel.notice.text()
+    assert not day.panel.grade.isVisible()
+    assert "Patient" not in [row[0] for row in day.panel.table.rows]
+    assert mammoreader.write_bac_table(tmp_path / "t.csv") == []
+
+
+def test_enter_in_a_text_box_confirms_nothing_and_the_name_is_recorded(qtbot, tmp_path, calls):
+    day = Day(qtbot, write_exam(tmp_path / "a", views=PAIR))
+    day.panel.grade.name.setFocus()
+    day.panel.grade.name.selectAll()
+    QTest.keyClicks(day.panel.grade.name, "Dr Dey")
+    day.press("Return")
+    assert not day.panel.result.confirmation
+    day.press("Return", "Ctrl+P")
+    day.window.findChild(QFileDialog).fileSelected.emit(str(tmp_path / "a.pdf"))
+    qtbot.waitUntil((tmp_path / "a.pdf").exists, timeout=20_000)
+    assert "Confirmed by Dr Dey" in pypdf.PdfReader(tmp_path / "a.pdf").pages[0].extract_text()
+
+
+def test_every_label_says_arterial(qtbot, tmp_path, calls):
+    day = Day(qtbot, write_exam(tmp_path / "a", views=PAIR))
+    day.press("Return")
+    window = day.window
+    words = [each.text() for kind in (QLabel, QAbstractButton) for each in window.findChildren(kind)]
+    words += [dock.windowTitle() for dock in window.findChildren(QDockWidget)]
+    words += [shown.view.pane.notes["bac"] for shown in window.shown]
+    day.panel.grade.grades.button(0).click()
+    words.append(day.panel.grade.suggestion.text())
+    said = [text.lower() for text in words if "calcif" in text.lower()]
+    assert len(said) >= 5
+    assert [text for text in said if "arter" not in text] == []
