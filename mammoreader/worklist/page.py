@@ -132,7 +132,7 @@ class _Page:
 
     def figures(self) -> Any:
         result = self._result
-        rows = [(("", *HEADINGS, ""), True)]
+        rows: list[tuple[tuple[str, ...], bool]] = [(("", *HEADINGS, ""), True)]
         for view in result.views:
             figures = result.figures.get(view.source)
             texts = figures.cells() if figures else ("–",) * len(HEADINGS)

@@ -28,6 +28,11 @@ def routine_views(exam: Exam) -> list[ImageSource]:
     return [kept[slot] for slot in hanging_slots(kept) if slot is not None]
 
 
+def is_copy(source: ImageSource, other: ImageSource) -> bool:
+    facts = {(each.instance_uid, each.view_label, each.shape) for each in (source, other)}
+    return bool(source.instance_uid) and len(facts) == 1
+
+
 def special_views(exam: Exam) -> list[ImageSource]:
     """What the model cannot measure. Such an image is no loss beside a routine view of its breast,
     so they are given only if the breast has none."""

@@ -1,6 +1,8 @@
 """A list of exams, each measured once, and the confirming of them."""
 
 import threading
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -13,7 +15,7 @@ from mammoreader.engines.bac.grading import GRADES
 from mammoreader.errors import UserError
 from mammoreader.imaging.file_kinds import ImageError
 from mammoreader.imaging.loading import load
-from mammoreader.imaging.sources import ImageSource
+from mammoreader.imaging.sources import ImageSource, read_source
 from mammoreader.progress import Progress, silent, tracked
 from mammoreader.worklist import store
 from mammoreader.worklist.change import Prior
@@ -40,6 +42,7 @@ class Worklist:
         self._others: dict[str, tuple[Exam, ...]] = {}
         self._gaps: dict[str, list[Gap]] = {}
         self._measured: dict[Path, Measured] = {}
+        self._stamps: dict[Path, Path | None] = {}
         self._views: dict[Path, View] = {}
         self._results: dict[str, ExamResult] = {}
         self._lock = threading.RLock()
@@ -48,8 +51,18 @@ class Worklist:
         """List these exams, in place of any others."""
         gaps = exam_gaps(collection)
         with self._lock:
+            self.forget_changed(image.source for image in collection.images)
             self.exams, self._gaps, self._results = collection.exams, gaps, {}
             self._others = {e.key: each.exams for each in collection.patients for e in each.exams}
+
+    def forget_changed(self, sources: Iterable[ImageSource]) -> bool:
+        """Whether any file is no longer the one measured, as when the next disc reuses a name."""
+        with self._lock:
+            tried = (source for source in sources if source.path in self._views)
+            changed = [each for each in tried if self._stamps.get(each.path) != self._stamp(each)]
+            for source in changed:
+                self._forget(source.path)
+            return bool(changed)
 
     def result(self, exam: Exam) -> ExamResult:
         """As far as the exam has been measured."""
@@ -71,23 +84,27 @@ class Worklist:
 
     def measure_view(self, source: ImageSource) -> None:
         """The model runs only if its answer for this file is not in the store."""
+        stamp = self._stamp(source)
+        measured = store.kept_measurement(stamp, Measured) if stamp else None
         try:
-            path = store.measurement_path(source, self._model_mark)
-            measured = store.kept_measurement(path, Measured)
+            if not measured and read_source(source.path).instance_uid != source.instance_uid:
+                raise ImageError(source.path, "its file was replaced after the folder was opened")
             while not (measured and measured.is_at_spacing(self.spacing_mm)):
                 measured = measure_image(load(source), self.model, self.spacing_mm)
-                store.keep_measurement(path, measured)
-        except (ImageError, OSError) as error:
-            cause = error.cause if isinstance(error, ImageError) else "its file cannot be read"
-            self.refuse(source, cause)
+                if stamp:
+                    store.keep_measurement(stamp, measured)
+        except ImageError as error:
+            self.refuse(source, error.cause)
             return
         with self._lock:
-            self._measured[source.path] = measured
+            self._measured[source.path], self._stamps[source.path] = measured, stamp
             self.read_again(source)
 
     def refuse(self, source: ImageSource, cause: str) -> None:
         with self._lock:
+            self._measured.pop(source.path, None)
             self._views[source.path] = View(source, refusal=cause)
+            self._stamps[source.path] = self._stamp(source)
             self._results.pop(source.exam_key, None)
 
     def measured(self, source: ImageSource) -> Measured | None:
@@ -111,15 +128,15 @@ class Worklist:
             store.note(measured.key, spacing_mm=spacing)
             if (saved := corrections.saved_correction(measured.key)) is not None:
                 corrections.save_correction(measured.key, source, saved, spacing)
-            del self._measured[source.path], self._views[source.path]
+            self._forget(source.path)
 
     def set_usual_spacing(self, spacing_mm: float) -> None:
         """Give it to every image that has none."""
         check_spacing(spacing_mm)
         with self._lock:
-            self.spacing_mm, self._results = spacing_mm, {}
+            self.spacing_mm = spacing_mm
             for path in [path for path, each in self._measured.items() if not each.spacing_mm]:
-                del self._measured[path], self._views[path]
+                self._forget(path)
 
     def confirm(self, exam: Exam, grade: int, by: str) -> ExamResult:
         """Record the outlines as they stand. `Review.confirm` is the whole of a clinician's act."""
@@ -188,6 +205,16 @@ class Worklist:
                 unconfirmed = Prior(date, result.grade, result.breasts, confirmed=False)
                 found.append(_confirmed_prior(date, confirmation) if confirmation else unconfirmed)
         return max(found, key=lambda it: (it.date, it.confirmed, len(it.breasts)), default=None)
+
+    def _stamp(self, source: ImageSource) -> Path | None:
+        """Where the store keeps this file's measurement; None if the file is gone."""
+        with suppress(OSError):
+            return store.measurement_path(source, self._model_mark)
+        return None
+
+    def _forget(self, path: Path) -> None:
+        self._measured.pop(path, None)
+        self._results.pop(self._views.pop(path).source.exam_key, None)
 
     def _view(self, source: ImageSource) -> View | None:
         """A longer listing may have settled the image's side or patient since it was measured."""

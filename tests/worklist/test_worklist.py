@@ -9,6 +9,7 @@ import pydicom
 import pytest
 
 import mammoreader
+from mammoreader.collection.reading import browse_collection
 from mammoreader.engines.bac import corrections
 from mammoreader.engines.bac.finding import measure_bac
 from mammoreader.errors import UserError
@@ -42,6 +43,24 @@ def test_exams_are_measured_once_and_a_changed_file_again(tmp_path, model_calls)
     assert len(model_calls) == 4
     write_exam(exam, views=["RCC"])
     assert (reviewed(exam).result.grade, len(model_calls)) == (0, 5)
+
+
+def test_the_next_disc_never_gets_the_last_ones_results(tmp_path):
+    worklist = reviewed(write_exam(tmp_path / "disc", RCC=[40])).worklist
+    (first,) = worklist.exams
+    write_exam(tmp_path / "disc", "P2")
+    assert worklist.forget_changed(first.sources)
+    assert "was replaced" in summary(worklist.measure(first))
+    worklist.take(browse_collection(tmp_path / "disc"))
+    result = worklist.measure(*worklist.exams)
+    assert (result.subject.patient, result.grade) == ("P2", 0)
+
+
+def test_a_second_copy_of_an_image_is_counted_once_and_goes_out_as_confirmed(tmp_path):
+    exam = write_exam(tmp_path / "a", views=["RCC"], RCC=[40])
+    shutil.copy(exam / "RCC.dcm", exam / "again.dcm")
+    assert mammoreader.confirm_bac(exam, 3, "Ann")["views"] == 1
+    assert [row["grade"] for row in mammoreader.run_bac(exam, tmp_path / "out").rows] == [3, 3]
 
 
 @pytest.mark.parametrize("kept", [0, 100, 140, 420, 560, 640, 5000])

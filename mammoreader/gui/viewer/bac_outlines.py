@@ -109,7 +109,9 @@ class Outlines(QWidget):
     def _make_controls(self) -> None:
         self.look = QComboBox()
         self.look.addItems(list(_USUAL_OPACITY))
-        self.opacity = QSlider(Qt.Orientation.Horizontal, minimum=10, maximum=100, value=100)
+        self.opacity = QSlider(Qt.Orientation.Horizontal)
+        self.opacity.setRange(10, 100)
+        self.opacity.setValue(_USUAL_OPACITY["Outline"])
         self.opacity.setToolTip("Opacity")
         self.findings = QListWidget()
         self.findings.setMinimumHeight(66)

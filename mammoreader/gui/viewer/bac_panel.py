@@ -118,10 +118,9 @@ class BacPanel(QScrollArea):
 
     def _lay_out(self) -> None:
         page = QWidget()
-        rows = (
-            *([each] for each in (self.table, self.change, self.notice, self.spacing)),
-            *([each] for each in (self.usual_spacing, self.grade, self.outlines)),
-            [self.grade.sentence],
+        figures = self.table, self.change, self.notice, self.spacing, self.usual_spacing
+        rows: tuple[list[QWidget], ...] = (
+            *([each] for each in (*figures, self.grade, self.outlines, self.grade.sentence)),
             [self.grade.copy, self.file],
             [self.about],
             [button("Use another model…", self._choose_model, "quiet")],
@@ -149,12 +148,14 @@ class BacPanel(QScrollArea):
             "narrower": outlines.brush.stepDown,
             "wider": outlines.brush.stepUp,
             "copy": self._copy,
-            "page": lambda: self.filing.page.isEnabled() and self.filing.page.trigger(),
+            "page": self.filing.page.trigger,
         }
 
     def _follow(self) -> None:
         if not self.outlines.on:
             self.outlines.drop_brush()
+        exam = self._window.exam
+        self._seen &= {source.path for source in exam.sources} if exam else set()
         self._seen |= {shown.source.path for shown in self._window.shown}
         if not self._closed:
             self.queue.follow()
@@ -224,12 +225,20 @@ class BacPanel(QScrollArea):
                 self._tell(objection)
                 return False
             assert review
+            had_outlines = bool(review.result.suggested)
             result = review.confirm(self.grade.name.text(), grade)
-            who = f" for {result.subject.name or result.subject.patient}"
-            self._tell(f"Grade {result.grade} confirmed{who * (not self._window.flow.hides_details)}")
+            self._tell(self._confirmed_words(result, had_outlines))
             return True
         finally:  # A grade that could not be saved must not look confirmed.
             self._refresh()
+
+    def _confirmed_words(self, result: ExamResult, had_outlines: bool) -> str:
+        words = f"Grade {result.grade} confirmed"
+        if not self._window.flow.hides_details:
+            words += f" for {result.subject.name or result.subject.patient}"
+        if had_outlines and result.grade == 0:
+            words += ". Its outlines are deleted; Ctrl+Z brings them back"
+        return words
 
     def _objection(self, grade: int | None) -> str:
         """Why not yet. Whatever has still to be looked at is brought on screen."""

@@ -54,7 +54,7 @@ class ExamQueue(QObject):
             self.worklist.take(exams.collection)
         if exam is None:
             self.review = None
-        elif self.review is None or self.review.exam != exam:
+        elif self.worklist.forget_changed(exam.sources) or not self._is_reviewed(exam):
             self.review = Review(self.worklist, exam, self._save_example)
         listed = [] if exams.scanning else exams.in_order()
         place = next((n for n, each in enumerate(listed) if exam and each.key == exam.key), 0)
@@ -63,6 +63,9 @@ class ExamQueue(QObject):
         self._coming = deque([*first, *listed[place:], *listed[:place], *rest])
         self._running = True
         self._go_on()
+
+    def _is_reviewed(self, exam: Exam) -> bool:
+        return self.review is not None and self.review.exam == exam
 
     def _go_on(self) -> None:
         self._share_spacings()

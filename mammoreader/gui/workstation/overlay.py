@@ -99,7 +99,7 @@ class _Region:
             cased = np.maximum(grown, cv2.dilate(grown, square) // 255)
             shown = cv2.subtract(cased, shown)
         colours = np.zeros((256, 4), np.uint8)
-        colours[1] = _SHADOW.getRgb()
+        colours[1] = 0, 0, 0, _SHADOW.alpha()
         colour = QColor(self._mask.colour)
         colours[255] = colour.red(), colour.green(), colour.blue(), 255
         _draw_coloured(painter, shown, colours, part, self._mask.opacity)

@@ -1,6 +1,7 @@
 """The end of `bac run`: clinicians' results in the model's place, DICOM files, and the rows."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,9 @@ from mammoreader.imaging.sources import ImageSource
 from mammoreader.progress import Progress, tracked
 from mammoreader.worklist.cohort_table import COLUMNS, image_row
 from mammoreader.worklist.measuring import NEEDS_SPACING, Measured
-from mammoreader.worklist.records import ExamResult, Gap, View
+from mammoreader.worklist.records import ExamResult, View
 from mammoreader.worklist.results import exam_result, view_of
-from mammoreader.worklist.views import exam_gaps
+from mammoreader.worklist.views import exam_gaps, is_copy
 
 Row = dict[str, Any]
 
@@ -49,9 +50,8 @@ class CohortFiles:
             known = {source: self._view(source, outcome) for source, outcome in own.items()}
             result = exam_result(exam, known, gaps.get(exam.key, ()), self._model_only)
             for source, outcome in own.items():
-                view = result.view_of(source) or known[source]
-                # The second copy of an image has its own figures, but no part in the exam's.
-                told = result if result.view_of(source) else _alone(result, view)
+                told = result if result.view_of(source) else _with_copy(result, source)
+                view = told.view_of(source) or known[source]
                 files = self._write(told, view, outcome) if view.marks else _failure(view, outcome)
                 rows[source] = image_row(told, number, source) | files
         unread = [{"file": str(it.path), "error": it.cause} for it in listing.unreadable]
@@ -99,8 +99,12 @@ class CohortFiles:
         return {kind: names[kind] for kind in asked}
 
 
-def _alone(result: ExamResult, view: View) -> ExamResult:
-    return ExamResult(result.exam, result.subject, (view,), (Gap(None, "this image is a copy"),))
+def _with_copy(result: ExamResult, copy: ImageSource) -> ExamResult:
+    """A second file of one image stands in for the first."""
+    views = (
+        replace(view, source=copy) if is_copy(copy, view.source) else view for view in result.views
+    )
+    return replace(result, views=tuple(views))
 
 
 def _failure(view: View, outcome: Outcome) -> Row:

@@ -245,7 +245,10 @@ def test_the_tools_are_in_reach_on_a_small_screen(opened, qtbot, exam):
     window.resize(1200, 620)
     panel.grade.grades.button(2).click()
     qtbot.wait(50)
-    assert panel.outlines.erase.mapTo(panel.widget(), panel.outlines.erase.rect().bottomLeft()).y() < panel.viewport().height()
+    assert (
+        panel.outlines.erase.mapTo(panel.widget(), panel.outlines.erase.rect().bottomLeft()).y()
+        < panel.viewport().height()
+    )
 
 
 def test_closing_the_panel_puts_the_brush_down(opened, exam):

@@ -123,7 +123,9 @@ def test_every_label_says_arterial(qtbot, tmp_path, calls):
     day = Day(qtbot, write_exam(tmp_path / "a", views=PAIR))
     day.press("Return")
     window = day.window
-    words = [each.text() for kind in (QLabel, QAbstractButton) for each in window.findChildren(kind)]
+    words = [
+        each.text() for kind in (QLabel, QAbstractButton) for each in window.findChildren(kind)
+    ]
     words += [dock.windowTitle() for dock in window.findChildren(QDockWidget)]
     words += [shown.view.pane.notes["bac"] for shown in window.shown]
     day.panel.grade.grades.button(0).click()
