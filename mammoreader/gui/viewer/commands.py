@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from mammoreader.gui.viewer.window import ViewerWindow
 
 PANEL_KEYS = {"Calcification": "B", "Classifier": "C", "Histogram": "G"}
+PANEL_TITLES = {"Calcification": "Arterial calcification"}
 
 
 def viewer_commands(window: "ViewerWindow") -> list[tuple[Command, Control]]:
@@ -39,7 +40,7 @@ def viewer_commands(window: "ViewerWindow") -> list[tuple[Command, Control]]:
         ),
         "Window": (
             *(
-                (name, name, key, partial(window.open_panel, name))
+                (name, PANEL_TITLES.get(name, name), key, partial(window.open_panel, name))
                 for name, key in PANEL_KEYS.items()
             ),
             ("full_screen", "Full screen", "F11", window.toggle_full_screen),

@@ -21,7 +21,7 @@ from mammoreader.collection.patients import Exam
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.keys import KeyFilter
-from mammoreader.gui.viewer.commands import viewer_commands
+from mammoreader.gui.viewer.commands import PANEL_TITLES, viewer_commands
 from mammoreader.gui.viewer.exam_pictures import source_of
 from mammoreader.gui.viewer.patient_flow import PatientFlow
 from mammoreader.gui.viewer.patient_list import PatientList
@@ -144,7 +144,8 @@ class ViewerWindow(QMainWindow):
         if name not in self.panels:
             module, kind = _PANELS[name]
             panel = getattr(importlib.import_module(f"{__package__}.{module}"), kind)(self)
-            dock = self._dock(name, panel, Qt.DockWidgetArea.RightDockWidgetArea)
+            title = PANEL_TITLES.get(name, name)
+            dock = self._dock(title, panel, Qt.DockWidgetArea.RightDockWidgetArea)
             for other in self.panels.values():
                 self.tabifyDockWidget(other.parentWidget(), dock)
             self.panels[name] = panel
@@ -170,7 +171,8 @@ class ViewerWindow(QMainWindow):
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
 
     def show_shortcuts(self) -> None:
-        shortcut_sheet(self, self.stage.commands).open()
+        own = [command for panel in self._panels_with_keys() for command in panel.commands]
+        shortcut_sheet(self, [*self.stage.commands, *own]).open()
 
     def choose_files(self) -> None:
         if names := QFileDialog.getOpenFileNames(self, "Open images")[0]:
@@ -270,10 +272,15 @@ class ViewerWindow(QMainWindow):
             if is_open or self.exams.step(-1 if key == "Up" else 1):
                 (self.stage if key == "Return" else self.exams.search).setFocus()
             return True
+        if any(panel.press(key, repeated) for panel in self._panels_with_keys()):
+            return True
         in_a_panel = any(panel.isAncestorOf(self.focusWidget()) for panel in self.panels.values())
         if in_a_panel and key in ("Up", "Down", "Del"):  # Lists in the panels need these.
             return False
         return self.stage.press(key, repeated)
+
+    def _panels_with_keys(self) -> list[Any]:
+        return [panel for panel in self.panels.values() if hasattr(panel, "commands")]
 
     def _forget(self) -> None:
         self.stage.lightbox.feed.store.forget()
