@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from mammoreader.gui.viewer.bac_review import Point
 from mammoreader.gui.workstation.image_view import ImageView
 from mammoreader.imaging.annotations import (
     Annotation,
 )
-from mammoreader.imaging.shapes import Shape
+from mammoreader.imaging.shapes import Point, Shape
 
 _LAYER = "bac stroke"
 _COLOUR = "#8fd3ff"

@@ -30,7 +30,7 @@ from mammoreader.worklist.review import Finding, Review
 from mammoreader.workstation.pane import Pane
 
 _USUAL_OPACITY = {"Outline": 100, "Fill": 40, "Probability": 60}
-_CONTEXT_MM, _FRAME_MM = 10, 2
+_CONTEXT_MM, _FRAME_MM = 4, 2
 
 
 class Outlines(QWidget):

@@ -54,6 +54,8 @@ class BacPanel(QScrollArea):
     def __init__(self, window: ViewerWindow) -> None:
         super().__init__()
         self._window = window
+        self.result: ExamResult | None = None
+        """As last drawn. The worklist may be a moment ahead, and only what is drawn is confirmed."""
         self._seen: set[Path] = set()
         self._may_ask_spacing, self._closed = True, False
         self._entered_mm = 0.0
@@ -68,8 +70,9 @@ class BacPanel(QScrollArea):
             changed.connect(self._refresh)
 
     @property
-    def result(self) -> ExamResult | None:
-        return self.queue.review.result if self.queue.review else None
+    def settled(self) -> bool:
+        """Whether the exam on screen can be graded. Until the listing ends, it may gain a view."""
+        return bool(self.result and self.result.whole and not self._window.exams.scanning)
 
     def activate(self) -> None:
         """The first press starts the measuring; each later one hides or shows the outlines."""
@@ -88,7 +91,10 @@ class BacPanel(QScrollArea):
     def press(self, key: str, repeated: bool) -> bool:
         """While the panel is in sight, its keys go before the viewer's."""
         command = next((each for each in self.commands if key in each.keys), None)
-        if not command or self.visibleRegion().isEmpty() or self._window.stage.drawing.draft:
+        # Qt does not hide a dock that lies behind another's tab, but moves it out of the window.
+        corner = self.mapTo(self._window, self.rect().topLeft())
+        in_sight = self.isVisible() and self._window.rect().contains(corner)
+        if not (command and in_sight) or self._window.stage.drawing.draft:
             return False
         if is_text_box(self._window.focusWidget()):  # Enter only ends the typing.
             self._window.stage.setFocus()
@@ -161,7 +167,8 @@ class BacPanel(QScrollArea):
             self.queue.follow()
 
     def _refresh(self) -> None:
-        result, settled = self.result, self.queue.settled
+        result = self.result = self.queue.review.result if self.queue.review else None
+        settled = self.settled
         self.table.show_exam(result, with_totals=not self._window.exams.scanning)
         self.grade.show_exam(result if settled else None)
         prior = self.queue.worklist.prior(result.exam) if result and settled else None
@@ -243,7 +250,7 @@ class BacPanel(QScrollArea):
     def _objection(self, grade: int | None) -> str:
         """Why not yet. Whatever has still to be looked at is brought on screen."""
         review = self.queue.review
-        if review is None or not self.queue.settled:
+        if review is None or not self.settled or review.result != self.result:
             is_broken = review is None or review.result.gaps
             return "This exam cannot be graded. Page Down skips it" if is_broken else "Measuring…"
         if self._window.stage.loading:

@@ -33,11 +33,6 @@ class ExamQueue(QObject):
         self._job: Job | None = None
         self._running = self._upgraded = self._has_failed = False
 
-    @property
-    def settled(self) -> bool:
-        """Whether the exam on screen can be graded. Until the listing ends, it may gain a view."""
-        return bool(self.review and self.review.result.whole and not self._window.exams.scanning)
-
     def use_model(self, model: Path | None) -> None:
         self.worklist = Worklist(model, self.worklist.spacing_mm)
         self.review, self._listed, self._has_failed = None, None, False

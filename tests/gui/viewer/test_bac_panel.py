@@ -153,7 +153,7 @@ def test_unknown_spacing_is_asked_for(opened, qtbot, tmp_path):
     dialog = window.findChild(QInputDialog)
     dialog.setDoubleValue(0.1)
     dialog.accept()
-    qtbot.waitUntil(lambda: panel.queue.settled, timeout=60_000)
+    qtbot.waitUntil(lambda: panel.settled, timeout=60_000)
     assert area(panel, "L CC") > 0
 
 
@@ -184,7 +184,7 @@ def test_a_late_result_never_lands_on_the_next_patient(opened, qtbot, tmp_path, 
         qtbot.waitUntil(lambda: not busy(window))
         press(window, "B")
     release.set()
-    qtbot.waitUntil(lambda: panel.queue.settled, timeout=60_000)
+    qtbot.waitUntil(lambda: panel.settled, timeout=60_000)
     calls[0].join()
     assert len(calls) == 2
     qtbot.wait(30)
@@ -197,9 +197,7 @@ def test_a_view_that_the_scan_finds_late_counts_towards_the_grade(opened, qtbot,
     window, panel = opened(write_view(tmp_path / "a.dcm", clear_breast()))
     write_view(tmp_path / "b.dcm", calcified_breast()[0], None, None)
     window.exams._take(both := browse_collection(tmp_path), rows_of(both, {}))
-    qtbot.waitUntil(lambda: panel.exam.settled, timeout=60_000)
-    window.exams._take(both := browse_collection(tmp_path), list(both.exams))
-    qtbot.waitUntil(lambda: panel.queue.settled, timeout=60_000)
+    qtbot.waitUntil(lambda: panel.settled, timeout=60_000)
     assert len(window.shown) == 1
     assert area(panel, "Patient") > 0
 
@@ -210,7 +208,7 @@ def test_another_model_does_not_reword_a_confirmed_sentence(opened, qtbot, exam,
     everywhere = measure_bac(calcified_breast()[1], 0.1)
     monkeypatch.setattr(measuring, "find_bac", lambda mammogram, model: everywhere)
     panel.use_model(Path(__file__).parents[2] / "formats/1/models/calcification")
-    qtbot.waitUntil(lambda: panel.queue.settled, timeout=60_000)
+    qtbot.waitUntil(lambda: panel.settled, timeout=60_000)
     assert "in the right breast" in panel.grade.sentence.text()
     assert area(panel, "Left breast") == 0
     panel.grade.grades.button(2).click()

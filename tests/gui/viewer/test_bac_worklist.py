@@ -25,6 +25,7 @@ class Day:
         self.panel = self.window.panels["Calcification"]
         worklist = self.panel.queue.worklist
         qtbot.waitUntil(lambda: not any(map(worklist.waiting, worklist.exams)), timeout=20_000)
+        qtbot.waitUntil(lambda: not self.panel.result.waiting)
 
     def press(self, *keys):
         for key in keys:
@@ -117,6 +118,18 @@ def test_enter_in_a_text_box_confirms_nothing_and_the_name_is_recorded(qtbot, tm
     day.window.findChild(QFileDialog).fileSelected.emit(str(tmp_path / "a.pdf"))
     qtbot.waitUntil((tmp_path / "a.pdf").exists, timeout=20_000)
     assert "Confirmed by Dr Dey" in pypdf.PdfReader(tmp_path / "a.pdf").pages[0].extract_text()
+
+
+def test_enter_confirms_nothing_while_the_panel_or_its_outlines_are_out_of_sight(
+    qtbot, tmp_path, calls
+):
+    day = Day(qtbot, write_exam(tmp_path / "a", views=PAIR, RCC=[20]))
+    day.press("G")
+    qtbot.wait(20)
+    day.press("Return", "B")
+    qtbot.wait(20)
+    day.press("Return")
+    assert (day.panel.outlines.on, day.panel.result.status) == (True, "unconfirmed")
 
 
 def test_every_label_says_arterial(qtbot, tmp_path, calls):
