@@ -55,7 +55,7 @@ class BacPanel(QScrollArea):
         super().__init__()
         self._window = window
         self.result: ExamResult | None = None
-        """As last drawn. The worklist may be a moment ahead, and only what is drawn is confirmed."""
+        """As last drawn. The worklist may be ahead, and only what is drawn is confirmed."""
         self._seen: set[Path] = set()
         self._may_ask_spacing, self._closed = True, False
         self._entered_mm = 0.0
