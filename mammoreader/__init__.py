@@ -51,6 +51,9 @@ _MODULES = {
     "study.verdicts": ["case_verdicts"],
     "study.drafts": ["Lesion"],
     "imaging.shapes": ["Shape"],
+    "workflows.study.text": [
+        *("text_queue", "write_text_pictures", "keep_queued", "black_out_queued"),
+    ],
     "workflows.study.results": ["study_results"],
     "workflows.synthesis.assessment": ["assess_generator"],
     "workflows.synthesis.sampling": ["sample_images"],

@@ -123,4 +123,5 @@ def _draft(image: HarmonisedImage, caption: str, arms_hidden: bool) -> DraftImag
         origin = Origin.of(original.source) if original.source else Origin(original.key)
     # Pixels alone: no spacing, presets or laterality that one arm has and the other lacks.
     mammogram = Mammogram.from_display(image.audited.shown)
-    return DraftImage(mammogram, caption, origin=origin, facts=image.audited.facts())
+    facts = image.audited.facts(original.text_queries)
+    return DraftImage(mammogram, caption, origin=origin, facts=facts)

@@ -6,19 +6,23 @@ from pathlib import Path
 import numpy as np
 
 from mammoreader.cases.audit.inputs import REAL
-from mammoreader.cases.text_screening import text_objection
+from mammoreader.cases.text_screening import declared_text
 from mammoreader.collection.account import Reason
 from mammoreader.collection.patients import CollectedImage
 from mammoreader.collection.screening import pixel_fault
-from mammoreader.imaging.breast import Breast, Picture, extent, find_breast, shrink
+from mammoreader.engines.text.lines import find_text
+from mammoreader.imaging.breast import Breast, Picture, extent, find_breast, grow, shrink
 from mammoreader.imaging.display import display_values
 from mammoreader.imaging.file_kinds import ImageError
+from mammoreader.imaging.harmonise import Harmonising
 from mammoreader.imaging.loading import load
+from mammoreader.imaging.redaction import TextQuery
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.study.audit_record import CueKey
 from mammoreader.tables.words import class_name
 
 _PREVIEW_SIDE = 1024
+_FADE = 4  # working pixels beyond the skin that harmonising leaves visible
 _LEAST_SPAN = 0.2  # of the picture; a small breast on a large detector spans twice that
 
 
@@ -49,6 +53,7 @@ class ArmImage:
     seen_in_training: bool = False
     marks: frozenset[CueKey] = frozenset()
     """What the audit would find on it after harmonising: text, borders or markers."""
+    text_queries: tuple[TextQuery, ...] = ()
 
     @classmethod
     def of(cls, image: CollectedImage, arm: str) -> "ArmImage":
@@ -111,10 +116,16 @@ def with_breast(image: ArmImage) -> ArmImage:
     return replace(image, breast=breast)
 
 
-def free_of_text(image: ArmImage) -> ArmImage:
-    """Looked for at full size: shrunk, text can escape the audit and yet be legible."""
+def free_of_text(image: ArmImage, options: Harmonising) -> ArmImage:
+    """Looked for at full size: shrunk, text can escape the audit and yet be legible.
+
+    A black-out would give the image away, so it is unusable. Doubts come back as its queries.
+    """
     mammogram = load(image.path)
     breast = image.breast or find_breast(image.preview)
-    if cause := text_objection(mammogram, display_values(mammogram), breast):
-        raise Unusable(Reason.MARKED, cause)
-    return image
+    shown = grow(breast.mask, _FADE) | options.patches
+    lines = find_text(mammogram.pixels, shown)
+    if any(line.sure for line in lines):
+        raise Unusable(Reason.MARKED, "it has text over the breast")
+    doubts = (TextQuery("unsure"),) if lines else ()
+    return replace(image, text_queries=declared_text(mammogram) or doubts)

@@ -22,6 +22,7 @@ from mammoreader.progress import Progress
 _BATCH = 16
 _PIXELS_ALWAYS_OPENED = 150_000_000  # so that a small folder's bad files are all named
 _JUDGING_SIDE = 256
+_DOUBTS = {"unsure": "it may have text over the breast", "declared": "it declares burned-in text"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Selector:
         self._count, self._options, self._models, self._met = count, options, models, met
         self._chosen: dict[str, ArmImage] = {}
         self._spares: list[ArmImage] = []
+        self._doubted: list[ArmImage] = []
         self._in_training: set[str] = set()
         self._tissues: list[tuple[Path, Picture]] = []
         self._left_out: list[LeftOut] = []
@@ -63,6 +65,9 @@ class Selector:
             if image.marks and image.key not in kept:
                 marks = " and ".join(sorted(image.marks))
                 self._leave_out(image, Reason.MARKED, f"{marks} would give it away")
+        for image in self._doubted:
+            if image.key not in kept:
+                self._leave_out(image, Reason.MARKED, _DOUBTS[image.text_queries[0].reason])
         return Selection(list(self._chosen.values()), sorted(self._left_out, key=str))
 
     def _is_worth_judging(self, image: ArmImage) -> bool:
@@ -77,25 +82,32 @@ class Selector:
         if not self._options.patches:
             images = self._unrepeated(self._sifted(with_breast, images))
         judged = self._sifted(self._judged, images)
-        self._take([image for image in judged if not any(image.drawbacks)], free_of_text)
+        self._take([image for image in judged if not any(image.drawbacks)])
         flawed = [image for image in judged if any(image.drawbacks)]
         self._in_training |= {image.owner for image in flawed if not image.marks}
         self._spares += [image.closed() for image in flawed]
 
     def _take_spares(self) -> None:
-        def reopened(image: ArmImage) -> ArmImage:
-            return free_of_text(opened(image, whole_breast=False))
+        """Last come those that may have text, which the coordinator must then look at."""
+        self._take(sorted(self._spares, key=lambda image: image.drawbacks))
+        for image in filter(self._has_room_for, self._doubted):
+            self._chosen[image.owner] = opened(image, whole_breast=False)
 
-        self._take(sorted(self._spares, key=lambda image: image.drawbacks), reopened)
+    def _take(self, images: list[ArmImage]) -> None:
+        """In order, while there is room. Seeking text is costly, so no image has it in vain."""
 
-    def _take(self, images: list[ArmImage], check: Callable[[ArmImage], ArmImage]) -> None:
-        """In order, while there is room. The check is costly, so no image has it in vain."""
+        def check(image: ArmImage) -> ArmImage:
+            ready = image if image.preview.size else opened(image, whole_breast=False)
+            return free_of_text(ready, self._options)
+
         while images := list(filter(self._has_room_for, images)):
             firsts: dict[str, ArmImage] = {}
             for image in images:
                 firsts.setdefault(image.owner, image)
             trial = list(firsts.values())[: self._count - len(self._chosen)]
-            self._chosen |= {image.owner: image for image in self._sifted(check, trial)}
+            checked = self._sifted(check, trial)
+            self._chosen |= {image.owner: image for image in checked if not image.text_queries}
+            self._doubted += [image.closed() for image in checked if image.text_queries]
             tried = {image.key for image in trial}
             images = [image for image in images if image.key not in tried]
 

@@ -7,7 +7,7 @@ from mammoreader.cases.case_truth import Meanings
 from mammoreader.cases.exam_cases import ExamCase, place_in_case
 from mammoreader.cases.lesions import numbered_lesions
 from mammoreader.cases.model_aids import Examined, aids_for
-from mammoreader.cases.text_screening import screen_stack, screen_text
+from mammoreader.cases.text_screening import declared_text, screen_stack, screen_text
 from mammoreader.collection.patients import CollectedImage
 from mammoreader.collection.screening import pixel_fault
 from mammoreader.errors import UserError
@@ -68,6 +68,8 @@ def _draft(opened: Examined, case: Sequence[CollectedImage], remove_text: bool) 
         )
         mammogram = screened.mammogram
         facts = ImageFacts(blacked_out=screened.blacked_out, text_queries=screened.queries)
+    elif queries := declared_text(mammogram):
+        facts = ImageFacts(text_queries=queries)
     prior, prior_days = _age(image, case)
     return DraftImage(
         mammogram,

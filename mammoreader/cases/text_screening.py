@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass, replace
 
-from mammoreader.imaging.breast import Breast, Picture
+from mammoreader.engines.text.lines import TextLine, find_text, without_repeats
+from mammoreader.engines.text.removal import Removal, plan_removal
+from mammoreader.imaging.breast import Picture
 from mammoreader.imaging.display import display_values
-from mammoreader.imaging.lettering import lettering_over
 from mammoreader.imaging.mammogram import Mammogram, Pixels
-from mammoreader.imaging.redaction import TextQuery, without_text
+from mammoreader.imaging.redaction import TextQuery, joined_areas, kept_area
 from mammoreader.imaging.shapes import Shape
+from mammoreader.parallel import in_parallel
 from mammoreader.study.drafts import Stack
+
+_OUTLINED_FRAMES = 5
 
 
 @dataclass(frozen=True)
@@ -18,19 +22,43 @@ class ScreenedImage:
     queries: tuple[TextQuery, ...]
 
 
-def screen_text(mammogram: Mammogram, frame: int = 0) -> ScreenedImage:
-    """An image, or one frame of a stack, with the air blanked and text on the breast removed."""
-    pixels, lines = without_text(mammogram.pixels, display_values(mammogram))
-    return ScreenedImage(replace(mammogram, pixels=pixels), tuple(lines), ())
+def screen_text(mammogram: Mammogram, unattended: bool = False) -> ScreenedImage:
+    """The image with the air blanked and text on the breast removed.
+
+    `unattended` is for where nobody will look at the queries: what may be text is removed too.
+    """
+    display = display_values(mammogram)
+    removal = plan_removal(mammogram.pixels, display)
+    if unattended:
+        removal = replace(removal, on_breast=removal.on_breast + removal.doubtful, doubtful=())
+    return _screened(mammogram, removal, removal.applied(mammogram.pixels, display))
 
 
 def screen_stack(middle: Mammogram, stack: Stack) -> tuple[ScreenedImage, Stack]:
-    def screened(frame: int) -> Pixels:
-        return screen_text(replace(middle, pixels=stack.frame(frame)), frame).mammogram.pixels
+    """Every frame is searched, and all lose the same places, so that nothing flickers."""
 
-    return screen_text(middle, stack.middle), replace(stack, frame=screened)
+    def shown(pixels: Pixels) -> tuple[Pixels, Picture]:
+        return pixels, display_values(replace(middle, pixels=pixels))
+
+    def lines_on(frame: int) -> list[TextLine]:
+        return [line._replace(frame=frame) for line in find_text(stack.frame(frame), area.whole)]
+
+    def cleaned(frame: int) -> Pixels:
+        return removal.applied(*shown(stack.frame(frame)))
+
+    frames = range(len(stack.positions_mm))
+    outlined = {stack.middle, *frames[:: -(-len(frames) // _OUTLINED_FRAMES)], frames[-1]}
+    area = joined_areas(kept_area(*shown(stack.frame(frame))) for frame in outlined)
+    lines = [line for found in in_parallel(lines_on, frames) for line in found]
+    removal = Removal.of(area, without_repeats(lines), middle.shape)
+    return _screened(middle, removal, cleaned(stack.middle)), replace(stack, frame=cleaned)
 
 
-def text_objection(mammogram: Mammogram, display: Picture, breast: Breast) -> str | None:
-    """Why an arm must take another image. A black-out would give this one away."""
-    return "it has text over the breast" if lettering_over(display, breast.mask) else None
+def declared_text(mammogram: Mammogram) -> tuple[TextQuery, ...]:
+    return (TextQuery("declared"),) if mammogram.burned_in_text else ()
+
+
+def _screened(mammogram: Mammogram, removal: Removal, pixels: Pixels) -> ScreenedImage:
+    doubts = tuple(TextQuery("unsure", shape) for shape in removal.doubtful)
+    queries = doubts + declared_text(mammogram)
+    return ScreenedImage(replace(mammogram, pixels=pixels), removal.on_breast, queries)

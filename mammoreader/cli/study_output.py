@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mammoreader.cli.terminal import Commands, Run, add_command, print_table, warn
+from mammoreader.phrases import counted
 
 if TYPE_CHECKING:
     from mammoreader.cases.survey import Survey
@@ -40,6 +41,11 @@ def print_created(created: "CreatedStudy") -> None:
     if seen := created.build.get("seen_in_training"):
         print(f"The generator was trained on {seen} of the real images. The study records which.")
     print(f"{created.linkage} is a secret, as it names patients and files. Keep it on site.")
+    if created.text_queue:
+        warn(
+            f"The study cannot open yet: {counted(created.text_queue, 'item')} in its text queue "
+            f"may name a patient. See `mammoreader study text {created.path}`."
+        )
     if created.blocked_by:
         cues = ", ".join(created.blocked_by).lower()
         warn(
@@ -73,6 +79,8 @@ def print_status(status: "StudyStatus") -> None:
     print(
         f"{status.title}{' (practice)' if status.practice else ''}: {status.cases} cases{withdrawn}"
     )
+    if status.text_queue:
+        print(f"Shut until the text queue is cleared: {counted(status.text_queue, 'item')}")
     if status.blocked_by:
         print(f"Shut by the fairness audit: {', '.join(status.blocked_by).lower()}")
     rows = [

@@ -1,7 +1,7 @@
-"""Removing burned-in text from stored pixels, for studies that keep the original values."""
+"""Blanking the air and blacking out shapes, in stored pixels. `engines.text` says where text is."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
@@ -18,11 +18,11 @@ from mammoreader.imaging.breast import (
     shrink,
     to_left,
 )
-from mammoreader.imaging.lettering import lettering_over
-from mammoreader.imaging.shapes import BooleanImage, Box, Shape
+from mammoreader.imaging.shapes import BooleanImage, Shape
 
 _SKIN_MARGIN = 2
-_DIM_MARGIN = 10  # working pixels kept beyond the skin, wherever nothing stands out there
+_DIM_MARGIN = 10  # working pixels kept beyond the skin, for dim tissue and markers
+_MARKER_REACH = 8  # how far past that margin a marker, with the room around it, may reach
 _FOLD_REACH = 32  # how far from the chest wall skin folds are followed
 
 
@@ -33,29 +33,32 @@ class TextQuery(Struct, frozen=True, omit_defaults=True):
     shape: Shape | None = None
 
 
-def without_text(stored: Picture, display: Picture) -> tuple[Picture, list[Shape]]:
-    """A copy in which everything clear of the breast has the air's stored value.
+class KeptArea(NamedTuple):
+    """Masks at the working size: the breast, and that with the margin and folds that are kept."""
 
-    `display` holds the display values of the same pixels. Lines of text over the breast are blacked
-    out, and their boxes are returned too.
-    """
+    breast: BooleanImage
+    whole: BooleanImage
+
+
+def kept_area(stored: Picture, display: Picture) -> KeptArea:
+    """`display` holds the display values of the same pixels."""
     # A window can clip the dim periphery, and raw values can squeeze it, so both have a say.
-    shown, unclipped = shrink(display), _unclipped(stored, display)
-    keep = _tissue(find_breast(shown), shown) | _tissue(find_breast(unclipped), unclipped)
-    keep = enlarge_mask(keep, stored.shape)
+    pictures = shrink(display), _unclipped(stored, display)
+    return joined_areas(_tissue(find_breast(small), small) for small in pictures)
+
+
+def joined_areas(areas: Iterable[KeptArea]) -> KeptArea:
+    return KeptArea(*np.any(list(areas), axis=0))
+
+
+def blanked(stored: Picture, area: KeptArea, shapes: Iterable[Shape] = ()) -> Picture:
+    """A copy with the air's value outside the area, and in these shapes up to the skin."""
+    keep = enlarge_mask(area.whole, stored.shape)
+    for shape in shapes:
+        keep &= ~shape.pixels(stored.shape) | enlarge_mask(area.breast, stored.shape)
     step = _sampling_step(stored)
     air = np.sort(stored[::step, ::step][~keep[::step, ::step]])
-    blanked = np.where(keep, stored, air[air.size // 2]) if air.size else stored.copy()
-    lines = [Shape.box(*_with_margin(*line)) for line in lettering_over(display, keep)]
-    return black_out(blanked, display, lines) if lines else blanked, lines
-
-
-def _with_margin(x: int, y: int, width: int, height: int) -> Box:
-    """Room for tall letters, tails, and a letter or two that were lost at either end."""
-    letter = min(width, height)
-    along, across = 2 * letter, letter // 2 + 2
-    sideways, upwards = (along, across) if width > height else (across, along)
-    return x - sideways, y - upwards, width + 2 * sideways, height + 2 * upwards
+    return np.where(keep, stored, air[air.size // 2]) if air.size else stored.copy()
 
 
 def black_out(stored: Picture, display: Picture, shapes: Iterable[Shape]) -> Picture:
@@ -67,7 +70,7 @@ def black_out(stored: Picture, display: Picture, shapes: Iterable[Shape]) -> Pic
     return result
 
 
-def _tissue(breast: Breast, small: Picture) -> BooleanImage:
+def _tissue(breast: Breast, small: Picture) -> KeptArea:
     """The breast with a margin, and whatever is joined to it along the chest wall."""
     near = grow(breast.mask, _SKIN_MARGIN)
     raised = cv2.morphologyEx(small, cv2.MORPH_TOPHAT, np.ones((9, 9), np.uint8)) > 0.06
@@ -78,8 +81,12 @@ def _tissue(breast: Breast, small: Picture) -> BooleanImage:
     standing_out = raised | (small > breast.air + 0.25)
     joined = largest_part(breast.mask | (folds & (small > breast.air + 0.06)))
     margin = grow(breast.mask, _DIM_MARGIN) | grow(folds, _SKIN_MARGIN)
-    writing = grow(standing_out & ~near & ~joined, 3)
-    return near | joined | (margin & ~writing)
+    things = grow(standing_out & ~near & ~joined, 3)
+    # A label runs on into the air. A marker on the skin ends by the margin, and stays whole.
+    _, parts = cv2.connectedComponents(things.view(np.uint8))
+    labels = things & np.isin(parts, parts[~grow(margin, _MARKER_REACH)])
+    markers = things & ~labels & np.isin(parts, parts[grow(breast.mask, _DIM_MARGIN)])
+    return KeptArea(near | joined, near | joined | (margin & ~things) | markers)
 
 
 def _unclipped(stored: Picture, display: Picture) -> Picture:

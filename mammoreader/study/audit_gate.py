@@ -1,10 +1,14 @@
-"""A study whose audit found a cue of format stays shut until that is fixed or accepted."""
+"""A study whose audit found a cue of format stays shut until that is fixed or accepted.
+
+So does one whose text queue is not clear.
+"""
 
 from mammoreader.errors import UserError
 from mammoreader.study.acts import AuditAccepted, acts_of
 from mammoreader.study.audit_record import CueKey, stored_audit
 from mammoreader.study.recording import log
 from mammoreader.study.study_file import StudyFile
+from mammoreader.study.text_queue import require_cleared
 
 # Format 1 named an accepted cue only by the title that it then had.
 _FORMAT_1_KEYS = {
@@ -35,6 +39,7 @@ def open_cues(study: StudyFile) -> dict[CueKey, str]:
 
 
 def require_fair(study: StudyFile) -> None:
+    require_cleared(study)
     if cues := open_cues(study):
         raise UserError(
             f"{study.path} cannot open: the fairness audit found a cue other than anatomy "

@@ -2,10 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
+from mammoreader.engines.text.removal import plan_removal
 from mammoreader.imaging.breast import breast_mask, find_breast
 from mammoreader.imaging.pectoral import pectoral_mask
 from mammoreader.imaging.phantom import phantom
-from mammoreader.imaging.redaction import black_out, without_text
+from mammoreader.imaging.redaction import black_out, blanked, kept_area
 from mammoreader.imaging.shapes import Shape
 from tests.imaging.planting import image_files, lettering, phantoms, read
 
@@ -72,17 +73,18 @@ def test_blanking_removes_text_and_keeps_tissue_that_the_window_clips(inverted):
         display = np.clip((marked - np.float32(400)) / 3000, 0, 1)
         if inverted:
             clean, marked = 4095 - clean, 4095 - marked
-        blanked, lines = without_text(marked, display)
-        assert not lines
-        assert blanked.dtype == np.uint16
-        assert np.array_equal(blanked, clean)
+        removal = plan_removal(marked, display)
+        assert not removal.on_breast
+        cleaned = removal.applied(marked, display)
+        assert cleaned.dtype == np.uint16
+        assert np.array_equal(cleaned, clean)
 
 
 def test_blanking_keeps_the_published_breast_area(shared_data):
     for path in image_files(shared_data / "ddsm-tissue" / "images"):
         stored = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
         truth = cv2.imread(str(path.parents[1] / "masks" / path.name), cv2.IMREAD_GRAYSCALE)
-        changed = (without_text(stored, read(path))[0] != stored)[truth > 96].mean()
+        changed = (blanked(stored, kept_area(stored, read(path))) != stored)[truth > 96].mean()
         assert changed < 0.0001, path.name
 
 

@@ -5,7 +5,10 @@ from functools import cache
 import numpy as np
 from PIL import Image
 
+from mammoreader import create_study
 from mammoreader.imaging.phantom import phantom
+from tests.imaging.dicom_samples import write_dicom
+from tests.imaging.planting import lettering, overwritten
 
 SIDE = 192
 
@@ -42,3 +45,19 @@ def case_table(folder, patients=6):
             lines.append(f"{patient}{side}.png,woman {patient},{side},CC,{rest},{50 + patient}")
     (folder / "cases.csv").write_text("\n".join(lines))
     return folder / "cases.csv"
+
+
+def scribbled():
+    """One digit repeated, as a row of calcifications can read: not surely text."""
+    return overwritten(picture(1), lettering((SIDE, SIDE), 0.1, 0.5, "8888"), 255)
+
+
+def queued_study(folder, **cases):
+    """Its text queue holds one place that may be text, and one file that declares some."""
+    write_dicom(folder / "declared.dcm", picture(0).astype(np.uint16), BurnedInAnnotation="YES")
+    save(folder / "scribbled.png", scribbled())
+    save(folder / "clean.png", picture(2))
+    rows = ["file,patient,truth", "declared.dcm,a,1", "scribbled.png,b,0", "clean.png,c,0"]
+    (folder / "cases.csv").write_text("\n".join(rows))
+    protocol = {"template": "diagnostic", "cases": {"source": str(folder / "cases.csv"), **cases}}
+    return create_study(folder / "study.mrstudy", protocol, readers="a", seed=1)

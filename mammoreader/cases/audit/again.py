@@ -3,7 +3,6 @@
 import msgspec
 
 from mammoreader.cases.audit.inputs import AuditImage
-from mammoreader.cases.audit.run import run_audit
 from mammoreader.imaging.harmonise import DEFAULT
 from mammoreader.study.audit_record import noted_images, replace_audit, stored_audit
 from mammoreader.study.build_record import Build
@@ -14,6 +13,8 @@ from mammoreader.study.study_file import StudyFile
 def audit_again(study: StudyFile) -> None:
     if not stored_audit(study):
         return
+    from mammoreader.cases.audit.run import run_audit  # A reader's machine has no detector.
+
     kept = [each for each in noted_images(study) if not each.withdrawn]
     facts = {(each.case_id, each.slot): each.facts for each in kept}
     images = [

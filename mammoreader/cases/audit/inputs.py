@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mammoreader.imaging.breast import Picture, shrink
+from mammoreader.imaging.redaction import TextQuery
 from mammoreader.study.audit_record import ImageFacts
 
 REAL = "real"
@@ -31,8 +32,9 @@ class AuditImage:
         seen, generated = facts.seen_in_training, facts.generated
         return cls(facts.name, facts.arm, shown, None, facts.scale, seen, generated)
 
-    def facts(self) -> ImageFacts:
-        return ImageFacts(self.name, self.arm, self.scale, self.seen_in_training, self.generated)
+    def facts(self, text_queries: tuple[TextQuery, ...] = ()) -> ImageFacts:
+        seen, generated = self.seen_in_training, self.generated
+        return ImageFacts(self.name, self.arm, self.scale, seen, generated, (), text_queries)
 
     def display(self) -> Picture:
         return np.asarray(self.shown / np.float32(np.iinfo(self.shown.dtype).max), np.float32)

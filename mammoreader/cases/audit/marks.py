@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from mammoreader.engines.text.lines import find_text
 from mammoreader.imaging.breast import (
     Breast,
     Picture,
@@ -14,20 +15,17 @@ from mammoreader.imaging.breast import (
     shrink,
     to_left,
 )
-from mammoreader.imaging.lettering import find_lettering
 from mammoreader.study.audit_record import CueKey
 
 _SIZE = 512
 
 
 def find_marks(display: Picture, breast: Breast) -> set[CueKey]:
-    """The keys of the cues that this image shows: "text", "borders" and "markers"."""
+    """The keys of the cues that this image shows: "text" in the air, "borders" and "markers"."""
     image = shrink(display, min(_SIZE, max(256, *display.shape)))
     pitch = max(image.shape) / 256
     distance = cv2.resize(distance_from(breast.mask), (image.shape[1], image.shape[0]))
     found = _in_the_air(image, distance, breast.chest_wall, pitch)
-    if find_lettering(display):
-        found.add("text")
 
     kernel = np.ones((2 * round(2.5 * pitch) + 1,) * 2, np.uint8)
     raised = cv2.morphologyEx(image, cv2.MORPH_TOPHAT, kernel)
@@ -38,6 +36,12 @@ def find_marks(display: Picture, breast: Breast) -> set[CueKey]:
     if np.count_nonzero(deep & (raised > max(0.3, 8 * usual))) > 5 * pitch**2:
         found.add("markers")
     return found
+
+
+def has_lettering(display: Picture) -> bool:
+    """Anywhere. Doubts block nothing here: each file has had a closer look at its full size."""
+    everywhere = np.ones(shrink(display).shape, bool)
+    return any(line.sure for line in find_text(display, everywhere, thorough=False))
 
 
 def _in_the_air(image: Picture, distance: Picture, chest_wall: Side, pitch: float) -> set[CueKey]:

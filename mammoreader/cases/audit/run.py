@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from mammoreader.cases.audit.inputs import REAL, AuditImage
 from mammoreader.cases.audit.likeness import signature
-from mammoreader.cases.audit.marks import find_marks
+from mammoreader.cases.audit.marks import find_marks, has_lettering
 from mammoreader.cases.audit.measures import measure
 from mammoreader.cases.audit.pictures import pictures_of
 from mammoreader.cases.audit.separation import detectable_auc
@@ -55,7 +55,10 @@ def examine(image: AuditImage, options: Harmonising = DEFAULT) -> Examined:
     else:
         breast = find_breast(display)
     measures = measure(image, display, breast)
-    return Examined(image, measures, find_marks(display, breast), signature(display, breast))
+    marks = find_marks(display, breast)
+    if "text" not in marks and has_lettering(display):
+        marks.add("text")
+    return Examined(image, measures, marks, signature(display, breast))
 
 
 def judge(examined: Sequence[Examined]) -> Audit:

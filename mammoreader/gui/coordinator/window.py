@@ -14,10 +14,12 @@ from mammoreader.gui.coordinator.readers_page import ReadersPage
 from mammoreader.gui.coordinator.record_page import RecordPage
 from mammoreader.gui.coordinator.results_tab import ResultsTab
 from mammoreader.gui.coordinator.study_page import StudyPage
+from mammoreader.gui.coordinator.text_page import TextPage
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.recent import remember
 from mammoreader.gui.widgets import label
 from mammoreader.gui.windows import open_window
+from mammoreader.phrases import counted
 from mammoreader.workflows.study.audit import audit_state
 from mammoreader.workflows.study.management import StudyStatus, study_status
 
@@ -35,10 +37,12 @@ class CoordinatorWindow(QWidget):
         self.state, self.alert = label("", "muted"), label("", "alert")
         self.readers, self.images = ReadersPage(self.path), ImagesPage(self.path)
         self.audit = AuditPage(self.path) if has_audit else None
+        self.text = TextPage(self.path) if self.status.text_queue else None
         self.results, self.record = ResultsTab(self.path), RecordPage(self.path)
         pages = {
             "Readers": self.readers,
             "Fairness": self.audit,
+            "Text": self.text,
             "Images": self.images,
             "Results": self.results,
             "Record": self.record,
@@ -57,6 +61,8 @@ class CoordinatorWindow(QWidget):
             self.audit.case_asked.connect(self.show_case)
             if self.status.blocked_by:
                 self.tabs.setCurrentWidget(self.audit)
+        if self.text:
+            self.tabs.setCurrentWidget(self.text)
         self.tabs.currentChanged.connect(self._update_page)
 
         column = QVBoxLayout(self)
@@ -139,11 +145,8 @@ class CoordinatorWindow(QWidget):
     def _take(self, status: StudyStatus) -> None:
         self.status = status
         self.state.setText(_state(status))
-        cues = ", ".join(status.blocked_by).lower()
-        self.alert.setText(
-            f"Nobody can read until this is fixed or accepted under Fairness: {cues}."
-        )
-        self.alert.setVisible(bool(cues))
+        self.alert.setText(_why_shut(status))
+        self.alert.setVisible(status.is_shut)
         self._update_page()
         self.refreshed.emit()
 
@@ -159,8 +162,16 @@ class CoordinatorWindow(QWidget):
                 self._shown_for[page] = self.status
             except (UserError, OSError) as error:
                 self._complain(error)
-        if page is self.images and self.sender() is self.tabs:
+        if page is self.text or (page is self.images and self.sender() is self.tabs):
             page.setFocus()
+
+
+def _why_shut(status: StudyStatus) -> str:
+    if status.text_queue:
+        waiting = counted(status.text_queue, "item")
+        return f"Nobody can read until the queue under Text is cleared: {waiting}."
+    cues = ", ".join(status.blocked_by).lower()
+    return f"Nobody can read until this is fixed or accepted under Fairness: {cues}."
 
 
 def _state(status: StudyStatus) -> str:

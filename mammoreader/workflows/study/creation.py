@@ -22,6 +22,7 @@ from mammoreader.study.instructions import read_pictures
 from mammoreader.study.linkage import linkage_path
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.protocol_file import load_protocol, make_protocol, protocol_settings
+from mammoreader.study.text_queue import waiting
 
 Place = str | Path
 AnyProtocol = Protocol | Mapping[str, Any] | Place | None
@@ -44,6 +45,8 @@ class CreatedStudy:
     summary: str = ""
     """How a diagnostic study's truth was read."""
     caution: str = ""
+    text_queue: int = 0
+    """How many items must be cleared there before anyone reads."""
 
 
 def survey_study(
@@ -104,6 +107,7 @@ def create_study(
         left_out=tuple(map(str, draft.left_out)),
         blocked_by=tuple(open_cues(study).values()),
         survey=plan.survey,
+        text_queue=len(waiting(study)),
         summary=plan.survey.truth,
         caution=" ".join([*found, *plan.survey.cautions]),
     )

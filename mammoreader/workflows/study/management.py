@@ -10,7 +10,7 @@ from mammoreader.errors import UserError
 from mammoreader.imaging.shapes import Box, Shape
 from mammoreader.outputs import is_scratch
 from mammoreader.progress import Progress, silent
-from mammoreader.study import amendments, packets, recording, second_copy, truth
+from mammoreader.study import amendments, packets, recording, second_copy, text_queue, truth
 from mammoreader.study.acts import LogEntry, coordinator_log
 from mammoreader.study.audit_gate import open_cues
 from mammoreader.study.blinding import still_blind
@@ -46,6 +46,8 @@ class StudyStatus:
     """Whether the readers' answers can become a truth, as they cannot of real or synthetic."""
     planned_round: str = ""
     """The protocol's "arbitration" or "consensus", if it has one."""
+    text_queue: int = 0
+    """How many items wait there. Any keeps the study shut."""
     unwritten: int = 0
     """Events that are counted here, but that only the file's second copy holds as yet."""
     offers: tuple[second_copy.Offer, ...] = ()
@@ -58,6 +60,10 @@ class StudyStatus:
     @property
     def awaits_round(self) -> bool:
         return self.all_finished and bool(self.still_blind)
+
+    @property
+    def is_shut(self) -> bool:
+        return bool(self.blocked_by or self.text_queue)
 
 
 def study_status(path: str | Path) -> StudyStatus:
@@ -78,6 +84,7 @@ def study_status(path: str | Path) -> StudyStatus:
         still_blind=tuple(still_blind(study)),
         gives_verdicts=bool(protocol and not protocol.study_design.has_arms),
         planned_round=protocol.disputes if protocol and protocol.disputes != "stand" else "",
+        text_queue=len(text_queue.waiting(study)),
         unwritten=recording.unwritten_events(study),
         offers=tuple(second_copy.offers(study)),
     )
@@ -184,9 +191,10 @@ def correct_truth(
 
 
 def black_out_regions(path: str | Path, number: int, slot: int, boxes: Sequence[Box]) -> None:
-    """Black out (x, y, width, height) boxes in one image, before the study opens."""
+    """Black out (x, y, width, height) boxes in one image or stack, before the study opens."""
     study = _study(path)
-    amendments.black_out_regions(study, number, slot, [Shape.box(*box, slot=slot) for box in boxes])
+    shapes = text_queue.on_every_frame(study, number, slot, [Shape.box(*box) for box in boxes])
+    amendments.black_out_regions(study, number, slot, shapes)
     audit_again(study)
 
 
