@@ -19,7 +19,7 @@ from mammoreader.study.pictures import case_images, case_numbered
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.results import StudyResults
 from mammoreader.study.study_file import StudyFile
-from mammoreader.study.verdicts import Verdict, case_verdicts
+from mammoreader.study.verdicts import CaseVerdict, case_verdicts
 from mammoreader.tables.writing import write_csv
 
 _IMAGES = """
@@ -60,10 +60,14 @@ def write_truth_table(
     refuse_existing(path, force)
     verdicts, images = case_verdicts(results, modality), _images_by_case(study)
     covariates = {case.number: case.covariates for case in results.cases}
+    # A table gives the truth either of each breast or of each patient, and cannot mix the two.
+    located = all(verdict.lesions for verdict in verdicts.values() if verdict.value)
     rows: list[Cells] = []
     for number, verdict in verdicts.items():
+        slots = {shape.slot for shape in verdict.lesions if located}
+        diseased = {image.side for image in images[number] if image.slot in slots}
         for image in images[number]:
-            truth = None if image.prior else _truth(protocol, verdict, image, images[number])
+            truth = None if image.prior else _truth(protocol, verdict, image.side, diseased)
             lesions = [each for each in verdict.lesions if each.slot == image.slot and truth]
             places = list(_places(study, path, number, lesions, force)) or [{}]
             rows += [{**image.cells, "truth": truth, **at, **covariates[number]} for at in places]
@@ -97,11 +101,13 @@ def _known(number: int, source: Origin, description: str) -> Cells:
     }
 
 
-def _truth(protocol: Protocol, verdict: Verdict, image: _Image, case: Sequence[_Image]) -> object:
+def _truth(
+    protocol: Protocol, verdict: CaseVerdict, side: str | None, diseased: set[str | None]
+) -> object:
     """Of the image's breast: beside a cancer that was drawn in one breast, the other is well."""
     if verdict.value is None:
         return "pending"
-    answers, breast = verdict.reads[0].answers, (image.side or "") * protocol.rates_breasts
+    answers, breast = verdict.reads[0].answers, (side or "") * protocol.rates_breasts
     if not protocol.endpoint.decision:
         question, grade = (
             protocol.question(protocol.endpoint.rating),
@@ -110,9 +116,7 @@ def _truth(protocol: Protocol, verdict: Verdict, image: _Image, case: Sequence[_
         return next((label for label in question.labels if question.score(label) == grade), grade)
     if breast:
         return protocol.decision(answers, breast)
-    slots = {shape.slot for shape in verdict.lesions}
-    drawn_in = {each.side for each in case if each.slot in slots}
-    return int(verdict.value) if not drawn_in or image.side in drawn_in else 0
+    return int(verdict.value) if not diseased or side in diseased else 0
 
 
 def _places(

@@ -16,7 +16,7 @@ Stage = Literal["agreement", "arbitration", "consensus"]
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CaseVerdict:
     """`value` is the decision, or the rating in a study without one; None while it is disputed.
 
     `stage` is the last that the case came to, and `reads` are those in it that gave the value.
@@ -26,10 +26,10 @@ class Verdict:
     value: float | None = None
     reads: tuple[Read, ...] = ()
     lesions: tuple[Shape, ...] = ()
-    """The areas that most of `reads` drew, each as the first of them drew it."""
+    """The places on which most of those who drew agree, each as the first of them drew it."""
 
 
-def case_verdicts(results: StudyResults, modality: str | None = None) -> dict[int, Verdict]:
+def case_verdicts(results: StudyResults, modality: str | None = None) -> dict[int, CaseVerdict]:
     """By case number, from the reads so far in one modality: by default the last.
 
     Readers and a consensus must all give one answer. Of several arbiters, more than half must.
@@ -37,11 +37,12 @@ def case_verdicts(results: StudyResults, modality: str | None = None) -> dict[in
     modality = modality_named(results.protocol, modality)
     stages: list[tuple[Stage, Sequence[Read]]] = [("agreement", results.reads)]
     stages += [(each.purpose, each.reads) for each in results.rounds]
-    return {
-        case: _verdict(results.protocol, stage, own)
-        for stage, reads in stages
-        for case, own in first_reads(reads, modality).items()
-    }
+    verdicts, history = {}, defaultdict[int, list[Sequence[Read]]](list)
+    for stage, reads in stages:
+        for case, own in first_reads(reads, modality).items():
+            verdicts[case] = _verdict(results.protocol, stage, own, history[case])
+            history[case].insert(0, own)
+    return verdicts
 
 
 def modality_named(protocol: Protocol, name: str | None) -> str:
@@ -60,18 +61,22 @@ def first_reads(reads: Iterable[Read], modality: str) -> dict[int, list[Read]]:
     return dict(sorted(by_case.items()))
 
 
-def _verdict(protocol: Protocol, stage: Stage, reads: Sequence[Read]) -> Verdict:
+def _verdict(
+    protocol: Protocol, stage: Stage, reads: Sequence[Read], before: Sequence[Sequence[Read]]
+) -> CaseVerdict:
     calls = [_call(protocol, read) for read in reads]
     ((call, votes),) = Counter(calls).most_common(1)
     needed = len(reads) // 2 + 1 if stage == "arbitration" else len(reads)
     if call[0] is None or votes < needed:
-        return Verdict(stage)
+        return CaseVerdict(stage)
     winning = tuple(read for read, own in zip(reads, calls, strict=True) if own == call)
-    drawn = [_areas(protocol, read) for read in winning if read.decision]
+    # To say yes and draw nothing anew is to accept what was drawn before.
+    drawings = (_drawings(protocol, each, call) for each in (reads, *before))
+    drawn = next(filter(None, drawings), [])
     lesions = _drawn_by_most(drawn)
-    if sum(map(bool, drawn)) > 1 and not lesions:
-        return Verdict(stage)  # They call it positive for different places.
-    return Verdict(stage, call[0], winning, lesions)
+    if drawn and not lesions:
+        return CaseVerdict(stage)  # They call it positive for different places.
+    return CaseVerdict(stage, call[0], winning, lesions)
 
 
 def _call(protocol: Protocol, read: Read) -> tuple[float | None, ...]:
@@ -79,6 +84,11 @@ def _call(protocol: Protocol, read: Read) -> tuple[float | None, ...]:
     score = protocol.decision if protocol.endpoint.decision else protocol.rating
     breasts = ("", *BREASTS) if protocol.rates_breasts else ("",)
     return tuple(score(read.answers, breast) for breast in breasts)
+
+
+def _drawings(protocol: Protocol, reads: Sequence[Read], call: object) -> list[list[Shape]]:
+    positive = (read for read in reads if read.decision and _call(protocol, read) == call)
+    return [areas for read in positive if (areas := _areas(protocol, read))]
 
 
 def _areas(protocol: Protocol, read: Read) -> list[Shape]:

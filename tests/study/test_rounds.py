@@ -257,6 +257,22 @@ def test_a_reference_standard_is_the_truth_of_a_new_study(tmp_path, run_cli):
     assert "age" in mammoreader.study_results(new.path, unblind=True).cases[0].covariates
 
 
+def test_a_yes_that_draws_nothing_accepts_the_place_drawn_before_if_there_is_one(tmp_path):
+    study = tiny_study(tmp_path / "s", cases=2, template="reference-standard")
+    here, there = Shape.circle(4, 4, 2), Shape.circle(12, 12, 2)
+    for reader, places in {"ana": [here, here], "ben": [None, there], "cy": [(), ()]}.items():
+        if reader == "cy":
+            mammoreader.add_round(study.path, reader)
+        with mammoreader.open_sitting(study.path, reader) as sitting:
+            while presentation := sitting.pending():
+                place = places[index_of(sitting.show(presentation).images[0].mammogram)]
+                marks = {"marks": [Mark(place).plain()]} if place else {}
+                answers = {"lesion": "No" if place is None else "Yes", **marks}
+                sitting.record(presentation, Response(answers=answers))
+    verdicts = mammoreader.case_verdicts(mammoreader.study_results(study.path))
+    assert {(each.value, each.lesions) for each in verdicts.values()} == {(1, (here,)), (None, ())}
+
+
 def test_breasts_that_are_graded_apart_are_disputed_and_written_apart(tmp_path):
     grade = {"id": "grade", "kind": "scale", "text": "Grade", "options": ["None", "Mild", "Severe"]}
     settings = {

@@ -9,8 +9,8 @@ from mammoreader.gui.coordinator.editors import Choice
 from mammoreader.phrases import counted
 
 _PURPOSES = {
-    "arbitration": "Arbitration: one arbiter decides, or the majority of several",
-    "consensus": "Consensus: all must agree, or a meeting answers under one name",
+    "arbitration": "Arbitration: the arbiter, or most arbiters",
+    "consensus": "Consensus: all who read it must agree",
 }
 
 
@@ -26,8 +26,8 @@ class RoundPrompt(Prompt):
     ) -> None:
         words = (
             f"In dispute: {counted(len(disputed), 'case')}. Whoever you name sees each with the "
-            "earlier answers, under pseudonyms, and never the truth. Name a new person or one of "
-            "the readers; put commas between several. The round appears in the report."
+            "earlier answers, under pseudonyms, and never the truth. Name a new person or "
+            "meeting, or one of the readers, with commas between several."
         )
         purpose = Choice(_PURPOSES)
         super().__init__(

@@ -13,6 +13,7 @@ from mammoreader.gui.keys import KeyFilter
 from mammoreader.gui.reading.case_page import CasePage
 from mammoreader.gui.reading.endings import finished_page, paused_page, washout_page
 from mammoreader.gui.reading.introduction import DisplayCheckPage, ExperiencePage, WelcomePage
+from mammoreader.gui.reading.offer_page import offer_page
 from mammoreader.gui.reading.runner import CaseRunner
 from mammoreader.gui.reading.text_page import TextPage
 from mammoreader.gui.recent import remember
@@ -44,13 +45,7 @@ class ReadingWindow(QWidget):
         self._pages = QStackedLayout()
         self._pages.addWidget(self.case_page)
         self._lay_out()
-        readers = [reader] if reader else self._study.readers()
-        place = ""
-        if len(readers) == 1:
-            sitting = self._sit(readers[0])
-            readers, place = [sitting.reader], _place_text(sitting)
-        begin, pictures = self._taking(self._begin), instruction_pictures(self._study)
-        self._show_text(WelcomePage(script, readers, place, begin, trial, pictures))
+        self._welcome(reader)
         self.case_page.back_asked.connect(self._go_back)
         self.case_page.pause_asked.connect(self._pause)
         self.case_page.keep_asked.connect(self._keep_as_it_was)
@@ -92,6 +87,18 @@ class ReadingWindow(QWidget):
             banner.setStyleSheet("background: #e8b765; color: #16181c; font-weight: 600")
             column.addWidget(banner)
         column.addLayout(self._pages, 1)
+
+    def _welcome(self, reader: str | None) -> None:
+        study, trial = self._study, self._trial
+        if not trial and (offer := offer_page(study, partial(self._welcome, reader))):
+            self._show_text(offer)
+            return
+        readers, place = [reader] if reader else study.readers(), ""
+        if len(readers) == 1:
+            sitting = self._sit(readers[0])
+            readers, place = [sitting.reader], _place_text(sitting)
+        begin, pictures = self._taking(self._begin), instruction_pictures(study)
+        self._show_text(WelcomePage(study.script, readers, place, begin, trial, pictures))
 
     def _sit(self, reader: str) -> Sitting:
         if self.runner and self.runner.sitting.reader != reader:
