@@ -8,7 +8,7 @@ from mammoreader.collection.account import Reason
 from mammoreader.collection.patients import CollectedImage
 from mammoreader.errors import UserError
 from mammoreader.study.protocol import Protocol
-from mammoreader.tables.words import truth_meanings, word_key
+from mammoreader.tables.words import class_name, truth_meanings, word_key
 
 Meanings = Mapping[str, int]
 """1 for each truth word that means positive, and 0 for each that means negative."""
@@ -46,25 +46,32 @@ def _words(cases: Sequence[ExamCase]) -> Iterator[tuple[str, str]]:
 
 def with_truth(case: ExamCase, meanings: Meanings, protocol: Protocol) -> ExamCase:
     """A case is positive if either breast is. One breast cannot be both."""
+    known = [image for image in case.current if image.truth in meanings]
     by_side: dict[str | None, CollectedImage] = {}
-    for image in case.current:
-        if image.truth in meanings:
-            first = by_side.setdefault(image.source.laterality, image)
-            if meanings[first.truth] != meanings[image.truth]:
-                raise UserError(
-                    f"{image.where}: the truth of case {case.name} contradicts {first.where}."
-                )
-    if not by_side and protocol.endpoint.needs_truth:
+    for image in filter(_speaks_for_its_breast, known):
+        side = image.source.laterality
+        first = by_side.setdefault(side, image)
+        if meanings[first.truth] != meanings[image.truth]:
+            hint = "" if side else " If these are her two breasts, add a side column."
+            raise UserError(
+                f"{image.where}: the truth of case {case.name} contradicts {first.where}.{hint}"
+            )
+    if not known and protocol.endpoint.needs_truth:
         raise UserError(
             f"{case.images[0].where}: case {case.name} has no truth. Give the table a truth "
             "column, or sort the images into a folder for each class and name the positive ones "
             "in cases.positive."
         )
-    truth = max((meanings[image.truth] for image in by_side.values()), default=None)
+    truth = max((meanings[image.truth] for image in known), default=None)
     if truth is None:
         return case
     words = [image.truth for image in case.current if meanings.get(image.truth) == truth]
     return replace(case, truth=truth, word=case.word if case.word in words else words[0])
+
+
+def _speaks_for_its_breast(image: CollectedImage) -> bool:
+    """A view may show only the benign one of two lesions."""
+    return not (image.public or (image.lesions and class_name(image.truth) == "benign"))
 
 
 def breast_truths(cases: Sequence[ExamCase], meanings: Meanings) -> list[dict[str, int]]:
@@ -76,7 +83,7 @@ def breast_truths(cases: Sequence[ExamCase], meanings: Meanings) -> list[dict[st
     told = [
         {
             image.source.laterality: meanings[image.truth]
-            for image in case.current
+            for image in sorted(case.current, key=lambda image: meanings.get(image.truth, 0))
             if image.source.laterality and image.truth in meanings
         }
         for case in cases

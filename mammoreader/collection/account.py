@@ -15,6 +15,7 @@ class Reason(StrEnum):
 
     UNREADABLE = "cannot be read"
     MISSING = "not found"
+    ARCHIVE = "archives, still packed"
     NO_IMAGES = "patients without images"
     MASK = "masks or crops"
     NOT_A_MAMMOGRAM = "not mammograms"

@@ -14,6 +14,7 @@ from mammoreader.collection.identity import Basis, Sighting, grouped, identify, 
 from mammoreader.collection.patients import CollectedImage, Exam, Labels, Patient, Role
 from mammoreader.collection.rows import Told, most_held_out
 from mammoreader.collection.screening import why_left_out
+from mammoreader.collection.series import with_screenshots_known, with_slices_stacked
 from mammoreader.collection.timeline import Visit, contradictions_of, truth_of, visits_of
 from mammoreader.errors import UserError
 from mammoreader.imaging.image_kinds import ImageKind
@@ -135,8 +136,10 @@ def assemble(sets: Sequence[ListedSet], class_folders: bool) -> Collection:
 
 def _sightings(listed: ListedSet, class_folders: bool, contradictions: list[str]) -> list[Sighting]:
     told = listed.told
-    parts = [parts_within(source.path, told.root) for source in listed.sources]
-    pairs = list(zip(listed.sources, parts, strict=True))
+    sources = listed.sources
+    if not (told.columns and told.names_files):  # What a table names is taken as it is.
+        sources = with_screenshots_known(with_slices_stacked(sources))
+    pairs = [(source, parts_within(source.path, told.root)) for source in sources]
     drawn = (ImageKind.MASK, ImageKind.CROP)
     folders = {within[:-1] for source, within in pairs if source.kind not in drawn}
     places = read_places(folders, class_folders and not told.columns)
@@ -216,6 +219,7 @@ def _exam(visit: Visit, patient: str, split: str | None, numbers: dict[Sighting,
                 role=visit.role,
                 left_out=image.left_out or work_up,
                 number=numbers[image],
+                public=image.public,
                 **labels,
             )
         )

@@ -58,6 +58,7 @@ _YES_OR_NO = {
 }
 _TIMES = {"prior": True, "previous": True, "current": False}
 _SIDES = {"l": "L", "left": "L", "lt": "L", "r": "R", "right": "R", "rt": "R"}
+_NOT_OURS = "if the findings column is not of your model's masks, rename it"
 _BOTH_SIDES = dict.fromkeys(("b", "both", "bilateral"))
 
 
@@ -203,7 +204,7 @@ class _ColumnReader:
         for index, (cell, circle, score, frame) in enumerate(cells):
             file = self._finder.find(cell) if cell else None
             if cell and file is None:
-                raise self._table.error(index, f"no single file is named {cell!r}")
+                raise self._table.error(index, f"no single file is named {cell!r}; {_NOT_OURS}")
             if score is not None and not (file or circle):
                 raise self._table.error(index, "a finding's score needs its circle or its mask")
             regions = [each for each in (file, circle) if each]

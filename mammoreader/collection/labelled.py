@@ -11,7 +11,7 @@ from mammoreader.collection.files import Paths
 from mammoreader.collection.identity import grouped
 from mammoreader.collection.patients import CollectedImage, TruthLesion
 from mammoreader.collection.reading import read_collection
-from mammoreader.collection.rows import most_held_out, severity
+from mammoreader.collection.rows import GRAVE, most_held_out, severity
 from mammoreader.errors import UserError
 from mammoreader.phrases import counted
 from mammoreader.progress import Progress, silent
@@ -95,6 +95,7 @@ def read_labelled(
             raise UserError(
                 f"{places} has no labels. Put the images in a subfolder for each class, or add a "
                 "labels.csv with the columns file, class and patient_id."
+                + "".join(f" {note}." for note in collection.account.notes)
             )
         raise UserError(f"{places} holds no usable image.{''.join(f' {p}.' for p in problems[:1])}")
     return LabelledSet(tuple(images.values()), tuple(problems), collection.account)
@@ -112,7 +113,7 @@ def keep_patients_whole(images: Sequence[LabelledImage]) -> tuple[list[LabelledI
 def _labelled(image: CollectedImage, label: str) -> LabelledImage:
     source = image.source
     gravest = max((severity(lesion.truth) for lesion in image.lesions), default=0)
-    least = max(gravest, min(severity(image.truth), 3) if gravest else 0)
+    least = max(gravest, min(severity(image.truth), GRAVE) if gravest else 0)
     lesions = tuple(each for each in image.lesions if severity(each.truth) >= least)
     return LabelledImage(
         *(image.path, label, image.patient, source.view, source.laterality, image.split),

@@ -75,6 +75,8 @@ class CollectedImage(Labels):
     """Only in a collection that is browsed, which keeps every image."""
     number: int = 0
     """Its place in the order of listing."""
+    public: bool = False
+    """Whether it is named as in a public set, whose truth is of each film and not each breast."""
 
     @property
     def path(self) -> Path:

@@ -10,6 +10,7 @@ from xml.parsers.expat import ExpatError
 
 from mammoreader.collection.account import LeftOut, Reason
 from mammoreader.collection.files import names_a_mask, parts_within, walk
+from mammoreader.collection.identity import grouped
 from mammoreader.collection.label_tables import COLUMNS, read_label_table
 from mammoreader.collection.patients import TruthLesion
 from mammoreader.collection.rows import Row, Told
@@ -158,6 +159,13 @@ def read_inbreast(path: Path, covariates: Sequence[str]) -> Told:
         shapes = _inbreast_outlines(file) if file else []
         lesions = tuple(TruthLesion(shape, truth=truth, where=row.where) for shape in shapes)
         rows.append(replace(row, truth=truth, lesions=lesions))
+    # A woman who was followed up has a category for each visit, so each is a case.
+    visits = grouped(rows, lambda row: read_name(row.path.stem).patient if row.path else None)
+    rows = [
+        replace(row, case=f"{patient} {row.exam}") if len({each.exam for each in own}) > 1 else row
+        for patient, own in visits.items()
+        for row in own
+    ]
     return _as_downloaded(told, rows, path)
 
 

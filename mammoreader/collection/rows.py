@@ -15,6 +15,8 @@ SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
 }
 """The most held out first."""
+GRAVE = 3
+"""The severity of a word that is neither plainly negative nor a gap."""
 
 
 @dataclass(frozen=True)
@@ -53,13 +55,13 @@ def severity(word: str) -> int:
     """Which of an image's truth words stands. One that is not known must not be hidden."""
     if not word or is_plain_negative(word):
         return bool(word) + (class_name(word) == "benign")
-    return 4 if is_not_known(word) else 3
+    return GRAVE + is_not_known(word)
 
 
 def contradiction(rows: Sequence[Row]) -> str | None:
     """An image may have a benign and a malignant lesion, but is not both normal and diseased."""
     words = {class_name(row.truth): severity(row.truth) for row in rows if row.truth}
-    if {1, 3} <= set(words.values()) or {"normal", "benign"} <= words.keys():
+    if {1, GRAVE} <= set(words.values()) or {"normal", "benign"} <= words.keys():
         return f"labelled both {' and '.join(sorted(words))}"
     return None
 

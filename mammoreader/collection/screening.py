@@ -21,6 +21,7 @@ from mammoreader.imaging.sources import ImageSource, read_source
 
 WRITING = "it looks like a page of writing, not a mammogram"
 
+_ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".tgz", ".gz", ".iso")
 _SIDE = 256
 _THICKER_THAN_A_LINE = np.ones((17, 17), np.uint8)
 _LEAST_TISSUE = 0.02
@@ -41,6 +42,8 @@ def examine(path: Path, parts: Sequence[str], named: bool) -> ImageSource | Left
     try:
         source = read_source(path)
     except ImageError as error:
+        if not named and path.suffix.lower() in _ARCHIVES:
+            return LeftOut(path, Reason.ARCHIVE, "it is an archive, which must be unpacked first")
         expected = named or path.suffix.lower() in IMAGE_SUFFIXES
         if isinstance(error.__cause__, NotAnImage) and not expected:
             return None

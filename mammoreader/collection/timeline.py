@@ -6,7 +6,7 @@ from functools import cached_property
 
 from mammoreader.collection.identity import Basis, Sighting, grouped
 from mammoreader.collection.patients import Role
-from mammoreader.collection.rows import severity
+from mammoreader.collection.rows import GRAVE, severity
 from mammoreader.imaging.image_kinds import WHOLE_BREAST
 from mammoreader.phrases import listed
 
@@ -125,7 +125,11 @@ def _assign_roles(visits: Sequence[Visit]) -> bool:
         days = screens[-1].days_after(visit)
         if visit.prior is None and days and not _in_modalities(screens[-1], days):
             visit.role = Role.PRIOR
-        elif visit.prior is None and days is None and visit.views & screens[-1].views:
+        elif (
+            visit.prior is None
+            and (days is None or _ties(screens[-1], visit))
+            and visit.views & screens[-1].views
+        ):
             in_order = False
     return in_order
 
@@ -135,12 +139,18 @@ def _why_work_up(visit: Visit, screen: Visit | None) -> str | None:
     if not visit.whole:
         return "its exam has no view of a whole breast, so it is taken for a work-up"
     days = visit.days_after(screen) if screen else None
-    if screen is None or days is None or _in_modalities(visit, days):
+    if screen is None or days is None or _ties(visit, screen) or _in_modalities(visit, days):
         return None
     fewer = screen.coverage - visit.coverage
     if (days <= _RECALL_DAYS and fewer >= 0) or (days < _FOLLOW_UP_DAYS and fewer > 0):
         return f"it is a work-up, made {days} day{'s' * (days != 1)} after the screen"
     return None
+
+
+def _ties(visit: Visit, other: Visit) -> bool:
+    """Two whole exams at one moment have had their dates wiped."""
+    same_moment = _when(visit.images)[:2] == _when(other.images)[:2]
+    return same_moment and visit.coverage == other.coverage == 4
 
 
 def _in_modalities(visit: Visit, days: int) -> bool:
@@ -158,13 +168,17 @@ def contradictions_of(patient: str, visits: Sequence[Visit]) -> list[str]:
         where = visit.images[0].where
         if visit.prior and (visit.days_after(current) or 0) > 0:
             found.append(f"{where}: this prior of the patient {patient} is later than her exam")
-        hidden = sorted(word for word in visit.truths - current.truths if severity(word) == 3)
+        hidden = _grave_words(visit) if not _grave_words(current) else []
         if hidden and not found and not visit.prior and visit.role in (Role.PRIOR, Role.WORK_UP):
             found.append(
                 f"{where}: the patient {patient} is {hidden[0]} here, but not in her current exam "
                 f"({current.images[0].where}). Keep one exam, or give each its own case in a table"
             )
     return found
+
+
+def _grave_words(visit: Visit) -> list[str]:
+    return sorted(word for word in visit.truths if severity(word) == GRAVE)
 
 
 def _in_two_classes(patient: str, visits: Sequence[Visit]) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import MutableSequence
 from datetime import date
 from typing import Any
 
+import numpy as np
 from pydicom import uid
 from pydicom.dataset import Dataset
 
@@ -153,6 +154,15 @@ def frame_position(header: Dataset, frame: int) -> list[float]:
     """Where the frame's first pixel lies in the patient; empty if that is not said."""
     place = numbers(frame_macro(header, frame, "PlanePositionSequence"), "ImagePositionPatient")
     return place if len(place) == 3 else []
+
+
+def depth(header: Dataset) -> float | None:
+    """Where a slice lies along its normal, in millimetres."""
+    place = numbers(header, "ImagePositionPatient")
+    cosines = numbers(header, "ImageOrientationPatient") if len(place) == 3 else []
+    if len(cosines) == 6:
+        return float(np.dot(np.cross(cosines[:3], cosines[3:]), place))
+    return next(iter(numbers(header, "SliceLocation")), None)
 
 
 def frame_spacing(header: Dataset, frames: int) -> float | None:

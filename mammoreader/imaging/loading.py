@@ -44,6 +44,8 @@ def load(source: ImageSource | str | Path) -> Mammogram:
     path, frame = (
         (source.path, source.frame) if isinstance(source, ImageSource) else (Path(source), 0)
     )
+    if isinstance(source, ImageSource) and source.slices:
+        path, frame = source.slices[frame], 0
     with reading(path):
         mammogram, frames = _read(path, frame)
         if frame != frames // 2 and mammogram.transforms[0].name == AUTOMATIC:

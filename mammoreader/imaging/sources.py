@@ -8,6 +8,8 @@ from mammoreader.imaging.file_kinds import file_kind, reading
 from mammoreader.imaging.image_kinds import ImageKind, Kinds, in_order, view_label
 from mammoreader.imaging.names import known_patient, read_name
 
+_SECONDARY_CAPTURE = "1.2.840.10008.5.1.4.1.1.7"
+
 
 @dataclass(frozen=True)
 class ImageSource:
@@ -49,6 +51,12 @@ class ImageSource:
     age: int | None = None
     vendor: str = ""
     has_implant: bool = False
+    is_capture: bool = False
+    """Whether it is a DICOM secondary capture."""
+    instance_number: int = 0
+    depth_mm: float | None = None
+    slices: tuple[Path, ...] = ()
+    """Of a stack that is stored as a file for each frame."""
 
     @property
     def kind(self) -> ImageKind:
@@ -115,6 +123,9 @@ def _dicom_source(path: Path) -> ImageSource:
         accession=facts.text(header, "AccessionNumber"),
         frame_mm=facts.frame_spacing(header, file.frames),
         segments_of=facts.referenced_images(header) if file.is_segmentation else None,
+        is_capture=facts.text(header, "SOPClassUID") == _SECONDARY_CAPTURE,
+        instance_number=int(next(iter(facts.numbers(header, "InstanceNumber")), 0)),
+        depth_mm=facts.depth(header),
         age=facts.age(header),
         vendor=facts.text(header, "Manufacturer"),
         has_implant=facts.text(header, "BreastImplantPresent").upper() == "YES",

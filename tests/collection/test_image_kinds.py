@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import PureWindowsPath
 
 import numpy as np
@@ -161,3 +162,29 @@ def test_a_projection_is_measured_by_the_magnification_in_its_geometry(tmp_path)
 def test_outputs_have_a_place_for_inputs_on_two_drives(folders, expected):
     path = PureWindowsPath("C:/exams/a/1.dcm")
     assert mirrored(path, [*map(PureWindowsPath, folders)]).as_posix() == expected
+
+
+@pytest.mark.parametrize(
+    ("count", "image_type"), [(3, "TOMOSYNTHESIS"), (10, "VOLUME")], ids=["declared", "many"]
+)
+def test_a_file_for_each_slice_is_one_stack(tmp_path, count, image_type):
+    same = {"PatientID": "W1", "StudyInstanceUID": "1.2", "SeriesInstanceUID": "1.2.3"}
+    same |= {"ImageType": ["DERIVED", "PRIMARY", image_type]}
+    files = [
+        view(tmp_path / f"{-n}.dcm", "L CC", InstanceNumber=n, SliceLocation=-0.5 * n, **same)
+        for n in range(1, count + 1)
+    ]
+    (stack,) = read_collection(tmp_path).sources
+    assert (stack.view_label, stack.frames, stack.frame_mm) == ("L CC tomosynthesis", count, 0.5)
+    assert np.array_equal(load(replace(stack, frame=1)).pixels, load(files[1]).pixels)
+
+
+def test_a_screenshot_and_an_archive_are_named_and_a_scanned_film_is_kept(tmp_path):
+    captured = {"SOPClassUID": uid.SecondaryCaptureImageStorage}
+    exam(tmp_path / "digital", "W1", StudyInstanceUID="1.1")
+    view(tmp_path / "key.dcm", "L CC", PatientID="W1", StudyInstanceUID="1.1", **captured)
+    exam(tmp_path / "film", "W2", **captured)
+    (tmp_path / "more.zip").write_bytes(b"PK")
+    account = read_collection(tmp_path).account
+    assert account.images == 8
+    assert {each.path.name for each in account.left_out} == {"key.dcm", "more.zip"}

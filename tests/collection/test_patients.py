@@ -171,3 +171,18 @@ def test_a_listing_in_instalments_ends_as_the_whole(tmp_path, monkeypatch):
         exam(tmp_path / patient, patient)
     first, *_, last = filter(None, browse_as_found(tmp_path))
     assert len(first.images) == 1 and last == browse_collection(tmp_path)
+
+
+def test_exams_whose_dates_were_wiped_have_no_order(tmp_path):
+    for name in "ab":
+        exam(tmp_path / name, "W1", "19000101")
+    (patient,) = read_collection(tmp_path).patients
+    assert not patient.in_order and len(patient.images) == 8
+
+
+def test_a_finding_that_grew_graver_is_no_contradiction(tmp_path):
+    for year in (2021, 2023):
+        exam(tmp_path, "W1", f"{year}0110", ["L CC"])
+    rows = ("LCC_20210110.dcm,BI-RADS 3", "LCC_20230110.dcm,BI-RADS 5")
+    images = read_collection(table(tmp_path, "file,truth", *rows)).images
+    assert [image.prior for image in images] == [True, False]
