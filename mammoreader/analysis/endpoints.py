@@ -111,6 +111,8 @@ def _endpoint(
     elif strict and strict.overturns:
         statement = wording.overturned(strict.statement)
     claimed = reached and finding.shown and not (strict and strict.overturns)
+    if finding.verdict and not claimed:
+        finding = replace(finding, verdict=replace(finding.verdict, shown=False))
     name, shown = measure_name(data, plan), found.headlines()
     return EndpointResult(
         role, plan, name, finding, found.result, shown, statement, reached, claimed, strict

@@ -32,7 +32,7 @@ def chance_accuracy(data: ReaderData, plan: AnalysisPlan) -> str:
     decisions = data.with_truth().decisions
     if decisions is None:
         return "accuracy"
-    cells = decisions.read.reshape(-1, len(decisions.cases))
+    cells = ~np.isnan(decisions.cells)
     within = 0 if plan.test == "permutation" else _EVEN_WITHIN
     lopsided = any(uneven(decisions.truth[read], within) for read in cells)
     return "balanced_accuracy" if lopsided else "accuracy"

@@ -215,7 +215,7 @@ def test_the_words_the_interval_and_the_p_value_agree(tmp_path, modalities):
         )
         assert analysis.conclusion.count(" CI ") == 1
         assert analysis.primary.headline.ci_lower == verdict.ci_lower
-        widened += (analysis.primary.result.p < 0.05) != shown
+        widened += verdict.ci_lower < analysis.primary.result.ci_lower - 0.01
     assert widened
 
 
