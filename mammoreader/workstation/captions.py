@@ -59,7 +59,8 @@ def scale_bar(pane: Pane) -> tuple[float, str] | None:
 
 def _depth(depth: Depth) -> str:
     """Millimetres are counted from the first frame."""
-    first, last = depth.shown[0], depth.shown[-1]
+    frames = depth.shown or [depth.frame]  # None is shown in full while a preview stands in.
+    first, last = frames[0], frames[-1]
     if first == last:
         place = f" · {first * depth.frame_mm:.1f} mm" if depth.frame_mm else ""
         return f"Frame {first + 1} of {depth.frames}{place}"

@@ -1,5 +1,6 @@
 """Decoding on other threads: what is on screen first, then what may come next."""
 
+import os
 import threading
 from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
@@ -11,7 +12,7 @@ _LEAST_ROOM = 450_000_000
 _MOST_ROOM = 1_400_000_000
 """Holds two stacks of 60 frames at 2457 x 1996, and the next case's four views."""
 _USUAL_BYTES = 20_000_000
-_THREADS = 2
+_THREADS = min(max((os.cpu_count() or 2) - 1, 2), 6)
 
 _Key = tuple[Hashable, int, bool]
 Decoded = Prepared | Exception | None

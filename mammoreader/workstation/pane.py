@@ -279,10 +279,12 @@ class Pane:
     def scroll(self, frames: int) -> None:
         """Go on or back through a stack, showing every frame on the way."""
         self.depth.scroll(frames)
+        self.changed()
         self.interacted("frame")
 
     def show_frame(self, frame: int) -> None:
         self.depth.leap(frame)
+        self.changed()
         self.interacted("frame")
 
     def _take_region_of(self, other: Framing) -> None:

@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from msgspec import structs
 from PySide6.QtCore import Qt, Signal
 
 from mammoreader.gui.viewer.exam_pictures import source_of
 from mammoreader.gui.workstation.image_view import ImageView
 from mammoreader.gui.workstation.widget import Workstation
-from mammoreader.imaging.annotations import Drawable
+from mammoreader.imaging.annotations import Annotation, Drawable
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.workstation.pane import Pane, PointerTool
@@ -66,7 +67,8 @@ class Stage(Workstation):
     ) -> None:
         if shown in self.shown:
             self._panel_layers.add(layer)
-            shown.view.pane.set_findings(findings, layer, note)
+            frame = shown.source.frame
+            shown.view.pane.set_findings([_on(frame, each) for each in findings], layer, note)
 
     def set_tool(self, make_tool: ToolMaker | None) -> None:
         self._make_tool = make_tool
@@ -106,6 +108,12 @@ class Stage(Workstation):
         if self.lightbox.active is not self._announced_active:
             self._announced_active = self.lightbox.active
             self.active_changed.emit()
+
+
+def _on(frame: int, finding: Drawable) -> Drawable:
+    if isinstance(finding, Annotation) and finding.shape.frame != frame:
+        return replace(finding, shape=structs.replace(finding.shape, frame=frame))
+    return finding
 
 
 def _holds(shown: Shown) -> bool:

@@ -1,6 +1,6 @@
 """The ruler of depth at the side of a stack, with a tick at each frame that has a mark."""
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
@@ -33,6 +33,8 @@ class FrameSlider(QWidget):
                     if isinstance(each, Annotation):
                         tick = QRectF(1, self._y(each.shape.frame) - 1, _WIDTH - 2, 2)
                         painter.fillRect(tick, QColor(each.colour))
+            if pane.depth.goal != pane.depth.frame:  # Where the frames being decoded lead.
+                painter.drawEllipse(QPointF(middle, self._y(pane.depth.goal)), 6, 6)
             if shown := pane.depth.shown:
                 top, bottom = self._y(shown[0]) - 4, self._y(shown[-1]) + 4
                 painter.setBrush(QColor("#6cb4dc"))
