@@ -1,50 +1,62 @@
-"""Whose images these are: a line that stays above them."""
+"""Whose images these are: a line that stays above them, and word of any change."""
+
+import html
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QLabel
+from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QLabel, QWidget
 
 from mammoreader.collection.patients import Exam, Role
 from mammoreader.gui.viewer.patient_rows import Row
 from mammoreader.gui.widgets import label
+from mammoreader.gui.workstation.monitors import bezel_within
 
 _HEIGHT = 36
-_ANNOUNCE_MS = 2500
+_ANNOUNCE_MS = 2000
 _SEVERAL_NAMES = "Her images carry different names"
 _ROLES = {Role.PRIOR: "prior", Role.WORK_UP: "work-up"}
 
 
 class Banner(QFrame):
+    """It wraps and never clips, since part of a name or a number reads as another."""
+
     exam_chosen = Signal(int)
     """By its place among the patient's exams."""
 
-    def __init__(self) -> None:
+    def __init__(self, images: QWidget) -> None:
         super().__init__()
         self.setObjectName("banner")
-        self.setFixedHeight(_HEIGHT)
-        self.name, self.details, self.news = _line("heading"), _line(""), _line("heading")
-        self.caution = _line("alert")
+        self.name = ""
+        self.details = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
+        self.details.setMinimumSize(1, _HEIGHT)
         self.exams = QComboBox()
         self.exams.setToolTip("The exam to read; her others hang beside it")
         self.exams.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.exams.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.exams.activated.connect(self.exam_chosen)
+        # Over the images, which may be on other monitors than the banner.
+        self._images, self.news = images, label(role="news")
+        self.news.setParent(images)
+        self.news.setWordWrap(False)
+        self.news.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.news.hide()
         self._announcing = QTimer(self, singleShot=True, interval=_ANNOUNCE_MS)
         self._announcing.timeout.connect(self.announce)
         row = QHBoxLayout(self)
-        row.setContentsMargins(12, 0, 12, 0)
-        row.setSpacing(16)
-        for widget in (self.name, self.details, self.exams, self.caution):
-            row.addWidget(widget)
-        row.addStretch()
-        row.addWidget(self.news)
+        row.setContentsMargins(12, 0, 8, 0)
+        row.addWidget(self.details, 1)
+        row.addWidget(self.exams)
         self.show_patient(None, None)
 
     def show_patient(self, row: Row | None, exam: Exam | None, hidden: bool = False) -> None:
         exams = row.patient.exams if row and row.patient else ()
-        self.name.setText("Patient details hidden" if hidden else row.title if row else "")
+        self.name = row.title if row and not hidden else ""
         facts = _facts(row, exam, len(exams) == 1) if row and exam and not hidden else []
-        self.details.setText("  ·  ".join(facts))
-        self.caution.setText(_SEVERAL_NAMES if row and row.has_several_names else "")
+        parts = [f"<b>{html.escape(self.name)}</b>" if self.name else "", *map(_unbroken, facts)]
+        if hidden:
+            parts.append("Patient details hidden")
+        if row and row.has_several_names:
+            parts.append(f'<font color="#e8b765">{_unbroken(_SEVERAL_NAMES)}</font>')
+        self.details.setText("&nbsp; · &nbsp;".join(filter(None, parts)))
         self.exams.clear()
         for number, each in enumerate(exams):
             date = None if hidden else each.sources[0].date
@@ -55,8 +67,13 @@ class Banner(QFrame):
         self.exams.setVisible(len(exams) > 1)
 
     def announce(self, news: str = "") -> None:
-        """Light up for a moment, with these words."""
+        """Light up for a moment, and say why."""
         self.news.setText(news)
+        self.news.adjustSize()
+        room = bezel_within(self._images) or self._images.width()
+        self.news.move(max((room - self.news.width()) // 2, 0), 44)
+        self.news.raise_()
+        self.news.setVisible(bool(news))
         self._announcing.start() if news else self._announcing.stop()
         self.setProperty("lit", bool(news))
         self.style().polish(self)
@@ -69,14 +86,11 @@ def _facts(row: Row, exam: Exam, with_date: bool) -> list[str]:
     facts = {
         "ID": row.identifier if row.identifier != row.title else "",
         "born": row.birth_date,
-        "accession": accession,
         "exam of": date if with_date else "",
+        "accession": accession,
     }
     return [f"{word} {fact}" for word, fact in facts.items() if fact]
 
 
-def _line(role: str) -> QLabel:
-    line = label(role=role)
-    line.setWordWrap(False)
-    line.setMinimumWidth(1)  # A long name must not widen the window.
-    return line
+def _unbroken(text: str) -> str:
+    return f"<nobr>{html.escape(text)}</nobr>"

@@ -1,9 +1,6 @@
 """Going from patient to patient in the viewer, never in silence."""
 
-import html
-
-from PySide6.QtCore import QObject, QPoint
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtCore import QObject
 
 from mammoreader.gui.application import show_error
 from mammoreader.gui.viewer.banner import Banner
@@ -14,7 +11,6 @@ from mammoreader.gui.viewer.stage import Stage
 from mammoreader.gui.viewer.step_editor import StepEditor, keep_steps, own_steps
 from mammoreader.workstation.pictures import Picture
 
-_LARGE = "<h2><nobr>", "</nobr></h2>"
 _NEIGHBOURS = {1: "next", -1: "previous"}
 
 
@@ -24,7 +20,7 @@ class PatientFlow(QObject):
     def __init__(self, patients: PatientList, stage: Stage) -> None:
         super().__init__(stage)
         self.hides_details = False
-        self.banner = Banner()
+        self.banner = Banner(stage.area)
         self._patients, self._stage = patients, stage
         self._steps = own_steps()
         self._hung: tuple[Row, str] | None = None
@@ -38,6 +34,7 @@ class PatientFlow(QObject):
     def toggle_details(self) -> None:
         self.hides_details = not self.hides_details
         self._patients.hide_details(self.hides_details)
+        self.banner.announce()
         self.name_patient()
 
     def name_patient(self) -> None:
@@ -79,16 +76,9 @@ class PatientFlow(QObject):
         elif row.failure:
             self._stage.clear(f"This file cannot be shown: {row.failure.cause}.")
         if before and row.patient and before[0].files[0] not in row.files:
-            self._announce("Another patient")
+            self.banner.announce(": ".join(filter(None, ("Another patient", self.banner.name))))
         elif before and exam and before[1] != exam.key:
-            self._announce("Another exam")
-
-    def _announce(self, news: str) -> None:
-        self.banner.announce(news)
-        if self._stage.area.isWindow():  # The banner is then on another monitor.
-            area = self._stage.area
-            place = area.mapToGlobal(area.rect().topLeft()) + QPoint(area.width() // 4, 40)
-            QToolTip.showText(place, html.escape(f"{news}: {self.banner.name.text()}").join(_LARGE))
+            self.banner.announce("Another exam")
 
     def _next(self) -> list[Picture]:
         row = self._patients.neighbour(1)
@@ -106,7 +96,7 @@ class PatientFlow(QObject):
         stops = len(lightbox.steps) > 1 and self._patients.neighbour(direction)
         if stops and self._warned_of != direction:
             self._warned_of = direction
-            self._announce(f"No further step. Press again for the {way} patient")
+            self.banner.announce(f"No further step. Press again for the {way} patient")
         elif self.step_patient(direction) and direction < 0 and lightbox.steps:
             lightbox.go_to(lightbox.steps[-1], from_the_end=True)
 

@@ -50,6 +50,7 @@ class StepEditor(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.list = QListWidget()
         self.list.setDragDropMode(QListWidget.DragDropMode.InternalMove)
+        self.list.setObjectName("own-steps")
         self.list.setSpacing(4)
         self._fill(steps)
         moves = QHBoxLayout()

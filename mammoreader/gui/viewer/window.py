@@ -202,6 +202,7 @@ class ViewerWindow(QMainWindow):
 
     def save_view(self, path: Path) -> None:
         """Save the images as shown, without the list and the banner, which name patients."""
+        self.flow.banner.announce()
         for view in self.stage.views:
             view.pane.settle()
         try:

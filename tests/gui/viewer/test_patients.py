@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from pydicom import uid
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLabel
 
 from mammoreader.gui.viewer.patient_rows import Cell
 from mammoreader.gui.viewer.step_editor import StepEditor
@@ -31,9 +31,8 @@ def day(tmp_path):
 
 def banner(window):
     banner = window.flow.banner
-    return " ".join(
-        [*(it.text() for it in banner.findChildren(QLabel)), banner.exams.currentText()]
-    )
+    details = QTextDocumentFragment.fromHtml(banner.details.text()).toPlainText()
+    return " ".join([details, banner.exams.currentText(), banner.news.text()])
 
 
 def steps(window):
@@ -123,6 +122,20 @@ def test_going_on_to_another_patient_is_never_silent(opened, settle, day):
     assert red > blue + 50
     press(window, "PgDown")
     assert "no next patient" in window.stage.steps.guidance.text()
+
+
+def test_the_banner_shows_all_of_a_long_name_as_text_and_no_saved_view_has_it(opened, qtbot, day):
+    name = "<i>Wolfeschlegelsteinhausen-Bergerdorff</i>^Annabel Maria"
+    write_exam(day / "c", "73", PatientName=name, PatientBirthDate="19610304", AccessionNumber="A1")
+    window = opened(day)
+    window.resize(800, 600)
+    window.exams.choose(window.exams.listed[-1])
+    details = window.flow.banner.details
+    qtbot.waitUntil(lambda: details.height() >= details.heightForWidth(details.width()))
+    assert window.width() == 800 and name.replace("^", " ") in banner(window)
+    assert window.flow.banner.news.isVisible()
+    window.save_view(day / "view.png")
+    assert not window.flow.banner.news.isVisible()
 
 
 def test_two_names_under_one_id_are_pointed_out(opened, day):
