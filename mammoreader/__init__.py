@@ -37,10 +37,11 @@ _MODULES = {
     "workflows.pacs": ["pacs_find", "pacs_get", "pacs_send", "IncompleteRetrieval"],
     "workflows.power": ["plan_size"],
     "workflows.public_data": ["get_public_images"],
-    "workflows.report": ["write_report"],
+    "workflows.report": ["write_report", "share_data"],
     "papers.papers": ["reproduce"],
     "workflows.study.audit": ["study_audit", "accept_audit"],
     "workflows.study.creation": ["create_study", "survey_study"],
+    "workflows.study.protocols": ["study_protocol", "describe_study", "write_plan"],
     "workflows.study.sources": ["case_sources"],
     "workflows.study.management": [
         *("study_status", "verify_study", "open_sitting", "write_packet", "write_answers"),

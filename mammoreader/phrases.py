@@ -14,3 +14,10 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 def capital(text: str) -> str:
     """Start with a capital, except for names such as wAFROC."""
     return text if text[1:2].isupper() else text[:1].upper() + text[1:]
+
+
+def sentence(text: str, start: bool = True) -> str:
+    """With a full stop, unless it ends in one already; and with `start`, a capital."""
+    text = text.strip()
+    text = capital(text) if start and "://" not in text.split(" ")[0] else text
+    return text if not text or text.rstrip("”\"')]")[-1:] in ".?!。" else f"{text}."

@@ -61,7 +61,7 @@ def available_measures(data: ReaderData, plan: AnalysisPlan) -> list[str]:
     return [*dict.fromkeys(measures)]
 
 
-def measure_name(data: ReaderData, plan: AnalysisPlan) -> str:
+def measure_name(data: ReaderData | None, plan: AnalysisPlan) -> str:
     """The plan's measure in full, such as "binormal sensitivity at 90% specificity"."""
     name = _FIT_NAMES.get(plan.fit, "") + MEASURE_NAMES[plan.measure]
     if place := plan.specificity or plan.sensitivity:
@@ -69,7 +69,7 @@ def measure_name(data: ReaderData, plan: AnalysisPlan) -> str:
         if plan.measure in ("partial_auc", "lroc"):
             return f"{name} for {axis} from {level(place)} to 100%"
         return f"{name} at {level(place)} {axis}"
-    if plan.measure == "sensitivity" and data.rated_by_marks:
+    if plan.measure == "sensitivity" and data and data.rated_by_marks:
         return "sensitivity by case (a mark counts wherever it lies)"
     return f"{name} (geometric mean)" if plan.measure == "reading_time" else name
 

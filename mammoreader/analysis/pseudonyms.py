@@ -1,13 +1,14 @@
 """Readers as R1, R2 and so on, in everything that leaves the coordinator's hands."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from mammoreader.analysis.data import ReaderData
 
 if TYPE_CHECKING:
+    from mammoreader.study.protocol import Protocol
     from mammoreader.study.results import Read, StudyResults
 
 # A reader called "a" is no reason to rewrite that word in free text.
@@ -28,9 +29,21 @@ def under_pseudonyms(data: ReaderData) -> ReaderData:
     return replace(renamed, study=data.study and _renamed_study(data.study, names))
 
 
-def _renamed_study(study: "StudyResults", names: Mapping[str, str]) -> "StudyResults":
+def without_names(protocol: "Protocol", names: Mapping[str, str]) -> "Protocol":
+    """With the readers renamed, also where its authors' texts speak of them."""
     from msgspec import structs
 
+    in_text = _renamer(names)
+    texts = {key: in_text(text) for key, text in structs.asdict(protocol.reporting).items()}
+    return structs.replace(
+        protocol,
+        readers=tuple(names[reader] for reader in protocol.readers),
+        instructions=in_text(protocol.instructions),
+        reporting=structs.replace(protocol.reporting, **texts),
+    )
+
+
+def _renamer(names: Mapping[str, str]) -> Callable[[str], str]:
     long_names = {
         name.casefold(): names[name] for name in names if len(name) >= _SHORTEST_NAME_IN_TEXT
     }
@@ -43,6 +56,14 @@ def _renamed_study(study: "StudyResults", names: Mapping[str, str]) -> "StudyRes
         if not long_names:
             return text
         return pattern.sub(lambda found: long_names.get(found[0].casefold(), "a reader"), text)
+
+    return in_text
+
+
+def _renamed_study(study: "StudyResults", names: Mapping[str, str]) -> "StudyResults":
+    from msgspec import structs
+
+    in_text = _renamer(names)
 
     def scrubbed(text: str) -> str:
         return names.get(text) or in_text(text)
@@ -71,11 +92,10 @@ def _renamed_study(study: "StudyResults", names: Mapping[str, str]) -> "StudyRes
             for read in reads
         )
 
+    roster = tuple(each.name for each in study.readers)
     return replace(
         study,
-        protocol=structs.replace(
-            study.protocol, readers=tuple(names[each.name] for each in study.readers)
-        ),
+        protocol=without_names(structs.replace(study.protocol, readers=roster), names),
         readers=tuple(replace(reader, name=names[reader.name]) for reader in study.readers),
         reads=renamed(study.reads),
         log=tuple(replace(entry, act=entry.act.reworded(scrubbed)) for entry in study.log),

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterable
 
 from mammoreader.cli.terminal import print_table
-from mammoreader.report.document import Block, Paragraph, TableBlock
+from mammoreader.report.document import Block, Document, Paragraph, TableBlock
 
 # Plain stand-ins, so that the output survives any console or pipe.
 _PLAIN = str.maketrans(
@@ -14,12 +14,19 @@ _PLAIN = str.maketrans(
 )
 
 
+def print_document(document: Document) -> None:
+    print(_plain(document.title), _plain(document.subtitle), sep="\n")
+    for _, section in document.walk():
+        print(f"\n{_plain(section.title)}\n{'-' * len(section.title)}")
+        print_blocks(section.blocks)
+
+
 def print_blocks(blocks: Iterable[Block]) -> None:
     for index, block in enumerate(blocks):
         if index:
             print()
         if isinstance(block, Paragraph):
-            _print_wrapped(block.text)
+            _print_wrapped(f"{block.lead}. {block.text}" if block.lead else block.text)
         elif isinstance(block, TableBlock):
             _print_wrapped(block.caption)
             rows = [[_plain(cell) for cell in row] for row in (block.header, *block.rows)]

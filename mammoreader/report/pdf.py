@@ -1,8 +1,6 @@
 """A document as an A4 PDF."""
 
 import io
-from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +8,16 @@ from reportlab import platypus
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
 
+from mammoreader.phrases import sentence
 from mammoreader.progress import Progress, silent, tracked
-from mammoreader.report.document import Document, FigureBlock, Paragraph, TableBlock
+from mammoreader.report.columns import GUTTER, column_widths
+from mammoreader.report.document import Document, FigureBlock, Paragraph, TableBlock, runs
 from mammoreader.report.pdf_text import BOLD, REGULAR, Typesetter
 from mammoreader.report.style import INK, figure_bytes
 
 _MARGIN = 52
 _WIDTH = A4[0] - 2 * _MARGIN - 12
-_CELL_SIZE, _CELL_PADDING = 7.5, 4
+_CELL_SIZE = 7.5
 _MUTED = "#555C66"
 _SHORT_TABLE_ROWS = 25
 
@@ -29,10 +29,13 @@ def _style(size: float, **settings: Any) -> Any:
 
 _STYLES = {
     "title": _style(18, fontName=BOLD, spaceAfter=2),
-    "heading": _style(12, fontName=BOLD, textColor="#0B5480", spaceBefore=16, spaceAfter=5),
+    "subtitle": _style(9.5, textColor=_MUTED),
+    "heading 1": _style(12.5, fontName=BOLD, textColor="#0B5480", spaceBefore=16, spaceAfter=5),
+    "heading 2": _style(9.5, fontName=BOLD, spaceBefore=9, spaceAfter=3),
+    "item": _style(8, leftIndent=14, firstLineIndent=-14, spaceAfter=3),
     "body": _style(9, spaceAfter=6),
     "conclusion": _style(
-        10,
+        9,
         backColor="#EEF5FA",
         borderPadding=8,
         leftIndent=8,
@@ -53,21 +56,25 @@ def write_pdf(document: Document, path: Path, progress: Progress = silent) -> No
         picture.name: _image(picture)
         for picture in tracked(document.pictures(), "Drawing figures", progress)
     }
-    story = [layout.text(document.title, "title"), layout.text(document.subtitle, "note")]
-    for section in document.sections:
-        heading = [layout.text(section.title, "heading")]
+    story = [layout.text(document.title, "title"), layout.text(document.subtitle, "subtitle")]
+    headings: list[Any] = []
+    for level, section in document.walk():
+        story += [platypus.PageBreak()] if section.supplement else []
+        headings.append(layout.text(section.title, f"heading {level}"))
         for block in section.blocks:
             if isinstance(block, Paragraph):
-                parts = [layout.text(block.text, block.role)]
+                parts, whole = [layout.text(block.text, block.role, block.lead)], False
             elif isinstance(block, FigureBlock):
-                parts = [platypus.Spacer(0, 10), images[block.name], layout.caption(block)]
+                parts = [platypus.Spacer(0, 8), images[block.name], layout.caption(block)]
+                whole = True
             else:
-                parts = layout.table(block)
-            if isinstance(block, TableBlock) and len(block.rows) > _SHORT_TABLE_ROWS:
-                story += [platypus.CondPageBreak(140), *heading, *parts]
+                parts, whole = layout.table(block), len(block.rows) <= _SHORT_TABLE_ROWS
+            if whole:
+                story.append(platypus.KeepTogether([*headings, *parts]))
             else:
-                story.append(platypus.KeepTogether([*heading, *parts]))
-            heading = []
+                room = 30 * (len(headings) + 1) + 60 * isinstance(block, TableBlock)
+                story += [platypus.CondPageBreak(room), *headings, *parts]
+            headings = []
     with path.open("wb") as stream:
         template = platypus.SimpleDocTemplate(
             stream,
@@ -86,18 +93,23 @@ def write_pdf(document: Document, path: Path, progress: Progress = silent) -> No
 
 class _Layout:
     def __init__(self, document: Document) -> None:
-        self._type = Typesetter("".join(_all_text(document)))
-        self._numbers = {"Table": count(1), "Figure": count(1)}
+        self._type = Typesetter("".join(document.texts()))
+        self._labels = document.labels()
 
-    def text(self, text: str, style: str) -> Any:
-        return platypus.Paragraph(self._type.markup(text), _STYLES[style])
+    def text(self, text: str, style: str, lead: str = "", anchor: str = "") -> Any:
+        markup = [f'<a name="{anchor}"/>'] if anchor else []
+        markup += [f"<b>{self._type.markup(lead)}.</b> "] if lead else []
+        for kind, piece in runs(text, self._labels):
+            around = {
+                "text": "{}",
+                "gap": '<font backColor="#FFF3A8">{}</font>',
+                "label": '<a href="#{0}" color="#0B5480">{0}</a>',
+            }[kind]
+            markup.append(around.format(self._type.markup(piece)))
+        return platypus.Paragraph("".join(markup), _STYLES[style])
 
     def caption(self, block: TableBlock | FigureBlock) -> Any:
-        kind = "Table" if isinstance(block, TableBlock) else "Figure"
-        text = self._type.markup(block.caption.removesuffix("."))
-        return platypus.Paragraph(
-            f"<b>{kind} {next(self._numbers[kind])}.</b> {text}.", _STYLES["caption"]
-        )
+        return self.text(sentence(block.caption, start=False), "caption", block.label, block.label)
 
     def table(self, block: TableBlock) -> list[Any]:
         cells = [[self.text(cell, "header") for cell in block.header]]
@@ -109,31 +121,14 @@ class _Layout:
             ("FONTNAME", (0, 0), (-1, -1), REGULAR),
             ("VALIGN", (0, 0), (-1, -1), "TOP"),
             *((f"{side}PADDING", (0, 0), (-1, -1), 2) for side in ("TOP", "BOTTOM")),
-            *((f"{side}PADDING", (0, 0), (-1, -1), _CELL_PADDING) for side in ("LEFT", "RIGHT")),
+            *((f"{side}PADDING", (0, 0), (-1, -1), GUTTER / 2) for side in ("LEFT", "RIGHT")),
         ]
-        grid = platypus.Table(cells, self._widths(block), style=rules, repeatRows=1, splitInRow=1)
+        widths = column_widths(
+            block, _WIDTH, lambda text, bold: self._type.width(text, _CELL_SIZE, bold)
+        )
+        grid = platypus.Table(cells, widths, style=rules, repeatRows=1, splitInRow=1)
         note = [self.text(block.note, "note")] if block.note else []
         return [self.caption(block), grid, *note, platypus.Spacer(0, 6)]
-
-    def _widths(self, block: TableBlock) -> list[float]:
-        """Columns as wide as their cells; if the page is too narrow, the widest give way."""
-        needs, gutter = [], 2 * _CELL_PADDING + 1
-        for header, *cells in zip(block.header, *block.rows, strict=True):
-            words = (self._type.width(word, _CELL_SIZE, bold=True) for word in header.split())
-            lines = (self._type.width(cell, _CELL_SIZE) for cell in set(cells))
-            needs.append(max(*words, *lines, 0) + gutter)
-        headers = (self._type.width(header, _CELL_SIZE, bold=True) for header in block.header)
-        roomy = [max(need, header + gutter) for need, header in zip(needs, headers, strict=True)]
-        for widths in (roomy, needs):
-            if sum(widths) <= _WIDTH:
-                return [width + (_WIDTH - sum(widths)) / len(widths) for width in widths]
-        room, cap = _WIDTH, _WIDTH
-        for place, need in enumerate(sorted(needs)):
-            cap = room / (len(needs) - place)
-            if need > cap:
-                break
-            room -= need
-        return [min(need, cap) for need in needs]
 
 
 def _image(picture: FigureBlock) -> Any:
@@ -143,16 +138,6 @@ def _image(picture: FigureBlock) -> Any:
     return platypus.Image(
         io.BytesIO(figure_bytes(figure)), width * scale, height * scale, mask=None
     )
-
-
-def _all_text(document: Document) -> Iterator[str]:
-    yield document.title
-    for block in document.blocks():
-        if isinstance(block, TableBlock):
-            yield from (block.caption, block.note, *block.header)
-            yield from (cell for row in block.rows for cell in row)
-        else:
-            yield block.text if isinstance(block, Paragraph) else block.caption
 
 
 def _number_page(canvas: Any, template: Any) -> None:

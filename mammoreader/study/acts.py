@@ -96,6 +96,16 @@ class LesionsMended(Act, frozen=True, tag="lesions mended"):
     version: int = 1
 
 
+class Described(Act, frozen=True, tag="described"):
+    """Texts for the report, by their keys in the protocol. The highest `version` stands."""
+
+    unlisted = ("texts", "version")
+    topics: tuple[str, ...]
+    after_opening: bool
+    texts: tuple[str, ...] = ()
+    version: int = 1
+
+
 class EarlierAnswer(NamedTuple):
     """A row of the earlier_answers table. `response` is JSON, as in an answer's event."""
 
@@ -153,6 +163,7 @@ class TruthCorrected(Amendment, frozen=True, tag="truth corrected"):
 _AnyAct = (
     Created | PacketWritten | Merged | Unblinded | AuditAccepted | BlackedOut | TextCleared
     | LesionsMended | RoundAdded | ReaderAdded | ReaderWithdrawn | CaseWithdrawn | TruthCorrected
+    | Described
 )  # fmt: skip
 _BY_TAG: dict[object, type[Act]] = {act.__struct_config__.tag: act for act in get_args(_AnyAct)}
 SomeAct = TypeVar("SomeAct", bound=Act)

@@ -10,10 +10,13 @@ from mammoreader.study.designs import DESIGNS, Design, DesignName
 from mammoreader.study.endpoint import Endpoint
 from mammoreader.study.instructions import without_file_names
 from mammoreader.study.questions import Answers, ProtocolPart, Question
+from mammoreader.study.reporting import Reporting
 
 MAX_CASES = 100_000
 MAX_READERS = 1_000
 MAX_IMAGES_A_CASE = 8
+NAME_AGAIN = "GIVE THIS PATH AGAIN"
+"""Stands for a path that a study did not keep, so that the next study cannot go without it."""
 
 Count = Annotated[int, Meta(ge=0, le=MAX_CASES)]
 Name = Annotated[str, Meta(min_length=1, max_length=80)]
@@ -105,6 +108,7 @@ class Protocol(ReaderProtocol, frozen=True, kw_only=True):
     )
     endpoint: Endpoint = Endpoint()
     disputes: Literal["stand", "arbitration", "consensus"] = "stand"
+    reporting: Reporting = Reporting()
 
     @property
     def study_design(self) -> Design:
@@ -161,12 +165,23 @@ class Protocol(ReaderProtocol, frozen=True, kw_only=True):
     def without_paths(self) -> "Protocol":
         """Paths hold names, so the study file keeps the protocol without them."""
         synthetic = dict.fromkeys(self.cases.synthetic, "")
+        earlier = (NAME_AGAIN,) * len(self.cases.without)
         return structs.replace(
             self,
             instructions=without_file_names(self.instructions),
-            cases=structs.replace(self.cases, real="", source="", synthetic=synthetic, without=()),
-            modalities=tuple(structs.replace(modality, model="") for modality in self.modalities),
+            cases=structs.replace(
+                self.cases, real="", source="", synthetic=synthetic, without=earlier
+            ),
+            modalities=tuple(
+                structs.replace(modality, model=modality.model and NAME_AGAIN)
+                for modality in self.modalities
+            ),
         )
+
+    def asking_for_paths(self) -> "Protocol":
+        """A stored protocol, as the start of another study."""
+        synthetic = dict.fromkeys(self.cases.synthetic, NAME_AGAIN)
+        return structs.replace(self, cases=structs.replace(self.cases, synthetic=synthetic))
 
     def decision(self, answers: Answers, breast: str = "") -> int | None:
         """1 if the reader called the case, or its breast "R" or "L", positive; 0 if negative."""

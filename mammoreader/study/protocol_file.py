@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -98,7 +98,12 @@ def protocol_settings(protocol: Protocol) -> dict[str, Any]:
 
 def save_protocol(protocol: Protocol, path: str | Path, force: bool = False) -> None:
     with new_file(Path(path), force) as scratch:
-        scratch.write_bytes(msgspec.toml.encode(protocol_settings(protocol)))
+        scratch.write_text(protocol_text(protocol), encoding="utf-8")
+
+
+def protocol_text(protocol: Protocol, comments: Sequence[str] = ()) -> str:
+    heading = "".join(f"# {line}\n" for line in comments)
+    return heading + msgspec.toml.encode(protocol_settings(protocol)).decode()
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

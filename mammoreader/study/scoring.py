@@ -16,6 +16,7 @@ from mammoreader.study.acts import (
     coordinator_log,
 )
 from mammoreader.study.audit_record import stored_audit
+from mammoreader.study.description import described_protocol
 from mammoreader.study.events import read_events
 from mammoreader.study.hits import lesion_hit, scored_marks
 from mammoreader.study.marks import marks_of
@@ -43,7 +44,7 @@ _IMAGE_HASHES = "SELECT sha256 FROM case_images UNION ALL SELECT sha256 FROM fra
 
 def collect_results(study: StudyFile, as_opened: bool = False) -> StudyResults:
     """The caller has passed the unblinding step. `as_opened` undoes corrections of the truth."""
-    protocol, log = study.protocol(), coordinator_log(study, blinded=False)
+    protocol, log = described_protocol(study), coordinator_log(study, blinded=False)
     truths = original = corrected = case_truths(study)
     if any(isinstance(entry.act, LesionsMended | TruthCorrected) for entry in log):
         original = case_truths(study, as_opened=True)

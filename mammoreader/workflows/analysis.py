@@ -81,6 +81,10 @@ def load_reads(
 ) -> ReaderData:
     """`layout` has the fields of `Layout`."""
     layout = {key: value for key, value in layout.items() if value}
+    if isinstance(source, str | Path) and _is_bundle(Path(source)):
+        from mammoreader.analysis.formats.bundle import read_bundle
+
+        source = read_bundle(Path(source))
     if isinstance(source, str | Path) and is_table(Path(source)):
         for key in layout.keys() & {"positive", "negative", "by", "reader_columns"}:
             layout[key] = [layout[key]] if isinstance(layout[key], str) else layout[key]
@@ -100,7 +104,13 @@ def load_reads(
     return study_data(source)
 
 
+def _is_bundle(path: Path) -> bool:
+    return path.is_dir() or (path.suffix.lower() == ".zip" and path.exists())
+
+
 def is_table(path: Path) -> bool:
+    if _is_bundle(path):
+        return False
     if path.suffix.lower() in TABLE_SUFFIXES:
         return True
 

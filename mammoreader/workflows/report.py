@@ -1,16 +1,20 @@
-"""The report, as PDF or HTML, and its figures as files."""
+"""The report, as Word, PDF or HTML, its figures as files, and the bundle of data to share."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mammoreader.analysis.results import Analysis
+from mammoreader.databases import is_study_file
 from mammoreader.errors import UserError
 from mammoreader.outputs import new_file, refuse_existing
-from mammoreader.progress import Progress, silent, tracked
+from mammoreader.progress import Progress, silent
 from mammoreader.report.content.outline import results_document
 from mammoreader.report.document import Document
-from mammoreader.report.style import save_figure
+from mammoreader.report.writing import check_suffix, save_figures, write_document
 from mammoreader.workflows.analysis import analyze, check_output
+
+if TYPE_CHECKING:
+    from mammoreader.study.results import StudyResults
 
 
 def write_report(
@@ -28,7 +32,7 @@ def write_report(
     Readers get pseudonyms unless `names` is set. `figures` is a folder for SVG and PNG copies.
     """
     out = Path(out)
-    _check_suffix(out)
+    check_suffix(out)
     check_output(source, out, force)
     if figures is not None:
         refuse_existing(Path(figures), force)
@@ -39,10 +43,32 @@ def write_report(
     return out
 
 
+def share_data(
+    source: "str | Path | StudyResults",
+    out: str | Path,
+    *,
+    unblind: bool = False,
+    force: bool = False,
+) -> Path:
+    """Write a zip of pseudonymous reads, dictionary and protocol, which `analyze` takes."""
+    from mammoreader.analysis.formats.bundle import write_bundle
+
+    out = Path(out)
+    if out.suffix.lower() != ".zip":
+        raise UserError(f"{out}: end the name of a data-sharing bundle with .zip.")
+    check_output(source, out, force)
+    analysis = analyze(source, unblind=unblind, pseudonyms=True)
+    if analysis.data.study is None:
+        raise UserError(f"{source} is a table, with no protocol to share. Use `export` for it.")
+    with new_file(out, force) as scratch:
+        write_bundle(analysis.data.study, analysis.conclusion, analysis.as_dict(), scratch)
+    return out
+
+
 def report_document(analysis: Analysis, study: Path) -> Document:
     """The results with the images that fooled readers. No real image is ever put in a report."""
     images = {}
-    if analysis.data.study and analysis.data.design.has_arms and analysis.most_misjudged:
+    if analysis.data.design.has_arms and analysis.most_misjudged and is_study_file(study):
         from mammoreader.workflows.study.results import case_pictures
 
         found = case_pictures(study, [int(case.case) for case in analysis.most_misjudged])
@@ -53,32 +79,3 @@ def report_document(analysis: Analysis, study: Path) -> Document:
             if int(case.case) in found
         }
     return results_document(analysis, images)
-
-
-def write_document(
-    document: Document, out: Path, force: bool = False, progress: Progress = silent
-) -> None:
-    _check_suffix(out)
-    with new_file(out, force) as scratch:
-        if out.suffix.lower() == ".pdf":
-            from mammoreader.report.pdf import write_pdf
-
-            write_pdf(document, scratch, progress)
-        else:
-            from mammoreader.report.html import write_html
-
-            write_html(document, scratch, progress)
-
-
-def save_figures(
-    document: Document, folder: Path, force: bool = False, progress: Progress = silent
-) -> list[Path]:
-    pictures = tracked(document.pictures(), "Saving figures", progress)
-    return [
-        path for each in pictures for path in save_figure(each.draw(), folder / each.name, force)
-    ]
-
-
-def _check_suffix(out: Path) -> None:
-    if out.suffix.lower() not in (".pdf", ".html", ".htm"):
-        raise UserError(f"{out}: end the name of a report with .pdf or .html.")

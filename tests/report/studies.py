@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
+from mammoreader.study.notes import Experience
 from mammoreader.study.protocol_file import make_protocol
 from mammoreader.study.responses import Response
-from mammoreader.study.results import CaseFacts, Read, ReaderStatus, ScoredMark, StudyResults
+from mammoreader.study.results import CaseFacts, Read, ReaderStatus, Round, ScoredMark, StudyResults
 from mammoreader.study.sitting import Sitting
 from mammoreader.study.study_file import open_study_file
 from mammoreader.workflows.study.audit import accept_audit
@@ -123,3 +124,32 @@ def read_study_file(folder, template="real-or-synthetic", unfinished=None):
                 if reader == unfinished:
                     break
     return path
+
+
+def eventful_study(cases=80, **endpoint):
+    """An aided study with skipped reads, hidden repeats, an arbiter and a corrected truth."""
+    readers = (*READERS, "Dora")
+    study = simulated_study("ai-aided", readers, cases, endpoint=endpoint)
+    skipped = {"cannot_assess": True, "rating": None, "decision": None, "marks": (), "answers": {}}
+    reads = [
+        replace(each, **skipped) if at % 61 == 1 else each for at, each in enumerate(study.reads)
+    ]
+    aided = [read for read in reads if read.modality == "aided" and not read.cannot_assess]
+    arbitrated = [replace(read, reader="Emil") for read in aided if read.reader == "Boris"]
+    repeats = [replace(read, repeat=1) for read in aided[:16]]
+    statuses = [
+        replace(status, experience=Experience(years=2 + 5 * at, role="Radiologist"))
+        for at, status in enumerate(study.readers)
+    ]
+    study = replace(
+        study,
+        reads=(*reads, *repeats),
+        readers=tuple(statuses),
+        rounds=(Round(1, "arbitration", tuple(arbitrated[::2])),),
+        round_readers=("Emil",),
+        corrected_cases=(2,),
+    )
+    first = [
+        replace(case, truth=1, lesions=1) if case.number == 2 else case for case in study.cases
+    ]
+    return replace(study, before_correction=replace(study, cases=tuple(first)))

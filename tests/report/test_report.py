@@ -35,7 +35,7 @@ def test_the_report_of_a_study_file(tmp_path, run_cli):
     assert "Interim, with 1 reader unfinished" in text and "unblinded 1 time" in text
     assert "R3 (unfinished" in text and "Fairness audit" in text
     assert not re.search("Anna|Boris|Chen|secret", text)
-    assert len(list((tmp_path / "figures").glob("*.svg"))) == 6
+    assert len(list((tmp_path / "figures").glob("*.svg"))) == 7
     with Image.open(tmp_path / "figures" / "roc.png") as image:
         assert round(image.info["dpi"][0]) == 300
 

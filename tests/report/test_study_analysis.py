@@ -12,7 +12,7 @@ from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.analysis.run import run_analysis
 from mammoreader.analysis.study_data import study_data
 from mammoreader.analysis.study_size import protocol_power
-from mammoreader.report.content.conduct import flow
+from mammoreader.report.content.flow import flow
 from mammoreader.report.content.methods import methods
 from mammoreader.report.content.outline import results_document
 from mammoreader.study.protocol_file import TEMPLATES, make_protocol
@@ -30,7 +30,10 @@ def test_every_template_concludes_on_its_own_endpoint(template):
     assert analysis.primary.measure == study.protocol.endpoint.measure
     assert analysis.primary.verdict.hypothesis == study.protocol.endpoint.hypothesis
     assert json.loads(json.dumps(analysis.as_dict(), allow_nan=False))["conclusion"].endswith(".")
-    assert results_document(analysis).sections[0].blocks[0].text == analysis.conclusion
+    blocks = results_document(analysis).blocks()
+    assert [b.text for b in blocks if getattr(b, "role", "") == "conclusion"] == [
+        analysis.conclusion
+    ]
 
 
 def test_counts_equal_the_answers():
@@ -207,7 +210,9 @@ def test_the_flow_counts_each_read_once():
 
 def test_the_report_tells_of_nothing_that_did_not_happen():
     study = simulated_study("diagnostic", cases=10, reading={"washout_days": 7})
-    assert not any("counterbalanced" in block.text for block in methods(analyze(study)))
+    assert not any(
+        "counterbalanced" in block.text for block in methods(analyze(study)).all_blocks()
+    )
     data = study_data(study)
     assert not any(
         "equal numbers" in n for n in run_analysis(data, AnalysisPlan("balanced_accuracy")).notes

@@ -10,7 +10,7 @@ from mammoreader.cli.terminal import Commands, add_command, add_force, progress_
 def register(commands: Commands) -> None:
     parser = add_command(commands, "report", "write the report, with its tables and figures", run)
     add_source(parser)
-    parser.add_argument("out", type=Path, metavar="OUT", help="a .pdf or .html file")
+    parser.add_argument("out", type=Path, metavar="OUT", help="a .docx, .pdf or .html file")
     parser.add_argument(
         "--figures", type=Path, metavar="DIR", help="also save each figure as SVG and 300 dpi PNG"
     )

@@ -5,7 +5,7 @@ import getpass
 from dataclasses import asdict
 from pathlib import Path
 
-from mammoreader.cli import study_exchange, study_rounds, study_text
+from mammoreader.cli import study_exchange, study_protocol, study_rounds, study_text
 from mammoreader.cli.study_output import (
     add_study_command,
     print_created,
@@ -73,6 +73,7 @@ def register(commands: Commands) -> None:
     add_json(add_study_command(group, "status", "show each reader's progress", _status))
     add_json(add_study_command(group, "verify", "check the images and the record", _verify))
     study_text.register(group)
+    study_protocol.register(group)
     study_exchange.register(group)
     study_rounds.register(group)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QDialog,
+    QFileDialog,
     QFormLayout,
     QHBoxLayout,
     QLineEdit,
@@ -61,6 +62,20 @@ class Prompt(QDialog):
 
     def _check(self) -> None:
         self.confirm.setEnabled(all(line.text().strip() for line in self.lines))
+
+
+def choose_output(
+    parent: QWidget, title: str, study: Path, what: str, suffixes: dict[str, str]
+) -> tuple[Path, str, bool] | None:
+    """The file, the chosen filter, and whether the dialog asked about replacing that file."""
+    start = study.with_name(f"{study.stem}-{what}")
+    name, chosen = QFileDialog.getSaveFileName(parent, title, str(start), ";;".join(suffixes))
+    if not name:
+        return None
+    if Path(name).suffix.lower() in suffixes.values():
+        return Path(name), chosen, True
+    out = Path(name + suffixes[chosen])
+    return free_path(out.parent, out.stem, out.suffix) if out.exists() else out, chosen, False
 
 
 def free_path(folder: Path, name: str, suffix: str, also: str = "") -> Path:

@@ -1,6 +1,7 @@
 """One section of the results document as widgets: paragraphs, tables and figures."""
 
 import csv
+import html
 import io
 
 from PySide6.QtCore import Qt
@@ -19,7 +20,7 @@ from mammoreader.gui.application import show_error
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.widgets import button, label
 from mammoreader.progress import Progress
-from mammoreader.report.document import FigureBlock, Paragraph, Section, TableBlock
+from mammoreader.report.document import Block, FigureBlock, Paragraph, Section, TableBlock, runs
 from mammoreader.report.style import figure_bytes
 from mammoreader.tables.writing import csv_cell
 
@@ -43,17 +44,23 @@ class SectionView(QScrollArea):
         page = QWidget()
         layout = QVBoxLayout(page)
         layout.setContentsMargins(12, 0, 12, 12)
-        for block in self.section.blocks:
-            if isinstance(block, Paragraph):
-                layout.addWidget(_text(block.text, "alert" if block.role == "note" else ""))
-            elif isinstance(block, FigureBlock):
-                layout.addWidget(FigureView(block, self.devicePixelRatioF()))
-                layout.addWidget(_text(block.caption, "muted"))
-            else:
-                _add_table(layout, block)
-            layout.addSpacing(14)
+        for level, section in self.section.walk():
+            if level > 1:
+                layout.addWidget(label(section.title, "heading"))
+            for block in section.blocks:
+                self._add(layout, block)
+                layout.addSpacing(4 if isinstance(block, Paragraph) else 14)
         layout.addStretch()
         self.setWidget(page)
+
+    def _add(self, layout: QVBoxLayout, block: Block) -> None:
+        if isinstance(block, Paragraph):
+            layout.addWidget(_prose(block))
+        elif isinstance(block, FigureBlock):
+            layout.addWidget(FigureView(block, self.devicePixelRatioF()))
+            layout.addWidget(_text(_captioned(block), "muted"))
+        else:
+            _add_table(layout, block)
 
 
 class FigureView(QLabel):
@@ -122,12 +129,26 @@ def copy_table(table: TableBlock) -> None:
 
 def _add_table(layout: QVBoxLayout, table: TableBlock) -> None:
     heading = QHBoxLayout()
-    heading.addWidget(label(table.caption), 1)
+    heading.addWidget(label(_captioned(table)), 1)
     heading.addWidget(button("Copy", lambda: copy_table(table), "quiet"))
     layout.addLayout(heading)
     layout.addWidget(TableView(table))
     if table.note:
         layout.addWidget(_text(table.note, "muted"))
+
+
+def _captioned(block: TableBlock | FigureBlock) -> str:
+    return f"{block.label}. {block.caption}" if block.label else block.caption
+
+
+def _prose(paragraph: Paragraph) -> QLabel:
+    pieces = [f"<b>{html.escape(paragraph.lead)}.</b> "] if paragraph.lead else []
+    for kind, piece in runs(paragraph.text, set()):
+        around = '<i style="color: #e6b85c">{}</i>' if kind == "gap" else "{}"
+        pieces.append(around.format(html.escape(piece).replace("\n", "<br>")))
+    widget = _text("".join(pieces), "alert" if paragraph.role == "note" else "")
+    widget.setTextFormat(Qt.TextFormat.RichText)
+    return widget
 
 
 def _text(text: str, role: str) -> QLabel:

@@ -1,7 +1,6 @@
 """A study's results in the window, with export and the report one click away."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -19,16 +18,19 @@ from mammoreader.analysis.formats.exporting import SUFFIXES
 from mammoreader.analysis.results import Analysis
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
-from mammoreader.gui.coordinator.dialogs import free_path
+from mammoreader.gui.coordinator.dialogs import choose_output
 from mammoreader.gui.coordinator.results_blocks import SectionView
 from mammoreader.gui.jobs import Job, run_with_progress
 from mammoreader.gui.widgets import button, label
 from mammoreader.progress import Progress
-from mammoreader.report.document import Document, Section
+from mammoreader.report.content.framing import size_line
+from mammoreader.report.content.outline import window_sections
+from mammoreader.report.document import Document
+from mammoreader.report.writing import FORMATS, save_figures, write_document
 from mammoreader.study.results import StudyResults
 from mammoreader.workflows.analysis import analyze, check_output
 from mammoreader.workflows.export import export
-from mammoreader.workflows.report import report_document, save_figures, write_document
+from mammoreader.workflows.report import report_document, share_data
 
 _EXPORTS = {
     "CSV, one row a read (*.csv)": "csv",
@@ -38,7 +40,6 @@ _EXPORTS = {
     "RJafroc ROC workbook (*.xlsx)": "rjafroc",
     "RJafroc FROC workbook (*.xlsx)": "rjafroc-froc",
 }
-_REPORTS = {"PDF (*.pdf)": ".pdf", "Web page (*.html)": ".html"}
 
 
 class ResultsPage(QWidget):
@@ -72,6 +73,7 @@ class ResultsPage(QWidget):
         actions.addWidget(self.status, 1)
         actions.addWidget(self.names)
         actions.addWidget(button("Export reads…", self._choose_export))
+        actions.addWidget(button("Share the data…", self._choose_bundle))
         actions.addWidget(button("Save figures…", self._choose_figures))
         actions.addWidget(button("Report…", self._choose_report, "primary"))
         layout = QVBoxLayout(self)
@@ -126,8 +128,8 @@ class ResultsPage(QWidget):
     def _show(self, outcome: tuple[Analysis, Document]) -> None:
         self.analysis, document = outcome
         self.conclusion.setText(self.analysis.conclusion)
-        self.status.setText(document.subtitle)
-        for section in _in_window_order(document):
+        self.status.setText(size_line(self.analysis))
+        for section in window_sections(document):
             self.contents.addItem(section.title)
             self.sections.addWidget(SectionView(section))
         self.contents.setCurrentRow(0)
@@ -149,37 +151,28 @@ class ResultsPage(QWidget):
 
     def _choose_export(self) -> None:
         suffixes = {name: SUFFIXES[kind] for name, kind in _EXPORTS.items()}
-        if choice := self._choose_file("Export reads", "reads", suffixes):
+        if choice := choose_output(self, "Export reads", self._path, "reads", suffixes):
             out, chosen, confirmed = choice
             fits = out.suffix.lower() == suffixes[chosen]
             self.save_export(out, _EXPORTS[chosen] if fits else None, confirmed)
 
     def _choose_report(self) -> None:
-        if choice := self._choose_file("Save the report", "report", _REPORTS):
+        if choice := choose_output(self, "Save the report", self._path, "report", FORMATS):
             self.save_report(choice[0], choice[2])
+
+    def _choose_bundle(self) -> None:
+        kinds = {"Reads under pseudonyms, dictionary and protocol (*.zip)": ".zip"}
+        if choice := choose_output(self, "Share the data", self._path, "data", kinds):
+            out, _, confirmed = choice
+
+            def work(progress: Progress) -> str:
+                return (
+                    f"Saved the bundle as {share_data(self._results, out, force=confirmed).name}."
+                )
+
+            self._save("Writing the bundle", out, work)
 
     def _choose_figures(self) -> None:
         folder = QFileDialog.getExistingDirectory(self, "Save figures in", str(self._path.parent))
         if folder:
             self.save_figures(Path(folder))
-
-    def _choose_file(
-        self, title: str, what: str, suffixes: dict[str, str]
-    ) -> tuple[Path, str, bool] | None:
-        """The file, the chosen filter, and whether the dialog asked about replacing that file."""
-        start = self._path.with_name(f"{self._path.stem}-{what}")
-        name, chosen = QFileDialog.getSaveFileName(self, title, str(start), ";;".join(suffixes))
-        if not name:
-            return None
-        if Path(name).suffix.lower() in suffixes.values():
-            return Path(name), chosen, True
-        out = Path(name + suffixes[chosen])
-        return free_path(out.parent, out.stem, out.suffix) if out.exists() else out, chosen, False
-
-
-def _in_window_order(document: Document) -> list[Section]:
-    """The page opens on the findings; the report keeps a paper's order."""
-    opening, *sections = document.sections
-    sections.sort(key=lambda section: section.background)
-    first = replace(sections[0], blocks=[*opening.blocks[1:], *sections[0].blocks])
-    return [first, *sections[1:]]

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QStackedLayout
 
 from mammoreader.gui.coordinator.study_page import StudyPage
 from mammoreader.gui.coordinator.unblinding import Gate
-from mammoreader.study.acts import Amendment
+from mammoreader.study.acts import Amendment, Described
 from mammoreader.study.results import StudyResults
 from mammoreader.workflows.study.management import StudyStatus
 from mammoreader.workflows.study.results import study_results
@@ -28,7 +28,7 @@ class ResultsTab(StudyPage):
         self.gate.passed.connect(self._show)
 
     def show_status(self, status: StudyStatus) -> None:
-        amendments = sum(isinstance(entry.act, Amendment) for entry in status.log)
+        amendments = sum(isinstance(entry.act, Amendment | Described) for entry in status.log)
         basis = status.readers, status.still_blind, amendments
         if basis != self._basis:  # results on show would be out of date
             self.lock()

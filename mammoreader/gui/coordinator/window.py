@@ -10,6 +10,7 @@ from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.coordinator.audit_page import AuditPage
 from mammoreader.gui.coordinator.images_page import ImagesPage
+from mammoreader.gui.coordinator.protocol_page import ProtocolPage
 from mammoreader.gui.coordinator.readers_page import ReadersPage
 from mammoreader.gui.coordinator.record_page import RecordPage
 from mammoreader.gui.coordinator.results_tab import ResultsTab
@@ -39,12 +40,14 @@ class CoordinatorWindow(QWidget):
         self.audit = AuditPage(self.path) if has_audit else None
         self.text = TextPage(self.path) if self.status.text_queue else None
         self.results, self.record = ResultsTab(self.path), RecordPage(self.path)
+        self.protocol = ProtocolPage(self.path)
         pages = {
             "Readers": self.readers,
             "Fairness": self.audit,
             "Text": self.text,
             "Images": self.images,
             "Results": self.results,
+            "Protocol": self.protocol,
             "Record": self.record,
         }
         self._pages = [page for page in pages.values() if page]

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
 from PySide6.QtCore import QSize, QStandardPaths, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import (
@@ -24,6 +25,7 @@ from mammoreader.gui.coordinator.dialogs import Prompt, free_path
 from mammoreader.gui.coordinator.editors import Choice, PathLine
 from mammoreader.gui.coordinator.item_pages import ItemPage, ModalitiesPage, QuestionsPage
 from mammoreader.gui.coordinator.preview_pane import PreviewPane, steady_label
+from mammoreader.gui.coordinator.reporting_form import ReportingForm
 from mammoreader.gui.coordinator.settings_form import Settings, SettingsForm
 from mammoreader.gui.jobs import run_with_progress
 from mammoreader.gui.widgets import button, label
@@ -34,6 +36,7 @@ from mammoreader.study.protocol_file import (
     protocol_settings,
     save_protocol,
 )
+from mammoreader.study.reporting import Reporting
 from mammoreader.workflows.study.creation import CreatedStudy, create_study
 
 if TYPE_CHECKING:
@@ -61,7 +64,11 @@ class NewStudyWizard(QWidget):
     created = Signal(Path)
 
     def __init__(
-        self, parent: QWidget | None = None, real: Path | None = None, synthetic: Path | None = None
+        self,
+        parent: QWidget | None = None,
+        real: Path | None = None,
+        synthetic: Path | None = None,
+        protocol: Protocol | None = None,
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("New study – mammoreader")
@@ -79,6 +86,7 @@ class NewStudyWizard(QWidget):
         self.study, self.cases = wizard_pages.study_form(self.found), wizard_pages.cases_form()
         self.questions, self.modalities = QuestionsPage(), ModalitiesPage()
         self.reading, self.endpoint = wizard_pages.reading_form(), wizard_pages.EndpointForm()
+        self.report = ReportingForm("All optional, and you can write them after the build too.")
         self._pages: dict[str, SettingsForm | ItemPage] = {
             "Study": self.study,
             "Cases": self.cases,
@@ -86,6 +94,7 @@ class NewStudyWizard(QWidget):
             "Questions": self.questions,
             "Reading": self.reading,
             "Endpoint": self.endpoint,
+            "Report": self.report,
         }
         self.tabs = QTabWidget()
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
@@ -97,7 +106,7 @@ class NewStudyWizard(QWidget):
         for page in self._pages.values():
             page.edited.connect(self._edited)
         cases = {"real": str(real or ""), "synthetic": str(synthetic or "")}
-        self._load(make_protocol({"template": "real-or-synthetic", "cases": cases}))
+        self._load(protocol or make_protocol({"template": "real-or-synthetic", "cases": cases}))
         self.study.rows["cases.real"].editor.widget.setFocus()
         self.resize((self.screen().availableSize() - _FRAME).boundedTo(QSize(1500, 900)))
 
@@ -207,7 +216,7 @@ class NewStudyWizard(QWidget):
         kept = {"source": source, "positive": cases["positive"], "negative": cases["negative"]}
         if fresh.study_design.has_arms:
             kept = {"real": source, "synthetic": cases["synthetic"]}
-        self._load(fresh)
+        self._load(replace(fresh, reporting=Reporting(**self.settings["reporting"])))
         self.settings["cases"] |= kept
         self.settings["readers"] = readers
         for form in (self.study, self.cases):
@@ -221,6 +230,7 @@ class NewStudyWizard(QWidget):
                 self.cases.rows[f"cases.{arm}_count"].editor.show(pairs)
         if key in ("questions", "modalities"):
             self.endpoint.load(self.settings)
+            self.report.load(self.settings)
             self.reading.show_what_applies()
         self._pause.start()
 

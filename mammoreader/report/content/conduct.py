@@ -1,4 +1,4 @@
-"""How the study went: its flow, readers and cases, audit, deviations and provenance."""
+"""How the study went: its readers, audit, deviations and provenance."""
 
 import platform
 from collections import Counter
@@ -6,91 +6,56 @@ from collections.abc import Mapping
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-import msgspec
-
 from mammoreader import __version__
 from mammoreader.analysis.results import Analysis
-from mammoreader.analysis.subgroups import case_characteristics
 from mammoreader.phrases import capital, counted
-from mammoreader.report.document import Block, Paragraph, table
+from mammoreader.report.document import Block, prose, table
+from mammoreader.report.numbering import see
+from mammoreader.study.acts import Amendment, AuditAccepted
 
 if TYPE_CHECKING:
     from mammoreader.study.acts import LogEntry
     from mammoreader.study.notes import Screen
     from mammoreader.study.results import StudyResults
 
-_DEVIATIONS = ("amended", "audit accepted", "blacked out", "unblinded")
+_LOGGED = ("amended", "audit accepted", "blacked out", "unblinded", "round added", "described")
 
 
-def flow(analysis: Analysis) -> list[Block]:
-    study, counts = analysis.data.study, analysis.counts
-    if study is None:
-        return []
-    active = [reader for reader in study.readers if not reader.withdrawn]
-    first = [read for read in study.reads if not read.repeat]
-    left_out = set(analysis.data.left_out)
-    pooled = [read for read in first if read.reader not in left_out]
-    unassessed = sum(read.cannot_assess for read in pooled)
-    steps: dict[str, dict[str, int | None]] = {
-        "Images": {
-            "Found": study.build.get("images_found"),
-            "Unusable": study.build.get("images_unusable"),
-        },
-        "Cases": {
-            "In the study": len(study.cases),
-            "Withdrawn": sum(case.withdrawn for case in study.cases),
-            "Analysed": counts.cases,
-        },
-        "Readers": {
-            "Enrolled": len(study.readers),
-            "Withdrawn": len(study.readers) - len(active),
-            "Unfinished": len(analysis.unfinished),
-            "Analysed": counts.readers,
-        },
-        "Reads": {
-            "Recorded": len(study.reads),
-            "Hidden repeats": len(study.reads) - len(first) or None,
-            "By readers left out": len(first) - len(pooled) or None,
-            "Could not be assessed": unassessed,
-            "With no rank": len(pooled) - unassessed - counts.reads or None,
-            "Analysed": counts.reads,
-        },
-    }
-    rows = []
-    for stage, numbers in steps.items():
-        known = [(name, number) for name, number in numbers.items() if number is not None]
-        rows += [
-            ["" if at else stage, name, f"{number:,}"] for at, (name, number) in enumerate(known)
-        ]
-    return table("Flow of cases, readers and reads", ["Stage", "Step", "Number"], rows)
+def readers_table(study: "StudyResults") -> list[Block]:
+    def number(value: int | None) -> str:
+        return "" if value is None else f"{value:,}"
 
-
-def characteristics(analysis: Analysis) -> list[Block]:
-    data = analysis.data
-    readers = [
+    rows = [
         [
             reader.name,
+            reader.experience.role,
+            number(reader.experience.years),
+            number(reader.experience.mammograms_a_year),
             "withdrawn" if reader.withdrawn else f"{reader.done} of {reader.total}",
             f"{reader.seconds / 60:.1f}",
-            _described(msgspec.to_builtins(reader.experience)),
             reader.display_check,
             _screen(reader.screen),
         ]
-        for reader in (data.study.readers if data.study else ())
+        for reader in study.readers
     ]
-    header = ["Reader", "Read", "Minutes", "Experience", "Display check", "Screen"]
-    blocks = table("Readers", header, readers)
-    by_class = data.counted_by_class
-    rows = [
-        [capital(covariate), level, *map(str, counts if by_class else [sum(counts)])]
-        for covariate, level, *counts in case_characteristics(data)
-    ]
-    header = [
-        "Characteristic",
-        "Level",
-        *(map(capital, data.design.class_names) if by_class else ["Cases"]),
-    ]
-    return [*blocks, *table("Cases", header, rows)]
+    header = ["Reader", "Role", "Years", "Mammograms a year", "Read", "Minutes", "Display check"]
+    return table("The readers", [*header, "Screen"], rows, name="readers")
+
+
+def audit_summary(study: "StudyResults") -> list[Block]:
+    from mammoreader.cases.audit.summary import headline
+
+    if not study.audit:
+        return []
+    accepted = [entry.act for entry in study.log if isinstance(entry.act, AuditAccepted)]
+    return prose(
+        f"{headline(study.audit).removesuffix('.')}{see('audit')}.",
+        *(
+            f"The coordinator opened the study all the same, for this reason: “{act.reason}”."
+            for act in accepted
+        ),
+        lead="Fairness audit",
+    )
 
 
 def audit(study: "StudyResults") -> list[Block]:
@@ -109,25 +74,24 @@ def audit(study: "StudyResults") -> list[Block]:
         for cue in summary.ordered_cues(result)
     ]
     note = " ".join(summary.caveats(result))
-    return [
-        Paragraph(summary.headline(result)),
-        *table(
-            "Fairness audit, run before reading", ["Cue", "AUC", "Result", "Detail"], rows, note
-        ),
-    ]
+    header = ["Cue", "AUC", "Result", "Detail"]
+    return table("Fairness audit, run before reading", header, rows, note, "audit")
 
 
 def deviations(study: "StudyResults") -> list[Block]:
-    entries = [entry for entry in study.log if entry.kind in _DEVIATIONS]
-    kinds = Counter(entry.kind for entry in entries)
+    kinds = Counter(entry.kind for entry in study.log)
     unblinded, amended = kinds["unblinded"], kinds["amended"]
     sentences = [
         f"The study was unblinded {counted(unblinded, 'time')} before every reader had finished."
         if unblinded
         else "No unblinding was logged before every reader had finished.",
-        f"The log has {counted(amended, 'amendment')}." if amended else "There were no amendments.",
+        f"The log has {counted(amended, 'amendment')}{see('log')}."
+        if amended
+        else "There were no amendments.",
     ]
-    if late := sum(bool(entry.detail.get("results_open")) for entry in entries):
+    if late := sum(
+        isinstance(entry.act, Amendment) and entry.act.results_open for entry in study.log
+    ):
         sentences.append(
             f"{counted(late, 'amendment')} came after the readers had finished, when the results "
             "could be seen."
@@ -142,10 +106,16 @@ def deviations(study: "StudyResults") -> list[Block]:
     ):
         if number:
             sentences.append(f"{text}: {counted(number, 'read')}.")
+    return prose(*sentences)
+
+
+def log_table(study: "StudyResults") -> list[Block]:
     rows = [
-        [entry.at[:16].replace("T", " "), capital(entry.kind), _detail(entry)] for entry in entries
+        [entry.at[:16].replace("T", " "), capital(entry.kind), _detail(entry)]
+        for entry in study.log
+        if entry.kind in _LOGGED
     ]
-    return [Paragraph(" ".join(sentences)), *table("Log", ["When (UTC)", "Act", "Detail"], rows)]
+    return table("The coordinator’s log", ["When (UTC)", "Act", "Detail"], rows, name="log")
 
 
 def provenance(analysis: Analysis) -> list[Block]:
@@ -171,14 +141,14 @@ def provenance(analysis: Analysis) -> list[Block]:
         rows.append(
             [
                 "Seed",
-                "withheld while reading goes on"
-                if analysis.unfinished
+                "withheld"
+                if analysis.unfinished or study.protocol.seed is None
                 else str(study.protocol.seed),
             ]
         )
     for name, digest in analysis.data.hashes.items():
         rows.append([capital(name) + (" (SHA-256)" if len(digest) == 64 else ""), digest])
-    return table("Versions, seed and hashes", ["Item", "Value"], rows)
+    return table("Versions, seed and hashes", ["Item", "Value"], rows, name="versions")
 
 
 def _detail(entry: "LogEntry") -> str:

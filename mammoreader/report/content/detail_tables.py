@@ -3,11 +3,15 @@
 from mammoreader.analysis.amounts import amount, p_value, with_interval
 from mammoreader.analysis.results import Analysis
 from mammoreader.phrases import capital
-from mammoreader.report.content.labels import interval_label, measure_label, modality_cell
+from mammoreader.report.content.labels import (
+    contrast,
+    interval_label,
+    measure_label,
+    modality_cell,
+    modality_heads,
+)
 from mammoreader.report.content.result_tables import explanations
 from mammoreader.report.document import Block, table
-
-MAX_COMMENTS = 200
 
 
 def agreement_tables(analysis: Analysis) -> list[Block]:
@@ -34,7 +38,7 @@ def agreement_tables(analysis: Analysis) -> list[Block]:
                 shown.append((readers or name, result))
     header = ["Modality", "On", "Readers", "Statistic", "Estimate", "Same answer"]
     caption = f"Agreement between readers, with {interval_label(analysis)}"
-    blocks = table(caption, header, rows, " ".join(explanations(shown)))
+    blocks = table(caption, header, rows, " ".join(explanations(shown)), "agreement")
 
     rows, shown = [], []
     for repeats in analysis.repeats:
@@ -45,14 +49,17 @@ def agreement_tables(analysis: Analysis) -> list[Block]:
             shown.append((pair.readers[0], pair.kappa))
     note = " ".join(["Kappa on ratings has quadratic weights.", *explanations(shown)])
     header = ["Reader", "On", "Repeats", "Same answer", "Cohen’s κ"]
-    return [*blocks, *table("Each reader’s agreement on hidden repeats", header, rows, note)]
+    return [
+        *blocks,
+        *table("Each reader’s agreement on hidden repeats", header, rows, note, "repeats"),
+    ]
 
 
 def subgroup_table(analysis: Analysis) -> list[Block]:
     if not analysis.subgroups:
         return []
     data, compare = analysis.data, analysis.plan.compare
-    measure, modalities = analysis.subgroups[0].measure, data.ratings.modalities
+    measure = analysis.subgroups[0].measure
     by_class = data.counted_by_class
     rows, shown = [], []
     for group in analysis.subgroups:
@@ -75,19 +82,22 @@ def subgroup_table(analysis: Analysis) -> list[Block]:
     negative, positive = data.design.class_names
     label = measure_label(analysis, measure)
     header = ["Subgroup", f"{capital(positive)} + {negative}" if by_class else "Cases"]
-    header += modalities if len(modalities) > 1 else [label]
-    header += [" − ".join(compare or ()), "Synthetic spotted"]
+    header += modality_heads(analysis, label)
+    header += [contrast(compare, measure), "Synthetic spotted"]
     note = [
-        "Exploratory, and not corrected for multiplicity. Each interval is the wider of those with "
-        "random and with fixed readers.",
+        "Exploratory, and not corrected for multiplicity.",
         *explanations(shown),
     ]
     return table(
-        f"{label} by subgroup, with {interval_label(analysis)}", header, rows, " ".join(note)
+        f"{label} by subgroup, with {interval_label(analysis)}",
+        header,
+        rows,
+        " ".join(note),
+        "subgroups",
     )
 
 
-def model_tables(analysis: Analysis) -> list[Block]:
+def model_table(analysis: Analysis) -> list[Block]:
     several = len(analysis.data.model_scores) > 1
     rows = [
         [
@@ -103,10 +113,12 @@ def model_tables(analysis: Analysis) -> list[Block]:
     ]
     header = ["Model", "Modality", "Cases", "Model’s AUC", "Readers’ AUC", "Model − readers", "p"]
     note = "Exploratory: p is not corrected for multiplicity."
-    blocks = table("The model alone against the readers", header, rows, note)
-    if not analysis.changes or not analysis.plan.compare:
-        return blocks
+    return table("The model alone against the readers", header, rows, note, "model")
 
+
+def changes_table(analysis: Analysis) -> list[Block]:
+    if not analysis.changes or not analysis.plan.compare:
+        return []
     kinds = list(dict.fromkeys(change.on for change in analysis.changes))
     by_reader: dict[str, dict[str, tuple[int, int, int]]] = {}
     for change in analysis.changes:
@@ -126,21 +138,63 @@ def model_tables(analysis: Analysis) -> list[Block]:
     header += [f"{capital(kind)}s {way}" for kind in kinds for way in ("better", "worse")]
     new, reference = analysis.plan.compare
     note = "Better means towards the truth."
-    return [*blocks, *table(f"Answers that changed from {reference} to {new}", header, rows, note)]
+    return table(f"Answers that changed from {reference} to {new}", header, rows, note, "changes")
 
 
 def time_table(analysis: Analysis) -> list[Block]:
+    times = {
+        (each.reader, each.modality): f"{found.median:.1f} ({found.lower:.1f} to {found.upper:.1f})"
+        for each in analysis.per_reader
+        if (found := each.seconds)
+    }
+    modalities = analysis.data.ratings.modalities
+    rows = [
+        [reader, *(times.get((reader, modality), "") for modality in modalities)]
+        for reader in dict.fromkeys(reader for reader, _ in times)
+    ]
+    header = ["Reader", *modality_heads(analysis, "Seconds")]
+    return table("Seconds a case: median and interquartile range", header, rows, name="times")
+
+
+def reader_groups_table(analysis: Analysis) -> list[Block]:
+    rows = []
+    for found in analysis.reader_groups:
+        for place, group in enumerate(found.groups):
+            between = (
+                with_interval(found.measure, found.interaction, True) if found.interaction else ""
+            )
+            test = [between, p_value(found.p, analysis.plan.alpha)] if not place else ["", ""]
+            result = with_interval(found.measure, group.result, found.is_difference)
+            rows.append(
+                [f"{capital(found.trait)}: {group.level}", str(len(group.readers)), result, *test]
+            )
+    measure = analysis.plan.measure
+    label = measure_label(analysis, measure)
+    header = ["Readers", "Number", contrast(analysis.plan.compare, measure) or label]
+    note = "Exploratory. p tests whether the groups differ, and needs two readers in each."
+    caption = f"{label} by group of readers, with {interval_label(analysis)}"
+    return table(caption, [*header, "First against second", "p"], rows, note, "reader-groups")
+
+
+def fits_table(analysis: Analysis) -> list[Block]:
+    fitted = [curve for curves in analysis.curves.values() for curve in curves if curve.parameters]
+    names = list(dict.fromkeys(name for curve in fitted for name in curve.parameters))
     rows = [
         [
-            result.reader,
-            modality_cell(analysis, result.modality),
-            f"{result.seconds.median:.1f}",
-            f"{result.seconds.lower:.1f} to {result.seconds.upper:.1f}",
+            curve.reader,
+            modality_cell(analysis, curve.modality),
+            *(
+                f"{curve.parameters[name]:z.3f}".replace("-", "−")
+                if name in curve.parameters
+                else ""
+                for name in names
+            ),
         ]
-        for result in analysis.per_reader
-        if result.seconds
+        for curve in fitted
     ]
-    return table("Seconds a case", ["Reader", "Modality", "Median", "Interquartile range"], rows)
+    return table(
+        "Parameters of the fitted curves", ["Reader", "Modality", *names], rows, name="fits"
+    )
 
 
 def misjudged_table(analysis: Analysis) -> list[Block]:
@@ -163,11 +217,11 @@ def misjudged_table(analysis: Analysis) -> list[Block]:
         else "The cases most often misjudged"
     )
     header = ["Case", "Truth", "Taken for real" if arms else "Wrong", *map(capital, covariates)]
-    return table(caption, header, rows)
+    return table(caption, header, rows, name="misjudged")
 
 
-def question_tables(analysis: Analysis) -> list[Block]:
-    modalities = analysis.data.ratings.modalities
+def answers_table(analysis: Analysis) -> list[Block]:
+    modalities = list(dict.fromkeys(tally.modality for tally in analysis.tallies))
     rows = []
     for question in dict.fromkeys(tally.question for tally in analysis.tallies):
         tallies = [tally for tally in analysis.tallies if tally.question == question]
@@ -175,24 +229,7 @@ def question_tables(analysis: Analysis) -> list[Block]:
             shares = (_count_and_share(tally.counts[label], tally.answered) for tally in tallies)
             rows.append(["" if index else tallies[0].text, label, *shares])
     header = ["Question", "Answer", *(modalities if len(modalities) > 1 else ["Reads"])]
-    blocks = table("How the questions were answered", header, rows)
-
-    study = analysis.data.study
-    if study is None or analysis.data.design.hides_truth:
-        return blocks
-    typed = [question.id for question in study.protocol.questions if question.kind == "text"]
-    comments = [
-        [str(read.case), read.reader, read.answers[question]]
-        for read in sorted(study.reads, key=lambda read: read.case)
-        for question in typed
-        if read.answers.get(question)
-    ]
-    more = len(comments) > MAX_COMMENTS
-    note = f"The first {MAX_COMMENTS} of {len(comments)}; an export has all." if more else ""
-    return [
-        *blocks,
-        *table("Comments", ["Case", "Reader", "Comment"], comments[:MAX_COMMENTS], note),
-    ]
+    return table("How the questions were answered", header, rows, name="answers")
 
 
 def _count_and_share(count: int, total: int) -> str:

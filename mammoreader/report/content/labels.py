@@ -1,8 +1,11 @@
-"""What things are called in the tables and figures of one analysis."""
+"""What things are called in the prose, tables and figures of one analysis."""
 
-from mammoreader.analysis.amounts import level
+from collections.abc import Sequence
+
+from mammoreader.analysis.amounts import PERCENTAGES, amount, level, p_clause, span
 from mammoreader.analysis.results import Analysis
 from mammoreader.phrases import capital
+from mammoreader.stats.inference import Estimate
 
 
 def measure_label(analysis: Analysis, measure: str) -> str:
@@ -10,10 +13,16 @@ def measure_label(analysis: Analysis, measure: str) -> str:
     if measure == "positive_rate" and design.is_paired:
         return "Chose side B"  # "answered right" would be read as "correctly"
     if measure == "positive_rate":
-        return f"Answered {analysis.data.design.class_names[1]}"
+        return f"Answered {design.class_names[1]}"
     if measure == "accuracy" and design.is_paired:
         return "Proportion correct"
-    special = {"seconds": "Reading time (s)", "agreement": "Weighted kappa", "mean": "Mean rating"}
+    special = {
+        "seconds": "Reading time, mean (s)",
+        "reading_time": "Reading time, geometric mean (s)",
+        "false_marks": "False marks a negative case",
+        "agreement": "Weighted kappa",
+        "mean": "Mean rating",
+    }
     return special.get(measure) or capital(analysis.name_of(measure))
 
 
@@ -24,3 +33,62 @@ def interval_label(analysis: Analysis) -> str:
 def modality_cell(analysis: Analysis, modality: str) -> str:
     """Empty where there is one modality, which drops the column."""
     return modality if len(analysis.data.ratings.modalities) > 1 else ""
+
+
+def modality_heads(analysis: Analysis, alone: str) -> list[str]:
+    """Of the columns that stand side by side; `alone` heads that of a single modality."""
+    names = analysis.data.ratings.modalities
+    return [called(name).strip("“”") for name in names] if names[1:] else [alone]
+
+
+def called(modality: str) -> str:
+    return f"modality {modality}" if modality.isdigit() else f"“{modality}”"
+
+
+def within(analysis: Analysis, modality: str) -> str:
+    """Words that say which modality a figure is of, if there is a choice."""
+    return f" with {called(modality)}" if modality_cell(analysis, modality) else ""
+
+
+def contrast(modalities: Sequence[str] | None, measure: str = "") -> str:
+    """Reading times are compared by their ratio, and all else by its difference."""
+    return (" ÷ " if measure == "reading_time" else " − ").join(modalities or ())
+
+
+def in_words(analysis: Analysis, measure: str, result: Estimate | None) -> str:
+    """Such as "0.81 (95% CI 0.75 to 0.86)"."""
+    if result is None or result.estimate is None:
+        return "not estimable"
+    value = amount(measure, result.estimate) + " s" * (measure in ("seconds", "reading_time"))
+    return value if result.ci_lower is None else f"{value} ({_interval(analysis, measure, result)})"
+
+
+def difference_in_words(
+    analysis: Analysis, measure: str, result: Estimate | None, test: str = ""
+) -> str:
+    """Such as "difference 2.1 points; 95% CI 0.3 to 3.9"."""
+    kind = "ratio" if measure == "reading_time" else "difference"
+    if result is None or result.estimate is None:
+        return f"{kind} not estimable"
+    parts = [
+        f"{kind} {amount(measure, result.estimate, True)}" + " points" * (measure in PERCENTAGES)
+    ]
+    parts += [_interval(analysis, measure, result, True)] if result.ci_lower is not None else []
+    return "; ".join(filter(None, (*parts, test)))
+
+
+def adjusted_p(analysis: Analysis, measure: str) -> float | None:
+    """Of the secondary test of a measure that matches the planned comparison."""
+    compared = set(analysis.plan.compare or analysis.data.ratings.modalities)
+    tests = (each for each in analysis.secondary if each.measure == measure)
+    return next((each.p_holm for each in tests if set(each.modalities) == compared), None)
+
+
+def adjusted_clause(analysis: Analysis, measure: str) -> str:
+    p = adjusted_p(analysis, measure)
+    return "" if p is None else f"adjusted {p_clause(p, analysis.plan.alpha)}"
+
+
+def _interval(analysis: Analysis, measure: str, result: Estimate, difference: bool = False) -> str:
+    ends = span(measure, result.ci_lower, result.ci_upper, difference)
+    return f"{level(1 - analysis.plan.alpha)} CI {ends}"

@@ -1,142 +1,207 @@
-"""The methods, written from the protocol and from what was computed."""
+"""The methods, written from the protocol, the build record and the authors' own texts."""
 
 from typing import TYPE_CHECKING
 
-from mammoreader import __version__
-from mammoreader.analysis.amounts import MEASURE_NAMES, amount, gap, level
 from mammoreader.analysis.results import Analysis
 from mammoreader.analysis.statements import resolution
 from mammoreader.phrases import counted, listed
-from mammoreader.report.document import Block, Paragraph
+from mammoreader.report.content import procedure
+from mammoreader.report.content.authors import given_or_gap, topic
+from mammoreader.report.content.procedure import quoted
+from mammoreader.report.content.statistics import statistics
+from mammoreader.report.document import Block, Section, gap, prose
+from mammoreader.report.numbering import cite, see
 
 if TYPE_CHECKING:
-    from mammoreader.study.protocol import Modality
-    from mammoreader.study.questions import Question
+    from mammoreader.study.protocol import Modality, Protocol
     from mammoreader.study.results import StudyResults
 
-_COVARIANCES = {
-    "jackknife": "the jackknife",
-    "delong": "DeLong’s method",
-    "unbiased": "the unbiased method",
-}
 
-
-def methods(analysis: Analysis) -> list[Block]:
+def methods(analysis: Analysis) -> Section:
     study = analysis.data.study
-    paragraphs = [_design(analysis, study), _reading(study)] if study else [[_size(analysis)]]
-    paragraphs.append(_statistics(analysis))
-    return [Paragraph(" ".join(filter(None, sentences))) for sentences in paragraphs]
-
-
-def _size(analysis: Analysis) -> str:
-    counts = analysis.counts
-    negative, positive = analysis.data.design.class_names
-    text = (
-        f"The analysis has {counted(counts.reads, 'read')} by {counted(counts.readers, 'reader')} "
-        f"of {counted(counts.cases, 'case')}"
+    protocol = study.protocol if study else None
+    truth = [
+        *topic(protocol, "positive_means", _truth_words(protocol)),
+        *topic(protocol, "reference_standard"),
+        *topic(protocol, "hit_rule", _hit_rule(analysis)),
+    ]
+    cases = [
+        *topic(protocol, "data_source"),
+        *topic(protocol, "dates"),
+        *topic(protocol, "selection", *(_selection(study) if study else ())),
+    ]
+    arms = analysis.data.design.has_arms
+    return Section(
+        "Methods",
+        subsections=[
+            Section("Study design", [*_design(analysis), *topic(protocol, "ethics")]),
+            Section("Cases", cases),
+            Section("Truth", truth),
+            Section("Synthetic images", _synthetic(analysis, study) if study and arms else []),
+            Section("The model", _model(analysis) if not arms else []),
+            Section("Reading", [*topic(protocol, "readers"), *_reading(study)]),
+            Section("Statistical analysis", [*statistics(analysis), *_sample_size(study)]),
+        ],
     )
-    if analysis.data.design.has_classes and counts.positive + counts.negative:
-        text += f" ({counts.positive:,} {positive}, {counts.negative:,} {negative})"
-    if counts.patients < counts.cases:
-        text += f" from {counted(counts.patients, 'patient')}"
-    if counts.modalities > 1:
-        text += f", in {counts.modalities} modalities ({listed(analysis.data.ratings.modalities)})"
-    crossed = counts.reads == counts.readers * counts.cases * counts.modalities
-    return f"{text}." if crossed else f"{text}; not every reader rated every case."
 
 
-def _design(analysis: Analysis, study: "StudyResults") -> list[str]:
-    protocol, build = study.protocol, study.build
-    cases = protocol.cases
-    opening = protocol.study_design.opening.format(
-        unit=build.get("unit", cases.unit),
+def design_opening(study: "StudyResults") -> str:
+    cases = study.protocol.cases
+    return study.protocol.study_design.opening.format(
+        unit=study.build.get("unit") or cases.unit,
         references=counted(cases.references, "real reference"),
         told="told" if cases.disclose_mix else "not told",
     )
-    sentences = [opening, _size(analysis)]
+
+
+def _design(analysis: Analysis) -> list[Block]:
+    study = analysis.data.study
+    guideline = f"The report follows STARD 2015{cite('bossuyt')}" + (
+        "." if analysis.data.counted_by_class and not analysis.data.design.has_arms else
+        ", as far as that applies to this design."
+    )  # fmt: skip
+    if study is None:
+        return prose(
+            "This is an analysis of a table of reads that were collected elsewhere.",
+            gap("the design of the study, and what each modality is"),
+            guideline,
+        )
+    protocol, rules = study.protocol, study.protocol.reading
+    sentences = [design_opening(study)]
     if protocol.practice:
         sentences.append("This was practice: procedural phantoms stood in for real mammograms.")
-    if protocol.study_design.has_arms:
-        if generators := [
-            f"“{name}”" for name in build.get("generators", ()) if name != "synthetic"
-        ]:
-            plural = "s" if len(generators) > 1 else ""
-            sentences.append(
-                f"Synthetic images came from the generator{plural} {listed(generators)}."
-            )
-        if dropped := build.get("synthetic_dropped"):
-            sentences.append(f"{counted(dropped, 'sample')} had been filtered out beforehand.")
-        sentences.append(_harmonising(analysis, study))
-        if seen := sum(case.seen_in_training and not case.withdrawn for case in study.cases):
-            sentences.append(f"The generator had been trained on {seen} of the real images.")
-    if priors := build.get("cases_with_priors"):
-        sentences.append(f"Prior images were shown with {counted(priors, 'case')}.")
-    sentences += map(_modality, protocol.modalities)
-    if protocol.reading.washout_days and sum(not m.follows for m in protocol.modalities) > 1:
+    if len(protocol.modalities) > 1:
+        names = [modality.name for modality in protocol.modalities]
+        sentences.append(f"Each case was read in {len(names)} modalities: {quoted(names)}.")
+    sentences += [_modality(modality, protocol) for modality in protocol.modalities]
+    if procedure.is_crossover(protocol):
+        washout = f"at least {rules.washout_days:g} days" if rules.washout_days else "no washout"
         sentences.append(
-            "The order of modalities was counterbalanced, with at least "
-            f"{protocol.reading.washout_days:g} days between two readings of a case."
+            f"The order of modalities was counterbalanced, with {washout} between two readings "
+            "of a case."
         )
-    if protocol.reading.groups > 1:
+    if rules.groups > 1:
         sentences.append(
-            f"In a split-plot design, each of {protocol.reading.groups} groups of readers had its "
-            "own cases."
+            f"In a split-plot design{cite('obuchowski-split-plot')}, each of {rules.groups} "
+            "groups of readers had its own cases."
         )
-    return sentences
+    sentences.append("The protocol and the primary endpoint were frozen before reading began.")
+    return prose(*sentences, guideline)
 
 
-def _harmonising(analysis: Analysis, study: "StudyResults") -> str:
-    options = {**study.protocol.harmonise, **study.build.get("harmonise", {})}
-    steps = {
-        "remove_labels": "labels and borders removed",
-        "orient": "one orientation",
-        "frame": "one framing",
-        "levels": "one grey-level range",
-    }
-    if options.get("patches"):
-        steps = {"patches": "cut to patches", "levels": steps["levels"]}
-    done = [text for key, text in steps.items() if options.get(key, True)]
-    done.append(f"{options.get('bit_depth', 8)} bits")
-    text = f"Real and synthetic images passed through the same preparation ({', '.join(done)})"
-    if size := resolution(analysis.data):
-        text += f" and were read at {size}"
-    if (factor := study.build.get("real_shrunk_by") or 0) > 1.05:
-        text += f"; real images were reduced by a median factor of {factor:.1f}"
-    return f"{text}."
-
-
-def _modality(modality: "Modality") -> str:
+def _modality(modality: "Modality", protocol: "Protocol") -> str:
+    shown = procedure.shown_in(modality, protocol)
     if modality.follows:
         return (
             f"The answer in “{modality.follows}” was locked before the same case was shown in "
-            f"“{modality.name}”"
-            + (", with a model’s findings." if modality.findings != "none" else ".")
+            f"“{modality.name}”" + (f", with {shown}." if shown else ".")
         )
-    if modality.findings != "none":
-        return f"In “{modality.name}”, every reader saw the same findings of a model."
-    return ""
+    where = f"In “{modality.name}”, cases" if len(protocol.modalities) > 1 else "Cases"
+    return f"{where} were shown with {shown}." if shown else ""
 
 
-def _reading(study: "StudyResults") -> list[str]:
-    protocol, rules = study.protocol, study.protocol.reading
-    order = "Each reader read in their own random order, blind to "
-    order += (
-        "the other readers’ answers."
-        if not protocol.study_design.hides_truth
-        else "the truth and to the other readers’ answers."
+def _selection(study: "StudyResults") -> list[str]:
+    cases, sentences = study.protocol.cases, []
+    if cases.include:
+        sentences.append(f"A case was eligible if it met {quoted(cases.include)}.")
+    if any(each["step"] == "earlier_study" for each in study.build.get("exclusions", ())):
+        sentences.append("The patients of an earlier study were left out.")
+    if drawn := procedure.sampling(study.protocol):
+        sentences.append(f"The program drew {drawn}, from a recorded seed.")
+    return sentences
+
+
+def _truth_words(protocol: "Protocol | None") -> str:
+    if protocol is None or not protocol.cases.positive:
+        return ""
+    return f"Cases labelled {quoted(protocol.cases.positive)} counted as positive."
+
+
+def _hit_rule(analysis: Analysis) -> str:
+    if analysis.data.marks is None:
+        return ""
+    if analysis.data.study is None:
+        return gap("the rule by which a mark counted as on a lesion")
+    return procedure.hit_rule(analysis.data.study.protocol)
+
+
+def _synthetic(analysis: Analysis, study: "StudyResults") -> list[Block]:
+    protocol, build = study.protocol, study.build
+    names = [name for name in build.get("generators", ()) if name != "synthetic"]
+    source = f"the generator{'s' * (len(names) > 1)} {quoted(names)}" if names else ""
+    if not protocol.cases.synthetic:
+        source = "the generator that ships with mammoreader"
+    made = [f"Synthetic images came from {source}." if source else ""]
+    if dropped := build.get("synthetic_dropped"):
+        made.append(f"{counted(dropped, 'sample')} had been filtered out beforehand.")
+    if seen := sum(case.seen_in_training and not case.withdrawn for case in study.cases):
+        made.append(f"The generator had been trained on {seen} of the real images.")
+    steps = procedure.preparation({**protocol.harmonise, **(build.get("harmonise") or {})})
+    prepared = f"Real and synthetic images passed through the same preparation ({steps})"
+    if size := resolution(analysis.data):
+        prepared += f" and were read at {size}"
+    if (factor := build.get("real_shrunk_by") or 0) > 1.05:
+        prepared += f"; real images were reduced by a median factor of {factor:.1f}"
+    audited = (
+        "Before reading, an automatic audit looked for differences of format that could give the "
+        f"synthetic images away{see('audit')}."
     )
-    sentences = [order, f"They were asked: {'; '.join(map(_question, protocol.questions))}."]
-    if (
-        protocol.endpoint.confidence
-        and not protocol.endpoint.rating
-        and not protocol.study_design.is_paired
-    ):
-        levels = len(protocol.question(protocol.endpoint.confidence).options)
-        sentences.append(f"Decision and confidence were combined into a {2 * levels}-point rating.")
-    elif protocol.endpoint.rating:
-        sentences.append(
-            f"The rating analysed was “{protocol.question(protocol.endpoint.rating).text}”."
+    return [
+        *prose(given_or_gap(protocol, "model"), *made, lead="Generator"),
+        *prose(f"{prepared}.", audited if study.audit else "", lead="Preparation"),
+    ]
+
+
+def _model(analysis: Analysis) -> list[Block]:
+    study = analysis.data.study
+    protocol = study.protocol if study else None
+    shown = [each for each in (protocol.modalities if protocol else ()) if each.findings != "none"]
+    if not (shown or analysis.models or (protocol and protocol.reporting.model)):
+        return []
+    sentences = [given_or_gap(protocol, "model")]
+    if shown:
+        sentences.append("Its findings were fixed before reading, so all readers saw the same.")
+    if study and study.build.get("weights"):
+        sentences.append(f"A hash identifies its weights{see('versions')}.")
+    if study and (seen := sum(case.seen_in_training for case in study.cases)):
+        sentences.append(f"It had been trained on {counted(seen, 'case')} of this study.")
+    return prose(*sentences)
+
+
+def _reading(study: "StudyResults | None") -> list[Block]:
+    if study is None:
+        return prose(
+            gap("what readers saw and knew, what they were asked, and in which order"),
+            lead="Procedure",
         )
+    protocol = study.protocol
+    blind_to = "the truth and to " * protocol.study_design.hides_truth
+    seen = [f"Each reader read in their own random order, blind to {blind_to}the others’ answers."]
+    if not protocol.study_design.has_arms:
+        clinical = protocol.cases.clinical
+        seen.append(
+            f"With each case they were given {quoted(clinical)}."
+            if clinical
+            else "They were given no clinical information."
+        )
+        priors = study.build.get("cases_with_priors")
+        seen.append(
+            f"Prior images were shown with {counted(priors, 'case')}."
+            if priors
+            else "No prior images were shown."
+        )
+    questions = [f"“{each.text}” ({procedure.answer_form(each)})" for each in protocol.questions]
+    asked = f"Readers were asked for {listed(questions)}{see('questions')}."
+    return [
+        *prose(*seen, *_rules(protocol), _rounds(study), lead="Procedure"),
+        *prose(asked, *_scoring(protocol), lead="Answers"),
+    ]
+
+
+def _rules(protocol: "Protocol") -> list[str]:
+    rules, sentences = protocol.reading, []
+    if rules.display_check != "off":
+        sentences.append(f"A check of the display was {rules.display_check}.")
     if rules.warm_up:
         feedback = "with" if rules.warm_up_feedback else "without"
         sentences.append(
@@ -144,105 +209,64 @@ def _reading(study: "StudyResults") -> list[str]:
             "which the analysis leaves out."
         )
     if rules.repeats:
+        looks = 1 + sum(bool(modality.follows) for modality in protocol.modalities)
+        reads = f" ({rules.repeats * looks} reads, as each had {looks} looks)" * (looks > 1)
         sentences.append(
-            f"Hidden repeats ({rules.repeats} a reader) served only for intra-reader agreement."
+            f"Each reader saw {counted(rules.repeats, 'case')} again, unannounced{reads}; these "
+            "hidden "
+            "repeats served only for intra-reader agreement."
         )
     if rules.time_limit_s:
         sentences.append(f"Viewing was limited to {rules.time_limit_s:g} seconds a case.")
-    going_back = {"last": "their last answer", "any": "any earlier answer"}.get(rules.go_back)
-    sentences.append(f"Readers could revise {going_back}." if going_back else "Answers were final.")
-    sentences.append("Reads marked “cannot assess” were treated as missing.")
+    revised = procedure.GOING_BACK.get(rules.go_back)
+    return [*sentences, f"Readers could revise {revised}." if revised else "Answers were final."]
+
+
+def _rounds(study: "StudyResults") -> str:
+    planned = [study.protocol.disputes] * (study.protocol.disputes != "stand")
+    later = [each.purpose for each in study.rounds if each.purpose not in planned]
+    sentences = [
+        *(f"By the protocol, cases on which readers disagreed went to {kind}." for kind in planned),
+        *(f"Chosen cases also went to {kind}, unplanned." for kind in dict.fromkeys(later)),
+    ]
+    shown = "There the earlier answers were shown under pseudonyms; those reads are kept apart."
+    return " ".join([*sentences, shown]) if sentences else ""
+
+
+def _scoring(protocol: "Protocol") -> list[str]:
+    endpoint, sentences = protocol.endpoint, []
+    if endpoint.rating:
+        sentences.append(f"The rating analysed was “{_stem_text(protocol, endpoint.rating)}”.")
+    elif endpoint.confidence and not protocol.study_design.is_paired:
+        levels = len(protocol.question(endpoint.confidence).options)
+        sentences.append(f"Decision and confidence were combined into a {2 * levels}-point rating.")
+    if endpoint.decision and not protocol.study_design.is_paired:
+        options = protocol.question(endpoint.decision).options
+        positive = " or ".join(f"“{each.label}”" for each in options if (each.score or 0) > 0)
+        sentences.append(
+            f"As the protocol laid down, a read was positive if the answer to "
+            f"“{_stem_text(protocol, endpoint.decision)}” was {positive}."
+        )
+    if protocol.rates_breasts:
+        unit = {
+            "breast": "the analysis was by breast, with a patient’s two as a cluster",
+        }.get(endpoint.unit, "a case took the higher of the two")
+        sentences.append(f"Each breast was rated, and {unit}.")
     return sentences
 
 
-def _question(question: "Question") -> str:
-    if question.kind == "scale":
-        detail = f"{len(question.options)}-point scale"
-    elif question.kind in ("number", "marks"):
-        detail = f"{question.minimum:g} to {question.maximum:g}"
-        detail = f"marks rated {detail}" if question.kind == "marks" else detail
-    else:
-        detail = ", ".join(question.labels) or "free text"
-    return f"“{question.text}” ({detail})"
+def _stem_text(protocol: "Protocol", identifier: str) -> str:
+    question = protocol.question(identifier)
+    return question.text.partition(": ")[2] if question.breast else question.text
 
 
-def _statistics(analysis: Analysis) -> list[str]:
-    plan, finding = analysis.plan, analysis.primary
-    sentences = []
-    if finding is not None:
-        name = (
-            "quadratic-weighted Fleiss’ kappa"
-            if plan.measure == "agreement"
-            else f"reader-averaged {MEASURE_NAMES[plan.measure]}"
-        )
-        named = ", named in the protocol," if analysis.data.study else ""
-        sentences.append(f"The primary endpoint{named} was the {name}{_test(analysis)}.")
-        sentences.append(_variance(analysis))
-        if analysis.measures[plan.measure].fixed_readers and finding.verdict:
-            sentences.append(
-                "The primary result was claimed only if it also held with readers fixed."
-            )
-    if analysis.counts.patients < analysis.counts.cases:
-        sentences.append("Cases of one patient were resampled together.")
-    if "wafroc" in analysis.measures:
-        sentences.append("Marks were summarised by the area under the weighted AFROC curve.")
-    if any(result.auc for result in analysis.per_reader):
-        sentences.append("AUCs are empirical; a single reader’s has DeLong’s interval.")
-    if any(result.accuracy for result in analysis.per_reader):
-        clustered = analysis.counts.patients < analysis.counts.cases
-        adjusted = ", on the effective number of cases" if clustered else ""
-        sentences.append(f"A single reader’s proportions have Clopper-Pearson intervals{adjusted}.")
-    if plan.threshold is not None:
-        sentences.append(f"A rating of {plan.threshold:g} or more counted as positive.")
-    if analysis.secondary:
-        sentences.append("Secondary tests were two-sided, with Holm’s correction.")
-    if analysis.data.study:
-        rule = (
-            "left out" if analysis.data.study.protocol.endpoint.unfinished == "exclude" else "kept"
-        )
-        sentences.append(f"By the protocol, the reads of any unfinished reader were {rule}.")
-    return [*sentences, f"The analysis used mammoreader {__version__}."]
+def _sample_size(study: "StudyResults | None") -> list[Block]:
+    from mammoreader.study.acts import Described
 
-
-def _test(analysis: Analysis) -> str:
-    plan, finding = analysis.plan, analysis.primary
-    if finding is None or finding.verdict is None:
-        return ""
-    if plan.compare:
-        against = f" in “{plan.compare[0]}” against “{plan.compare[1]}”"
-    elif len(finding.modalities) > 2:
-        against = " across all modalities"
-    else:
-        against = f" against {amount(plan.measure, finding.verdict.null)}"
-    margin = gap(plan.measure, plan.margin or 0)
-    return (
-        against
-        + {
-            "difference": f", tested two-sided at α = {plan.alpha:g}",
-            "superiority": f", tested for superiority at two-sided α = {plan.alpha:g}",
-            "non-inferiority": f", tested for non-inferiority with a margin of {margin} "
-            f"at one-sided α = {plan.alpha / 2:g}",
-            "equivalence": f", tested for equivalence within {margin} by two one-sided tests at "
-            f"α = {plan.alpha:g} (the {level(1 - 2 * plan.alpha)} interval)",
-        }[plan.hypothesis]
+    acts = [entry.act for entry in study.log] if study else []
+    late = any(
+        isinstance(act, Described) and act.after_opening and "sample_size" in act.topics
+        for act in acts
     )
-
-
-def _variance(analysis: Analysis) -> str:
-    result = analysis.measures[analysis.plan.measure]
-    if result.metric == "agreement":
-        return "Its variance is Gwet’s, with cases random and readers fixed."
-    if result.covariance == "u-statistic":
-        return "Its variance is Gallas’s U-statistic estimate, with readers and cases random."
-    if not result.cases_random:
-        return "Intervals treat readers as random and cases as fixed (Obuchowski-Rockette method)."
-    effects = (
-        "readers and cases as random"
-        if result.readers_random
-        else "cases as random and readers as fixed"
-    )
-    df = " with Hillis’s degrees of freedom" if result.readers_random else ""
-    return (
-        f"Intervals and tests treat {effects}, by the Obuchowski-Rockette method{df} and "
-        f"covariances from {_COVARIANCES[result.covariance]}."
-    )
+    written = "This account was entered after reading had begun." * late
+    return topic(study.protocol if study else None, "sample_size", written)

@@ -1,122 +1,117 @@
-"""The sections of the results, in order."""
+"""The report in a paper's order, and the same content as the window and the terminal show it."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
 from typing import Any
 
 from mammoreader.analysis.results import Analysis
-from mammoreader.phrases import counted
-from mammoreader.report.content import conduct, detail_tables, figures, result_tables
-from mammoreader.report.content.labels import interval_label
+from mammoreader.report.content import (
+    conduct,
+    detail_tables,
+    findings,
+    framing,
+    procedure,
+    reader_tables,
+    reasons,
+    result_tables,
+    robustness,
+    screening,
+)
+from mammoreader.report.content.figures import case_figures
+from mammoreader.report.content.findings import Topic
+from mammoreader.report.content.flow import flow
 from mammoreader.report.content.methods import methods
-from mammoreader.report.document import Block, Document, FigureBlock, Paragraph, Section
+from mammoreader.report.content.participants import participants
+from mammoreader.report.content.stard import checklist
+from mammoreader.report.document import Block, Document, Paragraph, Section
+from mammoreader.report.numbering import numbered
+
+_PARTICIPANTS = "Cases and readers"
 
 
 def results_document(analysis: Analysis, images: Mapping[str, Any] | None = None) -> Document:
     """Everything that is reported. `images` holds the synthetic image of each misjudged case."""
-    study = analysis.data.study
-    pictures = _pictures(analysis, images or {})
-    results = [
-        *result_tables.overall_table(analysis),
-        *result_tables.tests_table(analysis),
-        *pictures["forest"],
-        *pictures["roc"],
-        *result_tables.components_table(analysis),
+    study, topics = analysis.data.study, _topics(analysis, images or {})
+    paper = [
+        framing.abstract(analysis),
+        framing.introduction(analysis),
+        methods(analysis),
+        Section("Results", subsections=[Section(each.title, each.main) for each in topics]),
+        framing.discussion(analysis),
+        framing.declarations(analysis),
     ]
-    cases = [
-        *pictures["reader-by-case"],
-        *detail_tables.misjudged_table(analysis),
-        *pictures["fooled"],
-        *detail_tables.question_tables(analysis),
+    supplement = [
+        Section(
+            "What readers were asked", procedure.script_blocks(study.protocol) if study else []
+        ),
+        *(Section(each.title, each.more) for each in topics),
+        Section("Versions and hashes", conduct.provenance(analysis)),
+        Section("STARD checklist", checklist(paper, study.protocol if study else None)),
     ]
-    enrolled = [*conduct.flow(analysis), *conduct.characteristics(analysis)]
-    checks = [*conduct.audit(study), *conduct.deviations(study)] if study else []
-    sections = [
-        Section("Conclusion", conclusion_blocks(analysis)),
-        Section("Methods", methods(analysis), background=True),
-        Section("Cases and readers", enrolled, background=True),
-        Section("Results", results),
-        Section("Readers", [*result_tables.reader_tables(analysis), *pictures["confusion"]]),
-        Section("Agreement", detail_tables.agreement_tables(analysis)),
-        Section("Subgroups", detail_tables.subgroup_table(analysis)),
-        Section("Model and changes", detail_tables.model_tables(analysis)),
-        Section("Cases", cases),
-        Section("Reading time", [*detail_tables.time_table(analysis), *pictures["reading-time"]]),
-        Section("Audit and deviations", checks, background=True),
-        Section("Provenance", conduct.provenance(analysis), background=True),
-    ]
-    filled = [section for section in sections if section.blocks]
-    return Document(analysis.data.title, size_line(analysis), filled)
+    sections = [*paper, Section("Supplement", subsections=supplement, supplement=True)]
+    return numbered(Document(analysis.data.title, framing.subtitle(analysis), sections))
+
+
+def window_sections(document: Document) -> list[Section]:
+    """The findings first, each with its part of the supplement; then how the study was done."""
+    parts = {section.title: section for section in document.sections}
+    merged: dict[str, list[Block]] = {}
+    for section in (*parts["Results"].subsections, *parts["Supplement"].subsections):
+        # The conclusion stands above the whole page.
+        blocks = [each for each in section.blocks if getattr(each, "role", "") != "conclusion"]
+        merged.setdefault(section.title, []).extend(blocks)
+    titles = sorted(merged, key=lambda title: title not in ("Main results", "Individual readers"))
+    sections = [Section(title, merged[title]) for title in titles]
+    return [*sections, *(parts[title] for title in ("Abstract", "Methods", "References"))]
 
 
 def summary_blocks(analysis: Analysis) -> list[Block]:
     """What the terminal shows."""
-    arms = analysis.data.design.has_arms
+    several, arms = analysis.data.ratings.modalities[1:], analysis.data.design.has_arms
     return [
-        Paragraph(f"{analysis.data.title}: {size_line(analysis)}"),
-        *conclusion_blocks(analysis),
+        Paragraph(f"{analysis.data.title}: {framing.size_line(analysis)}"),
+        *findings.conclusion_blocks(analysis),
         *result_tables.overall_table(analysis),
+        *result_tables.endpoints_table(analysis),
+        *robustness.both_ways(analysis),
         *result_tables.tests_table(analysis),
-        *result_tables.reader_tables(analysis),
+        *result_tables.standard_table(analysis),
+        *(reader_tables.side_by_side(analysis) if several or analysis.plan.on_curve else ()),
+        *reader_tables.reader_tables(analysis),
         *detail_tables.agreement_tables(analysis),
         *detail_tables.subgroup_table(analysis),
-        *detail_tables.model_tables(analysis),
+        *detail_tables.reader_groups_table(analysis),
+        *detail_tables.model_table(analysis),
+        *detail_tables.changes_table(analysis),
+        *screening.rounds_table(analysis),
+        *screening.prevalence_table(analysis),
+        *screening.double_reading_table(analysis),
         *(detail_tables.misjudged_table(analysis) if arms else ()),
     ]
 
 
-def conclusion_blocks(analysis: Analysis) -> list[Block]:
-    later = [analysis.post_hoc.statement] if analysis.post_hoc else []
-    notes = (Paragraph(note, "note") for note in (*later, *analysis.notes))
-    return [Paragraph(analysis.conclusion, "conclusion"), *notes]
-
-
-def size_line(analysis: Analysis) -> str:
-    counts = analysis.counts
-    sizes = [counted(counts.readers, "reader"), counted(counts.cases, "case")]
-    sizes += [f"{counts.modalities} modalities"] if counts.modalities > 1 else []
-    return f"{', '.join(sizes)}, {counted(counts.reads, 'read')} analysed"
-
-
-def _pictures(analysis: Analysis, images: Mapping[str, Any]) -> dict[str, list[Block]]:
-    measures, read = analysis.measures, analysis.primary is not None
-    curves = "wafroc" if analysis.plan.measure == "wafroc" else "auc"
-    scored = curves in measures and any(measures[curves].per_reader.values())
-    map_caption = (
-        "Each reader’s decision on each case, from the case most often right to the least."
-        if analysis.confusion
-        else "Each reader’s rating of each case, in order of the mean rating."
-    )
-    candidates: dict[str, tuple[bool, str, Callable[..., Any]]] = {
-        "forest": (
-            read,
-            f"The primary measure for each reader and overall, with {interval_label(analysis)}.",
-            figures.forest,
-        ),
-        "roc": (
-            scored,
-            f"Empirical {'wAFROC' if curves == 'wafroc' else 'ROC'} curves of each reader (thin) "
-            "and their average (thick).",
-            partial(figures.curves, measure=curves),
-        ),
-        "confusion": (
-            bool(analysis.confusion) and not analysis.data.design.is_paired,
-            "Confusion matrices: numbers of reads, and shares of each true class.",
-            figures.confusion_matrices,
-        ),
-        "reader-by-case": (read, map_caption, figures.reader_by_case),
-        "fooled": (
-            bool(images),
-            "The synthetic images most often taken for real, as the readers saw them.",
-            partial(figures.fooled, images=images),
-        ),
-        "reading-time": (
-            read and any(result.seconds for result in analysis.per_reader),
-            "Seconds a case: median, quartiles, and 5th to 95th percentile.",
-            figures.reading_times,
-        ),
-    }
-    return {
-        name: [FigureBlock(name, caption, partial(draw, analysis))] if wanted else []
-        for name, (wanted, caption, draw) in candidates.items()
-    }
+def _topics(analysis: Analysis, images: Mapping[str, Any]) -> list[Topic]:
+    study, pictures = analysis.data.study, case_figures(analysis, images)
+    enrolled = [*flow(analysis), *conduct.readers_table(study)] if study else []
+    topics = [
+        Topic(_PARTICIPANTS, participants(analysis), enrolled),
+        findings.main_results(analysis, pictures["confusion"]),
+        findings.individual_readers(analysis),
+        robustness.robustness(analysis),
+        findings.lesions(analysis),
+        findings.model(analysis),
+        findings.changed_answers(analysis),
+        screening.rounds(analysis),
+        screening.at_prevalence(analysis),
+        screening.double_reading(analysis),
+        findings.subgroups(analysis),
+        findings.agreement(analysis),
+        findings.reading_time(analysis, pictures["reading-time"]),
+        findings.single_cases(analysis, pictures["fooled"], pictures["reader-by-case"]),
+        Topic("Readers’ reasons", reasons.reasons(analysis), reasons.comments_table(analysis)),
+    ]
+    if study:
+        went = [*conduct.deviations(study), *conduct.audit_summary(study)]
+        topics.append(
+            Topic("Conduct of the study", went, [*conduct.audit(study), *conduct.log_table(study)])
+        )
+    return topics

@@ -1,4 +1,4 @@
-"""The tables of pooled results, tests and individual readers."""
+"""The tables of pooled results and their tests."""
 
 from collections.abc import Iterable
 
@@ -6,123 +6,145 @@ from mammoreader.analysis.amounts import (
     NO_VALUE,
     PERCENTAGES,
     amount,
+    gap,
     level,
     p_value,
     span,
     with_interval,
 )
+from mammoreader.analysis.endpoints import EndpointResult
 from mammoreader.analysis.hypotheses import HypothesisTest
-from mammoreader.analysis.readers import Confusion, ReaderResult
 from mammoreader.analysis.results import Analysis
 from mammoreader.phrases import capital
-from mammoreader.report.content.labels import interval_label, measure_label, modality_cell
+from mammoreader.report.content.labels import (
+    adjusted_p,
+    contrast,
+    interval_label,
+    measure_label,
+    modality_heads,
+)
 from mammoreader.report.document import Block, table
-from mammoreader.stats.inference import Estimate
+from mammoreader.stats.inference import Estimate, Verdict
+
+
+def shown_measures(analysis: Analysis) -> list[str]:
+    """Without those that say again what another does."""
+    planned = [
+        each.plan.measure
+        for each in analysis.endpoints
+        if each.name == analysis.name_of(each.plan.measure)
+    ]
+    others = [name for name in analysis.measures if name not in ("afroc", "seconds")]
+    return [name for name in dict.fromkeys((*planned, *others)) if name in analysis.measures]
 
 
 def overall_table(analysis: Analysis) -> list[Block]:
-    modalities, compare = analysis.data.ratings.modalities, analysis.plan.compare
-    header = ["Measure", *(modalities if len(modalities) > 1 else ["Estimate"])]
-    header += [" − ".join(compare)] if compare else []
+    compare, alpha = analysis.plan.compare, analysis.plan.alpha
+    tested = {each.plan.measure: each for each in reversed(analysis.endpoints)}
     rows, shown = [], []
-    for measure, result in analysis.headlines.items():
-        if measure == "afroc" and analysis.plan.measure != measure:
-            continue
-        label = measure_label(analysis, measure)
-        row = [f"{label} (primary)" if measure == analysis.plan.measure else label]
-        row += [with_interval(measure, mean) for mean in result.per_modality.values()]
-        shown += [(label, mean) for mean in result.per_modality.values()]
-        if result.difference:
-            row.append(with_interval(measure, result.difference, difference=True))
-            shown.append((label, result.difference))
-        rows.append(row)
+    for measure in shown_measures(analysis):
+        label, found = measure_label(analysis, measure), analysis.headlines[measure]
+        means = [found.per_modality.get(name) for name in analysis.data.ratings.modalities]
+        p = adjusted_p(analysis, measure)
+        endpoint = tested.get(measure)
+        if endpoint and endpoint.name == analysis.name_of(measure):
+            label += f" ({endpoint.role})"
+            p = (
+                endpoint.finding.verdict.p
+                if endpoint.finding.verdict and endpoint.reached
+                else None
+            )
+        difference = with_interval(measure, found.difference, True) if found.difference else ""
+        ratio = "ratio " * (measure == "reading_time" and bool(difference))
+        cells = [with_interval(measure, mean) for mean in means]
+        rows.append([label, *cells, ratio + difference, "" if p is None else p_value(p, alpha)])
+        shown += [(label, each) for each in (*means, found.difference) if each]
     points = compare and any(measure in PERCENTAGES for measure in analysis.measures)
     note = ["Differences between percentages are in points."] if points else []
+    if any(row[-1] for row in rows) and not compare and analysis.counts.modalities == 1:
+        note.append("An endpoint is tested against its planned value, and the rest against chance.")
+    if any(each.plan.hypothesis == "non-inferiority" for each in analysis.endpoints):
+        note.append("The p of a test of non-inferiority is one-sided, against the margin.")
+    if any(adjusted_p(analysis, measure) is not None for measure in analysis.measures):
+        note.append("Secondary p-values have Holm’s correction; their intervals have none.")
+    header = ["Measure", *modality_heads(analysis, "Estimate"), contrast(compare), "p"]
     caption = f"Mean over readers, with {interval_label(analysis)}"
-    return table(caption, header, rows, " ".join([*note, *explanations(shown)]))
+    return table(caption, header, rows, " ".join([*note, *explanations(shown)]), "overall")
+
+
+def endpoints_table(analysis: Analysis) -> list[Block]:
+    """Where there is more than one."""
+    rows = [
+        [
+            capital(each.role),
+            capital(each.name),
+            _hypothesis(each.finding),
+            _estimate(each.finding, each.finding.verdict, analysis.plan.alpha),
+            p_value(each.finding.verdict.p, analysis.plan.alpha)
+            if each.reached and each.finding.verdict
+            else "",
+            outcome(each),
+        ]
+        for each in analysis.endpoints
+    ]
+    header = ["Role", "Measure", "Test", "Estimate (CI)", "p", "Outcome"]
+    return table("The endpoints, in their order", header, rows[1:] and rows, name="endpoints")
+
+
+def outcome(endpoint: EndpointResult) -> str:
+    return "Not tested" if not endpoint.reached else "Met" if endpoint.claimed else "Not met"
 
 
 def tests_table(analysis: Analysis) -> list[Block]:
-    findings = [("Primary", analysis.primary)] if analysis.primary else []
-    findings += [("Secondary", finding) for finding in analysis.secondary]
-    findings += [("Post hoc", analysis.post_hoc.finding)] if analysis.post_hoc else []
-    rows = [_test_row(analysis, *pair) for pair in findings if pair[1].verdict]
-    header = ["Role", "Measure", "Test", "Estimate (CI)", "Statistic", "p", "p (Holm)"]
+    alpha = analysis.plan.alpha
+    rows = [
+        [
+            role,
+            label,
+            _hypothesis(finding),
+            _estimate(finding, finding.verdict, alpha),
+            p_value(finding.verdict.p, alpha),
+            p_value(finding.p_holm, alpha) if role == "Secondary" else "",
+        ]
+        for role, label, finding in _tests(analysis)
+        if finding.verdict
+    ]
+    header = ["Role", "Measure", "Test", "Estimate (CI)", "p", "p (Holm)"]
     note = "Holm’s correction covers all the secondary tests. " if analysis.secondary else ""
-    return table("Tests", header, rows, f"{note}The conclusion rests on the primary test alone.")
+    note += "The conclusion rests on the planned endpoints alone."
+    return table("All tests", header, rows, note, "tests")
 
 
-def reader_tables(analysis: Analysis) -> list[Block]:
-    results, alpha = analysis.per_reader, analysis.plan.alpha
-    paired = analysis.data.design.is_paired
-    single = len(analysis.data.ratings.modalities) == 1
-    plain_rating = analysis.plan.measure in ("mean", "agreement")
-    marked = analysis.measures.get("wafroc")
-    rows, calls = [], []
-    for result in results:
-        who = [_reader_cell(result), modality_cell(analysis, result.modality)]
-        area = marked and marked.per_reader[result.modality].get(result.reader)
-        rows.append(
+def standard_table(analysis: Analysis) -> list[Block]:
+    """The same tests as MRMCaov, RJafroc or iMRMC would give them."""
+    alpha = analysis.plan.alpha
+    rows = [
+        [
+            label,
+            _hypothesis(finding),
+            _estimate(finding, finding.standard, alpha),
+            _statistic(finding, finding.standard),
+            p_value(finding.standard.p, alpha),
+        ]
+        for _, label, finding in _tests(analysis)
+        if finding.standard
+    ]
+    modalities = analysis.data.ratings.modalities
+    if analysis.primary and (modalities[1:] or not analysis.primary.standard):
+        measure = analysis.plan.measure
+        rows[:0] = [
             [
-                *who,
-                str(result.reads),
-                amount("mean", result.mean_rating) if plain_rating else "",
-                _cell("accuracy", result.accuracy),
-                p_value(result.accuracy.p, alpha) if result.accuracy and single else "",
-                _cell("auc", result.auc),
-                p_value(result.auc.p, alpha) if result.auc and single else "",
-                _cell("wafroc", area or None),
+                measure_label(analysis, measure),
+                name * bool(modalities[1:]),
+                with_interval(measure, mean),
+                "",
+                "",
             ]
-        )
-        if result.confusion:
-            calls.append(
-                [
-                    *who,
-                    "" if paired else _cell("sensitivity", result.sensitivity),
-                    "" if paired else _cell("specificity", result.specificity),
-                    _cell("positive_rate", result.positive_rate),
-                    *(["" for _ in range(4)] if paired else _counts(result.confusion)),
-                ]
-            )
-    for modality, counts in analysis.confusion.items() if calls and not paired else ():
-        calls.append(
-            ["All analysed", modality_cell(analysis, modality), "", "", "", *_counts(counts)]
-        )
-
-    notes = explanations(
-        (f"AUC of {result.reader}", result.auc) for result in results if result.auc
-    )
-    if single and any(result.accuracy or result.auc for result in results):
-        notes.insert(
-            0, "Each p is a two-sided test against chance, not corrected for multiplicity."
-        )
-    accuracy, rate = (measure_label(analysis, name) for name in ("accuracy", "positive_rate"))
-    header = [
-        "Reader",
-        "Modality",
-        "Reads",
-        "Mean rating",
-        accuracy,
-        "p",
-        "AUC",
-        "p",
-        "wAFROC area",
-    ]
-    scored = any(result.accuracy or result.auc for result in results)
-    intervals = f", with {interval_label(analysis)}" if scored else ""
-    positive = analysis.data.design.class_names[1]
-    key = "TP, FN, FP, TN: true positives, false negatives, false positives, true negatives."
-    if positive != "positive":
-        key = f"Positive means {positive}. {key}"
-    return [
-        *table(f"Each reader{intervals}", header, rows, " ".join(notes)),
-        *table(
-            f"Each reader’s decisions, with {interval_label(analysis)}",
-            ["Reader", "Modality", "Sensitivity", "Specificity", rate, "TP", "FN", "FP", "TN"],
-            calls,
-            "" if paired else key,
-        ),
-    ]
+            for name, mean in analysis.measures[measure].per_modality.items()
+        ]
+    note = "For checking against other programs: nothing is widened, transformed or corrected."
+    header = ["Measure", "Of", "Estimate (CI)", "Statistic", "p"]
+    return table("The plain intervals and tests", header, rows, note, "standard")
 
 
 def components_table(analysis: Analysis) -> list[Block]:
@@ -142,11 +164,12 @@ def components_table(analysis: Analysis) -> list[Block]:
             ),
         ]
         for measure, result in analysis.measures.items()
-        if (parts := result.components) and measure not in ("seconds", "positive_rate", "afroc")
+        if (parts := result.components)
+        and measure not in ("seconds", "reading_time", "positive_rate", "afroc")
     ]
     header = ["Measure", "Reader", "Modality × reader", "Error", "Cov1", "Cov2", "Cov3"]
     note = "As estimated. A negative estimate stands for a component near 0."
-    return table("Obuchowski-Rockette variance components", header, rows, note)
+    return table("Obuchowski-Rockette variance components", header, rows, note, "components")
 
 
 def explanations(results: Iterable[tuple[str, Estimate]]) -> list[str]:
@@ -158,43 +181,56 @@ def explanations(results: Iterable[tuple[str, Estimate]]) -> list[str]:
     return [f"{'; '.join(found)}: {note}" for note, found in names.items()]
 
 
-def _test_row(analysis: Analysis, role: str, finding: HypothesisTest) -> list[str]:
-    verdict, result, measure = finding.verdict, finding.result, finding.measure
-    assert verdict is not None
-    alpha = analysis.plan.alpha
-    difference = len(finding.modalities) == 2
+def _tests(analysis: Analysis) -> list[tuple[str, str, HypothesisTest]]:
+    later = analysis.post_hoc.endpoints if analysis.post_hoc else ()
+    return [
+        *(
+            (capital(each.role), capital(each.name), each.finding)
+            for each in analysis.endpoints
+            if each.reached
+        ),
+        *(
+            ("Secondary", measure_label(analysis, each.measure), each)
+            for each in analysis.secondary
+        ),
+        *(("Post hoc", capital(each.name), each.finding) for each in later if each.reached),
+    ]
+
+
+def _hypothesis(finding: HypothesisTest) -> str:
+    verdict, measure = finding.verdict, finding.measure
     if len(finding.modalities) > 2:
-        test, value, statistic = "All modalities equal", "", ""
-        if omnibus := finding.omnibus:
-            name = "χ²" if omnibus.ddf is None else "F"
-            ddf = "" if omnibus.ddf is None else f", {omnibus.ddf:.1f}"
-            statistic = f"{name}({omnibus.ndf}{ddf}) = {omnibus.statistic:.2f}"
-    else:
-        null = amount(measure, verdict.null)
-        test = " − ".join(finding.modalities) if difference else f"Against {null}"
-        if verdict.hypothesis != "difference":
-            test += f", {verdict.hypothesis}"
-        value, statistic = amount(measure, result.estimate, difference), NO_VALUE
-        if result.estimate is not None and result.se and verdict.level:
-            ends = span(measure, verdict.ci_lower, verdict.ci_upper, difference).replace("%", "")
-            own_level = "" if verdict.level == 1 - alpha else f"{level(verdict.level)}: "
-            value += f" ({own_level}{ends})"
-            name = "z" if result.df is None or result.df > 9999 else f"t({result.df:.1f})"
-            statistic = f"{name} = {verdict.statistic:z.2f}".replace("-", "−")
-    corrected = p_value(finding.p_holm, alpha) if finding in analysis.secondary else ""
-    label = capital(measure_label(analysis, measure))
-    return [role, label, test, value, statistic, p_value(verdict.p, alpha), corrected]
+        return "All modalities equal"
+    if verdict is None:
+        return ""
+    test = f"Against {amount(measure, verdict.null)}"
+    if finding.modalities[1:]:
+        test = contrast(finding.modalities, measure)
+    if verdict.hypothesis in ("non-inferiority", "equivalence"):
+        margin = gap(measure, verdict.margin or 0).replace("percentage ", "")
+        return f"{test}, {verdict.hypothesis} by {margin}"
+    return test + ", superiority" * (verdict.hypothesis == "superiority")
 
 
-def _reader_cell(result: ReaderResult) -> str:
-    if result.finished:
-        return result.reader
-    return f"{result.reader} (unfinished{'' if result.analysed else ', not pooled'})"
+def _estimate(finding: HypothesisTest, verdict: Verdict | None, alpha: float) -> str:
+    """With the interval that decides the test, which for equivalence has a level of its own."""
+    measure, difference = finding.measure, len(finding.modalities) == 2
+    if len(finding.modalities) > 2:
+        return ""
+    if verdict is None or verdict.ci_lower is None or not verdict.level:
+        return with_interval(measure, finding.headline, difference)
+    ends = span(measure, verdict.ci_lower, verdict.ci_upper, difference).replace("%", "")
+    own_level = "" if verdict.level == 1 - alpha else f"{level(verdict.level)}: "
+    return f"{amount(measure, finding.result.estimate, difference)} ({own_level}{ends})"
 
 
-def _cell(measure: str, result: Estimate | None) -> str:
-    return with_interval(measure, result) if result else ""
-
-
-def _counts(confusion: Confusion) -> list[str]:
-    return [str(count) for count in vars(confusion).values()]
+def _statistic(finding: HypothesisTest, verdict: Verdict) -> str:
+    if omnibus := finding.omnibus:
+        name = "χ²" if omnibus.ddf is None else "F"
+        ddf = "" if omnibus.ddf is None else f", {omnibus.ddf:.1f}"
+        return f"{name}({omnibus.ndf}{ddf}) = {omnibus.statistic:.2f}"
+    if verdict.statistic is None:
+        return NO_VALUE
+    df = finding.result.df
+    name = "z" if df is None or df > 9999 else f"t({df:.1f})"
+    return f"{name} = {verdict.statistic:z.2f}".replace("-", "−")
