@@ -23,9 +23,9 @@ class Prior:
 
     def lines(self, now: Mapping[str | None, Figures], grade: int | None) -> list[str]:
         state = "confirmed" if self.confirmed else "unconfirmed"
-        today = "" if grade is None else f", now {grade}"
+        today = "" if grade is None else f" → {grade}"
         return [
-            f"Prior of {self.date} ({state}): grade {self.grade}{today}.",
+            f"Prior {self.date} ({state}): grade {self.grade}{today}.",
             *(
                 f"{BREASTS[side]}: {then:.1f} → {area:.1f} mm² ({difference(then, area)})."
                 for side, (then, area) in self.areas(now).items()

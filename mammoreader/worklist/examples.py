@@ -32,9 +32,4 @@ def upgrade_examples(progress: Progress = silent) -> None:
 
 
 def _save_screened(key: str, mammogram: Mammogram) -> None:
-    screened = screen_text(mammogram)
-    picture = display_bytes(screened.mammogram)
-    for query in screened.queries:  # Nobody will look at these, so they go too.
-        if query.shape:
-            picture[query.shape.pixels(mammogram.shape)] = 0
-    corrections.save_picture(key, picture)
+    corrections.save_picture(key, display_bytes(screen_text(mammogram, unattended=True).mammogram))

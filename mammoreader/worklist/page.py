@@ -34,7 +34,7 @@ _NOTE = (
 
 def write_page(result: ExamResult, prior: Prior | None, path: Path, force: bool = False) -> None:
     page = _Page(result)
-    grade = f"Grade {result.grade}: {GRADES[result.grade or 0]}"
+    grade = f"Grade {result.grade} of {len(GRADES) - 1}"
     if not result.confirmation:
         grade = f"Suggested grade {result.grade}" if result.whole else "No grade"
     change = prior.lines(result.breasts, result.grade) if prior and result.whole else []

@@ -105,17 +105,19 @@ class _Owners:
                     self._below[folder][exam.key] = exam
 
     def of(self, path: Path) -> list[Exam]:
-        signs = _header_signs(path)
-        if signs is None and (name := _named(path)):
-            signs = [name]
-        if signs is not None:
+        if (signs := _header_signs(path)) is not None:
             return list({k: exam for s in signs for k, exam in self._told[s].items()}.values())
+        name = _named(path)
+        if name and self._told[name]:
+            return list(self._told[name].values())
         beside = list(self._beside[path.parent].values())
         if len(beside) == 1 and len(beside[0].images) > 1:
             return beside
         # Archives often give each image a folder of its own.
         around = next(filter(None, (self._below[folder] for folder in path.parents)), {})
-        return [exam for exam in beside or around.values() if _lacks_a_view(exam)]
+        short = [exam for exam in beside or around.values() if _lacks_a_view(exam)]
+        # Pictures are grouped by their names, so one of another name is none of theirs.
+        return [exam for exam in short if exam.sources[0].instance_uid or not name]
 
 
 def _lacks_a_view(exam: Exam) -> bool:
@@ -140,7 +142,7 @@ def _header_signs(path: Path) -> list[object] | None:
     return None
 
 
-def _named(path: Path) -> Path | None:
+def _named(path: Path) -> Path | str | None:
     name = read_name(path.stem)
-    told = name.laterality and name.view and (name.patient or name.rest)
-    return path.parent / told if told else None
+    sided = name.laterality and name.view and name.rest
+    return name.patient or (path.parent / name.rest if sided else None)

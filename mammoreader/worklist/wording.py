@@ -7,6 +7,7 @@ from string import Template
 
 from mammoreader.errors import UserError
 from mammoreader.locations import resource_path
+from mammoreader.tables.reading import read_text
 from mammoreader.worklist.store import results_folder
 
 _NAME = "bac-sentence.toml"
@@ -65,8 +66,6 @@ def sentence_template() -> Path:
 
 def _read(path: Path) -> dict[str, str]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not saved as UTF-8. Save it again in that encoding.") from None
+        return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{path} cannot be read: {error}.") from None

@@ -112,7 +112,7 @@ def test_a_page_is_never_a_guess_between_patients(tmp_path):
         mammoreader.write_bac_report(tmp_path / "day", tmp_path / "a.pdf")
     row = mammoreader.write_bac_report(tmp_path / "day", tmp_path / "a.pdf", patient="P2")
     assert (row["date"], row["grade"]) == ("2026-01-05", 2)
-    assert "Prior of 2023-01-01 (unconfirmed)" in words_in(tmp_path / "a.pdf")
+    assert "Prior 2023-01-01 (unconfirmed)" in words_in(tmp_path / "a.pdf")
 
 
 def test_the_table_has_only_confirmed_exams_and_no_formulas(exam, tmp_path, run_cli):

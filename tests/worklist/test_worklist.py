@@ -13,6 +13,7 @@ from mammoreader.collection.reading import browse_collection
 from mammoreader.engines.bac import corrections
 from mammoreader.engines.bac.finding import measure_bac
 from mammoreader.errors import UserError
+from mammoreader.worklist import store
 from mammoreader.worklist.examples import upgrade_examples
 from mammoreader.worklist.sentences import summary
 from mammoreader.worklist.wording import sentence_template
@@ -84,6 +85,27 @@ def test_an_exam_with_a_view_cut_short_gets_no_grade(tmp_path, kept, layout):
     assert "no grade" in rows["P1"]["sentence"]
     with pytest.raises(UserError, match="cannot be graded"):
         mammoreader.confirm_bac(day, 0, "Ann", patient="P1")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("mdb001.png", "mdb002.png", "mdb003.png"),
+        ("7_R_CC.png", "7_L_CC.png", "8_L_CC.png"),
+        ("a/1_RCC.dcm", "a/2_LCC.dcm", "b/3_LCC.dcm"),
+    ],
+)
+def test_an_empty_file_costs_only_its_own_exam_the_grade(tmp_path, names):
+    empty, *others = (tmp_path / "day" / name for name in names)
+    for number, path in enumerate(others):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.suffix == ".dcm":
+            (write_exam(path.parent, f"P{number}", views=["LCC"]) / "LCC.dcm").rename(path)
+        else:
+            cv2.imwrite(str(path), np.uint8(255 * painted(number)))
+    empty.touch()
+    rows = mammoreader.bac_worklist(tmp_path / "day", spacing_mm=0.2)
+    assert [row["grade"] for row in rows] == [None, 0]
 
 
 def test_a_breast_with_only_a_raw_image_is_not_called_clear(tmp_path):
@@ -179,7 +201,7 @@ def test_the_change_from_a_prior_is_shown_and_reported_only_once_confirmed(tmp_p
     new = write_exam(tmp_path / "all/new", RCC=[32], LCC=[8])
     review = reviewed(tmp_path / "all")
     assert review.worklist.prior(review.exam).lines(review.result.breasts, 2) == [
-        "Prior of 2024-01-05 (unconfirmed): grade 2, now 2.",
+        "Prior 2024-01-05 (unconfirmed): grade 2 → 2.",
         "Right breast: 20.0 → 32.0 mm² (+12.0).",
         "Left breast: 0.0 → 8.0 mm² (+8.0).",
     ]
@@ -195,8 +217,9 @@ def test_the_change_from_a_prior_is_shown_and_reported_only_once_confirmed(tmp_p
 def test_a_site_words_its_own_sentence_and_a_mistake_is_named(tmp_path):
     exam = write_exam(tmp_path / "a", RCC=[40])
     own = 'present = "Artärkalk, grad $grade."\r\nbreast = "$breast $area"\r\nclear_breast = ""'
-    sentence_template().write_text(own, encoding="utf-8-sig")
-    assert summary(reviewed(exam).confirm("Ann")) == "Artärkalk, grad 2. Right breast 40.0"
+    for encoding in ("utf-8-sig", "utf-16", "cp1252"):
+        sentence_template().write_text(own, encoding=encoding)
+        assert summary(reviewed(exam).confirm("Ann")) == "Artärkalk, grad 2. Right breast 40.0"
     for text, cause in (
         ('present = "$grad"', r"\$grad\b"),
         ('presnt = ""', "presnt"),
@@ -274,3 +297,11 @@ def test_a_view_of_unknown_side_is_never_added_or_given_a_side(tmp_path):
     assert round(result.total.area_mm2) == 32
     assert "is present: grade 2" in summary(result)
     assert "none" not in summary(result)
+
+
+def test_a_stored_confirmation_opens_whole(tmp_path):
+    shutil.copytree(RELEASED.parents[1] / "2/bac-results", store.results_folder())
+    result = reviewed(RELEASED / "calcified.png").result
+    assert (result.grade, result.confirmation.by) == (3, "Dr Ada Byron")
+    assert (result.marks[0].mask.crop().sum(), result.total.area_mm2) == (545, pytest.approx(21.8))
+    assert summary(result).startswith("Breast arterial calcification is present: grade 3")

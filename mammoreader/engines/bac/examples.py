@@ -130,7 +130,9 @@ def _masked_tissue(source: ImageSource, mask_path: Path, spacing_mm: float | Non
         spacing = usable_spacing(mammogram, spacing_mm)
     except Declined as declined:
         raise UserError(f"{source.path} cannot be trained on: {declined.reason}.") from None
-    return tissue_of(display_values(mammogram), spacing, labels, patient)
+    display = display_values(mammogram)
+    labels[display == 0] = 0  # Where text was blacked out over an artery, nothing is left to see.
+    return tissue_of(display, spacing, labels, patient)
 
 
 def _marked(shape: tuple[int, ...], marks: dict[str, Any]) -> Labels:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import (
     QButtonGroup,
     QGridLayout,
@@ -67,16 +66,14 @@ class GradeBox(QWidget):
     """The suggested grade. There is no sentence until a clinician has confirmed one."""
 
     def __init__(
-        self, choose: Callable[[int], None], confirm_and_go_on: Callable[[], None]
+        self, choose: Callable[[int], None], go_on: Callable[[], None], copy: Callable[[], None]
     ) -> None:
         super().__init__()
         self.suggestion, self.sentence = label(), label()
         self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.copy = button(
-            "Copy", lambda: QGuiApplication.clipboard().setText(self.sentence.text())
-        )
+        self.copy = button("Copy", copy)
         self.copy.setToolTip("Copy the sentence (Ctrl+C)")
-        self.next = button("", confirm_and_go_on, "primary")
+        self.next = button("", go_on, "primary")
         self.name = QLineEdit(store.clinician(), placeholderText="Your name", maxLength=60)
         self.name.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.name.setToolTip("Who confirms. This name goes into the record.")
@@ -111,7 +108,8 @@ class GradeBox(QWidget):
         self.copy.setEnabled(bool(confirmation))
         if result is None:
             return
-        worst = max((marks.burden for marks in result.marks), key=lambda burden: burden.grade)
+        burdens = (marks.burden for marks in result.marks)
+        worst = max(burdens, key=lambda burden: (burden.grade, burden.coarse_vessels))
         suggestion = f"Suggested grade {worst.grade}: {worst.reason}."
         self.suggestion.setText(f"{confirmation.statement}." if confirmation else suggestion)
         self.suggestion.setStyleSheet("color: #7fd69a" if confirmation else "")

@@ -114,7 +114,7 @@ class Outlines(QWidget):
         self.opacity.setValue(_USUAL_OPACITY["Outline"])
         self.opacity.setToolTip("Opacity")
         self.findings = QListWidget()
-        self.findings.setMinimumHeight(66)
+        self.findings.setMinimumHeight(92)
         self.findings.setToolTip("Tab steps through these")
         # On a small screen the list gives way to the buttons below it.
         self.findings.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QHideEvent
+from PySide6.QtGui import QGuiApplication, QHideEvent
 from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLabel, QScrollArea, QWidget
 
 from mammoreader.collection.patients import Exam, Role
@@ -113,7 +113,7 @@ class BacPanel(QScrollArea):
 
     def _make_controls(self) -> None:
         self.table, self.outlines = FigureTable(), Outlines(self._window, self.queue)
-        self.grade = GradeBox(self._choose, self._go_on)
+        self.grade = GradeBox(self._choose, self._go_on, self._copy)
         self.notice, self.change = label(role="alert"), label()
         self.about = label(model_folder().card.summary, "muted")
         self.spacing = button("Set the pixel spacing…", self._window.ask_spacing, "primary")
@@ -285,9 +285,10 @@ class BacPanel(QScrollArea):
         return bool(worklist.waiting(exam)) or not worklist.result(exam).confirmation
 
     def _copy(self) -> None:
-        self.grade.copy.click()
-        copied = self.grade.copy.isEnabled()
-        self._tell("Copied the sentence" if copied else "Nothing was copied: confirm a grade first")
+        """With nothing to copy the clipboard is emptied, as it may hold the last patient's."""
+        sentence = self.grade.sentence.text()
+        QGuiApplication.clipboard().setText(sentence)
+        self._tell("Copied the sentence" if sentence else "Nothing to copy: confirm a grade first")
 
     def _tell(self, text: str) -> None:
         self._window.stage.steps.tell(text)

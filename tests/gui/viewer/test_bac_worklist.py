@@ -1,5 +1,6 @@
 """A day's exams by keyboard, with a stand-in for the model."""
 
+import pydicom
 import pypdf
 import pytest
 from PySide6.QtCore import QEvent, Qt
@@ -8,7 +9,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDockWidget, QFileDialog, QLabel
 
 import mammoreader
+from mammoreader.gui.pacs.send_dialog import SendDialog
 from mammoreader.gui.viewer.window import ViewerWindow
+from tests.collection.servers import orthanc
 from tests.engines.bac.clinic import use_own_folder, use_painted_model, write_exam
 
 PAIR = ("RCC", "LCC")
@@ -77,6 +80,8 @@ def test_a_day_is_measured_once_confirmed_by_one_key_each_and_sorted(qtbot, tmp_
     day.press("Ctrl+1", "Ctrl+C", "Return")
     assert "in the right breast: grade 1" in QGuiApplication.clipboard().text()
     assert day.patient == "P3"
+    day.press("Ctrl+C")
+    assert not QGuiApplication.clipboard().text()
     day.window.close()
     day = Day(qtbot, tmp_path / "day")
     assert len(calls) == 8
@@ -130,6 +135,28 @@ def test_enter_confirms_nothing_while_the_panel_or_its_outlines_are_out_of_sight
     qtbot.wait(20)
     day.press("Return")
     assert (day.panel.outlines.on, day.panel.result.status) == (True, "unconfirmed")
+
+
+def test_only_confirmed_results_reach_the_pacs_and_only_at_its_button(qtbot, tmp_path, calls):
+    write_exam(tmp_path / "day/1", "P1", views=PAIR, RCC=[20])
+    write_exam(tmp_path / "day/2", "P2", views=PAIR, RCC=[20])
+    (tmp_path / "pacs").mkdir()
+    with orthanc(tmp_path / "pacs") as (server, _):
+        day = Day(qtbot, tmp_path / "day")
+        day.press("Return")
+        assert not day.panel.filing.send.isEnabled()
+        day.panel.filing.send_all.trigger()
+        qtbot.waitUntil(lambda: bool(day.window.findChild(SendDialog)), timeout=20_000)
+        dialog = day.window.findChild(SendDialog)
+        dialog.server_form.address.setText(server.address)
+        assert not list(tmp_path.glob("pacs/storage/*/*/*"))
+        with qtbot.waitSignal(dialog.sent, timeout=20_000) as sending:
+            dialog.send_button.click()
+        stored = sending.args[0].stored
+        assert [pydicom.dcmread(path).PatientID for path in stored] == ["P1"] * 3
+        assert len(list(tmp_path.glob("pacs/storage/*/*/*"))) == 3
+    dialog.close()
+    qtbot.waitUntil(lambda: not stored[0].exists())
 
 
 def test_every_label_says_arterial(qtbot, tmp_path, calls):
