@@ -3,7 +3,9 @@
 Forms carry names, and often the diagnosis, and blanking around a breast leaves them whole.
 """
 
+import time
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -13,7 +15,7 @@ from mammoreader.collection.account import LeftOut, Reason
 from mammoreader.collection.files import names_a_crop, names_a_mask
 from mammoreader.imaging.breast import Picture, shrink
 from mammoreader.imaging.display import coarse_sample, display_values
-from mammoreader.imaging.file_kinds import IMAGE_SUFFIXES, ImageError, NotAnImage
+from mammoreader.imaging.file_kinds import IMAGE_SUFFIXES, ImageError, NotAnImage, reading
 from mammoreader.imaging.image_kinds import ImageKind
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Pixels
@@ -22,6 +24,8 @@ from mammoreader.imaging.sources import ImageSource, read_source
 WRITING = "it looks like a page of writing, not a mammogram"
 
 _ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".tgz", ".gz", ".iso")
+_HEADERS_KEPT = 120_000
+_SETTLED_S = 3  # A younger file could change again without its time changing.
 _SIDE = 256
 _THICKER_THAN_A_LINE = np.ones((17, 17), np.uint8)
 _LEAST_TISSUE = 0.02
@@ -40,7 +44,7 @@ def examine(path: Path, parts: Sequence[str], named: bool) -> ImageSource | Left
     if not named and path.is_dir():
         return LeftOut(path, Reason.UNREADABLE, "the folder cannot be read")
     try:
-        source = read_source(path)
+        source = _header_of(path)
     except ImageError as error:
         if not named and path.suffix.lower() in _ARCHIVES:
             return LeftOut(path, Reason.ARCHIVE, "it is an archive, which must be unpacked first")
@@ -53,6 +57,21 @@ def examine(path: Path, parts: Sequence[str], named: bool) -> ImageSource | Left
     if names_a_crop(parts):
         return source.also(ImageKind.CROP)
     return by_pixels(source, writing=False) if _may_be_flat(source) else source
+
+
+def _header_of(path: Path) -> ImageSource:
+    """The wizard lists a pool anew at each edit, so headers are kept while their files stay."""
+    with reading(path):
+        status = path.stat()
+    if time.time() - status.st_mtime < _SETTLED_S:
+        return read_source(path)
+    stamp = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return _kept_header(path, stamp)
+
+
+@lru_cache(maxsize=_HEADERS_KEPT)
+def _kept_header(path: Path, stamp: tuple[int, ...]) -> ImageSource:
+    return read_source(path)
 
 
 def _may_be_flat(source: ImageSource) -> bool:

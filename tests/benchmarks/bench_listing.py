@@ -62,6 +62,7 @@ def timed(action):
 def measure(folder, files):
     fill(folder, files)
     cases = {"source": str(folder), "positive": ["malignant"], **SAMPLE}
+    time.sleep(3)  # The headers of files just written are not kept for the second listing.
     listing, collection = timed(lambda: read_collection(folder))
     assert (collection.account.images, collection.account.exams) == (files, files // 4)
     del collection
@@ -69,7 +70,7 @@ def measure(folder, files):
     assert survey.cases == 120
     baseline, _ = timed(lambda: headers_alone(folder))
     print(
-        f"{files:,} files, in CPU seconds: listed in {listing:.1f}, listed and sampled in "
+        f"{files:,} files, in CPU seconds: listed in {listing:.1f}, again and sampled in "
         f"{drawing:.1f}; pydicom's headers alone {baseline:.1f}",
         flush=True,
     )
