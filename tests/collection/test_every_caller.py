@@ -115,7 +115,8 @@ def test_every_job_finds_the_same_women_and_exams(build, tmp_path, qtbot):
     run_bac(folder, tmp_path / "bac", spacing_mm=0.25, workers=1)
     with (tmp_path / "bac/bac.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if Path(row["file"]) in every_view]
-    assert women((row["file"], row["patient"]) for row in rows) == whole
+    exams = today | {frozenset(priors) for _, priors in expected if priors}
+    assert women((row["file"], row["exam"]) for row in rows) == exams
 
 
 def cancer_then_normal(folder):

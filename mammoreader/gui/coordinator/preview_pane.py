@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from mammoreader.analysis.study_size import protocol_power
-from mammoreader.cases.planning import plan_cases
+from mammoreader.cases.planning import CasePlan, plan_cases
 from mammoreader.cases.previews import Preview, stand_in
 from mammoreader.cases.survey import Survey
 from mammoreader.gui.jobs import Job
@@ -27,6 +27,7 @@ from mammoreader.progress import Progress
 from mammoreader.study.protocol import Protocol
 
 _FOUND_TAB = "What was found"
+_FILES_A_REPORT = 200
 _NO_SOURCE = "Choose the images to see what is found there."
 
 
@@ -101,7 +102,8 @@ class PreviewPane(QWidget):
         self._preview, self._survey = stand_in(protocol), None
         self._say("Looking…" if protocol.source else _NO_SOURCE)
         if protocol.source:
-            job = self._job = Job(partial(_surveyed, protocol), self)
+            job = self._job = Job(partial(_planned, protocol), self)
+            job.progressed.connect(self._count)
             job.succeeded.connect(self._take)
             job.failed.connect(lambda error: self._say(str(error), is_problem=True))
             job.start()
@@ -110,13 +112,25 @@ class PreviewPane(QWidget):
         self.account.setPlainText(words)
         self.surveyed.emit(words, is_problem)
 
-    def _take(self, found: tuple[Survey, Preview]) -> None:
-        survey, self._preview = found
-        self._survey = survey
+    def _count(self, stage: str, done: int, total: int) -> None:
+        self._say(f"{stage}: {done:,} of {total:,}…")
+
+    def _take(self, plan: CasePlan) -> None:
+        """The counts come first, since opening a case can take seconds."""
+        survey = self._survey = plan.survey
         self._show_case()
+        self.stop()
+        job = self._job = Job(lambda progress: plan.preview(), self)
+        job.succeeded.connect(self._take_preview)
+        job.failed.connect(lambda error: self._say(str(error), is_problem=True))
+        job.start()
         left_out = ["Left out:\n" + "\n".join(survey.left_out)] if survey.left_out else []
         self.account.setPlainText("\n\n".join([*survey.lines(), *left_out]))
         self.surveyed.emit(_in_brief(survey), bool(survey.shortfall))
+
+    def _take_preview(self, preview: Preview) -> None:
+        self._preview = preview
+        self._show_case()
 
     def _show_case(self) -> None:
         assert self._protocol and self.case_page
@@ -146,9 +160,12 @@ class PreviewPane(QWidget):
             typing.setFocus()
 
 
-def _surveyed(protocol: Protocol, progress: Progress) -> tuple[Survey, Preview]:
-    plan = plan_cases(protocol, progress)
-    return plan.survey, plan.preview()
+def _planned(protocol: Protocol, progress: Progress) -> CasePlan:
+    def now_and_then(stage: str, done: int, total: int) -> None:
+        if done % _FILES_A_REPORT == _FILES_A_REPORT - 1:
+            progress(stage, done + 1, total)
+
+    return plan_cases(protocol, now_and_then)
 
 
 def _in_brief(survey: Survey) -> str:

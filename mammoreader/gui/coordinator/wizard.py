@@ -76,6 +76,7 @@ class NewStudyWizard(QWidget):
         self.template = Choice(TEMPLATE_NAMES)
         self.template.setPlaceholderText("From a protocol file")
         self.found, self.problem = steady_label(3, "muted"), steady_label(2, "alert")
+        self.chosen = steady_label(3, "muted")
         self.destination = PathLine()
         self.passphrase, self.passphrase_again = (
             QLineEdit(placeholderText=hint, echoMode=QLineEdit.EchoMode.Password)
@@ -83,7 +84,10 @@ class NewStudyWizard(QWidget):
         )
         self.preview = PreviewPane()
         self.build_button = button("Build study", self.build, "primary")
-        self.study, self.cases = wizard_pages.study_form(self.found), wizard_pages.cases_form()
+        self.study, self.cases = (
+            wizard_pages.study_form(self.found),
+            wizard_pages.cases_form(self.chosen),
+        )
         self.questions, self.modalities = QuestionsPage(), ModalitiesPage()
         self.reading, self.endpoint = wizard_pages.reading_form(), wizard_pages.EndpointForm()
         self.report = ReportingForm("All optional, and you can write them after the build too.")
@@ -249,9 +253,10 @@ class NewStudyWizard(QWidget):
         return message
 
     def _show_found(self, words: str, is_problem: bool) -> None:
-        self.found.setText(self._reworded(words))
-        self.found.setProperty("role", "alert" if is_problem else "muted")
-        self.found.style().polish(self.found)
+        for each in (self.found, self.chosen):
+            each.setText(self._reworded(words))
+            each.setProperty("role", "alert" if is_problem else "muted")
+            each.style().polish(each)
 
     def _require_complete(self, protocol: Protocol) -> None:
         path, phantoms = self._study_path(), protocol.practice and protocol.study_design.has_arms

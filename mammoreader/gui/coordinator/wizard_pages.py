@@ -75,7 +75,7 @@ def study_form(found: QLabel) -> SettingsForm:
     return form
 
 
-def cases_form() -> SettingsForm:
+def cases_form(chosen: QLabel) -> SettingsForm:
     form = SettingsForm()
     form.add("cases.synthetic", "Synthetic images", Generators().editor(), has_arms)
     form.add("cases.real_count", "Real", number(1, MAX_CASES, unit="images"), has_arms)
@@ -101,6 +101,7 @@ def cases_form() -> SettingsForm:
     form.add("cases.special_views", "", special, is_diagnostic)
     form.add("seed", "Seed", editors.optional_whole("Random and secret"))
     _add_choosing(form)
+    form.add_widget(chosen)
 
     form.add_heading("Harmonising, for both arms", has_arms)
     for key, words in (

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
@@ -63,6 +64,10 @@ class FindDialog(PacsDialog):
         self.add_action("A table of accession numbers…", self._choose_table)
         self.retrieve_button = self.add_action("Retrieve", self.retrieve_chosen, "primary")
         self.resize(self.screen().availableSize().boundedTo(QSize(980, 620)))
+        for pair in pairwise(
+            (self.server_form, *self.search.values(), self.find_button, self.results)
+        ):
+            self.setTabOrder(*pair)
         known = self.server_form.address.text()
         (self.search["patient"] if known else self.server_form).setFocus()
         self.open()

@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QPlainTextEdit, QTableWidgetItem
 
+from mammoreader.analysis.study_size import protocol_power
 from mammoreader.gui.coordinator.dialogs import Prompt, free_path
 from mammoreader.gui.coordinator.window import CoordinatorWindow
 from mammoreader.gui.coordinator.wizard import TEMPLATE_NAMES, NewStudyWizard
@@ -9,6 +10,7 @@ from mammoreader.study.protocol_file import TEMPLATES, load_protocol, make_proto
 from mammoreader.study.study_file import open_study_file
 from mammoreader.workflows.study.management import study_status
 from mammoreader.workflows.study.results import has_passphrase
+from tests.collection.sets import pictures
 from tests.gui.coordinator.clicking import case_folder, press, wait_for, write_images
 from tests.imaging.planting import phantoms
 
@@ -208,3 +210,22 @@ def test_a_number_is_typed_over_the_word_for_none(qtbot, wizard):
     box.lineEdit().setCursorPosition(3)
     qtbot.keyClicks(box, "20")
     assert wizard.protocol().reading.break_every == 20
+
+
+def test_a_sample_is_drawn_and_sized_at_its_own_prevalence(qtbot, wizard, tmp_path):
+    for word, count in (("malignant", 10), ("normal", 40)):
+        pictures(tmp_path / word, *map(str, range(count)))
+    choose_template(wizard, "diagnostic")
+    enter(wizard.study, "cases.source", str(tmp_path))
+    enter(wizard.study, "cases.positive", ["malignant"])
+    enter(wizard.study, "readers", ["Ana", "Ben", "Cy"])
+    enter(wizard.cases, "cases.remove_text", False)
+    wizard.tabs.setCurrentIndex(1)
+    wait_for(qtbot, lambda: "Found 50 cases" in wizard.chosen.text())
+    places = [row.editor.widget.geometry() for row in wizard.cases.rows.values()]
+    qtbot.keyClicks(wizard.cases.rows["cases.sample"].editor.widget, "6 malignant, normal = 30")
+    wait_for(qtbot, lambda: "Chose 36 of 50 cases: 6 positive" in wizard.chosen.text())
+    assert places == [row.editor.widget.geometry() for row in wizard.cases.rows.values()]
+    powers = [protocol_power(wizard.protocol(), 36, positive) for positive in (6, 18)]
+    assert wizard.preview.power.text() == powers[0] != powers[1]
+    assert study_status(build(qtbot, wizard)).cases == 36
