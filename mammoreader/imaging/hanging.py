@@ -10,12 +10,10 @@ import numpy as np
 from mammoreader.imaging.breast import find_breast
 from mammoreader.imaging.display import brightness, coarse_sample
 from mammoreader.imaging.mammogram import Mammogram
-from mammoreader.imaging.sources import ImageSource
 
 Side = Literal["left", "right"]
 
 _VIEW_ORDER = {"CC": 0, "MLO": 1}
-_VIEWS_A_PAGE = 4
 _TAPER = 1.15
 
 
@@ -24,11 +22,6 @@ class Labelled(Protocol):
     def laterality(self) -> str | None: ...
     @property
     def view(self) -> str | None: ...
-
-
-class Listed(Protocol):
-    @property
-    def sources(self) -> Sequence[ImageSource]: ...
 
 
 @dataclass(frozen=True)
@@ -96,24 +89,6 @@ def hanging_slots(images: Sequence[Labelled]) -> list[int | None]:
     if all(None in pair for pair in pairs.values()):
         slots = [slot for slot in slots if slot is not None]
     return slots + unknown
-
-
-def exam_pages(exam: Listed) -> list[tuple[ImageSource, ...]]:
-    """The exam in screenfuls: routine views first, For Processing twins last."""
-    kinds: dict[tuple[bool, bool, bool], list[ImageSource]] = {}
-    for source in exam.sources:
-        kinds.setdefault((source.for_processing, source.frames > 1, bool(source.kinds)), []).append(
-            source
-        )
-    pages: list[tuple[ImageSource, ...]] = []
-    for _, sources in sorted(kinds.items()):
-        sided = [source for source in sources if source.laterality]
-        slots = hanging_slots(sided)
-        for start in range(0, len(slots), _VIEWS_A_PAGE):
-            page = slots[start : start + _VIEWS_A_PAGE]
-            pages.append(tuple(sided[slot] for slot in page if slot is not None))
-        pages += [(source,) for source in sources if not source.laterality]
-    return pages
 
 
 def _stored_wall(mammogram: Mammogram) -> Side | None:

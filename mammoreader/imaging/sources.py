@@ -26,7 +26,6 @@ class ImageSource:
     view: str | None = None
     date: str | None = None
     """The day of the exam, as YYYY-MM-DD, or as much of that as is known."""
-    for_processing: bool = False
     has_preview: bool = False
     """Whether `load_preview` is worth trying."""
     has_overlay: bool = False
@@ -107,7 +106,6 @@ def _dicom_source(path: Path) -> ImageSource:
         laterality=laterality,
         view=view,
         date=facts.day(header, "StudyDate"),
-        for_processing=ImageKind.RAW in kinds,
         has_preview=file.has_reduced_frames,
         has_overlay=any((group, 0x3000) in header for group in OVERLAY_GROUPS),
         instance_uid=facts.text(header, "SOPInstanceUID") or None,

@@ -10,7 +10,8 @@ from mammoreader.workstation.camera import Size
 from mammoreader.workstation.pictures import Picture
 
 _GAP = 2
-_USUAL_ASPECT = 0.6
+_USUAL_ASPECT = 0.5
+"""A breast's width to its height."""
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,16 @@
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from mammoreader.imaging.hanging import Pose, exam_pages, hanging_slots, standard_pose
+from mammoreader.imaging.hanging import Pose, hanging_slots, standard_pose
+from mammoreader.imaging.hanging_steps import hanging_steps
+from mammoreader.imaging.image_kinds import ImageKind
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.sources import ImageSource
 from tests.imaging.dicom_samples import breast
+from tests.workstation.desk import picture
 
 OPPOSITE = str.maketrans("APLRHF", "PARLFH")
 
@@ -89,8 +91,11 @@ def test_hanging_order(labels, slots):
 
 def test_for_presentation_twins_come_first_and_no_image_is_left_out():
     views = ("R CC", "L CC", "R MLO", "L MLO")
-    raw = tuple(source(view, for_processing=True) for view in views)
-    standard = tuple(source(view) for view in views)
-    stack, extra, unknown = source("R CC", frames=50), source("L ML"), source("?")
-    pages = exam_pages(SimpleNamespace(sources=(*raw, stack, unknown, extra, *standard)))
+    raw = tuple(picture(view, kinds=(ImageKind.RAW,)) for view in views)
+    standard = tuple(picture(view) for view in views)
+    stack, extra = replace(picture("R CC"), frames=50), picture("L ML")
+    unknown = replace(extra, laterality=None, view=None)
+    images = (*raw, stack, unknown, extra, *standard)
+    steps = hanging_steps(images, ["overview"], paged=True)
+    pages = [tuple(images[index] for index in step.images) for step in steps]
     assert pages == [standard, (extra,), (unknown,), (stack,), raw]

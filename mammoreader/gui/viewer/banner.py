@@ -3,20 +3,22 @@
 import html
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QLabel, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QComboBox, QLabel, QSizePolicy, QToolBar, QWidget
 
 from mammoreader.collection.patients import Exam, Role
 from mammoreader.gui.viewer.patient_rows import Row
 from mammoreader.gui.widgets import label
 from mammoreader.gui.workstation.monitors import bezel_within
 
-_HEIGHT = 36
+_HEIGHT = 28
+_MARGINS = 40
 _ANNOUNCE_MS = 2000
 _SEVERAL_NAMES = "Her images carry different names"
 _ROLES = {Role.PRIOR: "prior", Role.WORK_UP: "work-up"}
 
 
-class Banner(QFrame):
+class Banner(QToolBar):
     """It wraps and never clips, since part of a name or a number reads as another."""
 
     exam_chosen = Signal(int)
@@ -25,9 +27,11 @@ class Banner(QFrame):
     def __init__(self, images: QWidget) -> None:
         super().__init__()
         self.setObjectName("banner")
+        self.setMovable(False)
         self.name = ""
         self.details = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
-        self.details.setMinimumSize(1, _HEIGHT)
+        self.details.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.details.setMinimumWidth(1)
         self.exams = QComboBox()
         self.exams.setToolTip("The exam to read; her others hang beside it")
         self.exams.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -41,10 +45,8 @@ class Banner(QFrame):
         self.news.hide()
         self._announcing = QTimer(self, singleShot=True, interval=_ANNOUNCE_MS)
         self._announcing.timeout.connect(self.announce)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(12, 0, 8, 0)
-        row.addWidget(self.details, 1)
-        row.addWidget(self.exams)
+        self.addWidget(self.details)
+        self._choice = self.addWidget(self.exams)
         self.show_patient(None, None)
 
     def show_patient(self, row: Row | None, exam: Exam | None, hidden: bool = False) -> None:
@@ -64,7 +66,11 @@ class Banner(QFrame):
             self.exams.addItem(", ".join(filter(None, (words, _ROLES.get(each.role)))))
             if each is exam:
                 self.exams.setCurrentIndex(number)
-        self.exams.setVisible(len(exams) > 1)
+        self._choice.setVisible(len(exams) > 1)
+        self._make_room()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._make_room()
 
     def announce(self, news: str = "") -> None:
         """Light up for a moment, and say why."""
@@ -78,6 +84,13 @@ class Banner(QFrame):
         self.setProperty("lit", bool(news))
         self.style().polish(self)
         self.update()
+
+    def _make_room(self) -> None:
+        """A toolbar does not ask its widgets how tall they are when wrapped."""
+        beside = self.exams.sizeHint().width() * self._choice.isVisible()
+        self.details.setMinimumHeight(0)
+        needed = self.details.heightForWidth(max(self.width() - beside - _MARGINS, 1))
+        self.details.setFixedHeight(max(needed, _HEIGHT))
 
 
 def _facts(row: Row, exam: Exam, with_date: bool) -> list[str]:

@@ -25,7 +25,6 @@ class PatientFlow(QObject):
         self._steps = own_steps()
         self._hung: tuple[Row, str] | None = None
         self._warned_of = 0
-        stage.put_above_images(self.banner)
         patients.chosen.connect(self._hang)
         self.banner.exam_chosen.connect(self._choose_exam)
         stage.controls.ran_off.connect(self._run_on)

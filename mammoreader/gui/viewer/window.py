@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QComboBox,
@@ -28,6 +28,7 @@ from mammoreader.gui.viewer.patient_list import PatientList
 from mammoreader.gui.viewer.stage import Shown, Stage, ToolMaker
 from mammoreader.gui.viewer.thumbnails import Thumbnails
 from mammoreader.gui.viewer.user_overlays import UserOverlays
+from mammoreader.gui.workstation.monitors import is_portrait, monitor_pair
 from mammoreader.gui.workstation.shortcuts import shortcut_sheet
 from mammoreader.imaging.annotations import Drawable
 from mammoreader.outputs import new_file
@@ -76,6 +77,8 @@ class ViewerWindow(QMainWindow):
             self.stage.clear(_WELCOME)
         self._build()
         self._connect()
+        if (pair := monitor_pair()) and is_portrait(pair):
+            QTimer.singleShot(0, self, lambda: self.stage.controls.run("monitors"))
 
     @property
     def exam(self) -> Exam | None:
@@ -238,6 +241,8 @@ class ViewerWindow(QMainWindow):
         for section in _MENUS:
             self.menuBar().addMenu(toolbar.menus[section])
         self.addToolBar(toolbar)
+        self.addToolBarBreak()
+        self.addToolBar(self.flow.banner)
         self.stage.steps.add_button(self.stage.buttons["edit_steps"])
         for spare in (toolbar.more, self.stage.buttons["preset"]):  # The menus and presets serve.
             toolbar.removeAction(spare)

@@ -1,10 +1,19 @@
 """The widget that paints one pane. `ImageView` adds the mouse to it."""
 
 import math
-from collections.abc import Callable
+import textwrap
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QEvent, QPointF, QRect, Qt, QTimer
-from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPaintEvent, QPolygonF
+from PySide6.QtGui import (
+    QColor,
+    QFontMetrics,
+    QImage,
+    QPainter,
+    QPainterPath,
+    QPaintEvent,
+    QPolygonF,
+)
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from mammoreader.gui.workstation.overlay import Overlay, draw_handles, draw_label
@@ -23,6 +32,7 @@ _TEXT = "#aab2bd"
 _TITLE = "#e4e8ee"
 _WARNING = "#e8b765"
 _LENS_EDGE = "#6cb4dc"
+_TEXT_SIZE = 12
 _MARGIN = 10
 
 
@@ -147,7 +157,7 @@ class Canvas(QWidget):
             painter.drawText(self.rect().adjusted(24, 24, -24, -24), flags, self.pane.message)
         if self.is_underlined:
             painter.fillRect(0, self.height() - 2, self.width(), 2, self.palette().highlight())
-        top, bottom, warnings = self.captions()
+        top, bottom, warnings = (self._narrowed(painter, lines) for lines in self.captions())
         is_prior = bool(self.pane.picture and self.pane.picture.prior)
         y = _MARGIN
         for line in top[:1]:
@@ -162,13 +172,29 @@ class Canvas(QWidget):
         for line in bottom:
             y += self._paint_line(painter, line, y, _TEXT)
 
+    def _narrowed(self, painter: QPainter, lines: Sequence[str]) -> list[str]:
+        """Wrapped, as a number that is cut short reads as another."""
+        font = painter.font()
+        font.setPixelSize(_TEXT_SIZE)
+        width, room = QFontMetrics(font).horizontalAdvance, self.width() - 2 * _MARGIN
+        parts = [
+            it for line in lines for it in (line.split(" · ") if width(line) > room else [line])
+        ]
+        return [
+            row
+            for part in parts
+            for row in textwrap.wrap(part, max(len(part) * room // max(width(part), 1), 12))
+        ]
+
     def _paint_bar(self, painter: QPainter, length: float, words: str, y: int) -> None:
         self._paint_line(painter, words, y - 22, _TEXT)
         left = self.width() - _MARGIN - length if self.pane.pose.wall == "left" else _MARGIN
         corners = [(left, y - 4), (left, y), (left + length, y), (left + length, y - 4)]
         painter.drawPolyline([QPointF(*corner) for corner in corners])
 
-    def _paint_line(self, painter: QPainter, line: str, y: int, colour: str, size: int = 12) -> int:
+    def _paint_line(
+        self, painter: QPainter, line: str, y: int, colour: str, size: int = _TEXT_SIZE
+    ) -> int:
         font = painter.font()
         font.setPixelSize(size)
         painter.setFont(font)

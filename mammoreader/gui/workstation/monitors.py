@@ -6,6 +6,8 @@ from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
+from mammoreader.gui.widgets import label
+
 _LEAST_SHARE = 0.25
 
 
@@ -42,7 +44,11 @@ class Spread:
 
     def __init__(self, area: QWidget, home: QBoxLayout) -> None:
         self.is_on = False
-        self._area, self._home, self._place = area, home, 0
+        self._area, self._home = area, home
+        self._stand_in = label("The images are on the two monitors. F12 brings them back.", "muted")
+        self._stand_in.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._stand_in.setParent(home.parentWidget())
+        self._stand_in.hide()
         self._before: tuple[QRect, Qt.WindowState] | None = None
 
     def toggle(self) -> None:
@@ -66,15 +72,20 @@ class Spread:
         others = [it for it in QGuiApplication.screens() if not it.geometry().intersects(pair)]
         window.setWindowState(Qt.WindowState.WindowNoState)
         if others:
-            self._place = self._home.indexOf(self._area)
-            self._home.removeWidget(self._area)
+            self._swap(self._area, self._stand_in)
             # It never takes the focus, so that the keys still go to the window with the form.
             flags = Qt.WindowType.Tool | Qt.WindowType.WindowDoesNotAcceptFocus
             self._cover(self._area, flags, pair)
-            if window.screen() not in others:
-                window.setGeometry(others[0].availableGeometry().adjusted(8, 36, -8, -8))
+            third = window.screen() if window.screen() in others else others[0]
+            window.setGeometry(third.availableGeometry().adjusted(8, 36, -8, -8))
         else:
             self._cover(window, window.windowFlags(), pair)
+
+    def _swap(self, leaving: QWidget, coming: QWidget) -> None:
+        self._home.insertWidget(self._home.indexOf(leaving), coming, 1)
+        self._home.removeWidget(leaving)
+        leaving.hide()
+        coming.show()
 
     def _cover(self, widget: QWidget, flags: Qt.WindowType, pair: QRect) -> None:
         widget.setWindowFlags(flags | Qt.WindowType.FramelessWindowHint)
@@ -86,8 +97,7 @@ class Spread:
         window = self._window
         if self._area.isWindow():
             self._area.setWindowFlags(Qt.WindowType.Widget)
-            self._home.insertWidget(self._place, self._area, 1)
-            self._area.show()
+            self._swap(self._stand_in, self._area)
         else:
             window.setWindowFlag(Qt.WindowType.FramelessWindowHint, False)
         if self._before:

@@ -1,10 +1,9 @@
 """The strip under the images: the hanging steps, which were seen, and a line of guidance."""
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QTabBar, QToolButton, QWidget
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QTabBar, QToolButton, QWidget
 
-from mammoreader.gui.widgets import label
 from mammoreader.workstation.controls import Controls
 
 _TELL_MS = 6000
@@ -24,9 +23,8 @@ class StepBar(QWidget):
         self.tabs = QTabBar(expanding=False, drawBase=False)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.tabBarClicked.connect(self._choose)
-        self.guidance = label(role="muted")
-        self.guidance.setWordWrap(False)
-        self.guidance.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.guidance = _Elided(textFormat=Qt.TextFormat.PlainText)
+        self.guidance.setProperty("role", "muted")
         self.guidance.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._told = self._aside = ""
         self._telling = QTimer(self, singleShot=True, interval=_TELL_MS)
@@ -84,3 +82,15 @@ class StepBar(QWidget):
         if place >= 0:
             self._controls.drawing.keep_draft()
             self._lightbox.go_to(self._lightbox.steps[place])
+
+
+class _Elided(QLabel):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        room = self.rect().adjusted(8, 0, 0, 0)
+        words = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideRight, room.width()
+        )
+        with QPainter(self) as painter:
+            painter.drawText(
+                room, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, words
+            )

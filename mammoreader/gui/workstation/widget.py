@@ -41,7 +41,7 @@ class Workstation(QWidget):
         self.marks = self.drawing.marks
         self.press = controls.press
         self.area = ImageArea(controls)
-        column = self._column = QVBoxLayout(self)
+        column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
         spread = self.spread = Spread(self.area, column)
@@ -109,9 +109,6 @@ class Workstation(QWidget):
         """One of the window's own, which gets its key, button and menu as the others do."""
         self.controls.add(command, control)
         return self.toolbar.list_command(command)
-
-    def put_above_images(self, widget: QWidget) -> None:
-        self._column.insertWidget(self._column.indexOf(self.area), widget)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.area.show()

@@ -132,7 +132,8 @@ def test_the_banner_shows_all_of_a_long_name_as_text_and_no_saved_view_has_it(op
     window.exams.choose(window.exams.listed[-1])
     details = window.flow.banner.details
     qtbot.waitUntil(lambda: details.height() >= details.heightForWidth(details.width()))
-    assert window.width() == 800 and name.replace("^", " ") in banner(window)
+    assert details.isVisible() and window.width() == 800
+    assert name.replace("^", " ") in banner(window)
     assert window.flow.banner.news.isVisible()
     window.save_view(day / "view.png")
     assert not window.flow.banner.news.isVisible()
