@@ -19,6 +19,8 @@ from mammoreader.study.measures import (
 
 MEASURES = get_args(Measure)
 METHODS = ("jackknife", "delong", "unbiased", "u-statistic")
+EXPLORATORY = ("prevalence", "double_reading", "triage", "experience_years", "model_threshold")
+"""The options that add tables, and no test."""
 _CHOICES: dict[str, Sequence[str | None]] = {
     "measure": MEASURES,
     "hypothesis": get_args(Hypothesis),
@@ -100,6 +102,7 @@ class AnalysisPlan:
         allowed = ("measure", "hypothesis", "compare", "fit", *_NUMBERS)
         if unknown := keys.keys() - allowed:
             raise UserError(f"An endpoint has no {min(unknown)}; it has {', '.join(allowed)}.")
+        keys |= {"compare": tuple(keys["compare"])} if keys.get("compare") else {}
         return replace(self.of_measure(self.measure), **keys)
 
     def post_hoc(self, asked: Mapping[str, Any]) -> "AnalysisPlan | None":

@@ -17,7 +17,7 @@ from mammoreader.analysis.headline import Measured, measured
 from mammoreader.analysis.hypotheses import secondary_tests
 from mammoreader.analysis.measures import available_measures, chance_accuracy, measure_name
 from mammoreader.analysis.missing import missing_note, missing_reads, used_reads
-from mammoreader.analysis.plan import AnalysisPlan
+from mammoreader.analysis.plan import EXPLORATORY, AnalysisPlan
 from mammoreader.analysis.prevalence import at_prevalence
 from mammoreader.analysis.reader_groups import reader_groups
 from mammoreader.analysis.readers import Confusion, confusion, reader_results
@@ -33,7 +33,6 @@ _DISPLACED = {
     "sensitivity": "decided_sensitivity",
     "specificity": "decided_specificity",
 }
-_EXPLORATORY = ("prevalence", "double_reading", "triage", "experience_years", "model_threshold")
 
 
 def run_analysis(
@@ -154,7 +153,7 @@ def _with_post_hoc(analysis: Analysis, data: ReaderData, plan: AnalysisPlan) -> 
     """Its exploratory tables and its curves take their places beside the planned ones."""
     own, settled = prepared(data, plan)
     own, planned = own.analysed(), analysis.plan
-    extras = {name: getattr(planned, name) for name in _EXPLORATORY}
+    extras = {name: getattr(planned, name) for name in EXPLORATORY}
     later = curves(own, [settled, *map(settled.further, (*plan.also, *plan.then))])
     analysis = replace(
         analysis,

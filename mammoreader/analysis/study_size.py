@@ -159,6 +159,8 @@ def size_protocol(
     if count is None and design.hides_arms:
         count = design.arm_cases(arms.real_count, arms.synthetic_count)
         positives = arms.synthetic_count if design.mixes_arms else 0
+    if not (count and (protocol.readers or "readers" in changes)):
+        raise UserError("Choose the images and name the readers to see what the study could show.")
     modalities = min(len(protocol.modalities), 2) if not endpoint.compare else 2
     if modalities == 1 and not can_permute(endpoint.measure, endpoint.null):
         raise UserError("There is no power calculation for this endpoint.")
@@ -167,13 +169,13 @@ def size_protocol(
     options: dict[str, Any] = {
         name: getattr(endpoint, name) for name in ("measure", "hypothesis", "margin", "alpha")
     }
-    options |= {"readers": len(protocol.readers), "cases": count or 0, "modalities": modalities}
+    options |= {"readers": len(protocol.readers), "cases": count, "modalities": modalities}
     options |= {"groups": protocol.reading.groups}
     if modalities == 1 and "fixed" not in changes:
         options["test"] = endpoint.test
     if len(protocol.readers) == 1 and options.get("test") != "permutation":
         options["fixed"] = "readers"
-    if count and 0 < positives < count:
+    if 0 < positives < count:
         options["prevalence"] = positives / count
     if pilot or endpoint.specificity or endpoint.sensitivity:
         options |= {name: getattr(endpoint, name) for name in ("specificity", "sensitivity", "fit")}

@@ -27,6 +27,7 @@ from mammoreader.locations import is_reader_bundle
 from mammoreader.progress import Progress
 
 _STUDIES = "Studies and packets (*.mrstudy *.mrpacket *.sqlite *.db);;All files (*)"
+_READS = "Studies and tables of reads (*.mrstudy *.csv *.tsv *.xlsx *.imrmc *.lrc);;All files (*)"
 
 
 class HomeWindow(QWidget):
@@ -46,7 +47,7 @@ class HomeWindow(QWidget):
         tiles = [
             ("New study", "Build a blinded study from your images", self._new_study, full),
             ("Continue reading", "Open a study or a packet and read on", self._read, True),
-            ("Results", "Progress, statistics, exports and the report", self._results, full),
+            ("Results", "Of a study, or of any table of reads", self._results, full),
             ("Open images", "View mammograms, with the models' findings", self._view, True),
             ("Try the demo", "Practise the 80-image study on phantoms", self._demo, full),
             ("Synthetic images", "Sample the generator and save a set", self._sampler, full),
@@ -115,12 +116,12 @@ class HomeWindow(QWidget):
         except (UserError, OSError) as error:
             show_error(self, error)
 
-    def _choose_study(self, title: str) -> Path | None:
+    def _choose_study(self, title: str, kinds: str = _STUDIES) -> Path | None:
         """The recent file that is selected, or else one from a dialog."""
         if selected := self.recent.selectedItems():
             return _path_of(selected[0])
         start = next(map(str, recent_files()), "")
-        chosen, _ = QFileDialog.getOpenFileName(self, title, start, _STUDIES)
+        chosen, _ = QFileDialog.getOpenFileName(self, title, start, kinds)
         return Path(chosen) if chosen else None
 
     def _new_study(self, synthetic: Path | None = None, real: Path | None = None) -> None:
@@ -135,7 +136,7 @@ class HomeWindow(QWidget):
             open_window(ReadingWindow(path))
 
     def _results(self) -> None:
-        if path := self._choose_study("Results"):
+        if path := self._choose_study("Results", _READS):
             open_results(path)
 
     def _view(self) -> None:

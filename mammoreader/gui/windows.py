@@ -43,6 +43,11 @@ def window_for(path: Path) -> QWidget:
 
 
 def open_results(path: Path) -> None:
+    from mammoreader.gui.coordinator.table_window import TableWindow
     from mammoreader.gui.coordinator.window import CoordinatorWindow
+    from mammoreader.workflows.analysis import is_table
 
-    open_window(CoordinatorWindow(path)).show_results()
+    if is_table(path):
+        open_window(TableWindow(path))
+    else:
+        open_window(CoordinatorWindow(path)).show_results()

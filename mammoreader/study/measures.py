@@ -36,7 +36,8 @@ OF_MARKS = ("wafroc", "afroc", "wafroc1", "afroc1", "lesion_sensitivity", "false
 WITHOUT_TRUTH = ("mean", "agreement", "reading_time", "seconds")
 LOWER_IS_BETTER = ("false_marks", "reading_time")
 _UNBOUNDED = ("mean", "false_marks", "reading_time")
-_TAKES = {
+NEED_A_PLACE = ("partial_auc", "pcl")
+TAKES = {
     "specificity": ("partial_auc", "sensitivity", *OF_PLACES),
     "sensitivity": ("partial_auc", "specificity"),
 }
@@ -62,20 +63,25 @@ def can_permute(measure: str, null: float | None) -> bool:
     return measure in ("auc", "accuracy", "balanced_accuracy") and null == 0.5
 
 
+def can_fit(measure: str, has_place: bool) -> bool:
+    """Whether the measure is read off an ROC curve."""
+    return measure == "auc" or (has_place and measure not in OF_PLACES)
+
+
 def question_faults(asked: Asked) -> Iterator[tuple[str, str]]:
     """Each key that does not suit the measure, and what is wrong with it."""
-    measure, places = asked.measure, {key: getattr(asked, key) for key in _TAKES}
+    measure, places = asked.measure, {key: getattr(asked, key) for key in TAKES}
     given = [key for key, place in places.items() if place is not None]
     for key in given:
         if not 0 < places[key] < 1:
             yield key, "must lie between 0 and 1: 90% is 0.9"
-        if measure not in _TAKES[key]:
-            yield key, f"applies to the measures {', '.join(_TAKES[key])}, not to {measure}"
+        if measure not in TAKES[key]:
+            yield key, f"applies to the measures {', '.join(TAKES[key])}, not to {measure}"
     if len(given) > 1:
         yield "sensitivity", "cannot be given with a specificity: choose one"
-    if not given and measure in ("partial_auc", "pcl"):
+    if not given and measure in NEED_A_PLACE:
         yield "specificity", f"is needed for {measure}: give one such as 0.8"
-    if asked.fit != "empirical" and (measure in OF_PLACES or not (given or measure == "auc")):
+    if asked.fit != "empirical" and not can_fit(measure, bool(given)):
         yield "fit", "applies to auc, partial_auc, and sensitivity at a specificity or the reverse"
     if measure not in _UNBOUNDED:
         if asked.margin and not 0 < asked.margin < 1:

@@ -11,7 +11,7 @@ from mammoreader.errors import UserError
 from mammoreader.imaging.harmonise_options import Harmonising
 from mammoreader.study.endpoint import EndpointQuestion
 from mammoreader.study.inclusion import Rule
-from mammoreader.study.measures import CHANCE, MODEL, OF_MARKS, WITHOUT_TRUTH, can_permute
+from mammoreader.study.measures import CHANCE, MODEL, OF_MARKS, WITHOUT_TRUTH
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.questions import Question
 from mammoreader.tables.words import class_name, word_key
@@ -188,9 +188,6 @@ def _endpoint_problems(protocol: Protocol, questions: dict[str, Question]) -> It
         yield "endpoint.decision: a prevalence and double reading need a yes-or-no question"
     if (endpoint.prevalence or endpoint.double_reading) and protocol.study_design.has_arms:
         yield "endpoint: a prevalence and double reading are for a diagnostic design"
-    shuffled = can_permute(endpoint.measure, endpoint.null) and not endpoint.compare
-    if endpoint.test == "permutation" and not (shuffled or protocol.study_design.hides_arms):
-        yield "endpoint.test: permutation tests the accuracy or AUC of one modality against chance"
 
 
 def _measure_problems(protocol: Protocol, asked: EndpointQuestion) -> Iterator[tuple[str, str]]:

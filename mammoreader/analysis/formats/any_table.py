@@ -2,12 +2,14 @@
 
 import hashlib
 import re
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from mammoreader.analysis.data import ReaderData
+from mammoreader.analysis.formats.cells import ALIASES
 from mammoreader.analysis.formats.columns import Layout
 from mammoreader.analysis.formats.imrmc import is_imrmc, read_imrmc
 from mammoreader.analysis.formats.long_table import read_long_table
@@ -26,6 +28,15 @@ from mammoreader.tables.reading import (
 )
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".imrmc", ".lrc", *WORKBOOK_SUFFIXES)
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A table under its own headers, with the role that each is taken to have."""
+
+    table: InputTable
+    roles: Mapping[str, str]
+    reader_columns: Sequence[str]
 
 
 def read_any_table(path: Path, layout: Layout) -> ReaderData:
@@ -52,6 +63,19 @@ def opened(path: Path, layout: Layout) -> ReaderData | InputTable:
         return read_imrmc(path, text)
     seen = set(map(header_key, set(re.split(r"[,;\t|\r\n]", text[:20_000]))))
     return table_from_text(str(path), text, *layout.wanted(seen))
+
+
+def outline(path: Path) -> Outline | None:
+    """None for another program's format, whose columns are fixed."""
+    guessed = opened(path, Layout())
+    if not isinstance(guessed, InputTable):
+        return None
+    bare = opened(path, Layout(columns=dict.fromkeys(ALIASES, "")))
+    if not isinstance(bare, InputTable) or bare.row_numbers != guessed.row_numbers:
+        bare = guessed
+    pairs = zip(guessed.columns, bare.columns, strict=False)
+    roles = {name: header for name, header in pairs if name in ALIASES}
+    return Outline(bare, roles, Layout().readers_of(guessed))
 
 
 def _with_model(data: ReaderData, name: str) -> ReaderData:

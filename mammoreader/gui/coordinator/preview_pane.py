@@ -18,6 +18,7 @@ from mammoreader.analysis.study_size import protocol_power
 from mammoreader.cases.planning import CasePlan, plan_cases
 from mammoreader.cases.previews import Preview, stand_in
 from mammoreader.cases.survey import Survey
+from mammoreader.gui.coordinator.power_page import PowerPage
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.reading.case_page import CasePage
 from mammoreader.gui.reading.introduction import WelcomePage
@@ -59,6 +60,8 @@ class PreviewPane(QWidget):
             self._frames[-1].setContentsMargins(0, 0, 0, 0)
             self.tabs.addTab(holder, title)
         self.tabs.addTab(self.account, _FOUND_TAB)
+        self.power_page = PowerPage()
+        self.tabs.addTab(self.power_page, "Power")
         self._phantom_note = label("A phantom stands in for images not yet known", "muted")
         self._phantom_note.setWordWrap(False)
         self.tabs.setCornerWidget(self._phantom_note)
@@ -143,9 +146,10 @@ class PreviewPane(QWidget):
 
     def _power(self, protocol: Protocol) -> str:
         has_arms, survey = protocol.study_design.has_arms, self._survey
+        size = (survey.cases, survey.positive) if survey and not has_arms else ()
+        self.power_page.show_study(protocol, *size)
         if not (protocol.readers and (has_arms or survey)):
             return "Choose the images and name the readers to see what this study could show."
-        size = (survey.cases, survey.positive) if survey and not has_arms else ()
         return protocol_power(protocol, *size) or "There is no power calculation for this endpoint."
 
     def _place(self, tab: int, page: QWidget) -> None:

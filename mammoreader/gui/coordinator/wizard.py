@@ -23,6 +23,7 @@ from mammoreader.gui.application import show_error
 from mammoreader.gui.coordinator import wizard_pages
 from mammoreader.gui.coordinator.dialogs import Prompt, free_path
 from mammoreader.gui.coordinator.editors import Choice, PathLine
+from mammoreader.gui.coordinator.endpoint_form import EndpointForm
 from mammoreader.gui.coordinator.item_pages import ItemPage, ModalitiesPage, QuestionsPage
 from mammoreader.gui.coordinator.preview_pane import PreviewPane, steady_label
 from mammoreader.gui.coordinator.reporting_form import ReportingForm
@@ -89,7 +90,7 @@ class NewStudyWizard(QWidget):
             wizard_pages.cases_form(self.chosen),
         )
         self.questions, self.modalities = QuestionsPage(), ModalitiesPage()
-        self.reading, self.endpoint = wizard_pages.reading_form(), wizard_pages.EndpointForm()
+        self.reading, self.endpoint = wizard_pages.reading_form(), EndpointForm()
         self.report = ReportingForm("All optional, and you can write them after the build too.")
         self._pages: dict[str, SettingsForm | ItemPage] = {
             "Study": self.study,

@@ -1,7 +1,6 @@
 """The wizard's plain forms: which settings each holds, and when they apply."""
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QWidget
+from PySide6.QtWidgets import QLabel
 
 from mammoreader.gui.coordinator import editors
 from mammoreader.gui.coordinator.editors import Choice, Editor, number, switch
@@ -20,27 +19,6 @@ _DISPUTES = {
     "consensus": "They come to a consensus",
 }
 _CHECKS = {"off": "Off", "offered": "Offered", "required": "Required"}
-_MEASURES = {
-    "accuracy": "Accuracy",
-    "auc": "Area under the ROC curve",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "wafroc": "wAFROC (rated marks)",
-    "mean": "Mean rating",
-    "agreement": "Agreement between readers",
-}
-_HYPOTHESES = {
-    "difference": "A difference (two-sided)",
-    "superiority": "Superiority",
-    "non-inferiority": "Non-inferiority",
-    "equivalence": "Equivalence",
-}
-_UNFINISHED = {"exclude": "Left out", "include": "Analysed as far as they got"}
-_ROLES = {
-    "rating": ("Rating", ("choice", "scale", "number")),
-    "decision": ("Yes-or-no decision", ("choice",)),
-    "confidence": ("Confidence in it", ("scale",)),
-}
 
 
 def design_of(settings: Settings) -> Design:
@@ -155,63 +133,6 @@ def reading_form() -> SettingsForm:
     form.add("disputes", "Where readers differ", editors.choice(_DISPUTES))
     form.add("reading.washout_days", "Washout", number(0, 3_650, 1, "days"), compares)
     return form
-
-
-class EndpointForm(SettingsForm):
-    """Its choices are the protocol's own questions and modalities, so it reloads as they change."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._compared = _Compared()
-        self._roles = {role: Choice({}) for role in _ROLES}
-        self.add_heading("Primary endpoint")
-        self.add("endpoint.measure", "Measure", editors.choice(_MEASURES))
-        self.add("endpoint.compare", "Compare", self._compared.editor(), compares)
-        self.add("endpoint.null", "Against", number(-1e6, 1e6, 3), lambda each: not compares(each))
-        self.add("endpoint.hypothesis", "Hypothesis", editors.choice(_HYPOTHESES))
-        self.add("endpoint.margin", "Margin", number(0, 1e6, 3), _needs_margin)
-        self.add("endpoint.alpha", "Alpha", number(0.0001, 0.4999, 4))
-        self.add("endpoint.unfinished", "Unfinished readers", editors.choice(_UNFINISHED))
-        self.add_heading("The questions that are analysed")
-        for role, box in self._roles.items():
-            editor = Editor(box, box.currentData, box.choose, box.activated)
-            self.add(f"endpoint.{role}", _ROLES[role][0], editor)
-
-    def load(self, settings: Settings) -> None:
-        for role, box in self._roles.items():
-            fitting = (each for each in settings["questions"] if each["kind"] in _ROLES[role][1])
-            box.offer({"": "None", **{each["id"]: each["text"] for each in fitting}})
-        for box in self._compared.boxes:
-            box.offer({each["name"]: each["name"] for each in settings["modalities"]})
-        super().load(settings)
-
-
-class _Compared(QWidget):
-    edited = Signal()
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.boxes = Choice({}), Choice({})
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(self.boxes[0], 1)
-        row.addWidget(QLabel("against"))
-        row.addWidget(self.boxes[1], 1)
-        for box in self.boxes:
-            box.activated.connect(lambda: self.edited.emit())
-
-    def editor(self) -> Editor:
-        return Editor(
-            self, lambda: [box.currentData() for box in self.boxes], self._show, self.edited
-        )
-
-    def _show(self, names: list[str]) -> None:
-        for box, name in zip(self.boxes, names, strict=False):
-            box.choose(name)
-
-
-def _needs_margin(settings: Settings) -> bool:
-    return settings["endpoint"]["hypothesis"] in ("non-inferiority", "equivalence")
 
 
 def _matching() -> Editor:
