@@ -1,5 +1,6 @@
 """The options of `analyze`, beside the results."""
 
+import re
 from copy import deepcopy
 from typing import Any
 
@@ -72,6 +73,13 @@ class OptionsPanel(QWidget):
             del asked["test"]
         keys = changed if changed <= set(EXPLORATORY) else asked
         self.applied.emit({key: asked.get(key) for key in keys})
+
+    def show_problem(self, message: str) -> None:
+        """With each of the command's options called by its row's title."""
+        keyed = re.sub(
+            r"--([a-z-]+)", lambda found: f"endpoint.{found[1].replace('-', '_')}", message
+        )
+        self.problem.setText(self.form.reworded(keyed.replace(" NEW,REFERENCE", "")))
 
     def reset(self) -> None:
         self.form.load({"endpoint": deepcopy(self._planned)})

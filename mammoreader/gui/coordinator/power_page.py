@@ -1,4 +1,4 @@
-"""What the study in the wizard could show: one sentence and a plot, from a pilot if there is one."""
+"""What the study in the wizard could show: one sentence and a plot, perhaps from a pilot."""
 
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,8 @@
 """A study's results in the window, with export and the report one click away."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
@@ -19,6 +20,7 @@ from mammoreader.analysis.results import Analysis
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.coordinator.dialogs import choose_output
+from mammoreader.gui.coordinator.options_panel import OptionsPanel
 from mammoreader.gui.coordinator.results_blocks import SectionView
 from mammoreader.gui.jobs import Job, run_with_progress
 from mammoreader.gui.widgets import button, label
@@ -34,6 +36,8 @@ from mammoreader.workflows.report import report_document, share_data
 
 _EXPORTS = {
     "CSV, one row a read (*.csv)": "csv",
+    "CSV, one row a mark (*.csv)": "marks",
+    "CSV, one row a breast (*.csv)": "breasts",
     "Excel workbook with a data dictionary (*.xlsx)": "xlsx",
     "JSON (*.json)": "json",
     "iMRMC (*.imrmc)": "imrmc",
@@ -48,9 +52,20 @@ class ResultsPage(QWidget):
     ready = Signal()
     saved = Signal(object)
 
-    def __init__(self, path: Path, results: StudyResults, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
-        self._path, self._results = Path(path), results
+    def __init__(
+        self, path: Path, results: StudyResults | None, layout: Mapping[str, Any] | None = None
+    ) -> None:
+        """Without `results`, the path is a table's, and `layout` says how to read it."""
+        super().__init__()
+        self._path, self._results = Path(path), results or Path(path)
+        self._layout, self._options = layout or {}, dict[str, Any]()
+        self._job: Job | None = None
+        self.options: OptionsPanel | None = None
+        self.post_hoc = label()
+        self.post_hoc.hide()
+        self.options_button = button("Options", self._toggle_options)
+        self.options_button.setCheckable(True)
+        self.options_button.setEnabled(False)
         self.analysis: Analysis | None = None
         self.conclusion = label("Analysing…", "heading")
         self.status = label("", "muted")
@@ -66,36 +81,53 @@ class ResultsPage(QWidget):
         self.sections = QStackedWidget()
         self.contents.currentRowChanged.connect(self.sections.setCurrentIndex)
 
-        body = QHBoxLayout()
+        body = self._body = QHBoxLayout()
         body.addWidget(self.contents)
         body.addWidget(self.sections, 1)
         actions = QHBoxLayout()
         actions.addWidget(self.status, 1)
+        actions.addWidget(self.options_button)
         actions.addWidget(self.names)
         actions.addWidget(button("Export reads…", self._choose_export))
-        actions.addWidget(button("Share the data…", self._choose_bundle))
+        if results:
+            actions.addWidget(button("Share the data…", self._choose_bundle))
         actions.addWidget(button("Save figures…", self._choose_figures))
         actions.addWidget(button("Report…", self._choose_report, "primary"))
-        layout = QVBoxLayout(self)
-        layout.setSpacing(14)
-        layout.addWidget(self.conclusion)
-        layout.addLayout(body, 1)
-        layout.addLayout(actions)
+        column = QVBoxLayout(self)
+        column.setSpacing(14)
+        column.addWidget(self.conclusion)
+        column.addWidget(self.post_hoc)
+        column.addLayout(body, 1)
+        column.addLayout(actions)
+        self.analyse({})
 
-        job = Job(lambda progress: self._analysed(pseudonyms=False), self)
-        job.succeeded.connect(self._show)
-        job.failed.connect(self._show_failure)
-        job.start()
+    def analyse(self, options: dict[str, Any]) -> None:
+        """Options that fail leave the results on show, and in saved files, as they were."""
+        if self._job:
+            self._job.cancel()
+
+        def take(outcome: tuple[Analysis, Document]) -> None:
+            self._options, row = options, self.contents.currentRow()
+            self._clear(outcome[0])
+            self._show(outcome)
+            self.contents.setCurrentRow(min(max(row, 0), self.contents.count() - 1))
+
+        self._job = Job(lambda progress: self._analysed(False, options), self)
+        self._job.succeeded.connect(take)
+        self._job.failed.connect(self._show_failure)
+        self._job.start()
 
     def save_export(self, out: Path, kind: str | None = None, force: bool = False) -> None:
         names = self.names.isChecked()
 
         def work(progress: Progress) -> str:
             check_output(self._path, out, force)
-            done = export(self._results, out, format=kind, names=names, force=force)
+            done = export(self._results, out, format=kind, names=names, force=force, **self._layout)
             key = [f"{old} is {new}" for old, new in done.key.items()]
             shown = f"In the file, {', '.join(key)}." if 0 < len(key) <= 8 else ""
-            return " ".join([f"Saved {done.reads:,} reads as {out.name}.", shown, *done.notes])
+            return " ".join(
+                [f"Saved {done.reads:,} {done.noun}s as {out.name}.", shown, *done.notes]
+            )
 
         self._save("Exporting", out, work)
 
@@ -121,8 +153,30 @@ class ResultsPage(QWidget):
 
         self._save("Saving figures", folder, work)
 
-    def _analysed(self, pseudonyms: bool) -> tuple[Analysis, Document]:
-        analysis = analyze(self._results, pseudonyms=pseudonyms)
+    def _toggle_options(self) -> None:
+        assert self.analysis
+        if self.options is None:
+            self.options = OptionsPanel(self.analysis)
+            self.options.applied.connect(self.analyse)
+            self._body.addWidget(self.options)
+        self.options.setVisible(self.options_button.isChecked())
+
+    def _clear(self, coming: Analysis) -> None:
+        self.contents.clear()
+        while section := self.sections.widget(0):
+            self.sections.removeWidget(section)
+            section.deleteLater()
+        self.post_hoc.setText(coming.post_hoc.statement if coming.post_hoc else "")
+        self.post_hoc.setVisible(bool(coming.post_hoc))
+        self.options_button.setEnabled(bool(coming.endpoints))
+        if self.options:
+            self.options.problem.setText("")
+
+    def _analysed(
+        self, pseudonyms: bool, options: Mapping[str, Any] | None = None
+    ) -> tuple[Analysis, Document]:
+        options = self._options if options is None else options
+        analysis = analyze(self._results, pseudonyms=pseudonyms, **self._layout, **options)
         return analysis, report_document(analysis, self._path)
 
     def _show(self, outcome: tuple[Analysis, Document]) -> None:
@@ -136,7 +190,9 @@ class ResultsPage(QWidget):
         self.ready.emit()
 
     def _show_failure(self, error: Exception) -> None:
-        if isinstance(error, UserError):
+        if isinstance(error, UserError) and self.options:
+            self.options.show_problem(str(error))
+        elif isinstance(error, UserError):
             self.conclusion.setText(f"There is no result. {error}")
         else:
             self.conclusion.setText("The analysis failed. The reads can still be exported.")
