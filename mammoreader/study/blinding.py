@@ -9,8 +9,16 @@ from mammoreader.errors import UserError
 from mammoreader.study.acts import RoundAdded, Unblinded
 from mammoreader.study.events import kind_of
 from mammoreader.study.recording import log
-from mammoreader.study.status import has_opened, reader_statuses
+from mammoreader.study.status import has_opened
 from mammoreader.study.study_file import StudyFile
+
+_UNFINISHED = """
+SELECT name FROM readers WHERE name NOT IN (SELECT reader FROM withdrawn_readers) AND EXISTS (
+    SELECT 1 FROM kept_presentations AS shown WHERE reader = name AND NOT EXISTS (
+        SELECT 1 FROM events WHERE presentation_id = shown.id AND kind = 'answer'
+    )
+) ORDER BY rowid
+"""
 
 
 class Blinded(UserError):
@@ -23,8 +31,7 @@ def passphrase_record(passphrase: str) -> dict[str, str]:
 
 
 def unfinished_readers(study: StudyFile) -> list[str]:
-    statuses = reader_statuses(study)
-    return [reader.name for reader in statuses if not (reader.finished or reader.withdrawn)]
+    return [name for (name,) in study.rows(_UNFINISHED)]
 
 
 def still_blind(study: StudyFile) -> list[str]:

@@ -6,13 +6,14 @@ is only offered. A second copy is an ordinary answers file.
 """
 
 import hashlib
+import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mammoreader.errors import UserError
 from mammoreader.locations import user_data_folder
@@ -21,6 +22,16 @@ from mammoreader.phrases import counted
 from mammoreader.study.connection import connect, insert
 from mammoreader.study.events import Event, append, count_answers, new_identifier, read_events
 from mammoreader.study.study_file import StudyFile, open_study_file, start_file
+
+# Steps through the index from one sitting to the next, where GROUP BY would read every event.
+_ENDS = """
+WITH RECURSIVE sittings(id) AS (
+    SELECT min(sitting) FROM events
+    UNION ALL SELECT (SELECT min(sitting) FROM events WHERE sitting > id) FROM sittings
+    WHERE id IS NOT NULL
+)
+SELECT id, (SELECT max(sequence) FROM events WHERE sitting = id) FROM sittings WHERE id IS NOT NULL
+"""
 
 
 class Lost(NamedTuple):
@@ -83,11 +94,9 @@ def lost(study: StudyFile) -> Lost:
     if not path.exists():
         return Lost([])
     copy = open_study_file(path)
-    present = set(study.rows_on_disk("SELECT hash FROM events"))
-    copied = set(copy.rows("SELECT hash FROM events"))
-    if copied <= present:
+    if not (missing := _beyond(study.rows_on_disk, copy)):
         return Lost([])
-    missing = [event for event in read_events(copy) if (event.hash,) not in present]
+    copied = set(copy.rows("SELECT hash FROM events"))
     answers = study.rows_on_disk("SELECT hash, presentation_id FROM events WHERE kind = 'answer'")
     answered_elsewhere = {shown for link, shown in answers if (link,) not in copied}
     contested = {
@@ -125,13 +134,19 @@ def decline(study: StudyFile, path: Path) -> None:
 
 
 def offered_events(study: StudyFile, path: Path) -> list[Event]:
-    present = set(study.rows("SELECT hash FROM events"))
     copy = open_study_file(path, "answers")
     if copy.id != study.id:
         raise UserError(f"{path} belongs to another study ({copy.script.title!r}).")
-    events = [event for event in read_events(copy) if (event.hash,) not in present]
-    readers = set(study.readers())
+    events, readers = _beyond(study.rows, copy), set(study.readers())
     return events if study.has_secrets else [each for each in events if each.reader in readers]
+
+
+def _beyond(rows: Callable[..., list[Any]], copy: StudyFile) -> list[Event]:
+    """The copy's events that `rows` lacks. Sittings are chains, so only their ends are compared."""
+    reached = dict(rows(_ENDS))
+    longer = [sitting for sitting, end in copy.rows(_ENDS) if end > reached.get(sitting, -1)]
+    events = read_events(copy, "sitting IN (SELECT value FROM json_each(?))", json.dumps(longer))
+    return [event for event in events if event.sequence > reached.get(event.sitting, -1)]
 
 
 def _declined_mark(study: StudyFile, path: Path, offered: Sequence[Event]) -> Path:

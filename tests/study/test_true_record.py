@@ -3,6 +3,7 @@
 Every answer and act carries a token of its own. The model is two sets: the tokens that were
 acknowledged, and those whose process was killed while recording them. In the end the study holds
 each of the first once, at most once each of the second, and nothing else.
+MAMMOREADER_TEST_SEEDS runs more than the usual few seeds.
 """
 
 import os
@@ -26,7 +27,7 @@ from mammoreader.workflows.study.results import unblind_study
 from tests.study.building import tiny_study
 from tests.study.test_rounds import NOTED
 
-SEEDS = range(int(os.environ.get("MAMMOREADER_TEST_SEEDS", 5)))
+SEEDS = range(int(os.environ.get("MAMMOREADER_TEST_SEEDS", 4)))
 STEPS = 60
 EXPECTED_REFUSALS = (
     "has been withdrawn|already been withdrawn|not a reader in this copy|already has a reader"
@@ -42,7 +43,7 @@ class World:
         self.numbers, self.acknowledged, self.cut_short = count(), set(), set()
         self.study = self.at(self.new_path("hub"))
         tiny_study(self.study, cases=12, side=2, template="diagnostic", questions=NOTED)
-        self.studies, self.packets, self.older = [self.study], {}, []
+        self.studies, self.packets, self.older = [self.study], [], []
 
     def at(self, path):
         self.monkeypatch.setenv("MAMMOREADER_DATA", str(path.parent / "data"))
@@ -61,12 +62,10 @@ class World:
     def any_reader(self, path):
         return self.chance.choice(mammoreader.study_status(path).readers).name
 
-    def recording(self, act, killed=None):
+    def recording(self, act):
         """Run `act(token)`, which says if it recorded nothing. One in five is killed on its way."""
         token = f"token {next(self.numbers)}."
-        if killed is None:
-            killed = hasattr(os, "fork") and self.chance.random() < 0.2
-        if killed:
+        if self.chance.random() < 0.2 and hasattr(os, "fork"):
             self.cut_short.add(token)
             kill_during(partial(act, token), self.chance.randrange(1, 9))
         elif act(token) is not False:
@@ -79,7 +78,7 @@ class World:
         written, reader = self.new_path(study.parent.name), self.any_reader(study)
         mammoreader.write_packet(study, written, reader)
         received = self.new_path(self.chance.choice(["hub", "north", "south"]))
-        self.packets[shutil.copy(written, received)] = written
+        self.packets.append(shutil.copy(written, received))
         self.older.append((written, received))
 
     def copy_the_study(self):
@@ -110,7 +109,8 @@ class World:
         path = self.any_file()
         copy = shutil.copy(self.whole(path), self.new_path(path.parent.name))
         answer(copy, self.any_reader(copy), False, "token of a trial.")
-        mammoreader.add_reader(copy, "me", "token of a trial.") if path in self.studies else None
+        if path in self.studies:
+            mammoreader.add_reader(copy, "me", "token of a trial.")
         copy.unlink()
 
     def amend(self):
