@@ -149,6 +149,8 @@ def test_a_reader_added_after_a_round_gets_no_other_answer_and_no_correction(dis
     assert not any(recall(packet, "dee", ()).values())
     status = repr(mammoreader.study_status(path))
     assert "TruthCorrected" in status and "biopsy" not in status and "tkideneb" not in status
+    mammoreader.merge_answers(path, packet)
+    assert "second biopsy" in repr(mammoreader.study_status(path).log)
 
 
 def test_a_consensus_must_be_of_one_mind_and_a_further_round_sees_it(disputed, tmp_path):

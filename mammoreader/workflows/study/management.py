@@ -68,7 +68,7 @@ class StudyStatus:
 
 def study_status(path: str | Path) -> StudyStatus:
     study = open_restored(path, "study", "packet", "backup")
-    cases = case_counts(study)
+    cases, waiting = case_counts(study), tuple(still_blind(study))
     protocol = study.protocol() if study.has_secrets else None
     return StudyStatus(
         title=study.script.title,
@@ -80,8 +80,8 @@ def study_status(path: str | Path) -> StudyStatus:
         opened=has_opened(study),
         blocked_by=tuple(open_cues(study).values()),
         readers=tuple(reader_statuses(study)),
-        log=tuple(coordinator_log(study)),
-        still_blind=tuple(still_blind(study)),
+        log=tuple(coordinator_log(study, blinded=bool(waiting))),
+        still_blind=waiting,
         gives_verdicts=bool(protocol and not protocol.study_design.has_arms),
         planned_round=protocol.disputes if protocol and protocol.disputes != "stand" else "",
         text_queue=len(text_queue.waiting(study)),
