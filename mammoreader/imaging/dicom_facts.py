@@ -192,6 +192,11 @@ def is_for_processing(header: Dataset) -> bool:
     return intent == "FOR PROCESSING" or header.get("SOPClassUID") in _RAW_CLASSES
 
 
+def has_private_frames(header: Dataset) -> bool:
+    """As Hologic stores tomosynthesis in a Secondary Capture."""
+    return bool(header.group_dataset(0x7E01))
+
+
 def has_burned_in_text(header: Dataset) -> bool:
     return text(header, "BurnedInAnnotation").upper() == "YES"
 

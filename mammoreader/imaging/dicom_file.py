@@ -15,7 +15,7 @@ from pydicom.encaps import get_frame
 from pydicom.filereader import read_dataset, read_preamble
 
 from mammoreader.imaging import codestreams
-from mammoreader.imaging.dicom_facts import SEGMENTATION_CLASSES
+from mammoreader.imaging.dicom_facts import SEGMENTATION_CLASSES, has_private_frames
 from mammoreader.imaging.mammogram import Unreadable, check_size
 
 # pydicom warns of each harmless departure from the standard, quoting patient details as it does.
@@ -107,7 +107,7 @@ class DicomFile:
         kind = uid.UID(self.header.get("SOPClassUID") or meta.get("MediaStorageSOPClassUID") or "")
         if kind.keyword and "Image" not in kind.keyword:
             return f"it is not an image but a DICOM {kind.name.removesuffix(' Storage')}"
-        if self.header.group_dataset(0x7E01):
+        if has_private_frames(self.header):
             return "it has no Pixel Data; its frames are in private tags that only the maker reads"
         return "it has no Pixel Data; it is cut short, or its pixels were removed"
 

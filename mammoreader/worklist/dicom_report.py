@@ -93,7 +93,7 @@ def _view_group(
 
 def _exam_group(result: ExamResult, header: Dataset, with_figures: bool) -> Any:
     total = result.total if with_figures else None
-    facts = _facts(header, "exam", None, total or Figures())
+    facts = _facts(header, "exam", None, total or Figures(grade=result.grade))
     facts["measurements"] = facts["measurements"] if total else None
     facts["qualitative_evaluations"] = _graded(_EXAM_GRADE, result.grade)
     group = hd.sr.MeasurementsAndQualitativeEvaluations(**facts)
@@ -118,12 +118,14 @@ def _facts(header: Dataset, name: str, side: str | None, figures: Figures) -> di
         hd.sr.Measurement(concept, amount, Code(unit, "UCUM", _UNITS[unit]))
         for concept, amount, unit in amounts
     ]
+    is_found = figures.present or bool(figures.grade)
     tracking = steady_uid("tracking", header.SOPInstanceUID, name)
     return {
         "tracking_identifier": hd.sr.TrackingIdentifier(
             tracking, f"Breast arterial calcification, {name}"
         ),
-        "finding_type": codes.SCT.VascularCalcification,
+        # To a program that reads codes, a finding is there, however small its area.
+        "finding_type": codes.SCT.VascularCalcification if is_found else None,
         "finding_sites": [hd.sr.FindingSite(codes.SCT.Breast, _SIDES.get(side or ""))],
         "measurements": measurements if figures.is_outlined else None,
         "qualitative_evaluations": _graded(codes.DCM.SeverityOfCalcification, figures.grade),

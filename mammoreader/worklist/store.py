@@ -90,7 +90,10 @@ def confirmations(subject: Subject | None = None) -> list[Confirmation]:
 
 def clinician() -> str:
     """The name last confirmed under, or else the login."""
-    return _read(results_folder() / "clinician.json", str) or getpass.getuser()
+    name = _read(results_folder() / "clinician.json", str)
+    with suppress(KeyError, OSError):  # A container may have no login.
+        return name or getpass.getuser()
+    return ""
 
 
 def remember_clinician(name: str) -> None:

@@ -129,16 +129,19 @@ def _header_signs(path: Path) -> list[object] | None:
     """None if too little of a header is left. There are no signs if it was no view to measure."""
     from pydicom import dcmread
 
-    from mammoreader.imaging.dicom_facts import day, is_for_processing, text
+    from mammoreader.imaging.dicom_facts import day, has_private_frames, side_and_view, text
+    from mammoreader.imaging.dicom_kinds import kinds_of
 
     with suppress(ImageError), reading(path):
         if file_kind(path) == "DICOM":
             header = dcmread(path, stop_before_pixels=True, force=True)
             # An element that follows the study's UID shows that the UID itself was not cut short.
             if "SeriesInstanceUID" in header and (study := text(header, "StudyInstanceUID")):
-                other = text(header, "Modality") in ("SR", "SEG", "PR", "KO", "DOC", "US", "MR")
+                special, _ = kinds_of(header, 1, side_and_view(header, path.stem)[1], path.stem)
                 visit = text(header, "PatientID"), day(header, "StudyDate")
-                return [] if other or is_for_processing(header) else [study, *[visit] * all(visit)]
+                return (
+                    [] if special or has_private_frames(header) else [study, *[visit] * all(visit)]
+                )
     return None
 
 

@@ -139,6 +139,9 @@ def test_the_dicom_files_have_the_sides_and_pass_the_validators(exam, tmp_path, 
         if "breast" in name
     }
     assert told == {"right breast": ("Right", area), "left breast": ("Left", 0)}
+    assert [name for name, group in groups.items() if group.finding_type] == [
+        *("R CC", "right breast", "exam")
+    ]
     assert groups["exam"].get_qualitative_evaluations()[0].value.meaning[-1] == "23"[confirmed]
     assert ("UNCONFIRMED" in text_in(report)) != confirmed
     assert pydicom.dcmread(report).ContentTemplateSequence[0].TemplateIdentifier == "1500"

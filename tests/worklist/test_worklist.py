@@ -108,6 +108,18 @@ def test_an_empty_file_costs_only_its_own_exam_the_grade(tmp_path, names):
     assert [row["grade"] for row in rows] == [None, 0]
 
 
+def test_what_was_never_a_view_does_not_cost_an_exam_its_grade(tmp_path):
+    exam = write_exam(tmp_path / "a", RCC=[40])
+    mammoreader.write_bac_report(exam, tmp_path / "a.pdf", dicom=exam)
+    private, stack = (pydicom.dcmread(exam / "RCC.dcm", stop_before_pixels=True) for _ in "12")
+    private.add_new(0x7E010010, "LO", "HOLOGIC, Inc.")
+    private.save_as(exam / "private.dcm")
+    stack.SOPClassUID = pydicom.uid.BreastTomosynthesisImageStorage
+    stack.save_as(exam / "stack.dcm")
+    assert len(browse_collection(exam).unreadable) >= 2
+    assert [row["grade"] for row in mammoreader.bac_worklist(exam)] == [2]
+
+
 def test_a_breast_with_only_a_raw_image_is_not_called_clear(tmp_path):
     exam = write_exam(tmp_path / "a", views=["LCC", "RCC"])
     edit_headers(exam, "RCC", PresentationIntentType="FOR PROCESSING")
