@@ -21,8 +21,9 @@ _KEPT_SIZES = 3
 _OUTLINE_SIDE = 150
 _AIR = 2.5 / 255
 _TISSUE_MARGIN = 0.03
-_THINNEST = 0.04
-"""Of the longer side. The margin brings back a nipple, which is thinner."""
+"""Of the longer side, as are the next two. It brings back a nipple that was too thin to count."""
+_THINNEST_ACROSS = 0.04
+_THINNEST_ALONG = 0.01
 _MINOR_PART = 0.2
 
 
@@ -47,19 +48,20 @@ class Prepared:
         ample = (each for each in self._levels[::-1] if max(each.shape) >= _OUTLINE_SIDE)
         shown = brightness(self.source, next(ample, self._levels[0]))
         air = np.percentile(shown, 5)
-        side = 2 * round(_THINNEST * max(shown.shape) / 2) + 1
-        lit, solid = (shown > air + _AIR).view(np.uint8), np.ones((side, side), np.uint8)
-        lit = cv2.morphologyEx(lit, cv2.MORPH_OPEN, solid, borderValue=(0,))
-        count, numbers, parts, _ = cv2.connectedComponentsWithStats(lit)
-        if count < 2 or air > 0.1:  # There is no air to leave out.
+        solid = _extent(shown - air, _THINNEST_ACROSS)
+        if solid is None or air > 0.1:  # There is no air to leave out.
             return WHOLE
-        light = np.bincount(numbers.ravel(), (shown - air).ravel())[1:]
-        major = parts[1:][light >= _MINOR_PART * light.max()]
-        size = shown.shape[::-1]
-        margin = _TISSUE_MARGIN * max(size)
-        left, top = np.clip((major[:, :2].min(axis=0) - margin) / size, 0, 1)
-        right, bottom = np.clip(((major[:, :2] + major[:, 2:4]).max(axis=0) + margin) / size, 0, 1)
-        return float(left), float(top), float(right), float(bottom)
+        # Along the chest wall, a thin strip may be the axilla.
+        thin, size = _extent(shown - air, _THINNEST_ALONG), shown.shape[::-1]
+        along = np.argmax(solid[1] - solid[0])
+        if thin is not None:
+            solid[:, along] = (
+                min(thin[0, along], solid[0, along]),
+                max(thin[1, along], solid[1, along]),
+            )
+        margins = np.array([[-1], [1]]) * _TISSUE_MARGIN * max(size)
+        left, top, right, bottom = np.clip((solid + margins) / size, 0, 1).ravel().tolist()
+        return left, top, right, bottom
 
     @property
     def _levels(self) -> list[Pixels]:
@@ -160,6 +162,19 @@ def resample(
     matrix[:, 2] -= left + 0.5, top + 0.5
     size = right - left, bottom - top
     return cv2.warpAffine(array, matrix, size, flags=interpolation, borderMode=border)
+
+
+def _extent(above_air: NDArray[np.float64], thinnest: float) -> NDArray[Any] | None:
+    """The first and last (x, y) of the parts that give much of the light; None if all is dark."""
+    side = 2 * round(thinnest * max(above_air.shape) / 2) + 1
+    lit, square = (above_air > _AIR).view(np.uint8), np.ones((side, side), np.uint8)
+    lit = cv2.morphologyEx(lit, cv2.MORPH_OPEN, square, borderValue=(0,))
+    count, numbers, parts, _ = cv2.connectedComponentsWithStats(lit)
+    if count < 2:
+        return None
+    light = np.bincount(numbers.ravel(), above_air.ravel())[1:]
+    major = parts[1:][light >= _MINOR_PART * light.max()]
+    return np.array([major[:, :2].min(axis=0), (major[:, :2] + major[:, 2:4]).max(axis=0)])
 
 
 def _ratio(level: Pixels, size: Size) -> float:

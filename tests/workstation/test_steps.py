@@ -63,6 +63,12 @@ def test_fit_fits_the_breast_and_not_the_detector_its_label_or_its_edge():
     assert 0 < top < 130 and 670 < bottom < 800
 
 
+def test_fit_keeps_a_narrow_strip_of_axilla():
+    film = np.zeros((800, 600), np.uint16)
+    film[300:700, :300], film[:400, :20] = breast(), 2000
+    assert Desk([picture("L MLO", film)]).lightbox.active.placement().top == 0
+
+
 def test_the_oblique_pair_hangs_level():
     short = breast()
     short[300:] = 0

@@ -177,14 +177,14 @@ class Canvas(QWidget):
         font = painter.font()
         font.setPixelSize(_TEXT_SIZE)
         width, room = QFontMetrics(font).horizontalAdvance, self.width() - 2 * _MARGIN
-        parts = [
-            it for line in lines for it in (line.split(" · ") if width(line) > room else [line])
-        ]
-        return [
-            row
-            for part in parts
-            for row in textwrap.wrap(part, max(len(part) * room // max(width(part), 1), 12))
-        ]
+        rows = []
+        for line in lines:
+            if width(line) <= room:
+                rows.append(line)
+                continue
+            for part in line.split(" · "):
+                rows += textwrap.wrap(part, max(len(part) * room // max(width(part), 1), 12))
+        return rows
 
     def _paint_bar(self, painter: QPainter, length: float, words: str, y: int) -> None:
         self._paint_line(painter, words, y - 22, _TEXT)

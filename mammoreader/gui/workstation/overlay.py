@@ -16,6 +16,7 @@ from mammoreader.imaging.shapes import Point
 from mammoreader.workstation.camera import Patch, Placement, overlap
 from mammoreader.workstation.pyramid import halvings, resample, stretch
 
+_BAND_ROWS = 96
 _POINT_RADIUS = 9
 _ELSEWHERE = 0.3
 _SHADOW = QColor(0, 0, 0, 170)
@@ -96,8 +97,10 @@ class _Region:
             # A dark casing keeps the line in sight on dense tissue, which is as bright as it is.
             square = np.ones((2 * line + 1, 2 * line + 1), np.uint8)
             grown = cv2.dilate(shown, square)
-            cased = np.maximum(grown, cv2.dilate(grown, square) // 255)
-            shown = cv2.subtract(cased, shown)
+            cased = cv2.dilate(grown, square)
+            cased &= 1  # In place, as fresh arrays of this size would slow the panning.
+            cased |= grown
+            shown ^= cased
         colours = np.zeros((256, 4), np.uint8)
         colours[1] = 0, 0, 0, _SHADOW.alpha()
         colour = QColor(self._mask.colour)
@@ -204,14 +207,16 @@ def _draw_coloured(
     patch: Patch,
     opacity: float,
 ) -> None:
-    """Blend in `values` through a table of 256 RGBA colours."""
+    """Blend in `values` through a table of 256 RGBA colours, of which the first is clear."""
     alpha = colours[:, 3:] * (min(max(opacity, 0), 1) / 255)
     red, green, blue = np.rint(colours[:, :3] * alpha).astype(np.uint32).T
     packed = np.rint(alpha[:, 0] * 255).astype(np.uint32) << 24 | red << 16 | green << 8 | blue
-    pixels = cv2.LUT(values, packed.view(np.int32))
-    height, width = values.shape
-    image = QImage(pixels.data, width, height, QImage.Format.Format_ARGB32_Premultiplied)
-    painter.drawImage(patch[0], patch[1], image)
+    # A band stays in the processor's cache, where a screenful of colour would not.
+    for top in range(0, len(values), _BAND_ROWS):
+        if (band := values[top : top + _BAND_ROWS]).any():
+            pixels, (height, width) = cv2.LUT(band, packed.view(np.int32)), band.shape
+            image = QImage(pixels.data, width, height, QImage.Format.Format_ARGB32_Premultiplied)
+            painter.drawImage(patch[0], patch[1] + top, image)
 
 
 @cache
