@@ -69,7 +69,12 @@ def read_exam_cases(protocol: Protocol, progress: Progress) -> ExamCases:
         progress=progress,
     )
     protocol = with_findings_settled(protocol, collection)
-    collection.require("file", "mask", "truth", "x", "frame", "spacing")
+    collection.require("file", "mask", "truth", "x", "frame", "spacing", "view")
+    if not all(patient.in_order for patient in collection.patients):
+        collection.require("date")
+    if not collection.images:
+        causes = "".join(f"\n  left out: {each}" for each in collection.account.left_out[:5])
+        raise UserError(f"{settings.source} gives no image that can be read.{causes}")
     if not settings.special_views:
         collection = collection.routine(but_for=WHOLE_BREAST)
     pool = group_cases(collection.images, protocol)
@@ -101,7 +106,6 @@ def _require_one_current_exam(
     unordered = {patient.key for patient in collection.patients if not patient.in_order}
     for case in cases:
         if case.patient in unordered:
-            collection.require("date")
             raise UserError(
                 f"{case.images[0].where}: the patient {case.patient} has several exams, and "
                 "nothing says which is current. Give a table a date or a prior column, or name "

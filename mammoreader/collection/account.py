@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import StrEnum, auto
 from pathlib import Path
 
 from mammoreader.imaging.image_kinds import ImageKind
@@ -11,24 +11,49 @@ from mammoreader.phrases import counted, listed
 
 
 class Reason(StrEnum):
-    """Why something was left out, in words that follow a count."""
+    """Why something was left out. Studies store these."""
 
-    UNREADABLE = "cannot be read"
-    MISSING = "not found"
-    ARCHIVE = "archives, still packed"
-    NO_IMAGES = "patients without images"
-    MASK = "masks or crops"
-    NOT_A_MAMMOGRAM = "not mammograms"
-    NOT_FOR_READING = "raw, biopsy, specimen or test images"
-    SPECIAL_VIEW = "not routine views"
-    WORK_UP = "work-up after the screen"
-    COPY = "copies of other files"
-    UNLABELLED = "not labelled"
-    TOO_SMALL = "too small"
-    MARKED = "with text or marks"
-    NEAR_COPY = "near copies of training images"
-    EARLIER_STUDY = "of patients in an earlier study"
-    CONTRADICTED = "labelled in two ways"
+    UNREADABLE = auto()
+    MISSING = auto()
+    ARCHIVE = auto()
+    NO_IMAGES = auto()
+    MASK = auto()
+    NOT_A_MAMMOGRAM = auto()
+    NOT_FOR_READING = auto()
+    SPECIAL_VIEW = auto()
+    WORK_UP = auto()
+    COPY = auto()
+    UNLABELLED = auto()
+    TOO_SMALL = auto()
+    MARKED = auto()
+    NEAR_COPY = auto()
+    EARLIER_STUDY = auto()
+    CONTRADICTED = auto()
+
+    @property
+    def words(self) -> str:
+        """What follows a count."""
+        return _WORDS[self]
+
+
+_WORDS = {
+    Reason.UNREADABLE: "cannot be read",
+    Reason.MISSING: "not found",
+    Reason.ARCHIVE: "archives, still packed",
+    Reason.NO_IMAGES: "patients without images",
+    Reason.MASK: "masks or crops",
+    Reason.NOT_A_MAMMOGRAM: "not mammograms",
+    Reason.NOT_FOR_READING: "raw, biopsy, specimen or test images",
+    Reason.SPECIAL_VIEW: "not routine views",
+    Reason.WORK_UP: "work-up after the screen",
+    Reason.COPY: "copies of other files",
+    Reason.UNLABELLED: "not labelled",
+    Reason.TOO_SMALL: "too small",
+    Reason.MARKED: "with text or marks",
+    Reason.NEAR_COPY: "near copies of training images",
+    Reason.EARLIER_STUDY: "of patients in an earlier study",
+    Reason.CONTRADICTED: "labelled in two ways",
+}
 
 
 @dataclass(frozen=True)
@@ -60,6 +85,8 @@ class Account:
     unused_columns: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
     notes: tuple[str, ...] = ()
+    nameless: int = 0
+    """The images of no known patient."""
     faults: Mapping[str, str] = field(default_factory=dict)
     """The first fault in each column that only some jobs depend on; see `Collection.require`."""
     contradictions: tuple[str, ...] = ()
@@ -68,6 +95,11 @@ class Account:
     @property
     def images(self) -> int:
         return sum(self.kinds.values())
+
+    def remarks(self, of_patients: bool = True) -> list[str]:
+        """Synthetic samples are not `of_patients`."""
+        nameless = f"{self.nameless} images name no patient; each counts as a patient of its own"
+        return [*self.notes, *[nameless] * bool(self.nameless and of_patients)]
 
     def lines(self) -> list[str]:
         """A few sentences for the user to check. `left_out` has the files by name."""
@@ -79,10 +111,10 @@ class Account:
             "Images by truth word": _tally(self.truth_words),
             "Special views": _tally(special),
             "Columns not used": ", ".join(self.unused_columns),
-            "Left out": _tally(Counter(each.reason.value for each in self.left_out)),
+            "Left out": _tally(Counter(each.reason.words for each in self.left_out)),
         }
         details = [f"{title}: {text}." for title, text in parts.items() if text]
-        return [f"{whole}{priors}.", *details, *(f"{note}." for note in self.notes)]
+        return [f"{whole}{priors}.", *details, *(f"{note}." for note in self.remarks())]
 
 
 def _tally(counts: Mapping[str, int], most: int = 12) -> str:

@@ -23,7 +23,6 @@ from mammoreader.phrases import counted
 from mammoreader.tables.words import word_key
 
 HELD_OUT = "in more than one split; each is held out whole"
-NAMELESS = "name no patient; each counts as a patient of its own"
 
 _LABELS = [each.name for each in fields(Labels)]
 _ROW_FAULTS = {Reason.MISSING: "file", Reason.UNREADABLE: "file", Reason.CONTRADICTED: "truth"}
@@ -241,10 +240,7 @@ def _notes(images: Sequence[Sighting], patients: Sequence[Patient], moved: int) 
         (lossy, "DICOM image", "compressed with loss"),
         (sum(i.source.burned_in_text for i in kept), "image", "marked as having burned-in text"),
     ]
-    notes = [f"{counted(count, noun)} {words}" for count, noun, words in counts if count]
-    if nameless := sum(not image.patient for image in kept):
-        notes.append(f"{nameless} images {NAMELESS}")
-    return notes
+    return [f"{counted(count, noun)} {words}" for count, noun, words in counts if count]
 
 
 def _counted(account: Account, patients: Sequence[Patient]) -> Account:
@@ -255,6 +251,7 @@ def _counted(account: Account, patients: Sequence[Patient]) -> Account:
         patients=sum(map(bool, kept)),
         exams=len({image.source.exam_key for image in images}),
         patients_with_priors=sum(any(image.prior for image in own) for own in kept),
+        nameless=sum(not image.patient for image in images),
         kinds=Counter(image.source.kind for image in images),
         truth_words=Counter(i.truth for i in images if i.truth and i.role is Role.CURRENT),
     )

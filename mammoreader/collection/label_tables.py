@@ -1,6 +1,7 @@
 """The user's own table: of files, or of patients and their breasts."""
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from mammoreader.collection.files import FileFinder
 from mammoreader.collection.patients import ModelFinding, TruthLesion
 from mammoreader.collection.rows import SPLITS, Row, Told
 from mammoreader.errors import UserError
-from mammoreader.imaging.names import known_patient, read_name
+from mammoreader.imaging.names import NameFacts, known_patient, read_name
 from mammoreader.imaging.shapes import Shape
 from mammoreader.tables.dates import read_dates
 from mammoreader.tables.reading import InputTable, header_key, read_table
@@ -58,6 +59,8 @@ _YES_OR_NO = {
 }
 _TIMES = {"prior": True, "previous": True, "current": False}
 _SIDES = {"l": "L", "left": "L", "lt": "L", "r": "R", "right": "R", "rt": "R"}
+_VIEW_WORDS = {"cranio.?caudal": "cc", "(medio.?lateral.)?oblique": "mlo", "medio.?lateral": "ml"}
+_RARE_VIEWS = frozenset({"FB", "SIO", "ISO", "AT", "CV", "TAN"})
 _NOT_OURS = "if the findings column is not of your model's masks, rename it"
 _BOTH_SIDES = dict.fromkeys(("b", "both", "bilateral"))
 
@@ -76,6 +79,8 @@ def read_label_table(
     told = Told(path.parent, names_files="file" in table)
     reader = _ColumnReader(table, told)
     told.rows = [row for row in reader.rows(covariates) if row.path or not told.names_files]
+    if not told.names_files and "date" in told.faults:  # It says which exam a row labels.
+        raise UserError(told.faults["date"])
     told.columns = tuple(name for name in table.columns if name in columns and reader.uses(name))
     told.unused_columns = tuple(
         name for name in table.columns if name not in (*told.columns, *covariates)
@@ -92,8 +97,10 @@ def _table(path: Path, columns: Mapping[str, Sequence[str]]) -> InputTable:
             table = read_table(path, {"patient": columns["patient"]}, columns)
         except UserError:
             raise without_files from None
-        if "file" in table or "truth" not in table:
+        if "file" in table:
             raise
+        if "truth" not in table:
+            raise UserError(f"{without_files} A table of patients needs a truth column.") from None
         return table
 
 
@@ -122,7 +129,7 @@ class _ColumnReader:
         table, known = self._table, self._known
         files = self._files() if self._told.names_files else [None] * len(table)
         truths = [word_key(cell) for cell in table.texts("truth")]
-        views = [read_name(cell, describes_view=True) for cell in known("view")]
+        views = [each or NameFacts() for each in self._optional("view", self._views)]
         columns = {
             "where": self._places,
             "path": files,
@@ -130,7 +137,7 @@ class _ColumnReader:
             "side": [
                 side or view.laterality for side, view in zip(self._sides(), views, strict=True)
             ],
-            "view": [view.view or view.rest.upper() or None for view in views],
+            "view": [view.view for view in views],
             "kinds": [view.kinds for view in views],
             "prior": self._priors(),
             "date": self._optional("date", lambda: read_dates(table, "date")),
@@ -175,6 +182,21 @@ class _ColumnReader:
 
     def _sides(self) -> list[str | None]:
         return self._one_of("side", _SIDES if self._told.names_files else _SIDES | _BOTH_SIDES)
+
+    def _views(self) -> list[NameFacts]:
+        """Readers see the view, so it is never free text."""
+        cells, views = self._known("view"), {}
+        for cell in dict.fromkeys(cells):
+            text = word_key(cell)
+            for words, short in _VIEW_WORDS.items():
+                text = re.sub(words, short, text)
+            view = views[cell] = read_name(text, describes_view=True)
+            if view.rest.upper() in _RARE_VIEWS and not view.view:
+                views[cell] = replace(view, view=view.rest.upper())
+            elif view.rest and not (view.view or view.kinds):
+                problem = f"view is {cell!r}; write CC, MLO or another standard abbreviation"
+                raise self._table.error(cells.index(cell), problem)
+        return [views[cell] for cell in cells]
 
     def _priors(self) -> list[bool | None]:
         if "prior" in self._table:

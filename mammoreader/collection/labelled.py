@@ -68,7 +68,11 @@ class LabelledSet:
 
 
 def read_labelled(
-    paths: Paths, *, classes_optional: bool = False, progress: Progress = silent
+    paths: Paths,
+    *,
+    classes_optional: bool = False,
+    of_patients: bool = True,
+    progress: Progress = silent,
 ) -> LabelledSet:
     """List the routine views of one or more sets, each with its class and patient.
 
@@ -80,14 +84,14 @@ def read_labelled(
     collection.require("split")
     collection = collection.routine()
     classed = {image.set_name for image in collection.images if image.truth}
-    images, problems = {}, _problems(collection.account)
+    images, problems = {}, _problems(collection.account, of_patients)
     for image in collection.images:
         if image.truth and not is_not_known(image.truth):
             images[image.path] = _labelled(image, class_name(image.truth))
         elif classes_optional and (image.set_name not in classed or image.truth == UNKNOWN_CLASS):
             images[image.path] = _labelled(image, UNKNOWN_CLASS)
         else:
-            cause = "not inside a class folder" if image.where == str(image.path) else "no class"
+            cause = "no class" if collection.account.columns else "not inside a class folder"
             problems.append(f"{image.where}: {cause}; left out")
     if not images:
         places = ", ".join(map(str, given))
@@ -121,14 +125,14 @@ def _labelled(image: CollectedImage, label: str) -> LabelledImage:
     )
 
 
-def _problems(account: Account) -> list[str]:
+def _problems(account: Account, of_patients: bool) -> list[str]:
     """Masks and files that no table names are only counted, when they are many."""
     counts = Counter(each.reason for each in account.left_out)
     many = [each for each in (Reason.MASK, Reason.UNLABELLED) if counts[each] > _MOST_NAMED]
     unused = ", ".join(account.unused_columns)
     return [
-        *account.notes,
+        *account.remarks(of_patients),
         *(f"{each}; left out" for each in account.left_out if each.reason not in many),
-        *(f"{counted(counts[reason], 'file')} are {reason}; left out" for reason in many),
+        *(f"{counted(counts[reason], 'file')} are {reason.words}; left out" for reason in many),
         *[f"Columns not used: {unused}"] * bool(unused),
     ]

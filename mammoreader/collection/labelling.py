@@ -1,5 +1,6 @@
 """Putting a table's rows on the images, and finding where it contradicts their files."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from copy import copy
@@ -69,7 +70,9 @@ def label_patients(images: Sequence[Sighting], told: Told) -> Labelled:
 
 
 def joining_key(patient: str) -> str:
-    """A spreadsheet drops the zeros that start an id."""
+    """A spreadsheet drops the zeros that start an id, and may group its digits."""
+    if re.fullmatch(r"\d{1,3}([\s,.']\d{3})+", patient):
+        patient = re.sub(r"\D", "", patient)
     return word_key(patient).lstrip("0")
 
 

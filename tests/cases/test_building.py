@@ -36,7 +36,7 @@ def test_masks_and_one_small_image_neither_enter_an_arm_nor_set_its_size(tmp_pat
     assert len({row["source_patient"] for row in rows}) == len(rows) == 4
     assert all("full mammogram" in row["source_file"] and row["sop_instance_uid"] for row in rows)
     assert created.build["image_size"] > 70
-    assert created.build["left_out"] == {"masks or crops": 16, "too small": 1}
+    assert created.build["left_out"] == {"mask": 16, "too_small": 1}
 
     assert "case" not in rows[0] and "made" not in created.linkage.read_text()
     with pytest.raises(UserError, match="unblind"):

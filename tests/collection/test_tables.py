@@ -239,3 +239,25 @@ def test_a_table_that_goes_unread_is_named(tmp_path):
     with pytest.raises(UserError, match=r"cases\.csv and labels\.csv"):
         read_collection(tmp_path)
     assert len(browse_collection(tmp_path).images) == 1
+
+
+def test_a_patients_row_never_labels_an_exam_by_guess(tmp_path):
+    for year in ("2021", "2023"):
+        exam(tmp_path, "1001", f"{year}0102", ["L CC"])
+    source = table(tmp_path, "patient;truth;date", "1.001;malignant;44198")
+    assert [(i.source.date, i.truth) for i in read_collection(source).images] == [
+        ("2021-01-02", "malignant")
+    ]
+    with pytest.raises(UserError, match=r"row 2.*first or second"):
+        read_collection(table(tmp_path, "patient,truth,date", "1001,malignant,01/02/2021"))
+
+
+def test_a_view_is_understood_in_words_and_is_never_free_text(tmp_path):
+    pictures(tmp_path, *"abc")
+    rows = ("a,Cranio-caudal", "b,Left mediolateral oblique", "c,fb")
+    collection = read_collection(table(tmp_path, "file,view", *rows))
+    assert [each.view_label for each in collection.sources] == ["CC", "L MLO", "FB"]
+    collection = read_collection(table(tmp_path, "file,view", "a,the cancer"))
+    assert collection.sources[0].view is None
+    with pytest.raises(UserError, match="row 2: view is 'the cancer'"):
+        collection.require("view")

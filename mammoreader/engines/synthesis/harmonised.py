@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 import numpy.typing as npt
 
-from mammoreader.collection.assembly import NAMELESS
 from mammoreader.collection.labelled import LabelledImage, read_labelled
 from mammoreader.collection.screening import pixel_fault
 from mammoreader.engines.fingerprints import Fingerprints, Image, fingerprint
@@ -37,11 +36,11 @@ def list_images(
     path: str | Path, notes: list[str], of_patients: bool = True
 ) -> list[LabelledImage]:
     """A labelled set as `read_labelled` knows them, or any folder of images, without classes."""
-    labelled = read_labelled(path, classes_optional=True)
+    labelled = read_labelled(path, classes_optional=True, of_patients=of_patients)
     records = list(labelled.images)
     if len(records) > MOST_IMAGES:
         raise UserError(f"{path} holds {len(records):,} images; the limit is {MOST_IMAGES:,}.")
-    notes += [note for note in labelled.problems if of_patients or NAMELESS not in note]
+    notes += labelled.problems
     return records
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from mammoreader.analysis.results import Analysis
+from mammoreader.collection.account import Reason
 from mammoreader.phrases import counted
 from mammoreader.report.document import Block, FigureBlock, table
 from mammoreader.report.style import INK, styled_figure
@@ -111,7 +112,8 @@ def _pool_steps(study: "StudyResults") -> list[Step]:
     build, protocol, steps = study.build, study.protocol, []
     if (found := build.get("images_found")) is not None:
         unusable = build.get("images_unusable") or 0
-        reasons = build.get("left_out") or {"unusable": unusable}
+        stated = (build.get("left_out") or {}).items()
+        reasons = {Reason(key).words: count for key, count in stated} or {"unusable": unusable}
         lost = [f"{count:,} {reason}" for reason, count in reasons.items() if count]
         lines = [f"{counted(found, 'image')} found"]
         if protocol.study_design.has_arms:
