@@ -62,7 +62,14 @@ class KeyFilter(QObject):
         application.focusChanged.connect(self._follow_focus)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Show and watched is self._root:
+            self._root.window().windowHandle().installEventFilter(self)
         if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
+            return False
+        if watched.isWindowType():
+            # Qt tells of no change of focus in a window that it takes for inactive, as it may one
+            # just spread over two monitors, although the keys still come.
+            self._follow_focus(None, self._root.window().focusWidget())
             return False
         name = key_name(event)
         if is_text_box(watched) and name not in _NEVER_TYPED:

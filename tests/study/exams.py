@@ -20,7 +20,8 @@ FRAMES = 6
 def view(index, side, name):
     pixels = picture(index % 4)
     shown = Mammogram.from_display(pixels if side == "L" else pixels[:, ::-1].copy())
-    return replace(shown, laterality=side, view=name, spacing_mm=(0.5, 0.5))
+    facts = {"spacing_mm": (0.5, 0.5), "transforms": shown.transforms * 2}
+    return replace(shown, laterality=side, view=name, **facts)
 
 
 def stack_of(mammogram, modality):

@@ -52,7 +52,7 @@ class MarkList(QWidget):
                 "to answer" if mark in unfinished else mark_words(self._question, sheet.mark(mark))
             )
             parts = filter(None, (self.titles.get(sheet.shapes[mark].slot), words))
-            select.setText(f"{number}   {' · '.join(parts)}".replace("&", "&&"))
+            select.setText(f"#{number}  {' · '.join(parts)}".replace("&", "&&"))
             select.setChecked(mark == sheet.selected)
 
     def _add_row(self) -> None:

@@ -83,7 +83,7 @@ class ReadingWindow(QWidget):
         column.setSpacing(0)
         if self._trial:
             banner = label(_TRIAL)
-            banner.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            banner.setIndent(12)
             banner.setStyleSheet("background: #e8b765; color: #16181c; font-weight: 600")
             column.addWidget(banner)
         column.addLayout(self._pages, 1)

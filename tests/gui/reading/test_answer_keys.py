@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QWidget
 
 from mammoreader.gui.reading.answer_sheet import AnswerSheet
 from mammoreader.study.protocol_file import make_protocol
@@ -78,6 +79,17 @@ def test_the_keys_of_the_view_reach_it_from_every_question(open_reader, tmp_path
             QTest.keyClick(reader.window.focusWidget(), key, held)
             assert (view.pane.camera, view.pane.adjustment) != before
     assert list(reader.page.sheet.response().answers.values()) == ["Suspicious", 25, "Yes", []]
+
+
+def test_keys_go_the_same_way_in_a_window_that_qt_takes_for_inactive(open_reader, qtbot, tmp_path):
+    reader = open_reader(tiny_study(tmp_path / "s", template="diagnostic").path, "ana").start()
+    other = QWidget()
+    qtbot.addWidget(other)
+    with qtbot.waitActive(other):
+        other.show()
+    for key in (Qt.Key.Key_4, Qt.Key.Key_2, Qt.Key.Key_Tab, Qt.Key.Key_5, Qt.Key.Key_Y):
+        QTest.keyClick(reader.window.windowHandle(), key)
+    assert list(reader.page.sheet.response().answers.values()) == ["Suspicious", 2, "Yes", []]
 
 
 def test_cannot_assess_pressed_again_brings_the_answers_back(open_reader, tmp_path):

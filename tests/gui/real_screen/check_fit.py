@@ -1,0 +1,105 @@
+"""Every window and dialog fits a 1366 x 768 screen, with its frame."""
+
+import pytest
+from PySide6.QtWidgets import QApplication, QDialog, QPushButton, QTabWidget
+
+from mammoreader.errors import UserError
+from mammoreader.gui.application import show_error
+from mammoreader.gui.coordinator.dialogs import Prompt
+from mammoreader.gui.coordinator.sampler_page import SamplerPage
+from mammoreader.gui.coordinator.window import CoordinatorWindow
+from mammoreader.gui.coordinator.wizard import NewStudyWizard
+from mammoreader.gui.home import HomeWindow
+from mammoreader.gui.reading.window import ReadingWindow
+from mammoreader.gui.viewer.commands import PANEL_KEYS
+from mammoreader.gui.viewer.window import ViewerWindow
+from mammoreader.study.protocol_file import TEMPLATES
+from tests.gui.real_screen.keyboard import Keyboard, bring_up, wait_until
+from tests.study.building import tiny_study
+
+LONG_TITLE = "A multi-reader, multi-case study of reading with and without a model, " * 2
+
+
+def require_fit(window):
+    QApplication.processEvents()
+    wait_until(lambda: window.frameGeometry() != window.geometry(), "the window's frame")
+    screen, frame = window.screen().geometry(), window.frameGeometry()
+    least = window.minimumSizeHint().expandedTo(window.minimumSize()) + frame.size() - window.size()
+    assert screen.size().toTuple() == (1366, 768)
+    assert least.boundedTo(screen.size()) == least, f"{window.windowTitle()} needs {least}"
+    assert screen.contains(frame), f"{window.windowTitle()} covers {frame}"
+
+
+def require_dialog_to_fit():
+    (dialog,) = (
+        each
+        for each in QApplication.topLevelWidgets()
+        if isinstance(each, QDialog) and each.isVisible()
+    )
+    owner = dialog.parentWidget().window()
+    wait_until(dialog.isActiveWindow, "the window manager to place the dialog")
+    require_fit(dialog)
+    dialog.close()
+    wait_until(owner.isActiveWindow, "the dialog to go")
+
+
+@pytest.fixture
+def shown(qtbot):
+    def show(window):
+        qtbot.addWidget(window)
+        require_fit(bring_up(window))
+        return window
+
+    return show
+
+
+@pytest.mark.parametrize("make", [HomeWindow, NewStudyWizard, SamplerPage])
+def test_the_windows_that_need_no_file(make, shown):
+    shown(make())
+
+
+def test_each_tab_of_the_coordinators_window(shown, tmp_path):
+    window = shown(CoordinatorWindow(tiny_study(tmp_path / "s", title=LONG_TITLE).path))
+    for tabs in window.findChildren(QTabWidget):
+        for index in range(tabs.count()):
+            tabs.setCurrentIndex(index)
+            require_fit(window)
+
+
+def test_the_viewer_with_each_panel_and_its_dialogs(shown):
+    window = shown(ViewerWindow())
+    for panel in PANEL_KEYS:
+        window.open_panel(panel)
+        require_fit(window)
+    for command in ("shortcuts", "edit_steps"):
+        window.stage.controls.run(command)
+        require_dialog_to_fit()
+
+
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_the_reading_window_shows_all_its_buttons(template, shown, tmp_path):
+    rules = {"ask_recognised": True}
+    study = tiny_study(tmp_path / "s", 1, template=template, title=LONG_TITLE, reading=rules)
+    window = shown(ReadingWindow(study.path, "ana", trial=True))
+    Keyboard("us").press("Return")
+    wait_until(lambda: window.runner.current, "the case")
+    require_fit(window)
+    panel = window.case_page.panel
+    for button in panel.findChildren(QPushButton):
+        # The longest form scrolls.
+        if button.isVisible() and not (
+            template == "panel-review" and panel.form.isAncestorOf(button)
+        ):
+            assert button.visibleRegion().boundingRect() == button.rect()
+    panel.keys.click()
+    require_dialog_to_fit()
+
+
+def test_dialogs_with_a_great_deal_to_say(shown):
+    home = shown(HomeWindow())
+    lines = [f"exams/{'patient ' * 20}{number}.dcm is not a mammogram." for number in range(300)]
+    for text in ("\n".join(lines), " ".join(lines), "x" * 5000):
+        show_error(home, UserError(text))
+        require_dialog_to_fit()
+    Prompt(home, "Withdraw", lines[0], ["Reason"], print, lines)
+    require_dialog_to_fit()
