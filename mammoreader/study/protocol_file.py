@@ -15,7 +15,7 @@ from mammoreader.outputs import new_file
 from mammoreader.study.instructions import with_pictures_at
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.protocol_checks import problems
-from mammoreader.study.questions import for_each_breast
+from mammoreader.study.questions import as_written, for_each_breast
 
 TEMPLATES = (
     "real-or-synthetic",
@@ -92,7 +92,8 @@ def _with_named_test(protocol: Protocol, stated: Mapping[str, Any]) -> Protocol:
 
 def protocol_settings(protocol: Protocol) -> dict[str, Any]:
     """The protocol as `make_protocol` takes it."""
-    settings: dict[str, Any] = _without_none(msgspec.to_builtins(protocol))
+    written = msgspec.structs.replace(protocol, questions=as_written(protocol.questions))
+    settings: dict[str, Any] = _without_none(msgspec.to_builtins(written))
     return settings
 
 

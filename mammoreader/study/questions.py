@@ -146,6 +146,22 @@ def for_each_breast(questions: Sequence[Question]) -> tuple[Question, ...]:
     return tuple(spelt_out)
 
 
+def as_written(questions: Sequence[Question]) -> tuple[Question, ...]:
+    """Undoes `for_each_breast`, unless the two breasts' questions differ."""
+    stems = {question.id: question.stem for question in questions}
+
+    def about_each(question: Question) -> Question:
+        condition, text = question.only_if, question.text.removeprefix("Right breast: ")
+        if condition:
+            condition = structs.replace(condition, question=stems.get(condition.question, ""))
+        return structs.replace(
+            question, breast="each", id=question.stem, text=text, only_if=condition
+        )
+
+    written = [about_each(it) if it.breast else it for it in questions if it.breast != "L"]
+    return tuple(written if for_each_breast(written) == tuple(questions) else questions)
+
+
 def for_breasts(questions: Sequence[Question], shown: Collection[str | None]) -> list[Question]:
     """Leaves out the questions about a breast that the case is known not to show."""
     absent = set(BREASTS) - set(shown) if shown and set(shown) <= set(BREASTS) else set()

@@ -30,7 +30,9 @@ def test_questions_about_each_breast_are_asked_breast_by_breast_and_saved_whole(
     ids = [f"{stem}_{side}" for side in ("right", "left") for stem in stems]
     assert [question.id for question in protocol.questions] == [*ids, "marks"]
     assert protocol.question("why_left").only_if.question == "recall_left"
-    assert make_protocol(protocol_settings(protocol)) == protocol
+    saved = protocol_settings(protocol)
+    assert [each["id"] for each in saved["questions"]] == [*stems, "marks"]
+    assert make_protocol(saved) == protocol
 
 
 def test_a_decision_with_confidence_is_rated_within_each_breast():

@@ -9,14 +9,17 @@ from typing import Any
 from PySide6.QtCore import Qt, SignalInstance
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import (
+    QButtonGroup,
     QCheckBox,
     QComboBox,
     QDoubleSpinBox,
     QFileDialog,
+    QGridLayout,
     QHBoxLayout,
     QLineEdit,
     QPlainTextEdit,
     QSizePolicy,
+    QVBoxLayout,
     QWidget,
 )
 
@@ -88,6 +91,25 @@ def paragraphs(height: int) -> Editor:
     box.setFixedHeight(height)
     box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
     return Editor(box, box.toPlainText, box.setPlainText, box.textChanged)
+
+
+def illustrated(height: int) -> Editor:
+    """Paragraphs in Markdown, with a way to put a picture in them."""
+    holder, words = QWidget(), paragraphs(height)
+    words.widget.setToolTip("**bold**, *italic*, # Heading, and lists that start with - or 1.")
+
+    def add_picture() -> None:
+        kinds = "Pictures (*.png *.jpg *.jpeg)"
+        if chosen := QFileDialog.getOpenFileName(holder, "Add a picture", "", kinds)[0]:
+            words.show(f"{words.value().rstrip()}\n\n![]({chosen})")
+
+    column = QVBoxLayout(holder)
+    column.setContentsMargins(0, 0, 0, 0)
+    column.setSpacing(0)
+    column.addWidget(words.widget)
+    column.addWidget(button("Add a picture…", add_picture, "quiet"), 0, Qt.AlignmentFlag.AlignRight)
+    holder.setFocusProxy(words.widget)
+    return Editor(holder, words.value, words.show, words.edited)
 
 
 def words(hint: str = "", separator: str = ",") -> Editor:
@@ -175,6 +197,26 @@ def optional_whole(hint: str) -> Editor:
 def switch(words: str) -> Editor:
     box = QCheckBox(words)
     return Editor(box, box.isChecked, box.setChecked, box.toggled)
+
+
+def ticks(options: Mapping[Any, str], columns: int = 1) -> Editor:
+    """Any of several values."""
+    holder = QWidget()
+    group, grid = QButtonGroup(holder, exclusive=False), QGridLayout(holder)
+    grid.setContentsMargins(0, 0, 0, 0)
+    boxes = {value: QCheckBox(words) for value, words in options.items()}
+    for place, box in enumerate(boxes.values()):
+        group.addButton(box)
+        grid.addWidget(box, *divmod(place, columns))
+
+    def ticked() -> list[str]:
+        return [value for value, box in boxes.items() if box.isChecked()]
+
+    def show(values: list[str] | None) -> None:
+        for value, box in boxes.items():
+            box.setChecked(value in (values or ()))
+
+    return Editor(holder, ticked, show, group.buttonToggled)
 
 
 def choice(options: Mapping[Any, str]) -> Editor:

@@ -1,6 +1,7 @@
 """The wizard's pages for questions and modalities: a list, and a form for the chosen item."""
 
 from itertools import count
+from typing import get_args
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QVBoxLayout, QWidget
@@ -9,6 +10,7 @@ from mammoreader.gui.coordinator import editors
 from mammoreader.gui.coordinator.list_editors import Condition, Options
 from mammoreader.gui.coordinator.settings_form import Settings, SettingsForm
 from mammoreader.gui.widgets import button, label
+from mammoreader.study.questions import MarkShape
 
 _KINDS = {
     "choice": "One of several options",
@@ -16,9 +18,11 @@ _KINDS = {
     "scale": "An ordered scale",
     "number": "A number",
     "text": "Free text",
-    "marks": "Rated marks on the image",
+    "marks": "Marks on the images",
 }
 _WITH_OPTIONS = ("choice", "multiple", "scale")
+_SHAPES = {shape: shape.capitalize() for shape in get_args(MarkShape)}
+_BREASTS = {"": "The case", "each": "Each breast", "R": "The right breast", "L": "The left breast"}
 _FINDINGS = {
     "none": "None",
     "auto": "Your own if the table has them, else the classifier's",
@@ -35,6 +39,7 @@ class ItemPage(QWidget):
     key: str
     name_key: str
     caption_key: str
+    fewest = 1
 
     def __init__(self) -> None:
         super().__init__()
@@ -74,7 +79,7 @@ class ItemPage(QWidget):
         self._changed(len(self.items) - 1)
 
     def remove_item(self) -> None:
-        if len(self.items) > 1:
+        if len(self.items) > self.fewest:
             row = self.list.currentRow()
             self._renamed(self.items.pop(row)[self.name_key], None)
             self._changed(max(row - 1, 0))
@@ -105,6 +110,7 @@ class ItemPage(QWidget):
         self.list.addItems([item[self.caption_key] for item in self.items])
         self.list.blockSignals(False)
         self.list.setCurrentRow(row)
+        self.form.setVisible(bool(self.items))
 
     def _select(self, row: int) -> None:
         self._name = self.items[row][self.name_key]
@@ -125,26 +131,48 @@ class ItemPage(QWidget):
 class QuestionsPage(ItemPage):
     key, name_key, caption_key = "questions", "id", "text"
 
-    def __init__(self) -> None:
+    def __init__(self, of_marks: bool = False) -> None:
+        """The questions that are asked `of_marks` are edited on a page within the page."""
         super().__init__()
         self.options, self.condition = Options(), Condition()
+        self.own = None if of_marks else QuestionsPage(of_marks=True)
+        self.fewest = int(not of_marks)
         form = self.form
         form.add("text", "Wording", editors.text())
         form.add("id", "Name in exports", editors.text())
-        form.add("kind", "Answer", editors.choice(_KINDS))
+        kinds = {kind: words for kind, words in _KINDS.items() if self.own or kind != "marks"}
+        form.add("kind", "Answer", editors.choice(kinds))
         form.add("options", "", self.options.editor(), lambda item: item["kind"] in _WITH_OPTIONS)
         for key, title in (("minimum", "From"), ("maximum", "To")):
             ranged = editors.number(-1e6, 1e6, 1)
             form.add(key, title, ranged, lambda item: item["kind"] in ("number", "marks"))
         form.add("only_if", "Asked", self.condition.editor())
-        form.add("required", "", editors.switch("Required"), lambda item: item["kind"] != "marks")
+        form.add("required", "", editors.switch("Required"), _is_no_marking)
+        if self.own is None:
+            form.add("shapes", "Only of", editors.ticks(_SHAPES, 3))
+            return
+        form.add("breast", "About", editors.choice(_BREASTS), _is_no_marking)
+        form.add("shapes", "Drawn as", editors.ticks(_SHAPES, 3), _is_marking)
+        form.add("rated", "", editors.switch("Each mark is rated"), _is_marking)
+        form.add_heading("More questions about each mark", _is_marking)
+        form.add_widget(self.own, applies=_is_marking)
+        self.own.edited.connect(self.edited)
+
+    def _select(self, row: int) -> None:
+        super()._select(row)
+        if self.own:
+            self.own.load(self.items[row])
 
     def _item_edited(self, key: str) -> None:
         if key == "kind":
             item = self.form.settings
             item["options"] = item["options"] if item["kind"] in _WITH_OPTIONS else []
             item["required"] &= item["kind"] != "marks"
-            self.form.load(item)
+            if item["kind"] == "marks":
+                item["breast"] = ""
+            elif self.own:
+                item |= {"shapes": [], "rated": True, "questions": []}
+            self._select(self.list.currentRow())
         super()._item_edited(key)
 
     def _blank(self, number: int) -> Settings:
@@ -156,12 +184,15 @@ class QuestionsPage(ItemPage):
             "minimum": 0,
             "maximum": 100,
             "required": True,
+            "breast": "",
+            "rated": True,
+            "questions": [],
         }
 
     def _renamed(self, old: str, new: str | None) -> None:
-        endpoint = self.settings["endpoint"]
+        endpoint = self.settings.get("endpoint", {})
         for role in ("rating", "decision", "confidence"):
-            if endpoint[role] == old:
+            if endpoint.get(role) == old:
                 endpoint[role] = new or ""
         for item in self.items:
             if item.get("only_if") and item["only_if"]["question"] == old:
@@ -169,6 +200,14 @@ class QuestionsPage(ItemPage):
 
     def _offer(self, earlier: list[Settings]) -> None:
         self.condition.offer(earlier)
+
+
+def _is_marking(question: Settings) -> bool:
+    return bool(question["kind"] == "marks")
+
+
+def _is_no_marking(question: Settings) -> bool:
+    return not _is_marking(question)
 
 
 class ModalitiesPage(ItemPage):
@@ -184,6 +223,7 @@ class ModalitiesPage(ItemPage):
         form.add("model", "Model", model, lambda item: item["findings"] not in ("none", "table"))
         order = editors.Editor(follows, follows.currentData, follows.choose, follows.activated)
         form.add("follows", "Read", order)
+        form.add("tomosynthesis", "", editors.switch("Show tomosynthesis stacks"))
         note = (
             "Modalities in sessions of their own make a counterbalanced crossover. To compare two "
             "kinds of image, give the case table a modality column with these names."
@@ -191,7 +231,8 @@ class ModalitiesPage(ItemPage):
         form.add_widget(label(note, "muted"))
 
     def _blank(self, number: int) -> Settings:
-        return {"name": f"modality {number}", "findings": "none", "model": "", "follows": ""}
+        plain = {"findings": "none", "model": "", "follows": "", "tomosynthesis": True}
+        return {"name": f"modality {number}", **plain}
 
     def _changed(self, row: int) -> None:
         endpoint, names = self.settings["endpoint"], [item["name"] for item in self.items]

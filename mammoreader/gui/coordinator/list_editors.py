@@ -67,10 +67,11 @@ class Options(QTableWidget):
     edited = Signal()
 
     def __init__(self) -> None:
-        super().__init__(0, 3)
-        self.setHorizontalHeaderLabels(["Option", "Key", "Score"])
-        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.horizontalHeader().setDefaultSectionSize(70)
+        super().__init__(0, 4)
+        self.setHorizontalHeaderLabels(["Option", "Key", "Score", "Definition"])
+        for column in (0, 3):
+            self.horizontalHeader().setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
+        self.horizontalHeader().setDefaultSectionSize(60)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(26)
         self.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
@@ -93,7 +94,12 @@ class Options(QTableWidget):
 
     def _value(self) -> list[dict[str, Any]]:
         return [
-            {"label": name, "key": self._text(row, 1), "score": _score(self._text(row, 2))}
+            {
+                "label": name,
+                "key": self._text(row, 1),
+                "score": _score(self._text(row, 2)),
+                "definition": self._text(row, 3),
+            }
             for row in range(self.rowCount())
             if (name := self._text(row, 0))
         ]
@@ -104,7 +110,8 @@ class Options(QTableWidget):
         for row, option in enumerate(options):
             score = option.get("score")
             score = f"{score:g}" if isinstance(score, float) else score or ""
-            for column, words in enumerate((option["label"], option["key"], score)):
+            cells = option["label"], option["key"], score, option.get("definition", "")
+            for column, words in enumerate(cells):
                 self.setItem(row, column, QTableWidgetItem(words))
 
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import imagecodecs
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QFrame,
@@ -25,6 +26,7 @@ from mammoreader.gui.reading.introduction import WelcomePage
 from mammoreader.gui.widgets import label
 from mammoreader.phrases import counted, listed
 from mammoreader.progress import Progress
+from mammoreader.study.instructions import read_pictures
 from mammoreader.study.protocol import Protocol
 
 _FOUND_TAB = "What was found"
@@ -75,9 +77,12 @@ class PreviewPane(QWidget):
         column.addWidget(self.power)
 
     def show_protocol(self, protocol: Protocol) -> None:
+        pictures = read_pictures(protocol.instructions).items()
         before, self._protocol = self._protocol, protocol
         script = protocol.script()
-        welcome = WelcomePage(script, protocol.readers[:1] or ["Reader"], "", lambda name: None)
+        stored = {name: bytes(imagecodecs.png_encode(pixels, 1)) for name, pixels in pictures}
+        readers = protocol.readers[:1] or ["Reader"]
+        welcome = WelcomePage(script, readers, "", lambda name: None, pictures=stored)
         for action in welcome.findChildren(QPushButton):
             action.setEnabled(False)
         welcome.setFocusPolicy(Qt.FocusPolicy.NoFocus)

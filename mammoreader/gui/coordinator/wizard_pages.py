@@ -6,6 +6,7 @@ from mammoreader.gui.coordinator import editors
 from mammoreader.gui.coordinator.editors import Choice, Editor, number, switch
 from mammoreader.gui.coordinator.list_editors import Generators
 from mammoreader.gui.coordinator.settings_form import Settings, SettingsForm
+from mammoreader.imaging.hanging_steps import STEP_KINDS
 from mammoreader.study.designs import DESIGNS, Design
 from mammoreader.study.protocol import MAX_CASES, MAX_IMAGES_A_CASE, MAX_READERS
 
@@ -49,7 +50,7 @@ def study_form(found: QLabel) -> SettingsForm:
     form.add_widget(found)
     form.add("readers", "Readers", editors.words("Names, with commas between"))
     form.add("title", "Title", editors.text())
-    form.add("instructions", "Instructions", editors.paragraphs(130))
+    form.add("instructions", "Instructions", editors.illustrated(110))
     return form
 
 
@@ -131,6 +132,11 @@ def reading_form() -> SettingsForm:
     feedback = switch("Give the answer after each warm-up case")
     form.add("reading.warm_up_feedback", "", feedback, lambda each: each["reading"]["warm_up"])
     form.add("disputes", "Where readers differ", editors.choice(_DISPUTES))
+    form.add("reading.steps", "Hanging steps", editors.ticks(STEP_KINDS), is_diagnostic)
+    required = switch("Readers must see every step")
+    form.add("reading.require_steps", "", required, is_diagnostic)
+    queried = switch("Ask once about answers that contradict each other")
+    form.add("reading.query_contradictions", "", queried, is_diagnostic)
     form.add("reading.washout_days", "Washout", number(0, 3_650, 1, "days"), compares)
     return form
 
