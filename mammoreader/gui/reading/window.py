@@ -135,6 +135,8 @@ class ReadingWindow(QWidget):
                 self._show_text(None)
                 self._use_both_monitors()
                 self._running.present(now)
+                if self.isMinimized():  # It was put away while the last answer was being stored.
+                    self._pause()
             case interludes.AskExperience():
                 self._show_text(ExperiencePage(self._taking(sitting.give_experience)))
             case interludes.CheckDisplay():
