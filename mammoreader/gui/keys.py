@@ -12,11 +12,12 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QWidget
 
 # What a US keyboard has at each place, by the PC's scan codes. X11 and Wayland add 8 to them.
-_ROWS = {2: "1234567890-", 16: "QWERTYUIOP", 30: "ASDFGHJKL", 44: "ZXCVBNM"}
+_ROWS = {2: "1234567890-", 16: "QWERTYUIOP[]", 30: "ASDFGHJKL", 44: "ZXCVBNM"}
 _OFFSET = 0 if sys.platform == "win32" else 8
 _US_KEYS = {
     first + _OFFSET + place: key for first, row in _ROWS.items() for place, key in enumerate(row)
 }
+_BRACKETS = ("[", "]")
 _SAME_KEYS = {Qt.Key.Key_Enter: "Return", Qt.Key.Key_Backtab: "Tab"}
 _MODIFIERS = {
     Qt.KeyboardModifier.MetaModifier: "Meta+",
@@ -33,10 +34,12 @@ def key_name(event: QKeyEvent) -> str:
     A Latin letter or a sign is the one printed on the key. The top row gives digits, and the
     letters of another alphabet give the Latin ones that share their keys.
     """
+    if event.text() in _BRACKETS:  # Many layouts have them on the top row, behind AltGr.
+        return event.text()
     shifted = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
     key = _SAME_KEYS.get(Qt.Key(event.key())) or QKeySequence(event.key()).toString()
     us_key = _US_KEYS.get(event.nativeScanCode(), "")
-    if us_key.isalpha():
+    if us_key.isalpha() or us_key in _BRACKETS:
         key = key if key.isascii() else us_key
     elif us_key and not shifted and (us_key.isdigit() or key not in ("+", "=")):
         key = us_key  # The French minus is on the 6, so the key after the 0 stands in for it.

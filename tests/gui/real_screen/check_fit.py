@@ -1,7 +1,9 @@
 """Every window and dialog fits a 1366 x 768 screen, with its frame."""
 
+from functools import partial
+
 import pytest
-from PySide6.QtWidgets import QApplication, QDialog, QPushButton, QTabWidget
+from PySide6.QtWidgets import QApplication, QDialog, QLabel, QPushButton, QTabWidget
 
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
@@ -10,11 +12,14 @@ from mammoreader.gui.coordinator.sampler_page import SamplerPage
 from mammoreader.gui.coordinator.window import CoordinatorWindow
 from mammoreader.gui.coordinator.wizard import NewStudyWizard
 from mammoreader.gui.home import HomeWindow
+from mammoreader.gui.jobs import Job
+from mammoreader.gui.pacs.find_dialog import FindDialog
+from mammoreader.gui.pacs.send_dialog import SendDialog
 from mammoreader.gui.reading.window import ReadingWindow
 from mammoreader.gui.viewer.commands import PANEL_KEYS
 from mammoreader.gui.viewer.window import ViewerWindow
 from mammoreader.study.protocol_file import TEMPLATES
-from tests.gui.real_screen.keyboard import Keyboard, bring_up, wait_until
+from tests.gui.real_screen.keyboard import Keyboard, bring_up, wait_for_focus, wait_until
 from tests.study.building import tiny_study
 
 LONG_TITLE = "A multi-reader, multi-case study of reading with and without a model, " * 2
@@ -24,23 +29,23 @@ def require_fit(window):
     QApplication.processEvents()
     wait_until(lambda: window.frameGeometry() != window.geometry(), "the window's frame")
     screen, frame = window.screen().geometry(), window.frameGeometry()
-    least = window.minimumSizeHint().expandedTo(window.minimumSize()) + frame.size() - window.size()
+    least = window.windowHandle().minimumSize() + frame.size() - window.size()
     assert screen.size().toTuple() == (1366, 768)
     assert least.boundedTo(screen.size()) == least, f"{window.windowTitle()} needs {least}"
     assert screen.contains(frame), f"{window.windowTitle()} covers {frame}"
 
 
 def require_dialog_to_fit():
-    (dialog,) = (
-        each
-        for each in QApplication.topLevelWidgets()
-        if isinstance(each, QDialog) and each.isVisible()
-    )
+    dialogs = [each for each in QApplication.topLevelWidgets() if isinstance(each, QDialog)]
+    dialog, *others = filter(QDialog.isVisible, dialogs)
+    assert not others, [
+        label.text() for it in (dialog, *others) for label in it.findChildren(QLabel)[:3]
+    ]
     owner = dialog.parentWidget().window()
-    wait_until(dialog.isActiveWindow, "the window manager to place the dialog")
+    wait_for_focus(dialog)
     require_fit(dialog)
     dialog.close()
-    wait_until(owner.isActiveWindow, "the dialog to go")
+    wait_for_focus(owner)
 
 
 @pytest.fixture
@@ -54,7 +59,8 @@ def shown(qtbot):
 
 
 @pytest.mark.parametrize("make", [HomeWindow, NewStudyWizard, SamplerPage])
-def test_the_windows_that_need_no_file(make, shown):
+def test_the_windows_that_need_no_file(make, shown, monkeypatch):
+    monkeypatch.setattr(Job, "start", lambda job: None)  # Drawing samples takes long.
     shown(make())
 
 
@@ -91,8 +97,9 @@ def test_the_reading_window_shows_all_its_buttons(template, shown, tmp_path):
             template == "panel-review" and panel.form.isAncestorOf(button)
         ):
             assert button.visibleRegion().boundingRect() == button.rect()
-    panel.keys.click()
-    require_dialog_to_fit()
+    if template == "reference-standard":  # It has the most commands.
+        panel.keys.click()
+        require_dialog_to_fit()
 
 
 def test_dialogs_with_a_great_deal_to_say(shown):
@@ -103,3 +110,10 @@ def test_dialogs_with_a_great_deal_to_say(shown):
         require_dialog_to_fit()
     Prompt(home, "Withdraw", lines[0], ["Reason"], print, lines)
     require_dialog_to_fit()
+
+
+def test_the_dialogs_of_a_pacs(shown, tmp_path):
+    home = shown(HomeWindow())
+    for make in (FindDialog, partial(SendDialog, paths=[tmp_path])):
+        make(home)
+        require_dialog_to_fit()

@@ -22,6 +22,8 @@ _SIGNS = {
     "de": {"+": "35", "=": "shift+19", "-": "61", "?": "shift+20", ".": "60"},
     "ru": {"+": "shift+21", "=": "21", "-": "20", "?": "shift+16", ".": "61"},
 }
+_BRACKETS = {"us": ("34", "35"), "fr": ("108+14", "108+20"), "de": ("108+17", "108+18")}
+_BRACKETS["ru"] = _BRACKETS["us"]
 _KEYSYMS = {
     **{"Esc": "Escape", "Backspace": "BackSpace", "Del": "Delete", "Ins": "Insert"},
     **{"PgDown": "Next", "PgUp": "Prior", "Space": "space"},
@@ -43,8 +45,17 @@ def wait_until(condition, what):
 def bring_up(window):
     show_fitted(window)
     window.activateWindow()
-    wait_until(window.isActiveWindow, "the window manager to activate the window")
+    wait_for_focus(window)
     return window
+
+
+def wait_for_focus(window):
+    """Qt calls a dialog active as soon as its parent is, before the window manager has seen it."""
+    # The window manager may give the focus elsewhere as the window before this one closes.
+    asking = QTimer(interval=500, timeout=window.activateWindow)
+    asking.start()
+    wait_until(lambda: QApplication.focusWindow() is window.windowHandle(), "the focus")
+    asking.stop()
 
 
 def _parted(stroke, following):
@@ -69,7 +80,7 @@ class Keyboard:
         self._codes = {
             key: str(first + place) for first, row in rows for place, key in enumerate(row)
         }
-        self._codes |= _SIGNS[layout] | _KEYSYMS
+        self._codes |= _SIGNS[layout] | _KEYSYMS | dict(zip("[]", _BRACKETS[layout], strict=True))
         # The first key that xdotool sends makes the server load that device's own layout.
         subprocess.run(["xdotool", "key", "shift"], check=True)
         subprocess.run(["setxkbmap", layout], check=True)
