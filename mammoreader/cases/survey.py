@@ -63,6 +63,8 @@ def survey_exams(found: ExamCases) -> Survey:
         headline = f"Chose {len(truths):,} of {counted(choice.pool_cases, 'case')}"
     excluded = [f"{each.cases:,} {each.words}" for each in choice.exclusions]
     flow = [f"Cases excluded: {'; '.join(excluded)}."] if excluded else []
+    if protocol.cases.sample and protocol.seed is None:
+        flow.append("With no seed given, the build draws a sample of its own.")
     return Survey(
         headline=headline + (f": {truth}" if truth else "."),
         patients=account.patients,

@@ -258,7 +258,10 @@ def test_the_viewer_opens_what_was_retrieved(pacs, qtbot, tmp_path):
     dialog = window.findChild(FindDialog)
     dialog.server_form.address.setText(str(pacs[0]))
     dialog.folder.setText(str(tmp_path))
-    qtbot.keyClicks(dialog.search["patient"], "007")
+    dialog.server_form.address.setFocus()
+    for _ in range(2):
+        dialog.focusNextChild()
+    qtbot.keyClicks(dialog.focusWidget(), "007")
     qtbot.keyClick(dialog.search["patient"], Qt.Key.Key_Return)
     qtbot.waitUntil(lambda: dialog.results.topLevelItemCount() == 3, timeout=20_000)
     dialog.retrieve_button.click()

@@ -83,6 +83,6 @@ def free_path(folder: Path, name: str, suffix: str, also: str = "") -> Path:
     kept = "".join(each if each.isalnum() or each in " -_" else " " for each in name)
     stem = " ".join(kept.split())[:100] or "study"
     stems = (stem if number == 1 else f"{stem} {number}" for number in count(1))
-    endings = [ending for ending in (suffix, also) if ending]
+    endings = {suffix, also or suffix}
     free = (each for each in stems if not any((folder / (each + end)).exists() for end in endings))
     return folder / (next(free) + suffix)

@@ -78,6 +78,7 @@ class NewStudyWizard(QWidget):
         self.template.setPlaceholderText("From a protocol file")
         self.found, self.problem = steady_label(3, "muted"), steady_label(2, "alert")
         self.chosen = steady_label(3, "muted")
+        self._pacs_folder: Path | None = None
         self.destination = PathLine()
         self.passphrase, self.passphrase_again = (
             QLineEdit(placeholderText=hint, echoMode=QLineEdit.EchoMode.Password)
@@ -152,16 +153,20 @@ class NewStudyWizard(QWidget):
             show_error(self, error)
 
     def choose_from_pacs(self) -> None:
-        from mammoreader.gui.pacs.find_dialog import FindDialog  # pynetdicom is slow to import.
+        # Only now, as pynetdicom is slow to import.
+        from mammoreader.gui.pacs.find_dialog import FindDialog, retrievals_folder
 
         key = "cases.real" if wizard_pages.has_arms(self.settings) else "cases.source"
 
         def take(retrieval: "Retrieval") -> None:
+            self._pacs_folder = retrieval.folder
             self.study.rows[key].editor.show(str(retrieval.folder))
             self.preview.look_again()
 
         # A folder of its own, or the study would take in all that was ever retrieved.
-        FindDialog(self, self.settings["title"]).retrieved.connect(take)
+        fresh = free_path(retrievals_folder(), self.settings["title"], "")
+        self._pacs_folder = self._pacs_folder or fresh
+        FindDialog(self, self._pacs_folder).retrieved.connect(take)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._pause.stop()
@@ -173,7 +178,7 @@ class NewStudyWizard(QWidget):
             _side_by_side(self.destination, button("Choose…", self._choose_destination)), "Save as"
         )
         self.study.add_widget(_side_by_side(self.passphrase, self.passphrase_again), "Passphrase")
-        self.tabs.setStyleSheet("QTabBar::tab { padding: 8px 11px; }")
+        self.tabs.setStyleSheet("QTabBar::tab { padding: 8px 7px; }")
         for title, page in self._pages.items():
             scroll = QScrollArea(widgetResizable=True)
             scroll.setWidget(page)

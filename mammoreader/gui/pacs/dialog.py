@@ -49,6 +49,7 @@ class PacsDialog(QDialog):
         self._close.setAutoDefault(False)
         self._actions: list[QPushButton] = []
         self._job: Job | None = None
+        self._typing: QWidget | None = None
         self._foot = QHBoxLayout()
         self._foot.addStretch()
         self._foot.addWidget(self._close)
@@ -67,6 +68,7 @@ class PacsDialog(QDialog):
         self._actions.append(action := button(text, act, role))
         action.setAutoDefault(False)
         self._foot.addWidget(action)
+        self.setTabOrder(action, self._close)
         return action
 
     def say(self, words: str, is_problem: bool = False) -> None:
@@ -89,6 +91,7 @@ class PacsDialog(QDialog):
             ending.connect(self._stop)
             ending.connect(then)
         self.say(f"{doing}…")
+        self._typing = self.focusWidget()
         self._show_busy()
         job.start()
 
@@ -108,6 +111,8 @@ class PacsDialog(QDialog):
             self._job.cancel()
             self._job = None
             self._show_busy()
+            if self._typing:
+                self._typing.setFocus()
 
     def _show_busy(self) -> None:
         for widget in (self.body, *self._actions):

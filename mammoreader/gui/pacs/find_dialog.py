@@ -1,8 +1,6 @@
 """Finding exams on a PACS, and retrieving them into a folder."""
 
-import re
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
@@ -36,11 +34,16 @@ _PRIORS = {"None": 0, "The latest": 1, "The latest two": 2, "All": None}
 _EXAM = Qt.ItemDataRole.UserRole
 
 
+def retrievals_folder() -> Path:
+    """Not among the documents, which are often copied to a cloud."""
+    return user_data_folder(writable=False) / "From PACS"
+
+
 class FindDialog(PacsDialog):
     retrieved = Signal(object)
     """With the `Retrieval`, once all of it is whole."""
 
-    def __init__(self, parent: QWidget, purpose: str = "Viewed") -> None:
+    def __init__(self, parent: QWidget, folder: Path | None = None) -> None:
         super().__init__(parent, "Exams from a PACS")
         self.search = {name: QLineEdit(placeholderText=hint) for name, hint in _SEARCH.items()}
         self.find_button = button("Find", self.find_exams)
@@ -50,26 +53,21 @@ class FindDialog(PacsDialog):
         self.results.setUniformRowHeights(True)
         self.results.setHeaderLabels(_COLUMNS)
         self.results.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
+        self.results.setStyleSheet("QTreeView::item { padding: 4px 14px 4px 4px; }")
         self.results.setSortingEnabled(True)
         self.results.sortByColumn(0, Qt.SortOrder.DescendingOrder)
         self.results.itemDoubleClicked.connect(self.retrieve_chosen)
         self.priors = QComboBox()
         self.priors.addItems(list(_PRIORS))
         self.priors.setCurrentIndex(1)
-        # Not the documents folder, which is often copied to a cloud.
-        name = " ".join(re.findall(r"\w+", purpose))[:60]
-        self.folder = QLineEdit(str(user_data_folder(writable=False) / "From PACS" / name))
+        self.folder = QLineEdit(str(folder or retrievals_folder() / "Viewed"))
         self._exams: Sequence[RemoteExam] = ()
         self._lay_out()
         self.add_action("A table of accession numbers…", self._choose_table)
         self.retrieve_button = self.add_action("Retrieve", self.retrieve_chosen, "primary")
         self.resize(self.screen().availableSize().boundedTo(QSize(980, 620)))
-        for pair in pairwise(
-            (self.server_form, *self.search.values(), self.find_button, self.results)
-        ):
-            self.setTabOrder(*pair)
         known = self.server_form.address.text()
-        (self.search["patient"] if known else self.server_form).setFocus()
+        (self.search["patient"] if known else self.server_form.address).setFocus()
         self.open()
 
     def find_exams(self) -> None:

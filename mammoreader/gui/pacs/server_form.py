@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
@@ -35,8 +37,8 @@ class ServerForm(QWidget):
         super().__init__()
         self.address = QLineEdit(placeholderText="AET@HOST:PORT, from the PACS administrator")
         self.our_title = QLineEdit(OUR_TITLE, maxLength=16)
-        self.move_port = QSpinBox(maximum=65_535)
-        self.move_port.setSpecialValueText("None: retrieve with C-GET")
+        self.move_port = QLineEdit(placeholderText="None: retrieve with C-GET")
+        self.move_port.setValidator(QRegularExpressionValidator("[0-9]{0,5}", self))
         self.timeout = QSpinBox(minimum=1, maximum=3_600, suffix=" s", value=int(TIMEOUT_S))
         self.tls = QCheckBox("Encrypt with TLS")
         self.files = {
@@ -46,9 +48,8 @@ class ServerForm(QWidget):
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
         row.addWidget(self.address, 1)
-        row.addWidget(more := button("Connection…", self.options.open))
+        row.addWidget(more := button("Connection…", self._open_options))
         more.setAutoDefault(False)
-        self.setFocusProxy(self.address)
         with suppress(OSError, msgspec.DecodeError, UserError):
             self._show(msgspec.json.decode(_settings_file().read_bytes(), type=Server))
 
@@ -60,7 +61,7 @@ class ServerForm(QWidget):
         return Server(
             self.address.text().strip(),
             our_title=self.our_title.text().strip(),
-            move_port=self.move_port.value() or None,
+            move_port=int(self.move_port.text()) if self.move_port.text() else None,
             timeout_s=self.timeout.value(),
             tls=encrypted,
             authority=authority,
@@ -72,17 +73,22 @@ class ServerForm(QWidget):
         with suppress(OSError, UserError):  # a convenience only
             user_data_folder().joinpath(_FILE).write_bytes(msgspec.json.encode(self.server()))
 
+    def _open_options(self) -> None:
+        # Given its parent any earlier, it would cut the window's Tab order in two.
+        self.options.setParent(self.window(), Qt.WindowType.Dialog)
+        self.options.open()
+
     def _show(self, server: Server) -> None:
         self.address.setText(server.address)
         self.our_title.setText(server.our_title)
-        self.move_port.setValue(server.move_port or 0)
+        self.move_port.setText(str(server.move_port or ""))
         self.timeout.setValue(int(server.timeout_s))
         self.tls.setChecked(server.is_encrypted)
         for name, line in self.files.items():
             line.setText(getattr(server, name))
 
     def _options_dialog(self) -> QDialog:
-        dialog = QDialog(self)
+        dialog = QDialog()
         dialog.setWindowTitle("Connection")
         dialog.setMinimumWidth(520)
         form = QFormLayout(dialog)
