@@ -18,7 +18,7 @@ _LEAST_SHARE = 0.04
 _TALLEST = 0.2  # of the image
 _STRONG = 0.5
 _FAINT_LEADS = 6
-_STRONG_LEADS = 60
+_STRONG_LEADS = 60  # Any more are left to a person.
 _PLAINLY_READ = 3.5
 _REMEMBERED = 4096
 _known: OrderedDict[bytes, tuple["TextLine", ...]] = OrderedDict()
@@ -26,6 +26,8 @@ _remembering = threading.Lock()
 
 
 class TextLine(NamedTuple):
+    """`letters` is its `legibility`."""
+
     strip: Strip
     letters: float
     sure: bool
@@ -66,14 +68,16 @@ def _search(image: Picture, region: BooleanImage, thorough: bool) -> list[TextLi
     lines: list[TextLine] = []
     followed = 0
     for lead in find_leads(image, span, region, _ZOOM if thorough else 1):
-        faint_leads = _FAINT_LEADS + len(lines) if thorough else 0
-        if followed >= (_STRONG_LEADS if lead.chance > _STRONG else faint_leads):
+        if lead.chance <= _STRONG and followed >= (_FAINT_LEADS + len(lines) if thorough else 0):
             break
         explained = any(line.sure and line.cover.holds(lead.strip) for line in lines)
         if explained or not _may_be_a_line(lead.strip, image, region):
             continue
         followed += 1
-        lines += _lines_at(image, span, lead, region)
+        if followed <= _STRONG_LEADS:
+            lines += _lines_at(image, span, lead, region)
+        else:
+            lines.append(TextLine(lead.strip, 0.0, sure=False))
     return without_repeats(lines)
 
 

@@ -71,7 +71,7 @@ def cases_form(chosen: QLabel) -> SettingsForm:
     form.add("cases.disclose_mix", "", disclose, lambda each: design_of(each).mixes_arms)
     form.add("cases.unit", "A case is", editors.choice(_UNITS), is_diagnostic)
     form.add("cases.covariates", "Subgroup columns", editors.words(), is_diagnostic)
-    blank = switch("Blank burned-in text outside the breast")
+    blank = switch("Remove burned-in text, and blank the air")
     form.add("cases.remove_text", "", blank, is_diagnostic)
     told = editors.words("Columns, such as age, indication")
     form.add("cases.clinical", "Tell readers", told, is_diagnostic)
