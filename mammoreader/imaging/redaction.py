@@ -57,8 +57,10 @@ def blanked(stored: Picture, area: KeptArea, shapes: Iterable[Shape] = ()) -> Pi
     for shape in shapes:
         keep &= ~shape.pixels(stored.shape) | enlarge_mask(area.breast, stored.shape)
     step = _sampling_step(stored)
-    air = np.sort(stored[::step, ::step][~keep[::step, ::step]])
-    return np.where(keep, stored, air[air.size // 2]) if air.size else stored.copy()
+    sample, outside = stored[::step, ::step], ~keep[::step, ::step]
+    # Farther out, a film's tape and borders can outnumber its air.
+    air = np.sort(sample[outside & enlarge_mask(grow(area.whole, _DIM_MARGIN), sample.shape)])
+    return np.where(keep, stored, air[air.size // 2] if air.size else stored.min())
 
 
 def black_out(stored: Picture, display: Picture, shapes: Iterable[Shape]) -> Picture:

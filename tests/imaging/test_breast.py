@@ -95,3 +95,9 @@ def test_a_box_is_blacked_out_in_either_polarity_and_nothing_else_changes():
         expected = pixels.copy()
         expected[120:140, :25] = black
         assert np.array_equal(black_out(pixels, display, [Shape.box(-5, 120, 30, 20)]), expected)
+
+
+def test_the_air_stays_dark_beside_a_wide_white_border():
+    film = phantoms(1)[0]
+    film[:, 190:] = 1
+    assert not blanked(film, kept_area(film, film))[:, 190:].any()
