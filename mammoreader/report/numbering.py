@@ -10,13 +10,18 @@ from mammoreader.report.document import Block, Document, Paragraph, Section, Tab
 from mammoreader.report.references import REFERENCES
 
 # Unicode reserves these noncharacters for a program's own use, so no user's text holds them.
-_SEE, _CITE, _END = "\ufdd0", "\ufdd1", "\ufdd2"
-_POINTER = re.compile(f"([{_SEE}{_CITE}])([a-z0-9 -]+){_END}")
+_SEE, _NAMED, _CITE, _END = "\ufdd0", "\ufdd1", "\ufdd2", "\ufdd3"
+_POINTER = re.compile(f"([{_SEE}{_NAMED}{_CITE}])([a-z0-9 -]+){_END}")
 
 
 def see(*names: str) -> str:
     """Becomes " (Table 2 and Figure 1)", of those that the document has."""
     return f"{_SEE}{' '.join(names)}{_END}"
+
+
+def named(name: str) -> str:
+    """Becomes "Table 2"."""
+    return f"{_NAMED}{name}{_END}"
 
 
 def cite(*keys: str) -> str:
@@ -45,9 +50,11 @@ def numbered(document: Document) -> Document:
 
     def pointed(found: re.Match[str]) -> str:
         keys = found[2].split()
+        if found[1] == _NAMED:
+            return labels.get(found[2], "")
         if found[1] == _SEE:
             there = [labels[name] for name in keys if name in labels]
-            there.sort(key=lambda label: (" S" in label, label[0], len(label), label))
+            there.sort(key=lambda label: (" S" in label, "Figure" in label, len(label), label))
             return f" ({listed(there)})" if there else ""
         numbers = [cited.setdefault(key, len(cited) + 1) for key in keys if key in REFERENCES]
         return f" [{', '.join(map(str, sorted(numbers)))}]"

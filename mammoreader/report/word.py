@@ -12,7 +12,7 @@ from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_COLOR_INDEX
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
-from docx.shared import Inches, Mm, Pt, RGBColor
+from docx.shared import Emu, Inches, Mm, Pt, RGBColor
 
 from mammoreader.phrases import sentence
 from mammoreader.progress import Progress, silent, tracked
@@ -60,7 +60,7 @@ class _Writer:
         self._styles = {style.name: style.style_id for style in self.file.styles}
         page = self.file.sections[0]
         page.page_width, page.page_height = Mm(210), Mm(297)
-        page.left_margin = page.right_margin = (Mm(210) - Pt(_WIDTH)) // 2
+        page.left_margin = page.right_margin = Emu((Mm(210) - Pt(_WIDTH)) // 2)
         foot = page.footer.paragraphs[0]
         foot.alignment = WD_ALIGN_PARAGRAPH.CENTER
         _field(foot, "PAGE", "1")
@@ -133,7 +133,7 @@ def _set_styles(styles: Any) -> None:
         ("Heading 1", 14, True, 18, 5),
         ("Heading 2", 11, True, 12, 4),
         ("Caption", 9, False, 8, 5),
-        ("Key Result", 10, True, 0, 7),
+        ("Key Result", 10, False, 0, 7),
         ("Note", 8, False, 3, 8),
         ("List Item", 9, False, 0, 3),
         ("Table Text", _CELL_SIZE, False, 1.5, 1.5),
@@ -197,7 +197,7 @@ def _drawn(picture: FigureBlock) -> tuple[bytes, float]:
     """The picture, and its width on the page in inches."""
     figure = picture.draw()
     width, height = figure.get_size_inches()
-    return figure_bytes(figure), min(_WIDTH, _TALLEST * width / height) / 72
+    return figure_bytes(figure), min(0.97 * _WIDTH, _TALLEST * width / height) / 72
 
 
 def _clean(text: str) -> str:

@@ -52,7 +52,7 @@ def test_every_template_comes_back_whole_and_has_a_plan(template, tmp_path):
     text = " ".join(plan_document(tmp_path / "back.toml").texts())
     assert "The primary endpoint will be" in text and "names 2 readers" in text
     assert all(question.text in text for question in protocol.questions)
-    assert not re.search("Anna|Boris|None\\.|[\ufdd0-\ufdd2]", text)
+    assert not re.search("Anna|Boris|None\\.|[\ufdd0-\ufdd3]", text)
 
 
 def test_a_model_of_ones_own_is_not_swapped_for_the_shipped_one():

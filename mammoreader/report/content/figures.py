@@ -119,7 +119,7 @@ def reader_by_case(analysis: Analysis) -> "Figure":
         if decided
         else ratings.values
     )
-    present = ratings.read.any(axis=2)
+    present = np.asarray(ratings.read.any(axis=2))
     cells: Floats = values[present]
     several = len(ratings.modalities) > 1
     names = [

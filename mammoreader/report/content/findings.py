@@ -23,7 +23,7 @@ from mammoreader.report.content.labels import (
     within,
 )
 from mammoreader.report.document import Block, Paragraph, prose
-from mammoreader.report.numbering import see
+from mammoreader.report.numbering import named, see
 from mammoreader.report.style import BLUE
 from mammoreader.stats.inference import Estimate
 from mammoreader.study.measures import OF_MARKS
@@ -83,7 +83,8 @@ def secondary_measures(analysis: Analysis, among: Sequence[str]) -> list[str]:
 def main_results(analysis: Analysis, confusion: Sequence[Block]) -> Topic:
     kind = kind_of(analysis.plan)
     others = [measure_sentence(analysis, name) for name in secondary_measures(analysis, _IN_PROSE)]
-    opening = f"All measures are set out together{see('overall', 'endpoints', kind)}."
+    curves = f", and {named(kind)} the curves" * (kind in analysis.curves)
+    opening = f"{named('overall')} gives each measure{see('endpoints')}{curves}."
     main = [
         *conclusion_blocks(analysis),
         *prose(opening * bool(analysis.measures), *others, _counts_right(analysis)),
@@ -113,37 +114,33 @@ def _counts_right(analysis: Analysis) -> str:
 
 
 def individual_readers(analysis: Analysis) -> Topic:
-    measure, tables = analysis.plan.measure, reader_tables.reader_tables(analysis)
-    modalities = analysis.data.ratings.modalities if analysis.primary else ()
-    ranges = []
-    for modality in modalities:
+    tables, title = reader_tables.reader_tables(analysis), "Individual readers"
+    if reader_tables.needs_side_by_side(analysis):
+        tables = [*reader_tables.side_by_side(analysis), *tables]
+    figures = [*differences_figure(analysis), *forest_figure(analysis)]
+    ranges = _ranges(analysis)
+    if not ranges:
+        return Topic(title, [], [*tables, *figures])
+    pointer = see(
+        *(block.name for block in (*tables[:1], *figures[:1]) if not isinstance(block, Paragraph))
+    )
+    name = analysis.name_of(analysis.plan.measure)
+    text = prose(
+        f"Between readers, the {name} ranged {listed(ranges)}{pointer}.", _changed_readers(analysis)
+    )
+    in_text = int(analysis.counts.readers <= _MOST_READERS_IN_TEXT)
+    return Topic(title, [*text, *tables[:in_text], *figures[:1]], [*tables[in_text:], *figures[1:]])
+
+
+def _ranges(analysis: Analysis) -> list[str]:
+    measure, ranges = analysis.plan.measure, []
+    for modality in analysis.data.ratings.modalities if analysis.primary else ():
         own = reader_tables.reader_estimates(analysis, modality).values()
         values = [each.estimate for each in own if each.estimate is not None]
         if values[1:]:
             ends = f"from {amount(measure, min(values))} to {amount(measure, max(values))}"
             ranges.append(ends + " s" * (measure == "reading_time") + within(analysis, modality))
-    figure = differences_figure(analysis)
-    pointer = see(
-        "side-by-side" if modalities[1:] else "each-reader", "differences" if figure else "forest"
-    )
-    text = f"Between readers, the {analysis.name_of(measure)} ranged {listed(ranges)}{pointer}."
-    sentences = prose(text * bool(ranges), _changed_readers(analysis))
-    if modalities[1:]:
-        first, rest = reader_tables.side_by_side(analysis), tables
-    else:
-        first, rest = tables[:1], tables[1:]
-        if analysis.plan.on_curve or measure not in ("auc", "accuracy", "mean", "wafroc"):
-            rest = [*reader_tables.side_by_side(analysis), *rest]
-    if analysis.counts.readers > _MOST_READERS_IN_TEXT or not sentences:
-        first, rest = [], [*first, *rest]
-    forest = forest_figure(analysis)
-    if not sentences:
-        return Topic("Individual readers", [], [*rest, *figure, *forest])
-    return Topic(
-        "Individual readers",
-        [*sentences, *first, *(figure or forest)],
-        [*rest, *(figure and forest)],
-    )
+    return ranges
 
 
 def _changed_readers(analysis: Analysis) -> str:
@@ -271,7 +268,7 @@ def _only(results: Sequence[Estimate]) -> Estimate | None:
 
 
 def agreement(analysis: Analysis) -> Topic:
-    sentences = []
+    sentences: list[str] = []
     for on in ("decision", "rating"):
         own = [each for each in analysis.agreement if each.on == on]
         by_kappa = all(each.fleiss_kappa for each in own)

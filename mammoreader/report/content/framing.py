@@ -46,7 +46,9 @@ def abstract(analysis: Analysis) -> Section:
     if period := study and reading_period(study):
         methods.append(f"Reading took place {period}.")
     methods += map(without_pointers, endpoint_sentences(questions_of(analysis)[:1], PAST))
-    others = secondary_measures(analysis, ("sensitivity", "specificity"))
+    others = secondary_measures(
+        analysis, ("sensitivity", "specificity") * (not analysis.data.design.has_arms)
+    )
     results = [f"{size(analysis)}.", analysis.conclusion]
     results += [measure_sentence(analysis, name) for name in others]
     return Section(
@@ -151,7 +153,7 @@ def _limitations(analysis: Analysis) -> list[str]:
             f"With {counted(counts.readers, 'reader')}, little can be said of readers in general."
         )
     known = counts.positive + counts.negative
-    if not design.has_arms and known and counts.positive / known > _ENRICHED:
+    if study and not design.has_arms and known and counts.positive / known > _ENRICHED:
         sentences.append(
             f"The share of positive cases, {counts.positive / known:.0%}, is far above that in "
             "screening, which may have changed how readers called them."

@@ -175,7 +175,7 @@ def _reading(study: "StudyResults | None") -> list[Block]:
             lead="Procedure",
         )
     protocol = study.protocol
-    blind_to = "the truth and to " * protocol.study_design.hides_truth
+    blind_to = "the truth and to " * procedure.hides_truth(protocol)
     seen = [f"Each reader read in their own random order, blind to {blind_to}the others’ answers."]
     if not protocol.study_design.has_arms:
         clinical = protocol.cases.clinical

@@ -66,7 +66,7 @@ def window_sections(document: Document) -> list[Section]:
 
 def summary_blocks(analysis: Analysis) -> list[Block]:
     """What the terminal shows."""
-    several, arms = analysis.data.ratings.modalities[1:], analysis.data.design.has_arms
+    arms = analysis.data.design.has_arms
     return [
         Paragraph(f"{analysis.data.title}: {framing.size_line(analysis)}"),
         *findings.conclusion_blocks(analysis),
@@ -75,7 +75,11 @@ def summary_blocks(analysis: Analysis) -> list[Block]:
         *robustness.both_ways(analysis),
         *result_tables.tests_table(analysis),
         *result_tables.standard_table(analysis),
-        *(reader_tables.side_by_side(analysis) if several or analysis.plan.on_curve else ()),
+        *(
+            reader_tables.side_by_side(analysis)
+            if reader_tables.needs_side_by_side(analysis)
+            else ()
+        ),
         *reader_tables.reader_tables(analysis),
         *detail_tables.agreement_tables(analysis),
         *detail_tables.subgroup_table(analysis),

@@ -108,8 +108,8 @@ def _cases_table(analysis: Analysis) -> list[Block]:
         return [f"{count:,} ({count / whole:.0%})" if whole else "" for count, whole in pairs]
 
     levels: dict[str, list[tuple[str, int, int]]] = {}
-    for covariate, *found in case_characteristics(data):
-        levels.setdefault(covariate, []).append((str(found[0]), int(found[1]), int(found[2])))
+    for covariate, level, negative_count, positive_count in case_characteristics(data):
+        levels.setdefault(covariate, []).append((level, negative_count, positive_count))
     rows = []
     for covariate, own in levels.items():
         unknown = negatives - sum(each[1] for each in own), positives - sum(each[2] for each in own)

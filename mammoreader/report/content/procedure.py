@@ -30,6 +30,17 @@ def shown_in(modality: "Modality", protocol: "Protocol") -> str:
     return listed([*filter(None, (stacks * differ, _FINDINGS.get(modality.findings)))])
 
 
+def rating_name(name: str, protocol: "Protocol | None") -> str:
+    """A measure's name, which for a mean rating says what was rated."""
+    if name == "rating" and protocol and protocol.endpoint.rating:
+        return f"rating for “{protocol.question(protocol.endpoint.rating).text}”"
+    return name
+
+
+def hides_truth(protocol: "Protocol") -> bool:
+    return protocol.study_design.hides_truth and protocol.endpoint.needs_truth
+
+
 def is_crossover(protocol: "Protocol") -> bool:
     return sum(not modality.follows for modality in protocol.modalities) > 1
 
@@ -38,7 +49,7 @@ def sampling(protocol: "Protocol") -> str:
     """How many of which cases are drawn; empty if all are taken."""
     cases = protocol.cases
     if protocol.study_design.has_arms:
-        matched = f", matched by {listed(cases.match)}" if cases.match else ""
+        matched = f", matched by {listed(cases.match)} where known" if cases.match else ""
         return f"{cases.real_count:,} real and {cases.synthetic_count:,} synthetic images{matched}"
     if not cases.sample:
         return ""

@@ -36,6 +36,14 @@ def reader_differences(analysis: Analysis) -> dict[str, Estimate]:
     return {}
 
 
+def needs_side_by_side(analysis: Analysis) -> bool:
+    """Whether `reader_tables` would not open with the primary measure, a row a reader."""
+    plan, several = analysis.plan, analysis.data.ratings.modalities[1:]
+    return (
+        bool(several) or plan.on_curve or plan.measure not in ("auc", "accuracy", "mean", "wafroc")
+    )
+
+
 def side_by_side(analysis: Analysis) -> list[Block]:
     """The primary measure: a row a reader, a column a modality."""
     if analysis.primary is None:

@@ -41,7 +41,7 @@ def reasons(analysis: Analysis) -> list[Block]:
     writers = counted(len({remark.reader for remark in remarks}), "reader")
     return [
         *prose(
-            f"{capital(writers)} wrote {counted(len(remarks), 'reason')}"
+            f"In all, {writers} wrote {counted(len(remarks), 'reason')}"
             + (f" ({split})" if split else "")
             + f", on {counted(len({remark.case for remark in remarks}), 'case')}"
             + f"{see('reasons', 'comments')}.",

@@ -73,7 +73,10 @@ def _questions(protocol: Protocol) -> list[Question]:
         plan = replace(plan, compare=(names[0], names[1]))
     plans = [("primary", plan), *(("co-primary", plan.further(each)) for each in plan.also)]
     plans += [("ordered", plan.further(each)) for each in plan.then]
-    return [Question(role, own, measure_name(None, own), len(names)) for role, own in plans]
+    return [
+        Question(role, own, procedure.rating_name(measure_name(None, own), protocol), len(names))
+        for role, own in plans
+    ]
 
 
 def _state(frozen: Frozen | None) -> list[Block]:
@@ -144,7 +147,7 @@ def _cases(protocol: Protocol) -> list[Block]:
 
 
 def _reading(protocol: Protocol) -> list[Block]:
-    rules, hidden = protocol.reading, protocol.study_design.hides_truth
+    rules, hidden = protocol.reading, procedure.hides_truth(protocol)
     rows = {
         "Order of cases": "random, and each reader’s own",
         "Blind to": "the truth and other readers’ answers" if hidden else "other readers’ answers",

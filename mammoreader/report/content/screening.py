@@ -71,7 +71,7 @@ def rounds_table(analysis: Analysis) -> list[Block]:
 
 
 def at_prevalence(analysis: Analysis) -> Topic:
-    found, sentences = analysis.at_prevalence, []
+    found, sentences = analysis.at_prevalence, list[str]()
     if found:
         names = {"ppv": "positive predictive value", "recall_rate": "recall rate"}
         for measure, name in names.items():

@@ -5,6 +5,7 @@ from mammoreader.analysis.amounts import BOUNDED
 from mammoreader.analysis.results import Analysis
 from mammoreader.phrases import listed
 from mammoreader.report.content import questions
+from mammoreader.report.content.procedure import rating_name
 from mammoreader.report.content.questions import PAST, Question
 from mammoreader.report.document import Block, prose
 from mammoreader.report.numbering import cite, see
@@ -18,10 +19,13 @@ _COVARIANCES = {
 
 
 def questions_of(analysis: Analysis) -> list[Question]:
-    modalities = analysis.counts.modalities
-    asked = [Question(each.role, each.plan, each.name, modalities) for each in analysis.endpoints]
-    name = analysis.name_of(analysis.plan.measure)
-    return asked or [Question("primary", analysis.plan, name, modalities)]
+    study, modalities = analysis.data.study, analysis.counts.modalities
+    asked = [(str(each.role), each.plan, each.name) for each in analysis.endpoints]
+    asked = asked or [("primary", analysis.plan, analysis.name_of(analysis.plan.measure))]
+    return [
+        Question(role, plan, rating_name(name, study.protocol if study else None), modalities)
+        for role, plan, name in asked
+    ]
 
 
 def statistics(analysis: Analysis) -> list[Block]:
@@ -40,8 +44,14 @@ def statistics(analysis: Analysis) -> list[Block]:
 def _measures(analysis: Analysis) -> list[str]:
     plan, study, sentences = analysis.plan, analysis.data.study, []
     if any(result.auc for result in analysis.per_reader):
-        unless = ", unless called fitted or binormal" * (plan.fit != "empirical")
+        fitted = any(each.plan.fit != "empirical" for each in analysis.endpoints)
+        unless = ", unless called binormal" * fitted
         sentences.append(f"Areas under the ROC curve (AUC) were empirical{unless}.")
+    if analysis.data.design.mixes_arms:
+        sentences.append(
+            "Sensitivity is the share of synthetic images called synthetic, and specificity the "
+            "share of real ones called real."
+        )
     if plan.threshold is not None:
         sentences.append(f"A rating of {plan.threshold:g} or more counted as positive.")
     if plan.model_threshold is not None:
@@ -76,11 +86,12 @@ def _inference(analysis: Analysis) -> list[str]:
             + f"; the plain intervals are in the supplement{see('standard')}."
         )
     if clustered:
-        sentences.append(
-            f"Cases of one patient were treated as a cluster{cite('obuchowski-clusters')}."
-        )
+        sentences.append("The cases of one patient were treated as a cluster.")
     if any(each.auc for each in analysis.per_reader):
-        sentences.append(f"A single reader’s AUC has DeLong’s interval{cite('delong')}.")
+        form = (
+            f", in Obuchowski’s form for clusters{cite('obuchowski-clusters')}" if clustered else ""
+        )
+        sentences.append(f"A single reader’s AUC has DeLong’s interval{cite('delong')}{form}.")
     if any(each.accuracy for each in analysis.per_reader):
         sentences.append(
             f"A single reader’s proportions have Clopper-Pearson intervals{cite('clopper')}"
