@@ -83,7 +83,7 @@ def subgroup_table(analysis: Analysis) -> list[Block]:
     label = measure_label(analysis, measure)
     header = ["Subgroup", f"{capital(positive)} + {negative}" if by_class else "Cases"]
     header += modality_heads(analysis, label)
-    header += [contrast(compare, measure), "Synthetic spotted"]
+    header += [contrast(analysis, compare, measure), "Synthetic spotted"]
     note = [
         "Exploratory, and not corrected for multiplicity.",
         *explanations(shown),
@@ -170,7 +170,7 @@ def reader_groups_table(analysis: Analysis) -> list[Block]:
             )
     measure = analysis.plan.measure
     label = measure_label(analysis, measure)
-    header = ["Readers", "Number", contrast(analysis.plan.compare, measure) or label]
+    header = ["Readers", "Number", contrast(analysis, analysis.plan.compare, measure) or label]
     note = "Exploratory. p tests whether the groups differ, and needs two readers in each."
     caption = f"{label} by group of readers, with {interval_label(analysis)}"
     return table(caption, [*header, "First against second", "p"], rows, note, "reader-groups")

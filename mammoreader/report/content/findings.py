@@ -64,7 +64,7 @@ def measure_sentence(analysis: Analysis, measure: str) -> str:
         return ""
     unit = " s" * (measure == "reading_time")
     new, reference = (
-        f"{amount(measure, found.per_modality[each].estimate)}{unit} with {called(each)}"
+        amount(measure, found.per_modality[each].estimate) + unit + within(analysis, each)
         for each in analysis.plan.compare
     )
     test = adjusted_clause(analysis, measure)
@@ -83,6 +83,8 @@ def secondary_measures(analysis: Analysis, among: Sequence[str]) -> list[str]:
 def main_results(analysis: Analysis, confusion: Sequence[Block]) -> Topic:
     kind = kind_of(analysis.plan)
     others = [measure_sentence(analysis, name) for name in secondary_measures(analysis, _IN_PROSE)]
+    if analysis.primary and analysis.primary.modalities[2:]:
+        others.insert(0, measure_sentence(analysis, analysis.plan.measure))
     curves = f", and {named(kind)} the curves" * (kind in analysis.curves)
     opening = f"{named('overall')} gives each measure{see('endpoints')}{curves}."
     main = [
@@ -173,13 +175,16 @@ def lesions(analysis: Analysis) -> Topic:
 
 
 def model(analysis: Analysis) -> Topic:
+    plan, single = analysis.plan, analysis.counts.modalities == 1
+    if plan.compare and single and plan.measure == "auc" and not plan.on_curve:
+        return Topic("The model alone", [])  # That comparison is the main result.
     sentences = []
     for name in dict.fromkeys(each.model for each in analysis.models):
         own = [each for each in analysis.models if each.model == name]
         alone = in_words(analysis, "auc", own[0].model_auc)
         against = [
             f"{amount('auc', each.readers_auc.estimate)}{within(analysis, each.modality)} "
-            f"(model minus readers: {difference_in_words(analysis, 'auc', each.difference)})"
+            f"(model’s {difference_in_words(analysis, 'auc', each.difference)})"
             for each in own
         ]
         sentences.append(

@@ -117,7 +117,7 @@ def _intervals(
             axes.axvline(natural(measure, margin), color=BLUE, linewidth=0.9, linestyle="--")
         label = measure_label(analysis, measure).removesuffix(" (s)" if difference else "")
         unit = (" (points)" if difference else " (%)") * (measure in PERCENTAGES)
-        compared = f": {contrast(plan.compare, measure)}" * difference
+        compared = f": {contrast(analysis, plan.compare, measure)}" * difference
         axes.set_xlabel(f"{label}{compared}{unit}", wrap=True)
     return figure
 

@@ -38,7 +38,11 @@ def modality_cell(analysis: Analysis, modality: str) -> str:
 def modality_heads(analysis: Analysis, alone: str) -> list[str]:
     """Of the columns that stand side by side; `alone` heads that of a single modality."""
     names = analysis.data.ratings.modalities
-    return [called(name).strip("“”") for name in names] if names[1:] else [alone]
+    return [_head(_short_name(analysis, name)) for name in names] if names[1:] else [alone]
+
+
+def _head(name: str) -> str:
+    return f"Modality {name}" if name.isdigit() else name
 
 
 def called(modality: str) -> str:
@@ -47,12 +51,20 @@ def called(modality: str) -> str:
 
 def within(analysis: Analysis, modality: str) -> str:
     """Words that say which modality a figure is of, if there is a choice."""
-    return f" with {called(modality)}" if modality_cell(analysis, modality) else ""
+    if modality in analysis.data.ratings.modalities[analysis.counts.modalities :]:
+        return f" for the {modality} alone"
+    return f" with {called(modality)}" if analysis.counts.modalities > 1 else ""
 
 
-def contrast(modalities: Sequence[str] | None, measure: str = "") -> str:
+def contrast(analysis: Analysis, modalities: Sequence[str] | None, measure: str = "") -> str:
     """Reading times are compared by their ratio, and all else by its difference."""
-    return (" ÷ " if measure == "reading_time" else " − ").join(modalities or ())
+    names = (_short_name(analysis, name) for name in modalities or ())
+    return (" ÷ " if measure == "reading_time" else " − ").join(names)
+
+
+def _short_name(analysis: Analysis, modality: str) -> str:
+    """The one modality of a study has a number for a name, and is set against a model."""
+    return "readers" if modality.isdigit() and analysis.counts.modalities == 1 else modality
 
 
 def in_words(analysis: Analysis, measure: str, result: Estimate | None) -> str:

@@ -38,7 +38,7 @@ def hypothesis(question: Question, found_higher: bool | None = None) -> str:
         higher = found_higher
     directed = plan.hypothesis == "superiority" or found_higher is not None
     if plan.compare:
-        new, reference = (_side(name) for name in plan.compare)
+        new, reference = _sides(question)
         if plan.hypothesis in ("non-inferiority", "equivalence"):
             kind = {"non-inferiority": "non-inferior"}.get(plan.hypothesis, "equivalent")
             return f"{subject} {new} is {kind} to that {reference}, at a margin of {margin}"
@@ -159,19 +159,28 @@ def _subject(question: Question) -> str:
 
 
 def _has_model(plan: AnalysisPlan) -> bool:
-    return any(name.split(" of ")[0] == MODEL for name in plan.compare or ())
+    return any(map(_is_model, plan.compare or ()))
 
 
-def _side(name: str) -> str:
-    if name.split(" of ")[0] == MODEL:
-        return f"of the {name} alone"
-    return "of the readers" if name == "readers" else f"with {called(name)}"
+def _sides(question: Question) -> list[str]:
+    def side(name: str) -> str:
+        if _is_model(name):
+            return f"of the {name} alone"
+        if not _has_model(question.plan):
+            return f"with {called(name)}"
+        return "of the readers" + f" with {called(name)}" * (question.modalities > 1)
+
+    return [side(name) for name in question.plan.compare or ()]
+
+
+def _is_model(name: str) -> bool:
+    return name.split(" of ")[0] == MODEL
 
 
 def _test(question: Question) -> str:
     plan = question.plan
     if plan.compare:
-        new, reference = map(_side, plan.compare)
+        new, reference = _sides(question)
         against = f" {new} against that {reference}"
     elif question.modalities > 1:
         against = " across all modalities"

@@ -60,7 +60,11 @@ def side_by_side(analysis: Analysis) -> list[Block]:
         for reader in dict.fromkeys(reader for own in estimates for reader in own)
     ]
     label = measure_label(analysis, measure)
-    header = ["Reader", *modality_heads(analysis, label), contrast(analysis.plan.compare, measure)]
+    header = [
+        "Reader",
+        *modality_heads(analysis, label),
+        contrast(analysis, analysis.plan.compare, measure),
+    ]
     caption = f"{label} of each reader, with {interval_label(analysis)}"
     note = "A reader’s intervals allow for the sampling of cases."
     return table(caption, header, rows, note, "side-by-side")

@@ -67,7 +67,7 @@ def overall_table(analysis: Analysis) -> list[Block]:
         note.append("The p of a test of non-inferiority is one-sided, against the margin.")
     if any(adjusted_p(analysis, measure) is not None for measure in analysis.measures):
         note.append("Secondary p-values have Holm’s correction; their intervals have none.")
-    header = ["Measure", *modality_heads(analysis, "Estimate"), contrast(compare), "p"]
+    header = ["Measure", *modality_heads(analysis, "Estimate"), contrast(analysis, compare), "p"]
     caption = f"Mean over readers, with {interval_label(analysis)}"
     return table(caption, header, rows, " ".join([*note, *explanations(shown)]), "overall")
 
@@ -78,7 +78,7 @@ def endpoints_table(analysis: Analysis) -> list[Block]:
         [
             capital(each.role),
             capital(each.name),
-            _hypothesis(each.finding),
+            _hypothesis(analysis, each.finding),
             _estimate(each.finding, each.finding.verdict, analysis.plan.alpha),
             p_value(each.finding.verdict.p, analysis.plan.alpha)
             if each.reached and each.finding.verdict
@@ -101,7 +101,7 @@ def tests_table(analysis: Analysis) -> list[Block]:
         [
             role,
             label,
-            _hypothesis(finding),
+            _hypothesis(analysis, finding),
             _estimate(finding, finding.verdict, alpha),
             p_value(finding.verdict.p, alpha),
             p_value(finding.p_holm, alpha) if role == "Secondary" else "",
@@ -121,7 +121,7 @@ def standard_table(analysis: Analysis) -> list[Block]:
     rows = [
         [
             label,
-            _hypothesis(finding),
+            _hypothesis(analysis, finding),
             _estimate(finding, finding.standard, alpha),
             _statistic(finding, finding.standard),
             p_value(finding.standard.p, alpha),
@@ -197,7 +197,7 @@ def _tests(analysis: Analysis) -> list[tuple[str, str, HypothesisTest]]:
     ]
 
 
-def _hypothesis(finding: HypothesisTest) -> str:
+def _hypothesis(analysis: Analysis, finding: HypothesisTest) -> str:
     verdict, measure = finding.verdict, finding.measure
     if len(finding.modalities) > 2:
         return "All modalities equal"
@@ -205,7 +205,7 @@ def _hypothesis(finding: HypothesisTest) -> str:
         return ""
     test = f"Against {amount(measure, verdict.null)}"
     if finding.modalities[1:]:
-        test = contrast(finding.modalities, measure)
+        test = contrast(analysis, finding.modalities, measure)
     if verdict.hypothesis in ("non-inferiority", "equivalence"):
         margin = gap(measure, verdict.margin or 0).replace("percentage ", "")
         return f"{test}, {verdict.hypothesis} by {margin}"

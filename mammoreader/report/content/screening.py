@@ -103,7 +103,11 @@ def prevalence_table(analysis: Analysis) -> list[Block]:
         ]
         for measure, shown in found.measures.items()
     ]
-    header = ["Measure", *modality_heads(analysis, "Estimate"), contrast(analysis.plan.compare)]
+    header = [
+        "Measure",
+        *modality_heads(analysis, "Estimate"),
+        contrast(analysis, analysis.plan.compare),
+    ]
     caption = (
         f"Projected to a prevalence of {level(found.prevalence)}, with {interval_label(analysis)}"
     )

@@ -7,7 +7,7 @@ from mammoreader.phrases import listed
 from mammoreader.report.content import questions
 from mammoreader.report.content.procedure import rating_name
 from mammoreader.report.content.questions import PAST, Question
-from mammoreader.report.document import Block, prose
+from mammoreader.report.document import Block, gap, prose
 from mammoreader.report.numbering import cite, see
 from mammoreader.stats.orh import Mrmc
 
@@ -32,6 +32,8 @@ def statistics(analysis: Analysis) -> list[Block]:
     later = analysis.post_hoc.endpoints if analysis.post_hoc else ()
     plans = [each.plan for each in (*analysis.endpoints, *later)]
     endpoints = questions.endpoint_sentences(questions_of(analysis), PAST)
+    if analysis.data.study is None:
+        endpoints.append(gap("whether this was laid down before the reads were seen"))
     return [
         *prose(*endpoints, lead="Endpoints"),
         *prose(*_measures(analysis), *questions.measure_sentences(plans, PAST), lead="Measures"),
