@@ -38,7 +38,7 @@ def test_every_template_is_a_paper_whose_pointers_all_lead_somewhere(template):
     document = paper(simulated_study(template, cases=16))
     assert [section.title for section in document.sections] == [*PARTS, "References", "Supplement"]
     text = prose_of(document)
-    assert not re.search("[\ufdd0-\ufdd3]|  |Anna", " ".join(document.texts()))
+    assert not re.search("[\ufdd0-\ufdd3]|  |Anna", "\n".join(document.texts()))
     mentioned = set(re.findall(r"(?:Table|Figure) S?\d+", text))
     assert (
         {label for label in document.labels() if "S" not in label} <= mentioned <= document.labels()

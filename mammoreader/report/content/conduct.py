@@ -93,8 +93,8 @@ def deviations(study: "StudyResults") -> list[Block]:
         isinstance(entry.act, Amendment) and entry.act.results_open for entry in study.log
     ):
         sentences.append(
-            f"{counted(late, 'amendment')} came after the readers had finished, when the results "
-            "could be seen."
+            f"Of these, {counted(late, 'amendment')} came after the readers had finished, when the "
+            "results could be seen."
         )
     for number, text in (
         (sum(read.versions > 1 for read in study.reads), "Revised by the reader"),

@@ -112,6 +112,8 @@ def _cases_table(analysis: Analysis) -> list[Block]:
         levels.setdefault(covariate, []).append((level, negative_count, positive_count))
     rows = []
     for covariate, own in levels.items():
+        if covariate == "generator" and len(own) == 1:
+            continue
         unknown = negatives - sum(each[1] for each in own), positives - sum(each[2] for each in own)
         blank = "does not apply" if covariate == "generator" else "not known"
         for place, (level, *counts) in enumerate(own + [(blank, *unknown)] * any(unknown)):

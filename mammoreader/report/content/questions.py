@@ -71,12 +71,12 @@ def endpoint_sentences(questions: Sequence[Question], tense: Tense) -> list[str]
         sentences.append(f"{opening} {tense.was} {_subject(question)}{test}.")
     if any(question.role == "co-primary" for question in questions):
         sentences.append(
-            f"Success {tense.was} claimed only if all co-primary endpoints passed, so α "
+            f"Success {tense.was} claimed only with all co-primary endpoints passed, so α "
             f"{tense.was} not divided{cite('berger')}."
         )
     if ordered:
         sentences.append(
-            f"Each ordered endpoint {tense.was} tested only if all before it had "
+            f"Each ordered endpoint {tense.was} tested only with all before it "
             f"passed{cite('westfall')}."
         )
     return sentences
@@ -100,8 +100,8 @@ def measure_sentences(plans: Sequence[AnalysisPlan], tense: Tense) -> list[str]:
         )
     if measures & {"lroc", "pcl"}:
         sentences.append(
-            f"For the LROC curve{cite('swensson')}, a positive case {tense.was} credited only if "
-            "its lesion was pointed to."
+            f"For the LROC curve{cite('swensson')}, a positive case {tense.was} credited only "
+            "with its lesion pointed to."
         )
     if measures & {"wafroc1", "afroc1"}:
         sentences.append(
@@ -117,18 +117,25 @@ def measure_sentences(plans: Sequence[AnalysisPlan], tense: Tense) -> list[str]:
 
 def permutation_sentence(tense: Tense) -> str:
     return (
-        f"The primary test {tense.was} a permutation test{cite('phipson')}, which shuffles the "
-        "truth among the cases and keeps all answers to a case together. It speaks of these "
-        f"readers; an interval for readers in general {tense.was} set beside it."
+        f"Tests against chance {tense.were} permutation tests{cite('phipson')}, which shuffle the "
+        "truth among the cases and keep all answers to a case together. They and their intervals "
+        f"speak of these readers; an interval for readers in general {tense.was} set beside the "
+        "primary result."
+    )
+
+
+def balance_sentence(tense: Tense) -> str:
+    return (
+        f"With the two classes read in unequal numbers, accuracy {tense.was} tested as balanced "
+        "accuracy, the mean of sensitivity and specificity."
     )
 
 
 def unassessed_sentence(tense: Tense) -> str:
     return (
-        f"Reads marked “cannot assess”, or with no score, {tense.were} left out and counted. If "
-        f"there were any, each endpoint {tense.was} analysed again with them counted as wrong "
-        f"(intention to diagnose){cite('schuetz')}, and a claim that this overturned {tense.was} "
-        "dropped."
+        f"Reads marked “cannot assess”, or with no score, {tense.were} left out and counted. Each "
+        f"endpoint {tense.was} analysed again with any such reads counted as wrong (intention to "
+        f"diagnose){cite('schuetz')}, and a claim {tense.was} required to hold there too."
     )
 
 

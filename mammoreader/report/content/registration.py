@@ -15,8 +15,9 @@ from mammoreader.report.content.procedure import quoted
 from mammoreader.report.content.questions import FUTURE, Question
 from mammoreader.report.document import Block, Document, Section, prose, table
 from mammoreader.report.numbering import cite, numbered
-from mammoreader.study.acts import Amendment, Created, LogEntry
+from mammoreader.study.acts import Amendment, Created, Described, LogEntry
 from mammoreader.study.protocol import Protocol
+from mammoreader.study.report_topics import TOPICS
 
 _DESIGNS = {
     "single": "Readers will judge whether each mammogram is real or synthetic.",
@@ -97,6 +98,13 @@ def _state(frozen: Frozen | None) -> list[Block]:
     )
     if amendments := sum(isinstance(entry.act, Amendment) for entry in frozen.log):
         sentences.append(f"The log has {counted(amendments, 'amendment')}, not shown here.")
+    acts = (entry.act for entry in frozen.log)
+    late = [act for act in acts if isinstance(act, Described) and act.after_opening]
+    topics = [
+        each.title for name, each in TOPICS.items() if any(name in act.topics for act in late)
+    ]
+    if topics:
+        sentences.append(f"These texts were entered after it opened: {listed(topics).lower()}.")
     return prose(*sentences)
 
 
@@ -176,11 +184,13 @@ def _analysis(protocol: Protocol, asked: Sequence[Question]) -> list[Block]:
         method = f"Kappa’s variance will be Gwet’s{cite('gwet')}, with readers fixed."
     if plan.test == "permutation" and plan.permutable and asked[0].modalities == 1:
         method = f"{questions.permutation_sentence(FUTURE)} Other i{method[1:]}"
+    by_chance = plan.measure == "accuracy" and plan.null is None and asked[0].modalities == 1
+    balance = questions.balance_sentence(FUTURE) * by_chance
     unfinished = "left out" if endpoint.unfinished == "exclude" else "kept"
     covariates = () if protocol.study_design.has_arms else protocol.cases.covariates
     subgroups = f"Subgroups by {listed(covariates)}, where known, will be exploratory."
     return [
-        *prose(*questions.endpoint_sentences(asked, FUTURE), lead="Endpoints"),
+        *prose(*questions.endpoint_sentences(asked, FUTURE), balance, lead="Endpoints"),
         *prose(
             *questions.measure_sentences([each.plan for each in asked], FUTURE),
             method,

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 class Item(NamedTuple):
     """Met in a section, and in `blocks` by their names.
 
-    It is met once the authors have given `topic`; with `open_gap`, once no gap is left in its
-    section. One that is `clinical` does not apply to a study without a reference standard.
+    It is met once the authors have given `topic`; with `paragraph`, once that with this lead is
+    there and has no gap. One that is `clinical` does not apply without a reference standard.
     """
 
     number: str
@@ -23,7 +23,7 @@ class Item(NamedTuple):
     section: str
     blocks: str = ""
     topic: str = ""
-    open_gap: bool = False
+    paragraph: str | None = None
     clinical: bool = False
 
 
@@ -38,30 +38,32 @@ ITEMS = (
     Item("7", "How they were found", "Cases", topic="selection"),
     Item("8", "Place and period", "Cases", topic="data_source dates"),
     Item("9", "Kind of series", "Cases", topic="selection"),
-    Item("10a", "The reading, repeatably", "Reading", "questions", open_gap=True),
+    Item("10a", "The reading, repeatably", "Reading", "questions", paragraph="Answers"),
     Item("10b", "The truth, repeatably", "Truth", topic="reference_standard", clinical=True),
     Item("11", "Why that truth", "Truth", topic="reference_standard", clinical=True),
-    Item("12a", "When a read is positive", "Reading", "questions", open_gap=True),
+    Item("12a", "When a read is positive", "Reading", "questions", paragraph="Answers"),
     Item("12b", "When a case is positive", "Truth", topic="positive_means", clinical=True),
-    Item("13a", "What readers knew", "Reading", open_gap=True),
-    Item("13b", "What the truth’s assessors knew", "Truth", "", "reference_standard", False, True),
+    Item("13a", "What readers knew", "Reading", paragraph="Procedure"),
+    Item(
+        "13b", "What the truth’s assessors knew", "Truth", topic="reference_standard", clinical=True
+    ),
     Item("14", "Estimates and comparisons", _STATISTICS),
     Item("15", "Reads without a verdict", _STATISTICS, "missing"),
     Item("16", "Missing data", _STATISTICS, "missing"),
     Item("17", "Subgroups, planned or not", _STATISTICS, "subgroups"),
     Item("18", "Sample size", _STATISTICS, topic="sample_size"),
     Item("19", "Flow diagram", _PARTICIPANTS, "flow"),
-    Item("20", "The patients described", _PARTICIPANTS, "cases", open_gap=True, clinical=True),
-    Item("21a", "Severity in the positives", _PARTICIPANTS, open_gap=True, clinical=True),
-    Item("21b", "Diagnoses in the negatives", _PARTICIPANTS, open_gap=True, clinical=True),
+    Item("20", "The patients described", _PARTICIPANTS, "cases", paragraph="", clinical=True),
+    Item("21a", "Severity in the positives", _PARTICIPANTS, paragraph="", clinical=True),
+    Item("21b", "Diagnoses in the negatives", _PARTICIPANTS, paragraph="", clinical=True),
     Item("22", "Time from exam to truth", "Truth", topic="reference_standard", clinical=True),
     Item("23", "Reads against the truth", "Main results", "decisions confusion reader-by-case"),
     Item("24", "Accuracy with intervals", "Main results", "overall"),
-    Item("25", "Harms", _OTHER, open_gap=True, clinical=True),
-    Item("26", "Limitations", "Discussion", open_gap=True),
-    Item("27", "Meaning for practice", "Discussion", open_gap=True),
+    Item("25", "Harms", _OTHER, paragraph="Harms", clinical=True),
+    Item("26", "Limitations", "Discussion", paragraph="Limitations"),
+    Item("27", "Meaning for practice", "Discussion", paragraph=""),
     Item("28", "Registration", _OTHER, topic="registration"),
-    Item("29", "Where the protocol is", _OTHER, open_gap=True),
+    Item("29", "Where the protocol is", _OTHER, paragraph="Protocol"),
     Item("30", "Funding", _OTHER, topic="funding"),
 )
 
@@ -100,7 +102,8 @@ def checklist(sections: Sequence[Section], protocol: "Protocol | None") -> list[
 def _is_met(item: Item, section: Section, protocol: "Protocol | None") -> bool:
     if item.blocks == "flow":
         return protocol is not None
-    texts = (block.text for block in section.blocks if isinstance(block, Paragraph))
-    if item.open_gap and any(has_gap(text) for text in texts):
-        return False
+    if item.paragraph is not None:
+        paragraphs = (block for block in section.blocks if isinstance(block, Paragraph))
+        text = next((block.text for block in paragraphs if block.lead == item.paragraph), "")
+        return bool(text) and not has_gap(text)
     return all(given(protocol, topic) for topic in item.topic.split())

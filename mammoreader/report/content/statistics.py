@@ -32,7 +32,10 @@ def statistics(analysis: Analysis) -> list[Block]:
     later = analysis.post_hoc.endpoints if analysis.post_hoc else ()
     plans = [each.plan for each in (*analysis.endpoints, *later)]
     endpoints = questions.endpoint_sentences(questions_of(analysis), PAST)
-    if analysis.data.study is None:
+    study = analysis.data.study
+    if study and analysis.plan.measure != study.protocol.endpoint.measure:
+        endpoints.append(questions.balance_sentence(PAST))
+    if study is None:
         endpoints.append(gap("whether this was laid down before the reads were seen"))
     return [
         *prose(*endpoints, lead="Endpoints"),
