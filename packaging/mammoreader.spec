@@ -30,7 +30,7 @@ codecs += ["jpegsof3", "imcd", "deflate", "zlib"]
 hidden += [f"imagecodecs._{codec}" for codec in codecs]
 
 if READER:
-    excluded += ["torch", "openvino", "sklearn", "skimage", "scipy", "matplotlib", "reportlab"]
+    excluded += ["torch", "openvino", "sklearn", "skimage", "scipy", "matplotlib", "reportlab", "docx"]
     excluded += ["highdicom", "safetensors", "jinja2", "xlsxwriter", "python_calamine", "setuptools"]
     excluded += [f"mammoreader.{part}" for part in ("engines", "report", "stats", "gui.coordinator")]
     hidden = [name for name in hidden if not name.startswith(tuple(excluded))]
@@ -38,6 +38,7 @@ else:
     data.append((ROOT / "models", "mammoreader/models"))
     data += copy_metadata("mammoreader", recursive=True)  # the report lists library versions
     data += collect_data_files("highdicom")
+    data += collect_data_files("docx", include_py_files=True)  # it finds templates by parts/..
     binaries += collect_dynamic_libs("openvino", search_patterns=["*.so*", "*.dll", "*.dylib"])
     hidden += collect_submodules("openvino.frontend.pytorch")
     hidden += [f"matplotlib.backends.backend_{name}" for name in ("agg", "svg")]

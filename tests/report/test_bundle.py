@@ -9,6 +9,7 @@ from dataclasses import replace
 import pytest
 
 from mammoreader import UserError, analyze, describe_study, share_data, withdraw_case
+from mammoreader.report.content.outline import results_document
 from mammoreader.study.protocol_file import TEMPLATES
 from tests.report.studies import answered, eventful_study, read_study_file, simulated_study
 
@@ -88,6 +89,8 @@ def test_text_stays_text_and_comments_stay_home(tmp_path):
         ("cases.csv", None, "cases.csv"),
         ("reads.csv", lambda text: text + text.splitlines()[1], "given twice"),
         ("reads.csv", lambda text: text.replace("R2,", "R9,"), "unknown reader 'R9'"),
+        ("reads.csv", lambda text: text.replace(",", ";"), "another header or separator"),
+        ("cases.csv", lambda text: text.replace("\n1,1,", "\n1,0,"), "truth of case 1"),
         ("study.json", lambda text: text.replace('"format": 1', '"format": 9'), "newer release"),
     ],
 )
@@ -99,3 +102,13 @@ def test_a_changed_bundle_names_its_fault(tmp_path, name, change, cause):
                 changed.writestr(each, change(text) if each == name else text)
     with pytest.raises(UserError, match=cause):
         analyze(tmp_path / "changed.zip")
+
+
+def test_so_do_ratings_of_each_breast(tmp_path):
+    question = {"id": "suspicion", "kind": "number", "text": "Suspicion", "breast": "each"}
+    study = simulated_study("diagnostic", cases=12, questions=[question], endpoint={"decision": ""})
+    cases = [replace(case, breasts={"R": case.truth, "L": 0}) for case in study.cases]
+    study = answered(replace(study, cases=tuple(cases)), lambda read, _: {"suspicion_left": 40})
+    assert numbers(study)["counts"]["cases"] == 24
+    assert numbers(share_data(study, tmp_path / "data.zip")) == numbers(study)
+    assert "3 readers, 24 breasts" in results_document(analyze(study)).subtitle

@@ -1,27 +1,35 @@
 """A built study gives its protocol back, takes the authors' texts, and prints its plan."""
 
 import re
+import shutil
 
 import pytest
 from msgspec.structs import replace
+from PIL import Image
 
 from mammoreader import (
     UserError,
+    analyze,
     create_study,
     describe_study,
     load_protocol,
     make_protocol,
+    share_data,
     study_protocol,
     study_results,
     study_status,
     verify_study,
     write_packet,
 )
+from mammoreader.report.content.flow import flow_steps
+from mammoreader.report.content.outline import results_document
+from mammoreader.study.pictures import instruction_pictures
 from mammoreader.study.protocol import NAME_AGAIN
 from mammoreader.study.protocol_file import TEMPLATES, protocol_text
 from mammoreader.study.study_file import open_study_file
 from mammoreader.workflows.study.protocols import plan_document
 from tests.report.studies import read_study_file
+from tests.workflows.study_inputs import folder_of
 
 
 @pytest.fixture
@@ -84,3 +92,43 @@ def test_the_plan_needs_no_unblinding(blinded, tmp_path, run_cli):
     assert status == 0 and log[0].act.fingerprint in printed and "opened to readers" in printed
     assert "unblinded" not in [entry.kind for entry in log]
     assert run_cli("study", "plan", blinded, tmp_path / "plan.docx")[0] == 0
+
+
+def test_a_sampled_study_with_pictures_comes_back_and_is_reported(tmp_path):
+    for word, numbers in (("normal", range(5)), ("malignant", range(5, 8))):
+        folder_of(tmp_path / "pool" / word, numbers)
+    Image.new("RGB", (20, 20), "red").save(tmp_path / "Mrs Lee.png")
+    cases = {"source": tmp_path / "pool", "positive": "malignant", "remove_text": False}
+    settings = {
+        "template": "diagnostic",
+        "instructions": f"Like this: ![A mass]({tmp_path / 'Mrs Lee.png'})",
+        "cases": cases | {"sample": {"malignant": 2, "normal": 2}},
+    }
+    pilot = create_study(tmp_path / "pilot.mrstudy", settings, readers="ana").path
+    study_protocol(pilot, tmp_path / "out" / "next.toml")
+    again = load_protocol(tmp_path / "out" / "next.toml")
+    again = replace(again, cases=replace(again.cases, source=str(tmp_path / "pool")))
+    made = create_study(tmp_path / "next.mrstudy", again).path
+    first, second = (instruction_pictures(open_study_file(path)) for path in (pilot, made))
+    assert first and first == second
+
+    analysis = analyze(made, unblind=True)
+    assert [
+        (step.lines[0], step.lost) for step in flow_steps(analysis, analysis.data.study)[:3]
+    ] == [
+        ("8 images found", []),
+        ("8 cases in the pool, of 8 patients", ["4 not drawn in the random sample"]),
+        ("4 cases in the study", ["4 reads not yet done"]),
+    ]
+    text = " ".join(results_document(analysis).texts())
+    assert "drew 2 “malignant” and 2 “normal” cases at random" in text and "Lee" not in text
+
+
+def test_a_study_of_the_first_release_does_all_this(tmp_path, pytestconfig):
+    old = shutil.copy(pytestconfig.rootpath / "tests/formats/1/study.mrstudy", tmp_path)
+    frozen = study_protocol(old, tmp_path / "old.toml")
+    assert load_protocol(tmp_path / "old.toml").endpoint == frozen.endpoint
+    assert "permutation" not in " ".join(plan_document(old).texts())
+    describe_study(old, funding="None")
+    shared = share_data(old, tmp_path / "old.zip", unblind=True)
+    assert analyze(shared).as_dict() == analyze(old, unblind=True, pseudonyms=True).as_dict()

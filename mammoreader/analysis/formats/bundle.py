@@ -130,6 +130,8 @@ def _read(path: Path, size: int, content: Callable[[str], bytes]) -> StudyResult
 
     def rows(name: str) -> list[Row]:
         found = csv.DictReader(io.StringIO(text(f"{name}.csv"), newline=""), restval="")
+        if not {"reader", "case"} & set(found.fieldnames or ()):
+            raise ValueError(f"{name}.csv has been saved with another header or separator")
         return [
             {column: _unguarded(cell) for column, cell in row.items() if column} for row in found
         ]
@@ -142,6 +144,9 @@ def _read(path: Path, size: int, content: Callable[[str], bytes]) -> StudyResult
     protocol = msgspec.convert(tomllib.loads(text("protocol.toml")), Protocol)
     tables = {name: rows(name) for name in ("reads", "later_reads", "readers", *_CHANGED_BY_TRUTH)}
     study = _results(tables, protocol, record)
+    truths = {row["case"]: row["truth"] for row in tables["cases"]}
+    if changed := [row["case"] for row in tables["reads"] if row["truth"] != truths[row["case"]]]:
+        raise ValueError(f"reads.csv and cases.csv differ on the truth of case {changed[0]}")
     if not record.corrected_cases:
         return study
     before = tables | {name: rows(_BEFORE + name) for name in _CHANGED_BY_TRUTH}

@@ -20,7 +20,7 @@ class ReportingForm(SettingsForm):
         self._topics = list(TOPICS)
         self.add_widget(label(introduction, "muted"))
         for name, topic in TOPICS.items():
-            editor = editors.paragraphs(74)
+            editor = editors.paragraphs(88)
             assert isinstance(editor.widget, QPlainTextEdit)
             editor.widget.setPlaceholderText(capital(topic.asks))
             editor.widget.setToolTip(capital(topic.asks))

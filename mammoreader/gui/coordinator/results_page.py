@@ -72,7 +72,7 @@ class ResultsPage(QWidget):
         self.names = QCheckBox("Readers’ names in saved files")
         self.names.setToolTip("Otherwise readers are called R1, R2 and so on")
         self.contents = QListWidget()
-        self.contents.setFixedWidth(180)
+        self.contents.setFixedWidth(215)
         self.contents.setStyleSheet(
             "QListWidget { border: none; background: transparent; outline: none; }"
             "QListWidget::item { padding: 6px 8px; border-radius: 5px; }"

@@ -40,9 +40,7 @@ def results_document(analysis: Analysis, images: Mapping[str, Any] | None = None
         framing.declarations(analysis),
     ]
     supplement = [
-        Section(
-            "What readers were asked", procedure.script_blocks(study.protocol) if study else []
-        ),
+        Section("Questions", procedure.script_blocks(study.protocol) if study else []),
         *(Section(each.title, each.more) for each in topics),
         Section("Versions and hashes", conduct.provenance(analysis)),
         Section("STARD checklist", checklist(paper, study.protocol if study else None)),
