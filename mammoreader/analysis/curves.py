@@ -41,6 +41,7 @@ def curves(data: ReaderData, plans: Sequence[AnalysisPlan]) -> dict[str, list[Cu
         return {}
     data, plan = data.with_truth(), plans[0]
     found = {"roc": [*_empirical(data.ratings, data.decisions), *_of_models(data)]}
+    models = {curve.modality for curve in found["roc"] if curve.is_model}
     for index in {curve_index(each) for each in plans if each.fit != "empirical"}:
         from mammoreader.stats.fitted_curves import fitted_curves
 
@@ -50,7 +51,7 @@ def curves(data: ReaderData, plans: Sequence[AnalysisPlan]) -> dict[str, list[Cu
                 each.reader,
                 np.array(each.false_positive_rate),
                 np.array(each.true_positive_rate),
-                is_model=each.modality == each.reader,
+                is_model=each.modality in models,
                 parameters=each.parameters,
             )
             for each in fitted_curves(data.ratings, index.fit)

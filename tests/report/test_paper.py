@@ -177,3 +177,14 @@ def test_the_word_file_has_words_own_headings_tables_and_captions(tmp_path):
     assert any("<w:t> &   肿块" in row[-1] for table in tables for row in table)
     marked = [run.text for p in word.paragraphs for run in p.runs if run.font.highlight_color]
     assert marked and all(map(has_gap, marked))
+
+
+def test_a_reader_numbered_like_a_modality_is_not_drawn_as_a_model():
+    modalities = [{"name": "1"}, {"name": "2"}]
+    endpoint = {"fit": "binormal", "compare": ["2", "1"]}
+    study = simulated_study("crossover", ["1", "2"], 30, modalities=modalities, endpoint=endpoint)
+    key = named(results_document(analyze(study)), "binormal").draw().axes[1].get_legend()
+    assert [text.get_text().split(":")[0] for text in key.get_texts()] == [
+        "Modality 1",
+        "Modality 2",
+    ]

@@ -12,7 +12,7 @@ from mammoreader.analysis.endpoints import EndpointResult
 from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.analysis.results import Analysis
 from mammoreader.report.content.figures import figure_for, short
-from mammoreader.report.content.labels import interval_label
+from mammoreader.report.content.labels import interval_label, titled
 from mammoreader.report.document import Block, FigureBlock
 from mammoreader.report.style import COLOURS, GREY, INK
 from mammoreader.stats.inference import Estimate
@@ -84,7 +84,11 @@ def _draw(analysis: Analysis, kind: str) -> "Figure":
             own = [curve for curve in people if curve.modality == modality]
             colour = COLOURS[index % len(COLOURS)]
             for place, curve in enumerate(own):
-                label = short(curve.reader) + _own_area(analysis, kind, curve) if named else None
+                label = (
+                    short(titled("Reader", curve.reader)) + _own_area(analysis, kind, curve)
+                    if named
+                    else None
+                )
                 tint, opacity = (COLOURS[place], 0.9) if named else (colour, 0.3)
                 axes.plot(curve.x, curve.y, color=tint, alpha=opacity, lw=0.8, label=label)
                 if curve.point:
@@ -92,7 +96,7 @@ def _draw(analysis: Analysis, kind: str) -> "Figure":
                         *curve.point, "o", color=tint, markersize=3.5, zorder=4, clip_on=False
                     )
             if own[1:] or not named:
-                name = short(modality) if len(modalities) > 1 else "Average"
+                name = short(titled("Modality", modality)) if len(modalities) > 1 else "Average"
                 if mean := areas and areas.per_modality.get(modality):
                     name += f": {with_interval('auc', mean)}"
                 style, tint = ("-", "--", "-.")[index % 3], INK if named else colour

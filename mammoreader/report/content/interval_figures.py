@@ -10,7 +10,7 @@ from mammoreader.analysis.amounts import BOUNDED, PERCENTAGES, natural, with_int
 from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.analysis.results import Analysis
 from mammoreader.report.content.figures import MOST_NAMED, figure_for, short
-from mammoreader.report.content.labels import contrast, interval_label, measure_label
+from mammoreader.report.content.labels import contrast, interval_label, measure_label, titled
 from mammoreader.report.content.reader_tables import reader_differences, reader_estimates
 from mammoreader.report.document import Block, FigureBlock
 from mammoreader.report.style import BLUE, COLOURS, GREY, INK
@@ -46,9 +46,12 @@ def forest_figure(analysis: Analysis) -> list[Block]:
     for index, (modality, mean) in enumerate(means.items()):
         colour, readers = COLOURS[index % len(COLOURS)], reader_estimates(analysis, modality)
         if 1 < len(readers) <= 1.5 * MOST_NAMED / len(means):
-            rows += [Row(reader, own, False, colour) for reader, own in readers.items()]
+            rows += [
+                Row(titled("Reader", reader), own, False, colour) for reader, own in readers.items()
+            ]
         who = next(iter(readers)) if len(readers) == 1 else "All readers"
-        label = f"{who}, {modality}" if len(means) > 1 and who != modality else who
+        several = analysis.counts.modalities > 1 and index < analysis.counts.modalities
+        label = f"{who}, {titled('modality', modality)}" if several else who
         rows.append(Row(label, mean, True, colour))
     caption = f"The primary measure for each reader and overall, with {interval_label(analysis)}."
     return intervals_figure(analysis, "forest", caption, rows, difference=False)
@@ -59,7 +62,7 @@ def differences_figure(analysis: Analysis) -> list[Block]:
     readers = reader_differences(analysis)
     if not (overall and readers):
         return []
-    rows = [Row(name, own, False, BLUE) for name, own in readers.items()]
+    rows = [Row(titled("Reader", name), own, False, BLUE) for name, own in readers.items()]
     rows = [*(rows if len(rows) < _MOST_ROWS else ()), Row("All readers", overall, True)]
     caption = f"Each reader’s change in the primary measure, with {interval_label(analysis)}."
     return intervals_figure(analysis, "differences", caption, rows, difference=True)

@@ -38,11 +38,16 @@ def modality_cell(analysis: Analysis, modality: str) -> str:
 def modality_heads(analysis: Analysis, alone: str) -> list[str]:
     """Of the columns that stand side by side; `alone` heads that of a single modality."""
     names = analysis.data.ratings.modalities
-    return [_head(_short_name(analysis, name)) for name in names] if names[1:] else [alone]
+    return (
+        [titled("Modality", _short_name(analysis, name)) for name in names]
+        if names[1:]
+        else [alone]
+    )
 
 
-def _head(name: str) -> str:
-    return f"Modality {name}" if name.isdigit() else name
+def titled(kind: str, name: str) -> str:
+    """A bare number would not say what it names."""
+    return f"{kind} {name}" if name.isdigit() else name
 
 
 def called(modality: str) -> str:
