@@ -75,7 +75,7 @@ def test_the_flow_adds_up():
         {"step": "rule", "cases": 5, "detail": "age >= 40"},
         {"step": "not_drawn", "cases": 69},
     ]
-    build = {"images_found": 403, "left_out": {"masks or crops": 3}, "exclusions": exclusions}
+    build = {"images_found": 403, "left_out": {"mask": 3}, "exclusions": exclusions}
     study = replace(eventful_study(24), build=build | {"pool_cases": 100, "pool_patients": 100})
     steps = flow_steps(analyze(study), study)
     assert [(step.lines[0], list(step.lost)) for step in steps] == [
