@@ -39,7 +39,9 @@ class Briefing(QScrollArea):
             self.lines.append(line)
         if self.lines:
             self.setWidget(content := _column_of(self.lines))
-            self.setFixedHeight(min(content.heightForWidth(width), _TALLEST))
+            self.setFixedHeight(
+                min(content.heightForWidth(width) + 2 * self.frameWidth(), _TALLEST)
+            )
         self.setVisible(bool(self.lines))
 
 

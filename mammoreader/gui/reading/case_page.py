@@ -160,7 +160,7 @@ class CasePage(QWidget):
         self.workstation.set_lean(not (has_steps or self.sheet.marks_question))
         self.workstation.hang(shown, self._steps, view)
         if mark_list := self.panel.form.mark_list:
-            mark_list.titles = {picture.slot: picture.title for picture in shown}
+            mark_list.titles = {it.slot: it.title + " stack" * (it.frames > 1) for it in shown}
 
     def _tell_if_lean(self, words: str) -> None:
         if self.workstation.steps.isHidden():

@@ -23,9 +23,9 @@ class TextPage(QWidget):
         self.text.setStyleSheet("font-size: 16px")
         self._keys: dict[str, QPushButton] = {}
         self._words = QScrollArea(widgetResizable=True)
-        self._words.setWidget(QWidget())
+        self._words.setWidget(content := QWidget())
         self._words.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.body = QVBoxLayout(self._words.widget())
+        self.body = QVBoxLayout(content)
         self.body.setContentsMargins(0, 0, 0, 0)
         self.body.addWidget(self.title)
         self.body.addWidget(self.text)

@@ -132,6 +132,8 @@ def draw_label(painter: QPainter, baseline: QPointF, text: str, colour: str) -> 
     """Text that can be read on black and on white."""
     metrics = painter.fontMetrics()
     plate = QRectF(-3, -metrics.ascent(), metrics.horizontalAdvance(text) + 6, metrics.height())
+    if 0 < (overhang := baseline.x() + plate.right() - painter.viewport().width()) < plate.width():
+        baseline = baseline - QPointF(overhang, 0)  # Cut off, a score of 10 would read as 1.
     painter.fillRect(plate.translated(baseline), _SHADOW)
     painter.setPen(QColor(colour))
     painter.drawText(baseline, text)

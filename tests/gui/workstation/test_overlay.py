@@ -2,8 +2,11 @@ import itertools
 
 import numpy as np
 import pytest
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QImage, QPainter
 
 from mammoreader.errors import UserError
+from mammoreader.gui.workstation.overlay import draw_label
 from mammoreader.imaging.annotations import (
     Annotation,
     HeatMap,
@@ -91,3 +94,14 @@ def test_a_mask_of_another_size_is_refused_with_both_sizes(view):
         view.pane.set_findings([HeatMap(np.ones((9, 7)))])
     view.pane.set_findings([HeatMap(np.ones((9, 7)), image_shape=SHAPE)])
     assert tint(view).any()
+
+
+def test_a_label_at_the_edge_is_drawn_whole(qapp):
+    def drawn_at(x):
+        image = QImage(100, 30, QImage.Format.Format_Grayscale8)
+        image.fill(0)
+        with QPainter(image) as painter:
+            draw_label(painter, QPointF(x, 20), "0.83", "white")
+        return sum(bytes(image.constBits()))
+
+    assert drawn_at(90) == pytest.approx(drawn_at(10), rel=0.02) and drawn_at(120) == 0
