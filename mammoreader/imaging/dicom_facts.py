@@ -4,11 +4,13 @@ import math
 import re
 from collections.abc import MutableSequence
 from datetime import date
+from functools import cache
 from typing import Any
 
 import numpy as np
 from pydicom import uid
 from pydicom.dataset import Dataset
+from pydicom.tag import Tag
 
 from mammoreader.imaging.mammogram import OTHER_BODY_PART, OTHER_MODALITY, is_plausible_spacing
 from mammoreader.imaging.names import NameFacts, read_name
@@ -40,8 +42,17 @@ _RAW_CLASSES = {
 }
 
 
+_tag = cache(Tag)
+
+
+def value_of(dataset: Dataset, keyword: str) -> Any:
+    """As `Dataset.get`, which is slow to find that an attribute is absent, as most are."""
+    tag = _tag(keyword)
+    return dataset[tag].value if tag in dataset.keys() else None  # noqa: SIM118
+
+
 def text(dataset: Dataset, keyword: str) -> str:
-    return str(dataset.get(keyword) or "").strip()
+    return str(value_of(dataset, keyword) or "").strip()
 
 
 def day(dataset: Dataset, keyword: str) -> str | None:
@@ -63,7 +74,7 @@ def age(header: Dataset) -> int | None:
 def several(dataset: Dataset, keyword: str) -> list[Any]:
     """An attribute's values as a list, however many it has; empty if they cannot be parsed."""
     try:
-        value = dataset.get(keyword)
+        value = value_of(dataset, keyword)
     except ValueError:
         return []
     if isinstance(value, MutableSequence):
@@ -81,10 +92,10 @@ def numbers(dataset: Dataset, keyword: str) -> list[float]:
 
 def frame_macro(header: Dataset, frame: int, keyword: str) -> Dataset:
     """A functional group of this frame, else the shared one, else the header (C.7.6.16)."""
-    every = header.get("PerFrameFunctionalGroupsSequence") or []
+    every = value_of(header, "PerFrameFunctionalGroupsSequence") or []
     own = [every[frame]] if frame < len(every) else []
-    for groups in (*own, *(header.get("SharedFunctionalGroupsSequence") or [])):
-        if items := groups.get(keyword):
+    for groups in (*own, *(value_of(header, "SharedFunctionalGroupsSequence") or [])):
+        if items := value_of(groups, keyword):
             macro: Dataset = items[0]
             return macro
     return header
@@ -98,7 +109,7 @@ def side_and_view(header: Dataset, file_stem: str) -> tuple[str | None, str | No
         text(header, "Laterality"),
     ]
     side = next((each.upper() for each in sides if each.upper() in ("L", "R")), None)
-    codes = [text(item, "CodeValue") for item in header.get("ViewCodeSequence") or []]
+    codes = [text(item, "CodeValue") for item in value_of(header, "ViewCodeSequence") or []]
     views = [*map(_VIEW_BY_CODE.get, codes), text(header, "ViewPosition").upper()]
     view = next((each for each in views if each in _VIEW_CODES or each in _OTHER_POSITIONS), None)
     if side and view:
@@ -177,19 +188,19 @@ def frame_spacing(header: Dataset, frames: int) -> float | None:
 
 def referenced_images(header: Dataset) -> tuple[str, ...]:
     """The instance UIDs that a derived object names as its sources (C.12.2)."""
-    items = [*(header.get("SourceImageSequence") or [])]
-    for series in header.get("ReferencedSeriesSequence") or []:
-        items += series.get("ReferencedInstanceSequence") or []
-    for frame in range(len(header.get("PerFrameFunctionalGroupsSequence") or [None])):
+    items = [*(value_of(header, "SourceImageSequence") or [])]
+    for series in value_of(header, "ReferencedSeriesSequence") or []:
+        items += value_of(series, "ReferencedInstanceSequence") or []
+    for frame in range(len(value_of(header, "PerFrameFunctionalGroupsSequence") or [None])):
         derivation = frame_macro(header, frame, "DerivationImageSequence")
-        items += derivation.get("SourceImageSequence") or []
+        items += value_of(derivation, "SourceImageSequence") or []
     uids = (text(item, "ReferencedSOPInstanceUID") for item in items)
     return tuple(dict.fromkeys(filter(None, uids)))
 
 
 def is_for_processing(header: Dataset) -> bool:
     intent = text(header, "PresentationIntentType").upper()
-    return intent == "FOR PROCESSING" or header.get("SOPClassUID") in _RAW_CLASSES
+    return intent == "FOR PROCESSING" or value_of(header, "SOPClassUID") in _RAW_CLASSES
 
 
 def has_private_frames(header: Dataset) -> bool:

@@ -15,7 +15,7 @@ from pydicom.encaps import get_frame
 from pydicom.filereader import read_dataset, read_preamble
 
 from mammoreader.imaging import codestreams
-from mammoreader.imaging.dicom_facts import SEGMENTATION_CLASSES, has_private_frames
+from mammoreader.imaging.dicom_facts import SEGMENTATION_CLASSES, has_private_frames, value_of
 from mammoreader.imaging.mammogram import Unreadable, check_size
 
 # pydicom warns of each harmless departure from the standard, quoting patient details as it does.
@@ -51,18 +51,23 @@ class DicomFile:
             self._pixel_start = body.tell() + (8 if self.header.original_encoding[0] else 12)
         if self._pixel_length is None:
             raise Unreadable(self._why_no_pixels(meta))
-        self.shape = int(self.header.get("Rows") or 0), int(self.header.get("Columns") or 0)
-        self.frames = max(int(self.header.get("NumberOfFrames") or 1), 1)
-        self._samples = int(self.header.get("SamplesPerPixel") or 1)
-        self._allocated = int(self.header.get("BitsAllocated") or 0)
-        self.bits = min(int(self.header.get("BitsStored") or self._allocated), self._allocated)
-        self.signed = self.header.get("PixelRepresentation") == 1
-        self.is_segmentation = self.header.get("SOPClassUID") in SEGMENTATION_CLASSES
+        self.shape = (
+            int(value_of(self.header, "Rows") or 0),
+            int(value_of(self.header, "Columns") or 0),
+        )
+        self.frames = max(int(value_of(self.header, "NumberOfFrames") or 1), 1)
+        self._samples = int(value_of(self.header, "SamplesPerPixel") or 1)
+        self._allocated = int(value_of(self.header, "BitsAllocated") or 0)
+        self.bits = min(
+            int(value_of(self.header, "BitsStored") or self._allocated), self._allocated
+        )
+        self.signed = value_of(self.header, "PixelRepresentation") == 1
+        self.is_segmentation = value_of(self.header, "SOPClassUID") in SEGMENTATION_CLASSES
         self._check_layout()
 
     @property
     def lossy(self) -> bool:
-        stated = str(self.header.get("LossyImageCompression") or "")
+        stated = str(value_of(self.header, "LossyImageCompression") or "")
         maybe = self.syntax in (uid.JPEG2000, uid.HTJ2K) and stated != "00"
         return stated == "01" or self.syntax in _LOSSY or maybe
 
@@ -104,7 +109,9 @@ class DicomFile:
         return io.BytesIO(zlib.decompressobj(-zlib.MAX_WBITS).decompress(deflated, limit))
 
     def _why_no_pixels(self, meta: Dataset) -> str:
-        kind = uid.UID(self.header.get("SOPClassUID") or meta.get("MediaStorageSOPClassUID") or "")
+        kind = uid.UID(
+            value_of(self.header, "SOPClassUID") or meta.get("MediaStorageSOPClassUID") or ""
+        )
         if kind.keyword and "Image" not in kind.keyword:
             return f"it is not an image but a DICOM {kind.name.removesuffix(' Storage')}"
         if has_private_frames(self.header):
@@ -125,7 +132,7 @@ class DicomFile:
                 raise Unreadable(f"its compression, {self.syntax.name}, is not supported")
             held, claimed = self._path.stat().st_size - self._pixel_start, 8 * self.frames
         else:
-            if str(self.header.get("PhotometricInterpretation")).endswith("_422"):
+            if str(value_of(self.header, "PhotometricInterpretation")).endswith("_422"):
                 raise Unreadable("it is in subsampled colour, which no mammogram is")
             held, claimed = self._pixel_length or 0, self._frame_bits * self.frames // 8
             if self.syntax != uid.DeflatedExplicitVRLittleEndian:
@@ -158,7 +165,7 @@ class DicomFile:
         size = self._allocated // 8
         pixels = np.frombuffer(data, f"{'<' if self._little else '>'}u{size}")
         pixels = pixels.astype(f"u{size}", copy=False)
-        if self.header.get("PlanarConfiguration") == 1:
+        if value_of(self.header, "PlanarConfiguration") == 1:
             return np.moveaxis(pixels.reshape(self._samples, *self.shape), 0, -1)
         return pixels.reshape(*self.shape, self._samples)
 
@@ -169,7 +176,7 @@ class DicomFile:
 
     def _decode(self, stream: bytes) -> NDArray[Any]:
         if self.syntax in _JPEG:
-            is_rgb = self.header.get("PhotometricInterpretation") == "RGB"
+            is_rgb = value_of(self.header, "PhotometricInterpretation") == "RGB"
             return codestreams.decode_jpeg(stream, self.shape, is_rgb)
         if self.syntax == uid.RLELossless:
             return codestreams.decode_rle(stream, self.shape, self._samples, self._allocated // 8)
@@ -179,7 +186,10 @@ class DicomFile:
     def is_luminance_first(self) -> bool:
         """Whether a colour frame is YBR. The JPEG decoders have already turned theirs to RGB."""
         converted = self.syntax in (*uid.JPEGTransferSyntaxes, *uid.JPEG2000TransferSyntaxes)
-        return str(self.header.get("PhotometricInterpretation")).startswith("YBR") and not converted
+        return (
+            str(value_of(self.header, "PhotometricInterpretation")).startswith("YBR")
+            and not converted
+        )
 
     def _stored_values(self, pixels: NDArray[Any]) -> NDArray[Any]:
         """Keep Bits Stored alone, as the other bits may hold anything (PS3.5 8.1.1)."""
@@ -189,7 +199,7 @@ class DicomFile:
         if pixels.itemsize < size:
             pixels = pixels.astype(f"u{size}")
         pixels = pixels.view(f"u{size}")
-        low_bit = int(self.header.get("HighBit") or 0) + 1 - self.bits
+        low_bit = int(value_of(self.header, "HighBit") or 0) + 1 - self.bits
         if 0 < low_bit < 8 * size and self._pixel_length != _UNDEFINED_LENGTH:
             pixels = pixels >> low_bit
         spare = 8 * size - self.bits

@@ -107,7 +107,7 @@ def _dicom_source(path: Path) -> ImageSource:
         view=view,
         date=facts.day(header, "StudyDate"),
         has_preview=file.has_reduced_frames,
-        has_overlay=any((group, 0x3000) in header for group in OVERLAY_GROUPS),
+        has_overlay=not header.keys().isdisjoint(group << 16 | 0x3000 for group in OVERLAY_GROUPS),
         instance_uid=facts.text(header, "SOPInstanceUID") or None,
         series_uid=facts.text(header, "SeriesInstanceUID") or None,
         study_uid=facts.text(header, "StudyInstanceUID") or None,

@@ -13,6 +13,7 @@ from PySide6.QtGui import (
     QPainterPath,
     QPaintEvent,
     QPolygonF,
+    QRegion,
 )
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -77,10 +78,14 @@ class Canvas(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            placement, whole = self.pane.placement(), (0, 0, *self.pane.viewport)
-            shutters = self.pane.prepared and self.pane.prepared.source.shutters
-            if not placement or shutters or overlap(whole, placement.patch) != whole:
-                painter.fillRect(self.rect(), Qt.GlobalColor.black)
+            placement, bare = self.pane.placement(), QRegion(self.rect())
+            if placement and self.pane.prepared and not self.pane.prepared.source.shutters:
+                ratio = self.devicePixelRatioF()
+                left, top, right, bottom = (round(edge / ratio) for edge in placement.patch)
+                bare -= QRegion(left + 1, top + 1, right - left - 2, bottom - top - 2)
+            painter.setClipRegion(bare)
+            painter.fillRect(self.rect(), Qt.GlobalColor.black)
+            painter.setClipping(False)
             if placement:
                 self._paint_picture(painter, placement)
             self._paint_text(painter)

@@ -213,7 +213,7 @@ def _draw_coloured(
     alpha = colours[:, 3:] * (min(max(opacity, 0), 1) / 255)
     red, green, blue = np.rint(colours[:, :3] * alpha).astype(np.uint32).T
     packed = np.rint(alpha[:, 0] * 255).astype(np.uint32) << 24 | red << 16 | green << 8 | blue
-    # A band stays in the processor's cache, where a screenful of colour would not.
+    # In bands, most of which a sparse mask leaves empty.
     for top in range(0, len(values), _BAND_ROWS):
         if (band := values[top : top + _BAND_ROWS]).any():
             pixels, (height, width) = cv2.LUT(band, packed.view(np.int32)), band.shape
