@@ -1,6 +1,6 @@
 """A hanging protocol: the screenfuls in which a case's images are read, one after another."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol
@@ -23,6 +23,7 @@ STEP_KINDS: dict[StepKind, str] = {
 }
 DEFAULT_STEPS = tuple(STEP_KINDS)
 _VIEWS_A_STEP = 4
+_STAND_INS: tuple[HangingGroup, ...] = ("routine", "generated", "stack")
 
 
 class Hangable(Labelled, Protocol):
@@ -59,11 +60,11 @@ def hanging_steps(
     The overview is one step, or if `paged`, one for each four views and each unsided image.
     """
     case = _Case(images, paged)
-    steps: list[Step] = []
+    distinct: dict[Step, Step] = {}
     for kind in kinds:
         for step in case.steps(kind):
-            if all(replace(step, name=other.name) != other for other in steps):
-                steps.append(step)
+            distinct.setdefault(replace(step, name=""), step)
+    steps = list(distinct.values())
     shown = {index for step in steps for index in step.images}
     for step in (*case.overview(), *case.priors(), *case.stacks(), *case.others()):
         if not shown.issuperset(step.images):
@@ -84,8 +85,16 @@ def _named_apart(steps: Sequence[Step]) -> Iterator[Step]:
 class _Case:
     def __init__(self, images: Sequence[Hangable], paged: bool) -> None:
         self._images, self._paged = images, paged
-        numbers = {image.prior for image in images}
-        self._exams = sorted(numbers, key=lambda number: (number < 0, abs(number)))
+        by_exam: defaultdict[int, list[int]] = defaultdict(list)
+        for index, image in enumerate(images):
+            by_exam[image.prior].append(index)
+        self._exams = {
+            prior: by_exam[prior] for prior in sorted(by_exam, key=lambda it: (it < 0, abs(it)))
+        }
+        """Each exam's images: the current exam, the priors from the latest, then any later."""
+        self._names = _exam_names(
+            {prior: images[own[0]].caption for prior, own in self._exams.items() if prior}
+        )
 
     def steps(self, kind: StepKind) -> Iterator[Step]:
         if kind in ("cc", "mlo"):
@@ -118,7 +127,7 @@ class _Case:
 
     def stacks(self) -> Iterator[Step]:
         for prior in self._exams:
-            stacks = self._where(lambda image: image.group == "stack", prior)
+            stacks = self._where("stack", prior)
             for view, cells in self._pairs(stacks):
                 name = f"{view} stacks" if view else "Stacks"
                 yield Step(f"{name}, {self._exam_name(cells)}" if prior else name, cells)
@@ -126,10 +135,11 @@ class _Case:
     def others(self, chosen: Callable[[Hangable], bool] = lambda image: True) -> Iterator[Step]:
         """Images by exam and label, with those that are not for reading last."""
         groups: dict[tuple[bool, int, str, str], list[int]] = {}
-        for index, image in enumerate(self._images):
-            if chosen(image):
-                key = image.group == "raw", self._exams.index(image.prior), image.group, image.label
-                groups.setdefault(key, []).append(index)
+        for place, indices in enumerate(self._exams.values()):
+            for index in indices:
+                if chosen(image := self._images[index]):
+                    key = image.group == "raw", place, image.group, image.label
+                    groups.setdefault(key, []).append(index)
         for (*_, label), indices in sorted(groups.items()):
             words = label, self._exam_name(indices) if self._images[indices[0]].prior else ""
             yield from self._screenfuls(", ".join(filter(None, words)) or "Other views", indices)
@@ -137,19 +147,17 @@ class _Case:
     def _routine(self, prior: int) -> list[int]:
         """Each view as it was taken in 2D, or else its generated 2D image, or else its stack."""
         chosen: list[int] = []
-        for group in ("routine", "generated", "stack"):
+        for group in _STAND_INS:
             views = {(self._images[index].laterality, self._images[index].view) for index in chosen}
             chosen += [
                 index
-                for index, image in enumerate(self._images)
-                if (image.prior, image.group) == (prior, group)
-                and (image.laterality, image.view) not in views
+                for index in self._where(group, prior)
+                if (self._images[index].laterality, self._images[index].view) not in views
             ]
         return chosen
 
-    def _where(self, chosen: Callable[[Hangable], bool], prior: int) -> list[int]:
-        numbered = enumerate(self._images)
-        return [index for index, image in numbered if image.prior == prior and chosen(image)]
+    def _where(self, group: HangingGroup, prior: int) -> list[int]:
+        return [index for index in self._exams.get(prior, ()) if self._images[index].group == group]
 
     def _hung(self, indices: Sequence[int]) -> Cells:
         slots = hanging_slots([self._images[index] for index in indices])
@@ -181,9 +189,14 @@ class _Case:
         yield from (Step(name, (index,)) for index in indices if index not in sided)
 
     def _exam_name(self, cells: Sequence[int | None]) -> str:
-        image = next(self._images[cell] for cell in cells if cell is not None)
-        called = (image.caption or "prior").lower()
-        alike = sorted(
-            {abs(it.prior) for it in self._images if it.prior and it.caption == image.caption}
-        )
-        return f"{called} {alike.index(abs(image.prior)) + 1}" if len(alike) > 1 else called
+        return self._names[next(self._images[cell].prior for cell in cells if cell is not None)]
+
+
+def _exam_names(captions: dict[int, str]) -> dict[int, str]:
+    """Numbered where several are called the same."""
+    called = {prior: (caption or "prior").lower() for prior, caption in captions.items()}
+    totals, so_far, names = Counter(called.values()), Counter[str](), {}
+    for prior, word in called.items():
+        so_far[word] += 1
+        names[prior] = f"{word} {so_far[word]}" if totals[word] > 1 else word
+    return names

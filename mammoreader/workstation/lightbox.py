@@ -17,6 +17,7 @@ from mammoreader.workstation.pane import Interaction, Look, Pane, reduce_to_fit,
 from mammoreader.workstation.pictures import Picture
 
 _NO_STEP = Step("", (0,))
+_STEPS_AHEAD = 12
 _TWIN_ORDER = ("stack", "routine", "generated")
 
 
@@ -213,13 +214,10 @@ class Lightbox:
 
     def twin_of(self, pane: Pane) -> Pane | None:
         """The same view's next form: the stack, the 2D image, the generated 2D image."""
+        place = _place_of(pane)
+        alike = [other for other in self.panes if _place_of(other) == place]
         forms = [
-            other
-            for group in _TWIN_ORDER
-            for other in self.panes
-            if _place_of(other) == _place_of(pane)
-            and other.picture
-            and other.picture.group == group
+            it for group in _TWIN_ORDER for it in alike if it.picture and it.picture.group == group
         ]
         groups = {other.picture.group for other in forms if other.picture}
         if pane not in forms or len(groups) < 2:
@@ -299,7 +297,7 @@ class Lightbox:
         for pane, box in self.cells.items():
             pane.viewport = room.viewport(box)
         refit(on_screen)
-        later = self.steps[self.steps.index(self.step) + 1 :] if self.steps else []
+        later = self.steps[self.steps.index(self.step) + 1 :][:_STEPS_AHEAD] if self.steps else []
         coming = [self.pictures[index] for each in later for index in each.images]
         next_steps = [(self.pictures, step) for step in later[:1]]
         next_steps += [(self._coming, step) for step in hanging_steps(self._coming)[:1]]

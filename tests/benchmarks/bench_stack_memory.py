@@ -28,7 +28,8 @@ GOAL_MB = 2000
 
 def read_every_frame(workstation):
     lightbox = workstation.lightbox
-    for step in (step for step in lightbox.steps if step.name in ("CC", "MLO")):
+    assert [step.name for step in lightbox.steps] == ["Overview", "CC", "MLO"]
+    for step in lightbox.steps[1:]:
         lightbox.go_to(step)
         run_until(lambda: not lightbox.feed.loading)
         for pane in lightbox.step_panes:
@@ -77,9 +78,7 @@ def main(cases=50):
             frames, side, kind = full_size_frames(name[0]), name[0], name[1:]
             for truth in ("normal", "malignant"):
                 path = folder / "two" / truth / truth[0] / f"{name}.dcm"
-                write_full_stack(
-                    path, frames, syntax, side, kind, PatientID="", StudyInstanceUID=""
-                )
+                write_full_stack(path, frames, syntax, side, kind, PatientID="")
             for number in range(cases):
                 (folder / f"many/{number}").mkdir(parents=True, exist_ok=True)
                 (folder / f"many/{number}/{name}.dcm").hardlink_to(path)

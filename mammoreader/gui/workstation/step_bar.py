@@ -4,10 +4,13 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QTabBar, QToolButton, QWidget
 
+from mammoreader.imaging.hanging_steps import Step
 from mammoreader.workstation.controls import Controls
 
 _TELL_MS = 6000
 _HEIGHT = 32
+_MOST_TABS = 30
+"""A tab bar lays all its tabs out again for each change."""
 _MOST_FOR_WORDS = 0.6
 _DRAFT_KEYS = "Arrows move it, Shift+arrows the handle. Enter keeps it, Esc discards it."
 
@@ -26,6 +29,7 @@ class StepBar(QWidget):
         self.guidance = _Elided(textFormat=Qt.TextFormat.PlainText)
         self.guidance.setProperty("role", "muted")
         self.guidance.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._listed: list[Step] = []
         self._told = self._aside = ""
         self._telling = QTimer(self, singleShot=True, interval=_TELL_MS)
         self._telling.timeout.connect(lambda: self.tell(""))
@@ -58,6 +62,10 @@ class StepBar(QWidget):
     def refresh(self) -> None:
         box = self._lightbox
         steps = box.steps if len(box.steps) > 1 else []
+        if len(steps) > _MOST_TABS:
+            first = min(max(steps.index(box.step) - _MOST_TABS // 2, 0), len(steps) - _MOST_TABS)
+            steps = steps[first : first + _MOST_TABS]
+        self._listed = steps
         while self.tabs.count() != len(steps):
             self.tabs.addTab("") if self.tabs.count() < len(steps) else self.tabs.removeTab(0)
         for place, step in enumerate(steps):
@@ -81,7 +89,7 @@ class StepBar(QWidget):
     def _choose(self, place: int) -> None:
         if place >= 0:
             self._controls.drawing.keep_draft()
-            self._lightbox.go_to(self._lightbox.steps[place])
+            self._lightbox.go_to(self._listed[place])
 
 
 class _Elided(QLabel):
