@@ -92,7 +92,8 @@ def test_the_examples_run(page, inputs, brief_windows, run_cli, tmp_path, monkey
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"]\(([^):#]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+    prose = re.sub(r"`[^`\n]+`", "", page.read_text("utf-8"))
+    for target, anchor in re.findall(r"]\(([^):#]*)(?:#([\w-]+))?\)", prose):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         if anchor:

@@ -90,7 +90,9 @@ class CaseRunner(QObject):
         self._loader.shutdown(cancel_futures=True)
         self._loading.clear()
         self.sitting.close()
-        self.deleteLater()  # and with it any commit's late reply
+        for job in self.findChildren(Job):
+            job.cancel()  # A commit goes on to its end, but its reply has nowhere to go.
+        self.deleteLater()
 
     def _show_if_ready(self, _: object = None) -> None:
         presentation = self._waiting_for

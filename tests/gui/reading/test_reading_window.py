@@ -1,4 +1,5 @@
 import json
+import threading
 import time
 from types import SimpleNamespace
 
@@ -142,6 +143,18 @@ def test_an_answer_that_cannot_be_stored_keeps_the_reader_on_the_case(
     (tmp_path / "unplugged").rename(study.path)
     reader.answer("")
     assert (reader.current.position, ratings(study)) == (1, [8])
+
+
+def test_closing_straight_after_enter_keeps_the_answer(open_reader, tmp_path):
+    study = tiny_study(tmp_path / "s")
+    reader = open_reader(study.path, "ana").start()
+    reader.press("s3\n")
+    for thread in threading.enumerate():
+        if thread.name == "mammoreader job":
+            thread.join()
+    reader.window.close()
+    QApplication.processEvents()
+    assert ratings(study) == [8] and not reader.mammograms
 
 
 def test_a_case_that_could_not_be_loaded_ahead_is_tried_again(open_reader, tmp_path):
