@@ -22,8 +22,8 @@ _LARGEST_SKEW = 9.0
 _COUNTS_AT_ONCE = 100_000
 
 
-def fit_curves(model: CurveModel, tables: Sequence[Floats]) -> Floats:
-    """Each table's parameters; NaN where a class is empty."""
+def fit_curves(model: CurveModel, tables: Sequence[Floats], near: Floats | None = None) -> Floats:
+    """Each table's parameters; NaN where a class is empty. `near` is the one start for them all."""
     places: dict[int, dict[bytes, list[int]]] = defaultdict(lambda: defaultdict(list))
     parameters = np.full((len(tables), 2), np.nan)
     for place, table in enumerate(tables):
@@ -33,7 +33,7 @@ def fit_curves(model: CurveModel, tables: Sequence[Floats]) -> Floats:
     for width, alike in places.items():
         counts = np.frombuffer(b"".join(alike)).reshape(-1, 2, width).swapaxes(0, 1)
         parts = np.array_split(counts, 1 + len(alike) * width // _COUNTS_AT_ONCE, axis=1)
-        fitted = np.concatenate([_best_fits(model, part) for part in parts])
+        fitted = np.concatenate([_best_fits(model, part, near) for part in parts])
         for rows, found in zip(alike.values(), fitted, strict=True):
             parameters[rows] = found
     return parameters
@@ -56,7 +56,7 @@ def interior_points(counts: Floats) -> Floats:
     return np.asarray(((passed > 0) & (passed < passed[..., -1:])).all(axis=0).sum(axis=-1))
 
 
-def _best_fits(model: CurveModel, counts: Floats) -> Floats:
+def _best_fits(model: CurveModel, counts: Floats, near: Floats | None) -> Floats:
     """`counts[class, table, category]`."""
     parameters = np.zeros((counts.shape[1], 2))
     if counts.shape[2] == 1:
@@ -70,13 +70,19 @@ def _best_fits(model: CurveModel, counts: Floats) -> Floats:
         return parameters
     area = (counts[0] * (passed[1] - counts[1] / 2)).sum(axis=1) / totals.prod(axis=0)[:, 0]
     starts = model.starts(area.clip(0.005, 0.995))
+    starts = starts if near is None else [np.tile(near, (len(area), 1))]
 
     def repeated(values: Floats) -> Floats:
         return np.concatenate([values] * len(starts), axis=-2)
 
     start, everyone = np.concatenate(starts), totals.sum(axis=0)
     shares = passed.sum(axis=0)[:, :-1] / everyone
-    thresholds = thresholds_at(model, start, repeated(shares), repeated(totals[1] / everyone))
+    if near is None:
+        thresholds = thresholds_at(model, start, repeated(shares), repeated(totals[1] / everyone))
+    else:
+        grid = np.linspace(shares.min(), shares.max(), 4 * shares.shape[1])
+        along = thresholds_at(model, near[None], grid, float((totals[1] / everyone).mean()))
+        thresholds = np.interp(shares, grid, along[0])
     found, likelihood = _climb(model, repeated(counts), start, thresholds)
     # Where the data cannot choose between curves, the first start's is kept.
     likelihood = likelihood.reshape(len(starts), -1)

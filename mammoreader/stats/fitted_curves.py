@@ -24,6 +24,7 @@ from mammoreader.stats.ratings import Floats, Indices, Ratings
 
 # Past this many runs of one class, neighbouring runs are joined, as LABROC does at 20.
 MAX_CATEGORIES = 200
+_MANY_TABLES = 100
 _MODELS: dict[str, CurveModel] = {"binormal": Binormal(), "proproc": ProperBinormal()}
 
 
@@ -42,16 +43,20 @@ def fitted_performance(ratings: Ratings, index: CurveIndex) -> Performance:
     if len(np.unique(ratings.values[ratings.read])) < 3:
         raise UserError("A curve can be fitted only to ratings with three or more levels.")
     cells = dict(two_class_reads(ratings))
-    tables: list[Floats] = []
-    rows, flimsy = {}, []
-    for cell, reads in cells.items():
-        left, choice = _tables_without_each_unit(reads)
-        rows[cell] = len(tables) + choice
-        tables += list(left)
-        if interior_points(left[choice[-1]]) < 2:
-            flimsy.append(_cell_name(ratings, cell))
     model = _MODELS[index.fit]
-    values = _index_values(model, fit_curves(model, tables), index)
+    left = {cell: _tables_without_each_unit(reads) for cell, reads in cells.items()}
+    wholes = {cell: tables[choice[-1]] for cell, (tables, choice) in left.items()}
+    flimsy = [_cell_name(ratings, cell) for cell in cells if interior_points(wholes[cell]) < 2]
+    groups = [tables for tables, _ in left.values()]
+    if sum(map(len, groups)) > _MANY_TABLES * len(groups):
+        # One case in so many moves a curve too little to reach another maximum.
+        pairs = zip(groups, fit_curves(model, list(wholes.values())), strict=True)
+        fits = [fit_curves(model, list(tables), near) for tables, near in pairs]
+    else:
+        fits = [fit_curves(model, [table for tables in groups for table in tables])]
+    values = _index_values(model, np.concatenate(fits), index)
+    firsts = np.cumsum([0, *map(len, groups)])
+    rows = {cell: first + left[cell][1] for cell, first in zip(cells, firsts, strict=False)}
     estimates, deviations = blank_results(ratings)
     for cell, row in rows.items():
         estimates[cell], deviations[cell] = values[row[-1]], jackknife(values[row[:-1]])

@@ -47,7 +47,10 @@ def refitting_loop(model, ratings):
     truth = ratings.truth
     return np.array(
         [
-            [fitted_area(model, np.delete(row, case), np.delete(truth, case)) for case in range(len(row))]
+            [
+                fitted_area(model, np.delete(row, case), np.delete(truth, case))
+                for case in range(len(row))
+            ]
             for row in ratings.cells
         ]
     )
@@ -61,7 +64,9 @@ def time_fits(ratings):
         loop = time.perf_counter() - start
         (ours,) = median_seconds(lambda index=index: mrmc(ratings, index))
         found = mrmc(ratings, index).per_reader.values()
-        apart = np.abs(areas.mean(axis=1) - [each.estimate for own in found for each in own.values()])
+        apart = np.abs(
+            areas.mean(axis=1) - [each.estimate for own in found for each in own.values()]
+        )
         print_ratio(f"{fit}, against the refitting loop", ours, loop, 20)
         print_ratio(f"{fit}, against MRMCaov's recorded time", ours, r_seconds, 20)
         print(f"the loop's areas differ from ours by a median of {np.median(apart):.1e}")

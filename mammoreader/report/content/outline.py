@@ -5,7 +5,6 @@ from typing import Any
 
 from mammoreader.analysis.results import Analysis
 from mammoreader.report.content import (
-    conduct,
     detail_tables,
     findings,
     framing,
@@ -30,6 +29,8 @@ _PARTICIPANTS = "Cases and readers"
 
 def results_document(analysis: Analysis, images: Mapping[str, Any] | None = None) -> Document:
     """Everything that is reported. `images` holds the synthetic image of each misjudged case."""
+    from mammoreader.report.content import conduct
+
     study, topics = analysis.data.study, _topics(analysis, images or {})
     paper = [
         framing.abstract(analysis),
@@ -92,6 +93,9 @@ def summary_blocks(analysis: Analysis) -> list[Block]:
 
 
 def _topics(analysis: Analysis, images: Mapping[str, Any]) -> list[Topic]:
+    # It loads the study file's code, which the terminal's summary of a table need not wait for.
+    from mammoreader.report.content import conduct
+
     study, pictures = analysis.data.study, case_figures(analysis, images)
     enrolled = [*flow(analysis), *conduct.readers_table(study)] if study else []
     topics = [
