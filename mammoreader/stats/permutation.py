@@ -5,6 +5,7 @@ for, and so is any habit of giving one answer. Nothing is assumed about other re
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -101,10 +102,16 @@ def _evidence(ratings: Ratings) -> tuple[Flags, Floats, Floats]:
 
 def _shuffled_sums(positive: Flags, columns: Floats) -> Floats:
     """The columns' sums over the patients that each shuffle calls positive."""
-    rng = np.random.default_rng(0)
-    wanted, sums = np.full(SHUFFLES, positive.sum()), np.zeros((columns.shape[1], SHUFFLES))
-    for passed, row in enumerate(columns):
-        drawn = rng.random(SHUFFLES) * (len(columns) - passed) < wanted
-        sums += row[:, None] * drawn
-        wanted -= drawn
-    return sums.T
+    drawn = _shuffles(len(positive), int(positive.sum()))
+    return np.concatenate([part.T @ columns for part in np.array_split(drawn, 80, axis=1)])
+
+
+@lru_cache(maxsize=2)
+def _shuffles(patients: int, positives: int) -> Flags:
+    """`[patient, shuffle]`: whether she is called positive."""
+    rng, wanted = np.random.default_rng(0), np.full(SHUFFLES, positives)
+    drawn = np.empty((patients, SHUFFLES), bool)
+    for passed in range(patients):
+        drawn[passed] = rng.random(SHUFFLES) * (patients - passed) < wanted
+        wanted -= drawn[passed]
+    return drawn

@@ -10,6 +10,7 @@ from scipy import stats as scipy_stats
 
 from mammoreader.analysis.study_size import size_protocol
 from mammoreader.errors import UserError
+from mammoreader.report.content.outline import results_document
 from mammoreader.study.protocol_file import make_protocol
 from mammoreader.tables.writing import write_workbook
 from mammoreader.workflows.analysis import analyze
@@ -223,3 +224,11 @@ def test_power_uses_the_studys_own_share_of_positives():
     protocol = make_protocol({"template": "crossover", "readers": list("abcde")})
     own, half = size_protocol(protocol, 161, 52), size_protocol(protocol, 161, 80)
     assert "32% positive" in own.basis and own.power < half.power
+
+
+def test_the_methods_and_the_table_count_hidden_repeats_alike():
+    study = simulated_study("ai-aided", cases=12, reading={"repeats": 4})
+    again = [replace(read, repeat=1) for read in study.reads if read.case <= 4]
+    analysis = analyze(replace(study, reads=(*study.reads, *again)))
+    assert [pair.cases for pair in analysis.repeats[0].cohen_kappa] == [8, 8, 8]
+    assert "4 cases again, unannounced (8 reads" in str(results_document(analysis))

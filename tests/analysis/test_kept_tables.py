@@ -49,6 +49,17 @@ def test_a_column_for_each_reader(tmp_path, plain, header, options):
     )
 
 
+def test_a_misspelt_modality_is_named_in_a_table_with_a_column_for_each_reader(tmp_path):
+    rows = [
+        {"case": case, "truth": case % 2, "modality": name, "reader 1": 1, "reader 2": case}
+        for name in ("aided", "unaided")
+        for case in range(8)
+    ]
+    rows[2]["modality"] = "aidde"
+    with pytest.raises(UserError, match="row 4: no other row has the modality 'aidde'"):
+        analyze(write_rows(tmp_path / "wide.csv", rows))
+
+
 def turing_rows(**headers):
     rng = np.random.default_rng(0)
     rows = [

@@ -11,11 +11,15 @@ from mammoreader.imaging.shapes import Shape
 from mammoreader.study.drafts import Lesion
 from mammoreader.study.hits import lesion_hit, scored_marks
 from mammoreader.study.marks import Mark
+from mammoreader.study.responses import Response
 from mammoreader.study.results import ScoredMark
+from mammoreader.study.sitting import Sitting
+from mammoreader.study.truth import case_truths, mend_lesions
 from mammoreader.tables.reading import read_sheets
 from mammoreader.workflows.analysis import analyze
 from mammoreader.workflows.export import export
 from tests.report.studies import simulated_study
+from tests.study.exams import exam_study
 
 LESIONS = [
     Lesion(1, Shape.circle(50, 50, 10, frame=20)),
@@ -66,3 +70,34 @@ def test_every_export_keeps_each_marks_image_frame_and_geometry(tmp_path, name):
     numbers = [float(row[key]) for key in ("case", "slot", "frame", "x", "y", "lesion")]
     assert (row["reader"], numbers) == ("R1", [1, 2, 7, 20, 40.5, 1])
     assert msgspec.json.decode(row["shape"], type=Shape) == shape
+
+
+def test_a_study_file_scores_marks_in_depth_and_each_breast(tmp_path, run_cli):
+    questions = [
+        {"id": "suspicion", "kind": "number", "text": "Suspicion", "breast": "each"},
+        {"id": "marks", "kind": "marks", "text": "Lesions", "required": False},
+    ]
+    settings = {
+        "template": "tomosynthesis",
+        "questions": questions,
+        "reading": {"washout_days": 0, "require_steps": False},
+    }
+    path = tmp_path / "trial.mrstudy"
+    study = exam_study(path, endpoint={"decision": "", "depth_tolerance_mm": 2}, **settings)
+    positive = next(number for number, case in case_truths(study).items() if case.truth)
+    mend_lesions(study, positive, [Lesion(1, Shape.circle(20, 20, 5, slot=4, frame=1))])
+    assert "2 readers and 2 cases give" in run_cli("power", path)[1]
+    for reader, frame in (("ana", 3), ("ben", 4)):
+        with Sitting(study, reader) as sitting:
+            while shown := sitting.pending():
+                answers = {"suspicion_right": 60, "suspicion_left": 10}
+                if shown.modality == study.protocol().modalities[-1].name:
+                    answers["marks"] = [Mark(Shape.point(21, 20, slot=4, frame=frame), 70).plain()]
+                sitting.record(shown, Response(answers=answers, seconds=3))
+    assert run_cli("export", path, tmp_path / "marks.csv", "--format", "marks")[0] == 0
+    rows = csv.DictReader((tmp_path / "marks.csv").read_text(encoding="utf-8-sig").splitlines())
+    hits = {row["frame"]: row["lesion"] for row in rows if row["case"] == str(positive)}
+    assert hits == {"3": "1", "4": "0"}
+    analysis = analyze(path, measure="lesion_sensitivity")
+    assert (analysis.counts.cases, analysis.counts.patients) == (4, 2)
+    assert analysis.post_hoc.finding.result.estimate == 0.5

@@ -179,7 +179,9 @@ def _modalities(table: InputTable) -> Sequence[str]:
     if "modality" not in table:
         return ["1"] * len(table)
     names = labels(table, "modality")
-    rarest, count = Counter(names).most_common()[-1] if names else ("", 0)
+    # Where each reader has a column, several reads come from one row.
+    rows = Counter(name for name, _ in dict.fromkeys(zip(names, table.row_numbers, strict=True)))
+    rarest, count = rows.most_common()[-1] if names else ("", 0)
     if count == 1 and len(names) >= _ROWS_TO_SUSPECT_A_TYPO:
         # A misspelling would make a modality of its own, and change what is compared.
         raise table.error(names.index(rarest), f"no other row has the modality {rarest!r}")
