@@ -182,9 +182,12 @@ class Wording:
         if not (self.finding.permutation and result.readers_random):
             return ""
         general = Measured(self.found.plan, result).headline(self.finding.modalities)
-        if general.ci_lower is None:
+        own = self.finding.headline
+        lows, highs = (general.ci_lower, own.ci_lower), (general.ci_upper, own.ci_upper)
+        if None in lows:
             return ""
-        ends = span(self.finding.measure, general.ci_lower, general.ci_upper)
+        low, high = min(end or 0 for end in lows), max(end or 0 for end in highs)
+        ends = span(self.finding.measure, low, high)
         return f" For readers in general, the {level(1 - self.found.plan.alpha)} CI is {ends}."
 
     def _values(self) -> str:
