@@ -67,6 +67,8 @@ def test_the_wizard_adds_a_co_primary_endpoint(qtbot):
     endpoint = make_protocol(settings).endpoint
     assert (endpoint.measure, endpoint.specificity, endpoint.fit) == ("accuracy", None, "empirical")
     assert [(each.measure, each.margin) for each in endpoint.also] == [("specificity", 0.05)]
+    next(each for each in further.findChildren(QPushButton) if each.text() == "Remove").click()
+    assert not make_protocol(settings).endpoint.also
 
 
 def test_power_is_drawn_from_the_studys_own_cases_or_a_pilot(qtbot, tmp_path):

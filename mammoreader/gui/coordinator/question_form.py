@@ -39,8 +39,8 @@ _HYPOTHESES = {
 }
 _FITS = {"empirical": "Empirical", "binormal": "Binormal", "proproc": "Proper binormal"}
 _TESTS = {
-    "permutation": "These readers (permutation)",
-    "obuchowski-rockette": "Readers in general",
+    "permutation": "Permutation (these readers)",
+    "obuchowski-rockette": "Obuchowski-Rockette",
 }
 _FURTHER = {"also": "Add a co-primary endpoint", "then": "Add an endpoint to test next"}
 _FAR = 1e6
@@ -74,7 +74,7 @@ class QuestionForm(SettingsForm):
             against = 0.5 if asked.get("null") is None else asked["null"]
             return self._is_single(settings) and can_permute(asked["measure"], against)
 
-        self.add("endpoint.test", "Speaks of", editors.choice(_TESTS), applies)
+        self.add("endpoint.test", "Test", editors.choice(_TESTS), applies)
         self.add("endpoint.alpha", "Alpha", number(0.0001, 0.4999, 4))
         for key, words in _FURTHER.items():
             self._further.append(box := _Further(words))
@@ -167,7 +167,8 @@ class _Further(QWidget):
         form.inherits_comparison = len(set(self.names) - {MODEL}) > 1
         form.load({"endpoint": endpoint})
         form.edited.connect(lambda key: self.edited.emit())
-        remover = button("Remove", lambda: (self._remove(frame), self.edited.emit()), "quiet")
+        remover = button("Remove", partial(self._remove, frame), "quiet")
+        remover.clicked.connect(lambda: self.edited.emit())
         column = QVBoxLayout(frame)
         column.setContentsMargins(0, 0, 0, 4)
         column.addWidget(form)
