@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from mammoreader.errors import UserError
 from mammoreader.gui.application import run_window, show_error
 from mammoreader.gui.home import HomeWindow
-from mammoreader.gui.windows import window_for
+from mammoreader.gui.opening import window_for
 
 
 def first_window(file: Path | None) -> QWidget:

@@ -20,9 +20,10 @@ from PySide6.QtWidgets import (
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.jobs import run_with_progress
+from mammoreader.gui.opening import open_results, reading_window, window_for
 from mammoreader.gui.recent import recent_files
 from mammoreader.gui.widgets import button, label
-from mammoreader.gui.windows import open_results, open_window, window_for
+from mammoreader.gui.windows import open_window
 from mammoreader.locations import is_reader_bundle
 from mammoreader.progress import Progress
 
@@ -130,10 +131,8 @@ class HomeWindow(QWidget):
         open_window(NewStudyWizard(real=real, synthetic=synthetic)).created.connect(self.open_file)
 
     def _read(self) -> None:
-        from mammoreader.gui.reading.window import ReadingWindow
-
         if path := self._choose_study("Continue reading"):
-            open_window(ReadingWindow(path))
+            open_window(reading_window(path))
 
     def _results(self) -> None:
         if path := self._choose_study("Results", _READS):
@@ -145,15 +144,13 @@ class HomeWindow(QWidget):
         open_window(ViewerWindow())
 
     def _demo(self) -> None:
-        from mammoreader.gui.reading.window import ReadingWindow
-
         def build(progress: Progress) -> Path:
             from mammoreader.workflows.study.demo import create_demo
 
             return create_demo(progress=progress).path
 
         run_with_progress(
-            self, "Building the demo", build, lambda path: open_window(ReadingWindow(path))
+            self, "Building the demo", build, lambda path: open_window(reading_window(path))
         )
 
     def _sampler(self) -> None:

@@ -2,9 +2,12 @@ import pytest
 from PySide6.QtWidgets import QMessageBox
 
 from mammoreader.gui.application import show_error
+from mammoreader.gui.coordinator.window import CoordinatorWindow
 from mammoreader.gui.desktop import first_window
 from mammoreader.gui.home import HomeWindow
+from mammoreader.gui.opening import reading_window
 from mammoreader.gui.recent import remember
+from mammoreader.gui.windows import open_window
 from mammoreader.locations import user_data_folder
 from mammoreader.workflows.study.management import write_packet
 from tests.study.building import read, tiny_study
@@ -56,6 +59,22 @@ def test_a_double_clicked_file_gets_the_window_for_its_kind(study, tmp_path, qtb
         qtbot.addWidget(window)
     kinds = [type(window).__name__ for window in windows]
     assert kinds == ["CoordinatorWindow", "ReadingWindow", "ViewerWindow", "HomeWindow"]
+
+
+@pytest.mark.parametrize("from_the_study", [False, True])
+def test_a_lone_reader_goes_from_the_last_page_to_the_results(
+    from_the_study, study, qapp, shown_windows
+):
+    if from_the_study:
+        CoordinatorWindow(study.path).read_here("ana")
+    else:
+        open_window(reading_window(study.path, "ana"))
+    (reading,) = (each for each in qapp.topLevelWidgets() if each.isVisible())
+    reading.text_page.press("Return", False)
+    assert reading.text_page.title.text() == "Finished"
+    reading.text_page.press("Return", False)
+    (shown,) = (each for each in qapp.topLevelWidgets() if each.isVisible())
+    assert shown.tabs.currentWidget() is shown.results
 
 
 def test_a_double_clicked_damaged_file_gets_a_dialog(study, shown_windows):

@@ -22,7 +22,7 @@ def register(commands: Commands) -> None:
 
 def _run(arguments: argparse.Namespace) -> int:
     from mammoreader.gui.application import require_screen, run_window
-    from mammoreader.gui.windows import window_for
+    from mammoreader.gui.opening import reading_window, window_for
     from mammoreader.workflows.study.demo import create_demo
 
     require_screen()
@@ -33,7 +33,4 @@ def _run(arguments: argparse.Namespace) -> int:
     print_created(created)
     if created.blocked_by:
         return run_window(lambda: window_for(created.path))
-
-    from mammoreader.gui.reading.window import ReadingWindow
-
-    return run_window(lambda: ReadingWindow(created.path))
+    return run_window(lambda: reading_window(created.path))

@@ -16,7 +16,7 @@ def register(commands: Commands) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     from mammoreader.gui.application import run_window
     from mammoreader.gui.home import HomeWindow
-    from mammoreader.gui.windows import window_for
+    from mammoreader.gui.opening import window_for
 
     if arguments.file is None:
         return run_window(HomeWindow)

@@ -19,9 +19,9 @@ def register(commands: Commands) -> None:
 
 def _run(arguments: argparse.Namespace) -> int:
     from mammoreader.gui.application import run_window
-    from mammoreader.gui.reading.window import ReadingWindow
+    from mammoreader.gui.opening import reading_window
     from mammoreader.study.study_file import open_study_file
 
     study = open_study_file(arguments.file, "study", "packet")
     reader = arguments.reader and study.reader_named(arguments.reader)
-    return run_window(lambda: ReadingWindow(study.path, reader, arguments.trial))
+    return run_window(lambda: reading_window(study.path, reader, arguments.trial))

@@ -29,8 +29,9 @@ from mammoreader.workflows.study.protocols import (
 
 
 class ProtocolPage(StudyPage):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, open_next: Callable[[Path], object]) -> None:
         super().__init__(path)
+        self._open_next = open_next
         self.plan = SectionView(Section(""))
         self.form = ReportingForm(
             "The protocol is frozen, but these texts for the report can be written at any time. "
@@ -93,7 +94,7 @@ class ProtocolPage(StudyPage):
         except (UserError, OSError) as error:
             show_error(self, error)
         else:
-            self.wizard.created.connect(_open_study)
+            self.wizard.created.connect(self._open_next)
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.keep_texts()  # Leaving the page or closing the window loses nothing that was typed.
@@ -122,9 +123,3 @@ class ProtocolPage(StudyPage):
                 lambda _: write(path, out, replace),
                 lambda _: self.status.setText(f"Saved the {what} as {out.name}."),
             )
-
-
-def _open_study(path: Path) -> None:
-    from mammoreader.gui.windows import window_for
-
-    open_window(window_for(path))

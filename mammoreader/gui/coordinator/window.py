@@ -40,7 +40,7 @@ class CoordinatorWindow(QWidget):
         self.audit = AuditPage(self.path) if has_audit else None
         self.text = TextPage(self.path) if self.status.text_queue else None
         self.results, self.record = ResultsTab(self.path), RecordPage(self.path)
-        self.protocol = ProtocolPage(self.path)
+        self.protocol = ProtocolPage(self.path, lambda path: open_window(CoordinatorWindow(path)))
         pages = {
             "Readers": self.readers,
             "Fairness": self.audit,
@@ -97,10 +97,15 @@ class CoordinatorWindow(QWidget):
         for page in self._pages:
             page.lock()
         self._shown_for.clear()
+        path = self.path
         try:
-            open_window(ReadingWindow(self.path, reader, trial))
+            reading = open_window(ReadingWindow(path, reader, trial))
         except (UserError, OSError) as error:
             show_error(self, error)
+        else:  # In a new window, as this one may have been closed by then.
+            reading.results_asked.connect(
+                lambda: open_window(CoordinatorWindow(path)).show_results()
+            )
 
     def refresh(self) -> None:
         self._stop()

@@ -58,7 +58,8 @@ class FindDialog(PacsDialog):
         self.results.sortByColumn(0, Qt.SortOrder.DescendingOrder)
         self.results.itemDoubleClicked.connect(self.retrieve_chosen)
         self.priors = QComboBox()
-        self.priors.addItems(list(_PRIORS))
+        for words, count in _PRIORS.items():
+            self.priors.addItem(words, count)
         self.priors.setCurrentIndex(1)
         self.folder = QLineEdit(str(folder or retrievals_folder() / "Viewed"))
         self._exams: Sequence[RemoteExam] = ()
@@ -82,7 +83,7 @@ class FindDialog(PacsDialog):
             self.say("Find exams, and choose those to retrieve. Ctrl+A chooses all.")
 
     def retrieve(self, wanted: Sequence[RemoteExam] | Path) -> None:
-        folder, priors = self.folder.text().strip(), _PRIORS[self.priors.currentText()]
+        folder, priors = self.folder.text().strip(), self.priors.currentData()
         if not folder:
             self.say("Choose a folder to keep the exams in.", is_problem=True)
             return

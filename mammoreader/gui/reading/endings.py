@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QFileDialog
 from mammoreader.errors import UserError
 from mammoreader.gui.reading.instructions import instructions_label
 from mammoreader.gui.reading.text_page import TextPage
-from mammoreader.gui.windows import open_results
 from mammoreader.study.interludes import Washout
 from mammoreader.study.packets import write_answers
 from mammoreader.study.pictures import instruction_pictures
@@ -36,7 +35,9 @@ def washout_page(sitting: Sitting, washout: Washout, go_on: Callable[[], None]) 
     return page
 
 
-def finished_page(sitting: Sitting, go_back: Callable[[], None]) -> TextPage:
+def finished_page(
+    sitting: Sitting, go_back: Callable[[], None], see_results: Callable[[], None]
+) -> TextPage:
     study, text = sitting.study, "Thank you. You have read every case"
     if sitting.trial:
         text += ". This was a trial, so none of your answers was saved."
@@ -46,11 +47,6 @@ def finished_page(sitting: Sitting, go_back: Callable[[], None]) -> TextPage:
             text += "\n\nOne step remains: save your answers file and send it to the coordinator."
     page = TextPage("Finished", text)
     _offer_answers_file(page, sitting)
-
-    def see_results() -> None:
-        open_results(study.path)
-        page.close_window()
-
     if study.kind == "study" and len(study.readers()) == 1 and not sitting.trial:
         page.add_action("See the results", see_results)
     page.add_action("Close", page.close_window)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication
 from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
 
@@ -32,6 +32,9 @@ _TRIAL = "Trial: nothing is recorded"
 
 class ReadingWindow(QWidget):
     """Reads a study or a packet. With no `reader`, it asks who is there."""
+
+    results_asked = Signal()
+    """A study's only reader has finished, and wants its results."""
 
     def __init__(self, path: str | Path, reader: str | None = None, trial: bool = False) -> None:
         super().__init__()
@@ -150,7 +153,11 @@ class ReadingWindow(QWidget):
             case interludes.Washout():
                 self._show_text(washout_page(sitting, now, go_on))
             case interludes.Finished():
-                self._show_text(finished_page(sitting, self._go_back))
+                self._show_text(finished_page(sitting, self._go_back, self._see_results))
+
+    def _see_results(self) -> None:
+        self.results_asked.emit()
+        self.close()
 
     def _use_both_monitors(self) -> None:
         """Once, so that the reader can gather the images again."""

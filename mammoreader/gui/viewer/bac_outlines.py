@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
@@ -29,8 +30,19 @@ from mammoreader.worklist.records import View
 from mammoreader.worklist.review import Finding, Review
 from mammoreader.workstation.pane import Pane
 
-_USUAL_OPACITY = {"Outline": 100, "Fill": 40, "Probability": 60}
 _CONTEXT_MM, _FRAME_MM = 4, 2
+
+
+class _Look(NamedTuple):
+    name: str
+    usual_opacity: int
+
+
+_LOOKS = _OUTLINE, _FILL, _PROBABILITY = (
+    _Look("Outline", 100),
+    _Look("Fill", 40),
+    _Look("Probability", 60),
+)
 
 
 class Outlines(QWidget):
@@ -55,8 +67,10 @@ class Outlines(QWidget):
         window.tool_changed.connect(self._put_down)
         window.stage.lightbox.hung.connect(self._drawn.clear)
         window.clicked.connect(self._click)
-        self.look.currentTextChanged.connect(lambda n: self.opacity.setValue(_USUAL_OPACITY[n]))
-        for signal in (self.look.currentTextChanged, self.opacity.valueChanged):
+        self.look.currentIndexChanged.connect(
+            lambda index: self.opacity.setValue(_LOOKS[index].usual_opacity)
+        )
+        for signal in (self.look.currentIndexChanged, self.opacity.valueChanged):
             signal.connect(self._draw)
         self.findings.currentRowChanged.connect(self._draw)
         self.findings.itemClicked.connect(self._zoom)
@@ -108,10 +122,10 @@ class Outlines(QWidget):
 
     def _make_controls(self) -> None:
         self.look = QComboBox()
-        self.look.addItems(list(_USUAL_OPACITY))
+        self.look.addItems([look.name for look in _LOOKS])
         self.opacity = QSlider(Qt.Orientation.Horizontal)
         self.opacity.setRange(10, 100)
-        self.opacity.setValue(_USUAL_OPACITY["Outline"])
+        self.opacity.setValue(_OUTLINE.usual_opacity)
         self.opacity.setToolTip("Opacity")
         self.findings = QListWidget()
         self.findings.setMinimumHeight(92)
@@ -144,7 +158,7 @@ class Outlines(QWidget):
         return next((review.worklist.result(exam).view_of(shown.source) for exam in own), None)
 
     def _draw(self) -> None:
-        look = self.look.currentText(), self.opacity.value(), self.selected
+        look = self.look.currentIndex(), self.opacity.value(), self.selected
         drawn = self._drawn.copy()
         self._drawn.clear()
         for shown in self._window.stage.shown:
@@ -161,12 +175,10 @@ class Outlines(QWidget):
     def _drawables(self, view: View) -> list[Drawable]:
         if not view.marks:
             return []
-        look, opacity = self.look.currentText(), self.opacity.value() / 100
-        drawn: list[Drawable] = [
-            Annotation(view.marks.mask, filled=look == "Fill", opacity=opacity)
-        ]
+        look, opacity = _LOOKS[self.look.currentIndex()], self.opacity.value() / 100
+        drawn: list[Drawable] = [Annotation(view.marks.mask, filled=look is _FILL, opacity=opacity)]
         measured = self._queue.worklist.measured(view.source)
-        if look == "Probability" and measured and (chances := measured.probability()) is not None:
+        if look is _PROBABILITY and measured and (chances := measured.probability()) is not None:
             drawn.insert(0, HeatMap(chances, opacity=opacity, image_shape=view.source.shape))
         drawn += [Annotation(doubt, "?", DOUBT_COLOUR) for doubt in view.doubts]
         if (selected := self.selected) and selected.source == view.source:

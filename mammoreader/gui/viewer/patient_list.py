@@ -159,7 +159,7 @@ class PatientList(QWidget):
     def _list(self) -> None:
         search = self.search.text()
         found = [row for row in self.entries if row.matches(search)] if search else self.entries
-        self.listed = self._orders[self.order.currentText()](found)
+        self.listed = list(self._orders.values())[self.order.currentIndex()](found)
         with QSignalBlocker(self.rows):
             self.rows.addItems([""] * (len(self.listed) - self.rows.count()))
             self.rows.model().removeRows(len(self.listed), self.rows.count() - len(self.listed))

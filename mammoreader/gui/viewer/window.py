@@ -1,7 +1,8 @@
 """The window of `mammoreader view`, and what it offers its panels."""
 
 import importlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from mammoreader.collection.patients import Exam
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.keys import KeyFilter
-from mammoreader.gui.viewer.commands import PANEL_TITLES, viewer_commands
+from mammoreader.gui.viewer.commands import PANEL_TITLES, VIEWER_COMMANDS
 from mammoreader.gui.viewer.exam_pictures import source_of
 from mammoreader.gui.viewer.patient_flow import PatientFlow
 from mammoreader.gui.viewer.patient_list import PatientList
@@ -32,6 +33,7 @@ from mammoreader.gui.workstation.monitors import is_portrait, monitor_pair
 from mammoreader.gui.workstation.shortcuts import shortcut_sheet
 from mammoreader.imaging.annotations import Drawable
 from mammoreader.outputs import new_file
+from mammoreader.workstation.controls import Control
 
 __all__ = ["Shown", "ViewerWindow"]
 
@@ -236,8 +238,7 @@ class ViewerWindow(QMainWindow):
         self._exam_dock.setTitleBarWidget(QWidget())
         self._exam_dock.hide()
         toolbar = self.stage.toolbar
-        for command, control in viewer_commands(self):
-            self.stage.add_command(command, control)
+        self._add_commands()
         for section in _MENUS:
             self.menuBar().addMenu(toolbar.menus[section])
         self.addToolBar(toolbar)
@@ -258,6 +259,32 @@ class ViewerWindow(QMainWindow):
         toolbar.addActions([self.stage.buttons[name] for name in (*_PANELS, "shortcuts")])
         KeyFilter(self, self._press)
         self.stage.setFocus()
+
+    def _add_commands(self) -> None:
+        flow = self.flow
+        runs: dict[str, Callable[[], object]] = {
+            "open_files": self.choose_files,
+            "open_folder": self.choose_folder,
+            "open_pacs": self.choose_from_pacs,
+            "open_overlay": self.choose_overlay,
+            "save_view": self.choose_picture_name,
+            "close": self.close,
+            "next_patient": partial(flow.step_patient, 1),
+            "previous_patient": partial(flow.step_patient, -1),
+            "find_patient": self.find_patient,
+            "patients": self.toggle_exam_list,
+            "identity": flow.toggle_details,
+            "edit_steps": flow.edit_steps,
+            "spacing": self.ask_spacing,
+            "escape": self.escape,
+            "full_screen": self.toggle_full_screen,
+            "shortcuts": self.show_shortcuts,
+            **{name: partial(self.open_panel, name) for name in _PANELS},
+        }
+        switches = {"identity": lambda: flow.hides_details}
+        for command in VIEWER_COMMANDS:
+            control = Control(runs[command.id], is_on=switches.get(command.id))
+            self.stage.add_command(command, control)
 
     def _connect(self) -> None:
         stage = self.stage
