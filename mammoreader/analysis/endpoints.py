@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from mammoreader.analysis.data import ReaderData
-from mammoreader.analysis.headline import Headlines, Measured, measured
+from mammoreader.analysis.headline import Headlines, MeasuredPlan, measured
 from mammoreader.analysis.hypotheses import HypothesisTest, planned_test
 from mammoreader.analysis.measures import chance_accuracy, measure_name
 from mammoreader.analysis.missing import counted_wrong
@@ -120,7 +120,7 @@ def _endpoint(
 
 
 def _intention_to_diagnose(
-    data: ReaderData, found: Measured, finding: HypothesisTest
+    data: ReaderData, found: MeasuredPlan, finding: HypothesisTest
 ) -> IntentionToDiagnose | None:
     worst, reads = counted_wrong(data, found.plan)
     if not reads:
@@ -135,7 +135,7 @@ def _intention_to_diagnose(
     return IntentionToDiagnose(reads, strict, again.headlines(), overturns, statement)
 
 
-def _order(found: Measured, finding: HypothesisTest) -> object:
+def _order(found: MeasuredPlan, finding: HypothesisTest) -> object:
     """What a two-sided claim says: which side of the null, or which modality is the best."""
     if len(finding.modalities) > 2:
         return max(finding.modalities, key=lambda name: found.result.of([name]).estimate or 0)

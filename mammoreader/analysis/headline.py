@@ -35,7 +35,7 @@ class Headlines:
 
 
 @dataclass(frozen=True)
-class Measured:
+class MeasuredPlan:
     """The plan's measure. `shuffles` is set where the permutation test speaks for it."""
 
     plan: AnalysisPlan
@@ -64,17 +64,17 @@ class Measured:
 
 def headline(result: Mrmc, modalities: Sequence[str], plan: AnalysisPlan) -> Estimate:
     """The interval to show for one modality's mean, or for the difference between two."""
-    return Measured(plan, result).headline(modalities)
+    return MeasuredPlan(plan, result).headline(modalities)
 
 
-def measured(data: ReaderData, plan: AnalysisPlan, null: float | None = None) -> Measured:
+def measured(data: ReaderData, plan: AnalysisPlan, null: float | None = None) -> MeasuredPlan:
     result = estimate_measure(data, plan, null)
     if not permutes(data, plan):
-        return Measured(plan, result)
+        return MeasuredPlan(plan, result)
     ratings = measure_values(data, plan)[0]
     shuffles, estimate = shuffled(ratings), result.of(ratings.modalities).estimate
     if shuffles is None or estimate is None:
-        return Measured(plan, result)
+        return MeasuredPlan(plan, result)
     # The shuffles' interval is symmetric, and has no width if every answer is right.
     if estimate in (0, 1):
         count = ratings.of_cases(np.asarray(ratings.read.any(axis=(0, 1)))).unit_count
@@ -82,7 +82,7 @@ def measured(data: ReaderData, plan: AnalysisPlan, null: float | None = None) ->
     elif abs(estimate - 0.5) > _LOGIT_BEYOND:
         skewed = _spread(result.fixed_readers or result, ratings.modalities, plan)
         shuffles = Widest([shuffles, skewed]) if skewed else shuffles
-    return Measured(plan, result, shuffles)
+    return MeasuredPlan(plan, result, shuffles)
 
 
 def permutes(data: ReaderData, plan: AnalysisPlan) -> bool:

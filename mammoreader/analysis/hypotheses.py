@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
-from mammoreader.analysis.headline import Measured
+from mammoreader.analysis.headline import MeasuredPlan
 from mammoreader.stats.inference import Estimate, Verdict, holm, judge, weigh
 from mammoreader.stats.orh import Mrmc, Omnibus
 from mammoreader.study.measures import LOWER_IS_BETTER
@@ -35,7 +35,7 @@ class HypothesisTest:
         return bool(self.verdict and self.verdict.shown)
 
 
-def planned_test(found: Measured, modalities: tuple[str, ...] = ()) -> HypothesisTest:
+def planned_test(found: MeasuredPlan, modalities: tuple[str, ...] = ()) -> HypothesisTest:
     plan, result = found.plan, found.result
     names = modalities or plan.compare or tuple(result.per_modality)
     if len(names) > 2:
@@ -73,7 +73,7 @@ def least_p(p_values: list[float | None]) -> float | None:
 
 
 def secondary_tests(
-    measures: Mapping[str, Measured],
+    measures: Mapping[str, MeasuredPlan],
     against_chance: Collection[str],
     planned: Collection[tuple[str, frozenset[str]]],
     alpha: float,

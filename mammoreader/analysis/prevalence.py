@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mammoreader.analysis.data import ReaderData
-from mammoreader.analysis.headline import Headlines, Measured
+from mammoreader.analysis.headline import Headlines, MeasuredPlan
 from mammoreader.analysis.measures import averaged
 from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.errors import UserError
@@ -35,7 +35,7 @@ def at_prevalence(data: ReaderData, plan: AnalysisPlan) -> AtPrevalence | None:
     return AtPrevalence(
         plan.prevalence,
         {
-            name: Measured(plan.of_measure(name), averaged(figures, name, plan)).headlines()
+            name: MeasuredPlan(plan.of_measure(name), averaged(figures, name, plan)).headlines()
             for name, figures in screening_figures(decisions, plan.prevalence).items()
         },
     )

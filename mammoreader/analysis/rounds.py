@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RuleOutcome:
     """The decisions on all cases under one rule. Without a truth there is only `recalled`."""
 
     name: str
@@ -35,7 +35,7 @@ class RoundResult:
     cases: int
     referred: int
     settled: int
-    outcomes: tuple[Outcome, ...] = ()
+    outcomes: tuple[RuleOutcome, ...] = ()
 
 
 def round_results(study: "StudyResults", alpha: float) -> list[RoundResult]:
@@ -69,7 +69,7 @@ def round_results(study: "StudyResults", alpha: float) -> list[RoundResult]:
 
 def _outcome(
     name: str, calls: Iterable[tuple[int, bool]], cases: Mapping[int, "CaseFacts"], alpha: float
-) -> Outcome:
+) -> RuleOutcome:
     rows = [(cases[case].truth, cases[case].patient, call) for case, call in calls]
 
     def share(truths: tuple[int | None, ...], wanted: bool) -> Proportion:
@@ -79,6 +79,6 @@ def _outcome(
 
     found, cleared = share((1,), True), share((0,), False)
     recalled = share((0, 1, None), True)
-    return Outcome(
+    return RuleOutcome(
         name, recalled, found if found.trials else None, cleared if cleared.trials else None
     )

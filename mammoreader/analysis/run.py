@@ -13,7 +13,7 @@ from mammoreader.analysis.curves import curves
 from mammoreader.analysis.data import ReaderData
 from mammoreader.analysis.double_reading import double_reading
 from mammoreader.analysis.endpoints import EndpointResult, endpoint_results, people_of, prepared
-from mammoreader.analysis.headline import Measured, measured
+from mammoreader.analysis.headline import MeasuredPlan, measured
 from mammoreader.analysis.hypotheses import secondary_tests
 from mammoreader.analysis.measures import available_measures, chance_accuracy, measure_name
 from mammoreader.analysis.missing import missing_note, missing_reads, used_reads
@@ -78,7 +78,7 @@ def _with_tests(analysis: Analysis, endpoints: Sequence[EndpointResult]) -> Anal
     tested = ("auc", chance_accuracy(data, plan))
     names = available_measures(data, plan)
     names += ["seconds", "reading_time"] if data.seconds is not None else []
-    measures = {plan.measure: Measured(plan, primary.measure)}
+    measures = {plan.measure: MeasuredPlan(plan, primary.measure)}
     for name in names:
         key = _DISPLACED.get(name, name) if name == plan.measure and plan.on_curve else name
         if key not in measures:

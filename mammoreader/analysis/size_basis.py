@@ -25,14 +25,14 @@ _ERROR_LIKE = {"lesion_sensitivity": "sensitivity", "pcl": "sensitivity"}
 
 
 @dataclass(frozen=True)
-class Basis:
+class SizeBasis:
     measure: str
     modalities: int
     variability: Variability
     words: str
 
 
-def from_pilot(data: ReaderData, plan: AnalysisPlan, prevalence: float | None = None) -> Basis:
+def from_pilot(data: ReaderData, plan: AnalysisPlan, prevalence: float | None = None) -> SizeBasis:
     """With a `prevalence`, the error from cases is rescaled to that mix of cases."""
     ratings, metric = measure_values(data, plan)
     ratings = ratings.of_modalities(plan.compare) if plan.compare else ratings
@@ -53,10 +53,10 @@ def from_pilot(data: ReaderData, plan: AnalysisPlan, prevalence: float | None = 
         f"{counted(len(truth), 'case')}, with {mix}. A small pilot's variances are themselves "
         "uncertain."
     )
-    return Basis(plan.measure, len(ratings.modalities), variability, words)
+    return SizeBasis(plan.measure, len(ratings.modalities), variability, words)
 
 
-def assumed(measure: str, modalities: int, given: Mapping[str, float]) -> Basis:
+def assumed(measure: str, modalities: int, given: Mapping[str, float]) -> SizeBasis:
     """`given` are those of `Variability.against_chance` or `Variability.between_modalities`."""
     name, metric = MEASURE_NAMES[measure], cast(Metric, measure)
     if measure not in ASSUMED_MEASURES[: 2 if modalities == 1 else None]:
@@ -75,7 +75,7 @@ def assumed(measure: str, modalities: int, given: Mapping[str, float]) -> Basis:
             f"readers’ true {name}, and a correlation of {values['correlation']:g} between two "
             "readers’ errors."
         )
-        return Basis(measure, 1, variability, words)
+        return SizeBasis(measure, 1, variability, words)
     usual = {"level": 0.85, "prevalence": 0.5, "reader_sd": 0.02, "correlation": 0.2}
     values = {**usual, "pairing": 0.45, **given}
     words = (
@@ -84,4 +84,4 @@ def assumed(measure: str, modalities: int, given: Mapping[str, float]) -> Basis:
         f"differences, and correlations of {values['pairing']:g} between a reader’s two modalities "
         f"and {values['correlation']:g} between two readers’ errors."
     )
-    return Basis(measure, modalities, Variability.between_modalities(metric, **values), words)
+    return SizeBasis(measure, modalities, Variability.between_modalities(metric, **values), words)

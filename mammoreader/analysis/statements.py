@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from mammoreader.analysis.amounts import PERCENTAGES, amount, gap, level, p_clause, span
 from mammoreader.analysis.data import ReaderData
-from mammoreader.analysis.headline import Measured
+from mammoreader.analysis.headline import MeasuredPlan
 from mammoreader.analysis.hypotheses import HypothesisTest
 from mammoreader.analysis.measures import measure_name
 from mammoreader.phrases import counted, listed
@@ -22,7 +22,7 @@ class Wording:
     """Each sentence starts in lower case."""
 
     data: ReaderData
-    found: Measured
+    found: MeasuredPlan
     finding: HypothesisTest
 
     def statement(self) -> str:
@@ -181,7 +181,7 @@ class Wording:
         result = self.found.result
         if not (self.finding.permutation and result.readers_random):
             return ""
-        general = Measured(self.found.plan, result).headline(self.finding.modalities)
+        general = MeasuredPlan(self.found.plan, result).headline(self.finding.modalities)
         own = self.finding.headline
         lows, highs = (general.ci_lower, own.ci_lower), (general.ci_upper, own.ci_upper)
         if None in lows:

@@ -9,7 +9,7 @@ import numpy as np
 from mammoreader.analysis.data import ReaderData
 from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.analysis.power_statement import power_sentence, power_statement
-from mammoreader.analysis.size_basis import PILOT_MEASURES, Basis, assumed, from_pilot
+from mammoreader.analysis.size_basis import PILOT_MEASURES, SizeBasis, assumed, from_pilot
 from mammoreader.errors import UserError
 from mammoreader.stats.inference import Hypothesis
 from mammoreader.stats.sample_size import Goal, Variability, cases_needed, detectable_effect, power
@@ -112,7 +112,7 @@ def size_study(
     return _sized(replace(basis, variability=split), *size, goal, target)
 
 
-def _of_pilot(pilot: ReaderData, measure: str | None, given: Mapping[str, Any]) -> Basis:
+def _of_pilot(pilot: ReaderData, measure: str | None, given: Mapping[str, Any]) -> SizeBasis:
     if unused := given.keys() - {*_OF_A_PILOT, "prevalence"}:
         raise UserError(f"A pilot replaces the assumptions; leave out {', '.join(unused)}.")
     own: dict[str, Any] = {"measure": measure or pilot.usual.get("measure", "auc")}
@@ -124,7 +124,7 @@ def _of_pilot(pilot: ReaderData, measure: str | None, given: Mapping[str, Any]) 
     return from_pilot(pilot.decided_at(plan.threshold), plan, given.get("prevalence"))
 
 
-def _sized(basis: Basis, readers: int, cases: int, goal: Goal, target: float) -> SizePlan:
+def _sized(basis: SizeBasis, readers: int, cases: int, goal: Goal, target: float) -> SizePlan:
     variability, measure, alone = basis.variability, basis.measure, basis.modalities == 1
     achieved, needed = power(variability, readers, cases, goal), []
     for count in sorted({*_READER_COUNTS, readers}):

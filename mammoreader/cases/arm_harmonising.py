@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from mammoreader.cases.arm_images import ArmImage
 from mammoreader.cases.audit.inputs import REAL, AuditImage, thumbnail
 from mammoreader.errors import UserError
-from mammoreader.imaging.harmonise import Framing, Harmonising, common_size, framing, render
+from mammoreader.imaging.harmonise import FramedPicture, Harmonising, common_size, framing, render
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress
 
@@ -23,7 +23,7 @@ class HarmonisedImage:
 def harmonise_arms(
     images: Sequence[ArmImage], options: Harmonising, progress: Progress
 ) -> list[HarmonisedImage]:
-    def frame(image: ArmImage) -> Framing:
+    def frame(image: ArmImage) -> FramedPicture:
         return framing(image.preview, options, image.breast)
 
     framings = list(in_parallel(frame, images, "Finding the breasts", progress))
@@ -60,7 +60,9 @@ def harmonise_arms(
     return list(in_parallel(finish, range(len(images)), "Harmonising", progress))
 
 
-def _shown_at_own_scale(images: Sequence[ArmImage], framings: Sequence[Framing]) -> list[bool]:
+def _shown_at_own_scale(
+    images: Sequence[ArmImage], framings: Sequence[FramedPicture]
+) -> list[bool]:
     """Which images may leave part of the frame empty, so that they never shrink the study."""
     sizes = [
         _in_own_pixels(image, framed.largest_size)

@@ -127,5 +127,5 @@ def free_of_text(image: ArmImage, options: Harmonising) -> ArmImage:
     lines = find_text(mammogram.pixels, shown)
     if any(line.sure for line in lines):
         raise Unusable(Reason.MARKED, "it has text over the breast")
-    doubts = (TextQuery("unsure"),) if lines else ()
-    return replace(image, text_queries=declared_text(mammogram) or doubts)
+    unsure = (TextQuery("unsure"),) if lines else ()
+    return replace(image, text_queries=declared_text(mammogram) or unsure)

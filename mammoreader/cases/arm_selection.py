@@ -45,7 +45,7 @@ class Selector:
         self._count, self._options, self._models, self._met = count, options, models, met
         self._chosen: dict[str, ArmImage] = {}
         self._spares: list[ArmImage] = []
-        self._doubted: list[ArmImage] = []
+        self._text_queried: list[ArmImage] = []
         self._in_training: set[str] = set()
         self._tissues: list[tuple[Path, Picture]] = []
         self._left_out: list[LeftOut] = []
@@ -65,7 +65,7 @@ class Selector:
             if image.marks and image.key not in kept:
                 marks = " and ".join(sorted(image.marks))
                 self._leave_out(image, Reason.MARKED, f"{marks} would give it away")
-        for image in self._doubted:
+        for image in self._text_queried:
             if image.key not in kept:
                 self._leave_out(image, Reason.MARKED, _DOUBTS[image.text_queries[0].reason])
         return Selection(list(self._chosen.values()), sorted(self._left_out, key=str))
@@ -90,7 +90,7 @@ class Selector:
     def _take_spares(self) -> None:
         """Last come those that may have text, which the coordinator must then look at."""
         self._take(sorted(self._spares, key=lambda image: image.drawbacks))
-        for image in filter(self._has_room_for, self._doubted):
+        for image in filter(self._has_room_for, self._text_queried):
             self._chosen[image.owner] = opened(image, whole_breast=False)
 
     def _take(self, images: list[ArmImage]) -> None:
@@ -107,7 +107,7 @@ class Selector:
             trial = list(firsts.values())[: self._count - len(self._chosen)]
             checked = self._sifted(check, trial)
             self._chosen |= {image.owner: image for image in checked if not image.text_queries}
-            self._doubted += [image.closed() for image in checked if image.text_queries]
+            self._text_queried += [image.closed() for image in checked if image.text_queries]
             tried = {image.key for image in trial}
             images = [image for image in images if image.key not in tried]
 

@@ -18,7 +18,7 @@ from mammoreader.tables.words import is_not_known, word_key
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenCases:
     cases: list[ExamCase]
     meanings: Meanings
     pool_cases: int
@@ -42,7 +42,7 @@ class _Pool:
             self.exclusions.append(Exclusion(step, count, rule))
 
 
-def choose_cases(whole: Sequence[ExamCase], protocol: Protocol) -> Choice:
+def choose_cases(whole: Sequence[ExamCase], protocol: Protocol) -> ChosenCases:
     settings, pool = protocol.cases, _Pool(whole)
     for setting, names in (("stratify", settings.stratify), ("match_by", settings.match_by)):
         for name in names:
@@ -60,7 +60,7 @@ def choose_cases(whole: Sequence[ExamCase], protocol: Protocol) -> Choice:
     cases = [with_truth(case, meanings, protocol) for case in pool.cases]
     cases = _sampled(cases, pool, protocol) if settings.sample else _with_warm_up(cases, protocol)
     patients = len({case.images[0].owner for case in whole})
-    return Choice(cases, meanings, len(whole), patients, tuple(pool.exclusions))
+    return ChosenCases(cases, meanings, len(whole), patients, tuple(pool.exclusions))
 
 
 def _is_known(word: str) -> bool:

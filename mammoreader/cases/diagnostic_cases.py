@@ -8,7 +8,7 @@ from functools import partial
 from mammoreader.cases.case_content import case_content
 from mammoreader.cases.case_facts import fact_of, table_cell
 from mammoreader.cases.case_truth import Meanings, breast_truths, check_set_aside
-from mammoreader.cases.choosing import Choice, choose_cases
+from mammoreader.cases.choosing import ChosenCases, choose_cases
 from mammoreader.cases.clinical import check_clinical, clinical_of
 from mammoreader.cases.exam_cases import (
     ExamCase,
@@ -41,7 +41,7 @@ class ExamCases:
     """`protocol` says where each modality's findings will come from."""
 
     protocol: Protocol
-    choice: Choice
+    choice: ChosenCases
     account: Account
 
     @property

@@ -23,14 +23,14 @@ Stratum = tuple[float | str, ...]
 
 
 @dataclass(frozen=True)
-class Sample:
+class CaseSample:
     drawn: list[ExamCase]
     other_words: list[ExamCase]
     unmatched: list[ExamCase]
     spare: list[ExamCase]
 
 
-def draw_sample(pool: Sequence[ExamCase], protocol: Protocol) -> Sample:
+def draw_sample(pool: Sequence[ExamCase], protocol: Protocol) -> CaseSample:
     settings = protocol.cases
     counts = {class_name(word): count for word, count in settings.sample.items()}
     groups = grouped(pool, lambda case: _group_of(case, counts))
@@ -50,7 +50,9 @@ def draw_sample(pool: Sequence[ExamCase], protocol: Protocol) -> Sample:
     else:
         drawn = [case for word, cases in in_turn.items() for case in cases[: counts[word]]]
     used = {case.name for case in (*drawn, *unmatched, *other_words)}
-    return Sample(drawn, other_words, unmatched, [case for case in pool if case.name not in used])
+    return CaseSample(
+        drawn, other_words, unmatched, [case for case in pool if case.name not in used]
+    )
 
 
 def _group_of(case: ExamCase, counts: dict[str, int]) -> str | None:

@@ -59,6 +59,6 @@ def declared_text(mammogram: Mammogram) -> tuple[TextQuery, ...]:
 
 
 def _screened(mammogram: Mammogram, removal: Removal, pixels: Pixels) -> ScreenedImage:
-    doubts = tuple(TextQuery("unsure", shape) for shape in removal.doubtful)
-    queries = doubts + declared_text(mammogram)
+    unsure = tuple(TextQuery("unsure", shape) for shape in removal.doubtful)
+    queries = unsure + declared_text(mammogram)
     return ScreenedImage(replace(mammogram, pixels=pixels), removal.on_breast, queries)

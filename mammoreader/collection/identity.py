@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from mammoreader.collection.account import LeftOut
 from mammoreader.collection.folders import Place, name_and_date
-from mammoreader.collection.rows import Row
+from mammoreader.collection.rows import LabelRow
 from mammoreader.imaging.image_kinds import ImageKind
 from mammoreader.imaging.names import NameFacts, known_patient, read_name
 from mammoreader.imaging.sources import ImageSource
@@ -46,7 +46,7 @@ class Sighting:
     parts: tuple[str, ...]
     place: Place
     set_name: str
-    row: Row | None = None
+    row: LabelRow | None = None
     left_out: LeftOut | None = None
     patient: str = ""
     basis: Basis = Basis.NOTHING

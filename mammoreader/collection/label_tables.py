@@ -10,7 +10,7 @@ from typing import TypeVar
 from mammoreader.collection.account import LeftOut, Reason
 from mammoreader.collection.files import FileFinder
 from mammoreader.collection.patients import ModelFinding, TruthLesion
-from mammoreader.collection.rows import SPLITS, Row, Told
+from mammoreader.collection.rows import SPLITS, LabelRow, Told
 from mammoreader.errors import UserError
 from mammoreader.imaging.names import NameFacts, known_patient, read_name
 from mammoreader.imaging.shapes import Shape
@@ -125,7 +125,7 @@ class _ColumnReader:
     def uses(self, name: str) -> bool:
         return name not in self._foreign
 
-    def rows(self, covariates: Sequence[str]) -> list[Row]:
+    def rows(self, covariates: Sequence[str]) -> list[LabelRow]:
         table, known = self._table, self._known
         files = self._files() if self._told.names_files else [None] * len(table)
         truths = [word_key(cell) for cell in table.texts("truth")]
@@ -155,7 +155,7 @@ class _ColumnReader:
             "covariates": self._covariates(covariates),
         }
         cells = zip(*columns.values(), strict=True)
-        return [Row(**dict(zip(columns, row, strict=True))) for row in cells]
+        return [LabelRow(**dict(zip(columns, row, strict=True))) for row in cells]
 
     def _known(self, name: str) -> list[str]:
         return known_values(self._table.texts(name))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mammoreader.collection.account import LeftOut, Reason
 from mammoreader.collection.identity import Sighting, grouped
-from mammoreader.collection.rows import Row, Told, contradiction, merged
+from mammoreader.collection.rows import LabelRow, Told, contradiction, merged
 from mammoreader.imaging.image_kinds import view_label
 from mammoreader.tables.words import CLASSES, class_name, word_key
 
@@ -60,7 +60,9 @@ def label_patients(images: Sequence[Sighting], told: Told) -> Labelled:
                 if row.side in (None, source.laterality) and row.view in (None, source.view)
             ]
             first = (fitting[image] or stated)[0]
-            blank = Row(where=first.where, split=first.split, case=first.case, prior=first.prior)
+            blank = LabelRow(
+                where=first.where, split=first.split, case=first.case, prior=first.prior
+            )
             _with_rows(image, same or [blank], left_out)
     for key, absent in rows.items():
         if key not in hers or not key:
@@ -76,13 +78,13 @@ def joining_key(patient: str) -> str:
     return word_key(patient).lstrip("0")
 
 
-def _her_key(image: Sighting, rows: dict[str, list[Row]]) -> str:
+def _her_key(image: Sighting, rows: dict[str, list[LabelRow]]) -> str:
     """The table may know her by her header's id, her folder or her file's name."""
     names = (image.patient, *image.place.owners, image.owner_in_name, image.source.path.stem)
     return next((key for key in map(joining_key, names) if key and key in rows), "")
 
 
-def _in_exam(row: Row, image: Sighting) -> bool:
+def _in_exam(row: LabelRow, image: Sighting) -> bool:
     source = image.source
     if row.exam and row.exam in (source.accession, source.study_uid, image.place.visit):
         return True
@@ -91,7 +93,7 @@ def _in_exam(row: Row, image: Sighting) -> bool:
     return not (row.exam and not row.date and source.accession)
 
 
-def _with_rows(image: Sighting, rows: list[Row], left_out: dict[Path, LeftOut]) -> Sighting:
+def _with_rows(image: Sighting, rows: list[LabelRow], left_out: dict[Path, LeftOut]) -> Sighting:
     image.row = merged(rows)
     if len(rows) > 1 and (cause := contradiction(rows)):
         path = image.source.path

@@ -13,7 +13,7 @@ from mammoreader.collection.files import names_a_mask, parts_within, walk
 from mammoreader.collection.identity import grouped
 from mammoreader.collection.label_tables import COLUMNS, read_label_table
 from mammoreader.collection.patients import TruthLesion
-from mammoreader.collection.rows import Row, Told
+from mammoreader.collection.rows import LabelRow, Told
 from mammoreader.collection.screening import by_pixels
 from mammoreader.errors import UserError
 from mammoreader.imaging.file_kinds import IMAGE_SUFFIXES, ImageError
@@ -52,7 +52,7 @@ def read_mias(info: Path) -> Told:
         elif path := files.get(row["name"].casefold()):
             truth = class_name(row["severity"] or "normal")
             lesions = [TruthLesion(each, truth=truth, where=where) for each in _circle(row, path)]
-            told.rows.append(Row(path, where=where, truth=truth, lesions=tuple(lesions)))
+            told.rows.append(LabelRow(path, where=where, truth=truth, lesions=tuple(lesions)))
         else:
             cause = f"no image is named {row['name']}"
             told.left_out.append(LeftOut(Path(row["name"]), Reason.MISSING, cause, where))
@@ -104,7 +104,7 @@ def read_cbis(tables: Sequence[Path], root: Path, covariates: Sequence[str]) -> 
             lesion = _first_part(cells.get("ROI mask file path", ""))
             tie = f"{name.laterality} {case[:4]} {cells.get('abnormality id', '')}"
             drawn = _without_crops(masks.get(lesion) or masks.get(case, []))
-            row = Row(
+            row = LabelRow(
                 films[case],
                 cells["patient_id"],
                 name.laterality,
@@ -209,7 +209,7 @@ def read_vindr(path: Path, covariates: Sequence[str]) -> Told:
     return _as_downloaded(told, rows, path)
 
 
-def _as_downloaded(told: Told, rows: list[Row], table: Path) -> Told:
+def _as_downloaded(told: Told, rows: list[LabelRow], table: Path) -> Told:
     """People fetch a part of a large set, so its missing files are counted and are no fault."""
     if absent := sum(bool(each.path.name) for each in told.left_out):
         told.notes.append(f"{table.name}: {absent:,} of its images are not under {told.root}")

@@ -20,7 +20,7 @@ GRAVE = 3
 
 
 @dataclass(frozen=True)
-class Row(Labels):
+class LabelRow(Labels):
     """With no `path`, it labels a patient's images: all, or those of one side, view or exam."""
 
     path: Path | None = None
@@ -38,7 +38,7 @@ class Told:
     """The rows of a set's tables. `root` is the folder that its files lie under."""
 
     root: Path
-    rows: list[Row] = field(default_factory=list)
+    rows: list[LabelRow] = field(default_factory=list)
     names_files: bool = True
     columns: tuple[str, ...] = ()
     unused_columns: tuple[str, ...] = ()
@@ -58,7 +58,7 @@ def severity(word: str) -> int:
     return GRAVE + is_not_known(word)
 
 
-def contradiction(rows: Sequence[Row]) -> str | None:
+def contradiction(rows: Sequence[LabelRow]) -> str | None:
     """An image may have a benign and a malignant lesion, but is not both normal and diseased."""
     words = {class_name(row.truth): severity(row.truth) for row in rows if row.truth}
     if {1, GRAVE} <= set(words.values()) or {"normal", "benign"} <= words.keys():
@@ -66,7 +66,7 @@ def contradiction(rows: Sequence[Row]) -> str | None:
     return None
 
 
-def merged(rows: Sequence[Row]) -> Row:
+def merged(rows: Sequence[LabelRow]) -> LabelRow:
     """One row for an image, with the gravest truth of its lesions."""
     if len(rows) == 1:
         return rows[0]

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from mammoreader.engines.journal import Journal
+from mammoreader.engines.journal import ResultJournal
 from mammoreader.errors import UserError
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.parallel import worker_count
@@ -52,7 +52,7 @@ def run_cohort(
     other `settings`; `force` starts afresh.
     """
     other = "results made with another model or other options"
-    log = Journal(journal, settings, force, other) if journal else None
+    log = ResultJournal(journal, settings, force, other) if journal else None
     earlier = log.results if log else {}
     outcomes: dict[int, Outcome] = {}
     keys = [_identity(source) for source in sources]

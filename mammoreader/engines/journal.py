@@ -9,7 +9,7 @@ from typing import Any
 from mammoreader.errors import UserError
 
 
-class Journal:
+class ResultJournal:
     """A line of JSON for each result, after one for the `settings` that they were made with.
 
     A journal with other settings is refused, as one that holds `other`; `force` starts afresh.

@@ -24,7 +24,7 @@ DEFAULT = Harmonising()
 
 
 @dataclass(frozen=True)
-class Framing:
+class FramedPicture:
     """The part of an image that is kept, turned as it will be shown, at its own scale."""
 
     pixels: Picture
@@ -55,7 +55,7 @@ def native_size(display: Picture, options: Harmonising = DEFAULT) -> int:
 def common_size(sides: Sequence[int], largest_sizes: Sequence[int]) -> int:
     """The largest size that enlarges no image and lets both arms fill the frame alike.
 
-    It takes each image's `Framing.side` and `Framing.largest_size`.
+    It takes each `FramedPicture`'s `side` and `largest_size`.
     """
     size = min(largest_sizes)
     loose = sum(side < 0.92 * size for side in sides)
@@ -64,13 +64,15 @@ def common_size(sides: Sequence[int], largest_sizes: Sequence[int]) -> int:
 
 def framing(
     display: Picture, options: Harmonising = DEFAULT, breast: Breast | None = None
-) -> Framing:
+) -> FramedPicture:
     """The costly half of `harmonise`, which does not depend on the size."""
     display = np.asarray(display, np.float32)
     if options.patches:
         side = min(display.shape)
         top, left = ((length - side) // 2 for length in display.shape)
-        return Framing(display[top : top + side, left : left + side], None, 0.0, side, side, 0, 0)
+        return FramedPicture(
+            display[top : top + side, left : left + side], None, 0.0, side, side, 0, 0
+        )
 
     breast = breast or find_breast(display)
     keep = _feathered(breast, display.shape)
@@ -88,10 +90,10 @@ def framing(
         # Spare rows go where the outline is free, so that a film's cut edge stays on the frame.
         top, bottom = (float(row.mean()) ** 4 + 1e-9 for row in (keep[0], keep[-1]))
         share_above = bottom / (top + bottom)
-    return Framing(pixels, keep, breast.air, side, largest, share_above, share_left)
+    return FramedPicture(pixels, keep, breast.air, side, largest, share_above, share_left)
 
 
-def render(framed: Framing, size: int, options: Harmonising = DEFAULT) -> Picture:
+def render(framed: FramedPicture, size: int, options: Harmonising = DEFAULT) -> Picture:
     scale = size / framed.side_at(size)
     image = _scaled(framed.pixels, scale, size)
     keep = None if framed.keep is None else _scaled(framed.keep, scale, size) / 255

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mammoreader.collection.labelled import LabelledImage
-from mammoreader.engines.journal import Journal
+from mammoreader.engines.journal import ResultJournal
 from mammoreader.outputs import refuse_existing
 from mammoreader.progress import Progress
 
@@ -25,13 +25,15 @@ class Experiment:
         """`data` itself, or the experiment's usual set if `data` is a folder of several sets."""
         return self.data / usual if (self.data / usual).is_dir() else self.data
 
-    def open_journal(self, images: Sequence[LabelledImage], *further: str) -> Journal:
+    def open_journal(self, images: Sequence[LabelledImage], *further: str) -> ResultJournal:
         """This also claims the output folder: it must be empty, or hold this same experiment."""
         path = self.out / "runs.jsonl"
         if not path.exists():
             refuse_existing(self.out, self.force)
         settings = [self.paper, self.seed, self.quick, _identity(images), *further]
-        return Journal(path, settings, self.force, "another experiment, or this one on other data")
+        return ResultJournal(
+            path, settings, self.force, "another experiment, or this one on other data"
+        )
 
 
 def _identity(images: Sequence[LabelledImage]) -> str:

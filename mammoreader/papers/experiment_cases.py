@@ -11,7 +11,7 @@ from mammoreader.collection.labelled import LabelledImage, read_labelled
 from mammoreader.engines.classify.cases import Case
 from mammoreader.engines.classify.examples import Examples
 from mammoreader.engines.classify.opening import open_cases, positive_classes
-from mammoreader.engines.journal import Journal
+from mammoreader.engines.journal import ResultJournal
 from mammoreader.errors import UserError
 from mammoreader.papers.experiment import Experiment
 from mammoreader.papers.results import mean_with_interval
@@ -31,7 +31,7 @@ Runs = Mapping[tuple[str, Any], Sequence[Figures]]
 class Trials:
     experiment: Experiment
     cases: list[Case]
-    journal: Journal
+    journal: ResultJournal
     description: str
 
     def repeat(

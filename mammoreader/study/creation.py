@@ -24,7 +24,7 @@ from mammoreader.study.enrolment import enrol, new_schedules
 from mammoreader.study.events import new_identifier, next_event, timestamp
 from mammoreader.study.image_store import new_image_file, pixel_hash
 from mammoreader.study.ledger import take_in
-from mammoreader.study.linkage import Link, linkage_path, write_linkage
+from mammoreader.study.linkage import LinkageRow, linkage_path, write_linkage
 from mammoreader.study.pictures import encode_finding
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.replacing import make_room, place_for_old_study
@@ -136,7 +136,7 @@ def _write_cases(
     protocol: Protocol,
     cases: Sequence[DraftCase],
     progress: Progress,
-) -> tuple[list[Link], dict[str, Any]]:
+) -> tuple[list[LinkageRow], dict[str, Any]]:
     numbered = _in_numbered_order(protocol, cases)
     patients: dict[object, int] = {}
     for number, case in enumerate(numbered, 1):
@@ -153,7 +153,7 @@ def _write_cases(
             _write_image(connection, images, case_id, slot, image, blob)
             if image.origin:
                 name = image.facts.name if image.facts else ""
-                links.append(Link(number, slot, name, case.name, image.origin))
+                links.append(LinkageRow(number, slot, name, case.name, image.origin))
             if image.facts:
                 facts[f"{case_id}/{slot}"] = image.facts
         _write_aids(connection, case_id, content)

@@ -27,7 +27,7 @@ class Origin(NamedTuple):
         return cls(str(source.path.absolute()), *(value or "" for value in known))
 
 
-class Link(NamedTuple):
+class LinkageRow(NamedTuple):
     """`image` is the audit's name for it."""
 
     case: int
@@ -46,8 +46,8 @@ def linkage_path(study_path: Path) -> Path:
     return study_path.with_suffix(".linkage.csv")
 
 
-def write_linkage(path: Path, links: Sequence[Link], arms_hidden: bool) -> None:
-    def row(link: Link) -> tuple[object, ...]:
+def write_linkage(path: Path, links: Sequence[LinkageRow], arms_hidden: bool) -> None:
+    def row(link: LinkageRow) -> tuple[object, ...]:
         file, patient, *uids = link.origin
         place = () if arms_hidden else (link.case, link.slot)
         return *place, link.image, link.source_case, patient, file, *uids

@@ -10,7 +10,7 @@ from mammoreader.study import second_copy
 from mammoreader.study.acts import Act
 from mammoreader.study.events import Event, chain_faults, next_event, read_events
 from mammoreader.study.ledger import change_pixels, take_in
-from mammoreader.study.snapshot import Snapshot
+from mammoreader.study.snapshot import FileSnapshot
 from mammoreader.study.study_file import Kind, StudyFile, open_study_file
 
 
@@ -18,7 +18,7 @@ def open_restored(path: str | Path, *kinds: Kind) -> StudyFile:
     """Open a file as it is once its second copy has restored it. Only a later write does that."""
     study = open_study_file(path, *kinds)
     if lost := second_copy.lost(study).events:
-        snapshot = study.snapshot or Snapshot(study.path, study.has_secrets)
+        snapshot = study.snapshot or FileSnapshot(study.path, study.has_secrets)
         with snapshot.connect() as memory:
             take_in(memory, study, lost)
         study.snapshot = snapshot

@@ -15,7 +15,7 @@ from mammoreader.study import schema
 from mammoreader.study.connection import LOCK_WAIT_SECONDS, plain_errors
 
 
-class Snapshot:
+class FileSnapshot:
     def __init__(self, path: Path, with_secrets: bool) -> None:
         self._path, self._lock = path, threading.RLock()
         self._connection = sqlite3.connect(

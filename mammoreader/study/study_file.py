@@ -17,7 +17,7 @@ from mammoreader.study import schema
 from mammoreader.study.backup import back_up
 from mammoreader.study.connection import connect, insert, transaction
 from mammoreader.study.protocol import Protocol, ReaderProtocol
-from mammoreader.study.snapshot import Snapshot
+from mammoreader.study.snapshot import FileSnapshot
 
 Kind = Literal["study", "packet", "answers", "backup"]
 KIND_NAMES = {
@@ -40,7 +40,7 @@ class StudyFile:
     shared_images: bool
     image_set: str = ""
     """Which of a large study's image files a packet needs; empty for the study's own."""
-    snapshot: Snapshot | None = field(default=None, compare=False)
+    snapshot: FileSnapshot | None = field(default=None, compare=False)
     """What is read in place of the file, until the next write."""
 
     @property
@@ -126,7 +126,7 @@ def open_study_file(path: str | Path, *kinds: Kind) -> StudyFile:
         wanted = " or ".join(KIND_NAMES[kind] for kind in kinds[:2] if kind != "backup")
         raise UserError(f"{path} is {KIND_NAMES[study.kind]}. This needs {wanted}.")
     if version < schema.FORMAT:
-        study.snapshot = Snapshot(path, study.has_secrets)
+        study.snapshot = FileSnapshot(path, study.has_secrets)
     return study
 
 

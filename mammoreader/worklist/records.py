@@ -16,7 +16,7 @@ from mammoreader.worklist.figures import BREASTS, Figures, by_breast, of_patient
 FORMAT = 1
 
 
-class Marks(Struct, frozen=True, kw_only=True):
+class ImageOutlines(Struct, frozen=True, kw_only=True):
     """The outlines that count on one image."""
 
     key: str
@@ -56,7 +56,7 @@ class Confirmation(Struct, frozen=True, kw_only=True):
     subject: Subject
     grade: int
     sentence: str
-    views: tuple[Marks, ...]
+    views: tuple[ImageOutlines, ...]
     by: str = ""
     time: datetime | None = None
     """None for a grade from release 0.1.0, which kept no name, time or figures: its `views` are
@@ -83,7 +83,7 @@ class View:
     """An image of the exam. With neither marks nor a refusal it is still waiting."""
 
     source: ImageSource
-    marks: Marks | None = None
+    marks: ImageOutlines | None = None
     doubts: tuple[Shape, ...] = ()
     """Segments of doubtful evidence that nobody has yet accepted or dismissed."""
     refusal: str = ""
@@ -120,7 +120,7 @@ class ExamResult:
         return any(view.waiting for view in self.views)
 
     @property
-    def marks(self) -> list[Marks]:
+    def marks(self) -> list[ImageOutlines]:
         return [view.marks for view in self.views if view.marks]
 
     @property

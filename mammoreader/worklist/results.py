@@ -17,7 +17,7 @@ from mammoreader.imaging.shapes import Shape
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.worklist import store
 from mammoreader.worklist.measuring import NOTHING, Measured
-from mammoreader.worklist.records import Confirmation, ExamResult, Gap, Marks, View
+from mammoreader.worklist.records import Confirmation, ExamResult, Gap, ImageOutlines, View
 from mammoreader.worklist.views import routine_views, special_views, subject_of
 
 
@@ -34,7 +34,7 @@ def view_of(source: ImageSource, measured: Measured, model_only: bool = False) -
     if doubts and not model_only:
         settled = (mask, *store.image_notes(measured.key).decided)
         doubts = tuple(it for it in doubts if not any(_covers(each, it) for each in settled))
-    marks = Marks(
+    marks = ImageOutlines(
         key=measured.key,
         laterality=source.laterality,
         view=source.view,

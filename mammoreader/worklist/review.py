@@ -15,14 +15,14 @@ from mammoreader.worklist.examples import save_example
 from mammoreader.worklist.measuring import NOTHING, vessels_in
 from mammoreader.worklist.records import ExamResult
 from mammoreader.worklist.results import burden_in
-from mammoreader.worklist.wording import Wording
+from mammoreader.worklist.wording import ReportPhrases
 from mammoreader.worklist.worklist import Worklist
 
 _NEAR_MM = 2.0
 
 
 @dataclass(frozen=True)
-class Finding:
+class ListedOutline:
     """A whole vessel, with its gaps, or one doubtful segment."""
 
     source: ImageSource
@@ -69,10 +69,12 @@ class Review:
             return False
         return self._state(source) != _State(source, measured.mask, ())
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[ListedOutline]:
         """The doubtful segments, which await a decision, and then the vessels."""
         found = [
-            Finding(view.source, mask, marks.spacing_mm, area, length, shape is not marks.mask)
+            ListedOutline(
+                view.source, mask, marks.spacing_mm, area, length, shape is not marks.mask
+            )
             for view in self.result.views
             if (marks := view.marks)
             for shape in (*view.doubts, marks.mask)
@@ -80,14 +82,14 @@ class Review:
         ]
         return sorted(found, key=lambda finding: not finding.doubtful)
 
-    def finding_at(self, source: ImageSource, x: float, y: float) -> Finding | None:
+    def finding_at(self, source: ImageSource, x: float, y: float) -> ListedOutline | None:
         """The one under a point in stored pixels, or the nearest if one is close."""
         view = self.result.view_of(source)
         if not (view and view.marks):
             return None
         row_mm, column_mm = view.marks.spacing_mm
 
-        def distance(finding: Finding) -> float:
+        def distance(finding: ListedOutline) -> float:
             left, top, _, _ = finding.mask.pixel_box
             rows, columns = np.nonzero(finding.mask.crop())
             return float(
@@ -108,12 +110,12 @@ class Review:
                     return True
         return False
 
-    def accept(self, doubt: Finding) -> None:
+    def accept(self, doubt: ListedOutline) -> None:
         before = self._state(doubt.source)
         mask = _pixels(before) | doubt.mask.pixels(doubt.source.shape)
         self._change(_State(doubt.source, Shape.mask(mask), (*before.decided, doubt.mask)))
 
-    def remove(self, finding: Finding) -> None:
+    def remove(self, finding: ListedOutline) -> None:
         """Delete a vessel, or dismiss a doubtful segment."""
         before = self._state(finding.source)
         if finding.doubtful:
@@ -148,7 +150,7 @@ class Review:
         """
         grade = (self.result.suggested or 0) if grade is None else grade
         result = self.worklist.confirmable(self.exam, grade, by)
-        Wording()  # A fault in the site's template must stop us before anything is deleted.
+        ReportPhrases()  # A fault in the site's template must stop us before anything is deleted.
         if grade == 0:
             marked = [view for view in result.views if view.marks and view.marks.burden.present]
             decided = {view.source: self._state(view.source).decided for view in marked}

@@ -7,16 +7,16 @@ from mammoreader.worklist.change import Prior, difference
 from mammoreader.worklist.figures import Figures, of_patient
 from mammoreader.worklist.records import ExamResult
 from mammoreader.worklist.views import STANDARD_VIEWS
-from mammoreader.worklist.wording import Wording
+from mammoreader.worklist.wording import ReportPhrases
 
 Breasts = Mapping[str | None, Figures]
 UNCONFIRMED = "UNCONFIRMED: no clinician has confirmed this result"
 _SIDES = {"R": "right", "L": "left", None: "unknown_side"}
 
 
-def report_sentence(grade: int, breasts: Breasts, say: Wording | None = None) -> str:
+def report_sentence(grade: int, breasts: Breasts, say: ReportPhrases | None = None) -> str:
     """The grade, the sides that were seen, and the measurements of each breast."""
-    say = say or Wording()
+    say = say or ReportPhrases()
     affected = {side for side, figures in breasts.items() if figures.present}
     named = affected if grade else set(breasts)
     where = ""
@@ -32,7 +32,7 @@ def report_sentence(grade: int, breasts: Breasts, say: Wording | None = None) ->
 
 
 def confirmed_sentence(result: ExamResult, grade: int, prior: Prior | None) -> str:
-    say = Wording()
+    say = ReportPhrases()
     parts = [report_sentence(grade, result.breasts, say), _views(result, say)]
     if prior and prior.confirmed:
         unmeasured = grade and not of_patient(result.breasts).present
@@ -51,7 +51,7 @@ def summary(result: ExamResult) -> str:
     """The confirmed sentence, or else words that nobody could take for one."""
     if result.confirmation:
         return result.confirmation.sentence
-    say = Wording(own=False)
+    say = ReportPhrases(own=False)
     parts = [f"{UNCONFIRMED}."]
     if not result.whole:
         causes = "; ".join(gap.cause for gap in result.gaps) or "nothing was measured"
@@ -69,7 +69,7 @@ def status_line(result: ExamResult) -> str:
     return result.confirmation.statement if result.confirmation else UNCONFIRMED
 
 
-def _measurements(breasts: Breasts, say: Wording) -> list[str]:
+def _measurements(breasts: Breasts, say: ReportPhrases) -> list[str]:
     if not any(figures.present for figures in breasts.values()):
         return []
     parts = [
@@ -87,7 +87,7 @@ def _measurements(breasts: Breasts, say: Wording) -> list[str]:
     return parts
 
 
-def _views(result: ExamResult, say: Wording) -> str:
+def _views(result: ExamResult, say: ReportPhrases) -> str:
     seen = {(marks.laterality, marks.view) for marks in result.marks}
     if seen >= STANDARD_VIEWS or not seen or not all(map(all, seen)):
         return ""
@@ -95,7 +95,7 @@ def _views(result: ExamResult, say: Wording) -> str:
     return say("views", views=listed(list(names)))
 
 
-def _fields(figures: Figures, say: Wording) -> dict[str, str]:
+def _fields(figures: Figures, say: ReportPhrases) -> dict[str, str]:
     vessels = say("one_vessel" if figures.vessels == 1 else "vessels", count=figures.vessels)
     area, length = f"{figures.area_mm2:.1f}", f"{figures.length_mm:.0f}"
     return {"area": area, "length": length, "vessels": vessels}

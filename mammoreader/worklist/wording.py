@@ -26,7 +26,7 @@ _FIELDS = {
 }
 
 
-class Wording:
+class ReportPhrases:
     """The shipped phrases, under those of the site if `own`. Call it with a phrase's name."""
 
     def __init__(self, own: bool = True) -> None:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from mammoreader.engines.journal import Journal
+from mammoreader.engines.journal import ResultJournal
 from mammoreader.errors import UserError
 from mammoreader.papers.papers import reproduce
 from mammoreader.papers.results import mean_with_interval
@@ -32,7 +32,7 @@ def test_the_interval_over_runs():
 
 def test_finished_runs_are_not_repeated_or_mixed_with_others(tmp_path):
     def journal(seed, force=False):
-        return Journal(tmp_path / "runs", {"seed": seed}, force, "another experiment")
+        return ResultJournal(tmp_path / "runs", {"seed": seed}, force, "another experiment")
 
     assert journal(1).once("a", lambda: [1]) == [1]
     assert journal(1).once("a", lambda: [2]) == [1]

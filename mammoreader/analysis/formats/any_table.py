@@ -31,7 +31,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".imrmc", ".lrc", *WORKBOOK_SUFFIXES)
 
 
 @dataclass(frozen=True)
-class Outline:
+class TableHeaders:
     """A table under its own headers, with the role that each is taken to have."""
 
     table: InputTable
@@ -65,7 +65,7 @@ def opened(path: Path, layout: Layout) -> ReaderData | InputTable:
     return table_from_text(str(path), text, *layout.wanted(seen))
 
 
-def outline(path: Path) -> Outline | None:
+def outline(path: Path) -> TableHeaders | None:
     """None for another program's format, whose columns are fixed."""
     guessed = opened(path, Layout())
     if not isinstance(guessed, InputTable):
@@ -75,7 +75,7 @@ def outline(path: Path) -> Outline | None:
         bare = guessed
     pairs = zip(guessed.columns, bare.columns, strict=False)
     roles = {name: header for name, header in pairs if name in ALIASES}
-    return Outline(bare, roles, Layout().readers_of(guessed))
+    return TableHeaders(bare, roles, Layout().readers_of(guessed))
 
 
 def _with_model(data: ReaderData, name: str) -> ReaderData:

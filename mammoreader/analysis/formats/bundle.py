@@ -15,7 +15,7 @@ import msgspec
 
 from mammoreader import __version__
 from mammoreader.analysis.formats import bundle_tables
-from mammoreader.analysis.formats.bundle_tables import Row, Table, to_tables
+from mammoreader.analysis.formats.bundle_tables import BundleTable, Row, to_tables
 from mammoreader.errors import UserError
 from mammoreader.locations import resource_path
 from mammoreader.study.acts import Act, LogEntry, Purpose, act_of
@@ -63,7 +63,7 @@ def write_bundle(
         for name, table in tables.items()
         for column, meaning in table.columns.items()
     ]
-    tables["dictionary"] = Table(dict.fromkeys(meanings[0], ""), meanings)
+    tables["dictionary"] = BundleTable(dict.fromkeys(meanings[0], ""), meanings)
     about = resource_path("report", "bundle.txt").read_text(encoding="utf-8")
     protocol = msgspec.structs.replace(study.protocol.without_paths(), seed=None)
     texts = {

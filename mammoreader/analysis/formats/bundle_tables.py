@@ -20,7 +20,7 @@ Row = Mapping[str, str]
 _ASKED, _COVARIATE, _SCORE, _BREAST = "question_", "case_", "model_score_", "truth_"
 
 
-class Table(NamedTuple):
+class BundleTable(NamedTuple):
     """`columns` gives each column's meaning."""
 
     columns: Mapping[str, str]
@@ -64,7 +64,7 @@ _EXPERIENCE = {
 }
 
 
-def to_tables(study: StudyResults) -> dict[str, Table]:
+def to_tables(study: StudyResults) -> dict[str, BundleTable]:
     reads = [(0, read) for read in study.reads]
     reads += [(each.number, read) for each in study.rounds for read in each.reads]
     first = [pair for pair in reads if not (pair[0] or pair[1].repeat)]
@@ -80,7 +80,7 @@ def to_tables(study: StudyResults) -> dict[str, Table]:
 
 def _reads(
     study: StudyResults, reads: Sequence[tuple[int, Read]], showing: Mapping[str, str]
-) -> Table:
+) -> BundleTable:
     protocol, cases = study.protocol, {case.number: case for case in study.cases}
     columns = {
         **_WHICH_READ,
@@ -115,10 +115,10 @@ def _reads(
         }
         for in_round, read in reads
     ]
-    return Table(columns, rows)
+    return BundleTable(columns, rows)
 
 
-def _marks(reads: Sequence[tuple[int, Read]]) -> Table:
+def _marks(reads: Sequence[tuple[int, Read]]) -> BundleTable:
     columns = {
         **_WHICH_READ,
         **_WHICH_SHOWING,
@@ -133,10 +133,10 @@ def _marks(reads: Sequence[tuple[int, Read]]) -> Table:
         for in_round, read in reads
         for mark in read.marks
     ]
-    return Table(columns, rows)
+    return BundleTable(columns, rows)
 
 
-def _cases(study: StudyResults) -> Table:
+def _cases(study: StudyResults) -> BundleTable:
     columns = {"case": _WHICH_READ["case"], "truth": study.protocol.study_design.truth_meaning}
     columns |= _PATIENT | _OF_CASE
     if study.protocol.rates_breasts:
@@ -158,15 +158,15 @@ def _cases(study: StudyResults) -> Table:
                 **{_SCORE + name: score for name, score in case.model_scores.items()},
             }
         )
-    return Table(columns, rows)
+    return BundleTable(columns, rows)
 
 
-def _readers(study: StudyResults) -> Table:
+def _readers(study: StudyResults) -> BundleTable:
     rows = [
         {**vars(each), "reader": each.name, **msgspec.structs.asdict(each.experience)}
         for each in study.readers
     ]
-    return Table({"reader": _WHICH_READ["reader"], **_OF_READER, **_EXPERIENCE}, rows)
+    return BundleTable({"reader": _WHICH_READ["reader"], **_OF_READER, **_EXPERIENCE}, rows)
 
 
 def _shared(protocol: Protocol) -> list[Question]:

@@ -86,8 +86,8 @@ def truth_words(
     if positive and (absent := wanted - set(present)):
         raise UserError(f"{table.source}: no truth is {min(absent)!r}. Its values are: {shown}.")
     for cell, word in words.items():
-        if doubt := truth_word_fault(word, wanted, set(map(word_key, negative))):
-            raise table.error(cells.index(cell), f"{doubt} (--positive, --negative)")
+        if fault := truth_word_fault(word, wanted, set(map(word_key, negative))):
+            raise table.error(cells.index(cell), f"{fault} (--positive, --negative)")
     notes = [truth_note(present, wanted)] if positive else []
     return {word: word in wanted for word in present}, notes
 

@@ -14,7 +14,7 @@ from mammoreader.cases.audit.measures import measure
 from mammoreader.cases.audit.pictures import pictures_of
 from mammoreader.cases.audit.separation import detectable_auc
 from mammoreader.cases.audit.verdicts import (
-    Examined,
+    ExaminedImage,
     alpha_for,
     compare_arms,
     repeats,
@@ -48,7 +48,7 @@ def run_audit(
     )
 
 
-def examine(image: AuditImage, options: Harmonising = DEFAULT) -> Examined:
+def examine(image: AuditImage, options: Harmonising = DEFAULT) -> ExaminedImage:
     display = image.display()
     if options.patches:
         breast = Breast(np.ones(shrink(display).shape, bool), 0.0, "left")
@@ -58,11 +58,11 @@ def examine(image: AuditImage, options: Harmonising = DEFAULT) -> Examined:
     marks = find_marks(display, breast)
     if "text" not in marks and has_lettering(display):
         marks.add("text")
-    return Examined(image, measures, marks, signature(display, breast))
+    return ExaminedImage(image, measures, marks, signature(display, breast))
 
 
-def judge(examined: Sequence[Examined]) -> Audit:
-    arms: dict[str, list[Examined]] = {}
+def judge(examined: Sequence[ExaminedImage]) -> Audit:
+    arms: dict[str, list[ExaminedImage]] = {}
     for each in examined:
         arms.setdefault(each.image.arm, []).append(each)
     real = arms.pop(REAL, [])

@@ -20,7 +20,7 @@ _GRID_CUES = ("compression", "resampling")
 
 
 @dataclass(frozen=True)
-class Examined:
+class ExaminedImage:
     image: AuditImage
     measures: dict[str, float]
     marks: set[CueKey]
@@ -32,7 +32,7 @@ def alpha_for(generators: int) -> float:
 
 
 def compare_arms(
-    real: Sequence[Examined], synthetic: Sequence[Examined], alpha: float
+    real: Sequence[ExaminedImage], synthetic: Sequence[ExaminedImage], alpha: float
 ) -> list[CueVerdict]:
     verdicts = [_measured(cue, real, synthetic, alpha) for cue in cues.MEASURED]
     if all(each.image.generated and each.image.scale <= 1 for each in synthetic):
@@ -41,7 +41,7 @@ def compare_arms(
     return verdicts + [_marked(cue, real, synthetic, alpha) for cue in marked]
 
 
-def repeats(examined: Sequence[Examined]) -> list[CueVerdict]:
+def repeats(examined: Sequence[ExaminedImage]) -> list[CueVerdict]:
     """Duplicates within an arm, and samples that show the tissue of a real image in the study."""
     images = [each.image for each in examined]
     alike = [(images[a], images[b]) for a, b in alike_pairs([each.signature for each in examined])]
@@ -53,7 +53,7 @@ def repeats(examined: Sequence[Examined]) -> list[CueVerdict]:
     ]
 
 
-def trained_on(real: Sequence[Examined]) -> CueVerdict:
+def trained_on(real: Sequence[ExaminedImage]) -> CueVerdict:
     seen = tuple(each.image.name for each in real if each.image.seen_in_training)
     detail = f"{len(seen)} of {len(real)} real images are known to be in the training set"
     return replace(
@@ -68,12 +68,12 @@ def _verdict(cue: Cue, arm: str | None, detail: str, found: bool) -> CueVerdict:
     )
 
 
-def _values(arm: Sequence[Examined], key: str) -> Picture:
+def _values(arm: Sequence[ExaminedImage], key: str) -> Picture:
     return np.array([each.measures[key] for each in arm])
 
 
 def _measured(
-    cue: Cue, real: Sequence[Examined], synthetic: Sequence[Examined], alpha: float
+    cue: Cue, real: Sequence[ExaminedImage], synthetic: Sequence[ExaminedImage], alpha: float
 ) -> CueVerdict:
     candidates = []
     for gauge in cue.gauges:
@@ -99,7 +99,7 @@ def _measured(
 
 
 def _own_grid(
-    verdict: CueVerdict, real: Sequence[Examined], synthetic: Sequence[Examined]
+    verdict: CueVerdict, real: Sequence[ExaminedImage], synthetic: Sequence[ExaminedImage]
 ) -> CueVerdict:
     """A grid in images that were never saved or enlarged is content, not format."""
     if verdict.key not in _GRID_CUES or not verdict.found:
@@ -112,7 +112,7 @@ def _own_grid(
 
 
 def _marked(
-    cue: Cue, real: Sequence[Examined], synthetic: Sequence[Examined], alpha: float
+    cue: Cue, real: Sequence[ExaminedImage], synthetic: Sequence[ExaminedImage], alpha: float
 ) -> CueVerdict:
     ours, theirs = ([cue.key in each.marks for each in arm] for arm in (real, synthetic))
     flagged = tuple(each.image.name for each in (*real, *synthetic) if cue.key in each.marks)

@@ -160,10 +160,10 @@ def _table(arguments: argparse.Namespace) -> None:
 
 
 def _template(arguments: argparse.Namespace) -> None:
-    from mammoreader.worklist.wording import Wording, sentence_template
+    from mammoreader.worklist.wording import ReportPhrases, sentence_template
 
     print(sentence_template())
-    Wording()
+    ReportPhrases()
 
 
 def _train(arguments: argparse.Namespace) -> None:

@@ -3,7 +3,7 @@
 from mammoreader.gui.coordinator import editors
 from mammoreader.gui.coordinator.editors import Choice, Editor, number
 from mammoreader.gui.coordinator.question_form import QuestionForm
-from mammoreader.gui.coordinator.settings_form import Settings
+from mammoreader.gui.coordinator.settings_form import FormValues
 from mammoreader.gui.coordinator.wizard_pages import has_arms
 from mammoreader.study.measures import MODEL
 
@@ -35,7 +35,7 @@ class EndpointForm(QuestionForm):
         self.add("endpoint.unfinished", "Unfinished readers", editors.choice(_UNFINISHED))
         self.add_screening(lambda settings: not has_arms(settings), _has_model)
 
-    def load(self, settings: Settings) -> None:
+    def load(self, settings: FormValues) -> None:
         for role, box in self._roles.items():
             fitting = (each for each in settings["questions"] if each["kind"] in _ROLES[role][1])
             box.offer({"": "None", **{each["id"]: each["text"] for each in fitting}})
@@ -44,13 +44,13 @@ class EndpointForm(QuestionForm):
         super().load(settings)
 
 
-def _has_model(settings: Settings) -> bool:
+def _has_model(settings: FormValues) -> bool:
     return any(each.get("findings", "none") != "none" for each in settings["modalities"])
 
 
-def _rates_breasts(settings: Settings) -> bool:
+def _rates_breasts(settings: FormValues) -> bool:
     return any(each.get("breast") for each in settings["questions"])
 
 
-def _takes_marks(settings: Settings) -> bool:
+def _takes_marks(settings: FormValues) -> bool:
     return any(each["kind"] == "marks" for each in settings["questions"])

@@ -7,8 +7,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QVBoxLayout, QWidget
 
 from mammoreader.gui.coordinator import editors
-from mammoreader.gui.coordinator.list_editors import Condition, Options
-from mammoreader.gui.coordinator.settings_form import Settings, SettingsForm
+from mammoreader.gui.coordinator.list_editors import ConditionEditor, Options
+from mammoreader.gui.coordinator.settings_form import FormValues, SettingsForm
 from mammoreader.gui.widgets import button, label
 from mammoreader.study.questions import MarkShape
 
@@ -43,7 +43,7 @@ class ItemPage(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.settings: Settings = {}
+        self.settings: FormValues = {}
         self.list, self.form = QListWidget(), SettingsForm()
         self.list.setFixedHeight(112)
         self._name = ""
@@ -64,11 +64,11 @@ class ItemPage(QWidget):
         self.form.edited.connect(self._item_edited)
 
     @property
-    def items(self) -> list[Settings]:
-        items: list[Settings] = self.settings[self.key]
+    def items(self) -> list[FormValues]:
+        items: list[FormValues] = self.settings[self.key]
         return items
 
-    def load(self, settings: Settings) -> None:
+    def load(self, settings: FormValues) -> None:
         self.settings = settings
         self._list_items(0)
 
@@ -89,14 +89,14 @@ class ItemPage(QWidget):
             self.items.insert(row - 1, self.items.pop(row))
             self._changed(row - 1)
 
-    def _blank(self, number: int) -> Settings:
+    def _blank(self, number: int) -> FormValues:
         raise NotImplementedError
 
     def _renamed(self, old: str, new: str | None) -> None:
         """Follow a new name, or a removal (None), wherever the protocol refers to the item."""
         raise NotImplementedError
 
-    def _offer(self, earlier: list[Settings]) -> None:
+    def _offer(self, earlier: list[FormValues]) -> None:
         """Let the form refer to the items before the chosen one."""
         raise NotImplementedError
 
@@ -134,7 +134,7 @@ class QuestionsPage(ItemPage):
     def __init__(self, of_marks: bool = False) -> None:
         """The questions that are asked `of_marks` are edited on a page within the page."""
         super().__init__()
-        self.options, self.condition = Options(), Condition()
+        self.options, self.condition = Options(), ConditionEditor()
         self.own = None if of_marks else QuestionsPage(of_marks=True)
         self.fewest = int(not of_marks)
         form = self.form
@@ -175,7 +175,7 @@ class QuestionsPage(ItemPage):
             self._select(self.list.currentRow())
         super()._item_edited(key)
 
-    def _blank(self, number: int) -> Settings:
+    def _blank(self, number: int) -> FormValues:
         return {
             "id": f"question_{number}",
             "kind": "choice",
@@ -198,15 +198,15 @@ class QuestionsPage(ItemPage):
             if item.get("only_if") and item["only_if"]["question"] == old:
                 item["only_if"] = {**item["only_if"], "question": new} if new else None
 
-    def _offer(self, earlier: list[Settings]) -> None:
+    def _offer(self, earlier: list[FormValues]) -> None:
         self.condition.offer(earlier)
 
 
-def _is_marking(question: Settings) -> bool:
+def _is_marking(question: FormValues) -> bool:
     return bool(question["kind"] == "marks")
 
 
-def _is_no_marking(question: Settings) -> bool:
+def _is_no_marking(question: FormValues) -> bool:
     return not _is_marking(question)
 
 
@@ -230,7 +230,7 @@ class ModalitiesPage(ItemPage):
         )
         form.add_widget(label(note, "muted"))
 
-    def _blank(self, number: int) -> Settings:
+    def _blank(self, number: int) -> FormValues:
         plain = {"findings": "none", "model": "", "follows": "", "tomosynthesis": True}
         return {"name": f"modality {number}", **plain}
 
@@ -248,6 +248,6 @@ class ModalitiesPage(ItemPage):
             if item["follows"] == old:
                 item["follows"] = new or ""
 
-    def _offer(self, earlier: list[Settings]) -> None:
+    def _offer(self, earlier: list[FormValues]) -> None:
         after = {each["name"]: f"Straight after {each['name']}, locked" for each in earlier[-1:]}
         self._follows.offer({"": "In a session of its own", **after})

@@ -115,7 +115,7 @@ class Options(QTableWidget):
                 self.setItem(row, column, QTableWidgetItem(words))
 
 
-class Condition(QWidget):
+class ConditionEditor(QWidget):
     """Which earlier answers bring a question up."""
 
     edited = Signal()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QVBoxLayout, QWidget
 
 from mammoreader.gui.coordinator import editors
 from mammoreader.gui.coordinator.editors import Choice, Editor, number
-from mammoreader.gui.coordinator.settings_form import Applies, Settings, SettingsForm, always
+from mammoreader.gui.coordinator.settings_form import Applies, FormValues, SettingsForm, always
 from mammoreader.gui.widgets import button
 from mammoreader.study.measures import MODEL, NEED_A_PLACE, TAKES, can_fit, can_permute
 
@@ -69,7 +69,7 @@ class QuestionForm(SettingsForm):
         self.add("endpoint.margin", "Margin", optional(0, _FAR, 3, "Not set"), _needs_margin)
 
     def add_test(self) -> None:
-        def applies(settings: Settings) -> bool:
+        def applies(settings: FormValues) -> bool:
             asked = settings["endpoint"]
             against = 0.5 if asked.get("null") is None else asked["null"]
             return self._is_single(settings) and can_permute(asked["measure"], against)
@@ -81,7 +81,7 @@ class QuestionForm(SettingsForm):
             self.add(f"endpoint.{key}", "", Editor(box, box.value, box.fill, box.edited))
 
     def add_screening(self, applies: Applies = always, has_model: Applies = always) -> None:
-        def triages(settings: Settings) -> bool:
+        def triages(settings: FormValues) -> bool:
             return bool(has_model(settings) and settings["endpoint"]["double_reading"])
 
         self.add_heading("Beside the tests", applies)
@@ -100,7 +100,7 @@ class QuestionForm(SettingsForm):
         for further in self._further:
             further.names = names
 
-    def _is_single(self, settings: Settings) -> bool:
+    def _is_single(self, settings: FormValues) -> bool:
         return not (settings["endpoint"].get("compare") or self.inherits_comparison)
 
     def _tidy(self, key: str) -> None:
@@ -144,13 +144,13 @@ class _Further(QWidget):
         self._column.setContentsMargins(0, 0, 0, 0)
         self._column.addWidget(self.adder, 0, Qt.AlignmentFlag.AlignLeft)
 
-    def value(self) -> list[Settings]:
+    def value(self) -> list[FormValues]:
         endpoints = (form.settings["endpoint"] for form in self.forms.values())
         return [
             {key: each[key] for key in each if each[key] not in (None, [])} for each in endpoints
         ]
 
-    def fill(self, endpoints: Sequence[Settings] | None) -> None:
+    def fill(self, endpoints: Sequence[FormValues] | None) -> None:
         for frame in list(self.forms):
             self._remove(frame)
         for endpoint in endpoints or ():
@@ -160,7 +160,7 @@ class _Further(QWidget):
         self._add({"measure": "specificity", "hypothesis": "difference", "fit": "empirical"})
         self.edited.emit()
 
-    def _add(self, endpoint: Settings) -> None:
+    def _add(self, endpoint: FormValues) -> None:
         frame, form = QFrame(frameShape=QFrame.Shape.StyledPanel), QuestionForm()
         form.add_question()
         form.offer(self.names, may_be_single=True)
@@ -208,17 +208,17 @@ class _Compared(QWidget):
             box.choose(name)
 
 
-def _has_measure(measures: Sequence[str], settings: Settings) -> bool:
+def _has_measure(measures: Sequence[str], settings: FormValues) -> bool:
     return settings["endpoint"]["measure"] in measures
 
 
-def _has_place(asked: Settings) -> bool:
+def _has_place(asked: FormValues) -> bool:
     return any(asked.get(key) for key in TAKES)
 
 
-def _fits(settings: Settings) -> bool:
+def _fits(settings: FormValues) -> bool:
     return can_fit(settings["endpoint"]["measure"], _has_place(settings["endpoint"]))
 
 
-def _needs_margin(settings: Settings) -> bool:
+def _needs_margin(settings: FormValues) -> bool:
     return settings["endpoint"]["hypothesis"] in ("non-inferiority", "equivalence")

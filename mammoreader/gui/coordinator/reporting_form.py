@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QPlainTextEdit
 
 from mammoreader.errors import UserError
 from mammoreader.gui.coordinator import editors
-from mammoreader.gui.coordinator.settings_form import Settings, SettingsForm
+from mammoreader.gui.coordinator.settings_form import FormValues, SettingsForm
 from mammoreader.gui.widgets import label
 from mammoreader.phrases import capital
 from mammoreader.study.description import topics_of
@@ -26,7 +26,7 @@ class ReportingForm(SettingsForm):
             editor.widget.setToolTip(capital(topic.asks))
             self.add(f"reporting.{name}", topic.title, editor, partial(self._applies, name))
 
-    def load(self, settings: Settings) -> None:
+    def load(self, settings: FormValues) -> None:
         """Rows come and go only here, so none moves while the user types."""
         try:
             wanted = topics_of(make_protocol(settings))
@@ -35,5 +35,5 @@ class ReportingForm(SettingsForm):
         self._topics = [name for name in TOPICS if name in wanted or settings["reporting"][name]]
         super().load(settings)
 
-    def _applies(self, name: str, settings: Settings) -> bool:
+    def _applies(self, name: str, settings: FormValues) -> bool:
         return name in self._topics

@@ -12,16 +12,16 @@ from PySide6.QtWidgets import QFormLayout, QVBoxLayout, QWidget
 from mammoreader.gui.coordinator.editors import Editor
 from mammoreader.gui.widgets import label
 
-Settings = dict[str, Any]
-Applies = Callable[[Settings], object]
+FormValues = dict[str, Any]
+Applies = Callable[[FormValues], object]
 
 
-def always(settings: Settings) -> bool:
+def always(settings: FormValues) -> bool:
     return True
 
 
 @dataclass(frozen=True)
-class Row:
+class FormRow:
     """`key` is the dotted path of the setting. A row without a `title` spans the form."""
 
     key: str
@@ -37,8 +37,8 @@ class SettingsForm(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows: dict[str, Row] = {}
-        self.settings: Settings = {}
+        self.rows: dict[str, FormRow] = {}
+        self.settings: FormValues = {}
         self._shown_if: list[tuple[QWidget, Applies]] = []
         self._loading = False
         self._form = QFormLayout()
@@ -49,7 +49,7 @@ class SettingsForm(QWidget):
         self._form.setVerticalSpacing(8)
 
     def add(self, key: str, title: str, editor: Editor, applies: Applies = always) -> None:
-        row = self.rows[key] = Row(key, title, editor, applies)
+        row = self.rows[key] = FormRow(key, title, editor, applies)
         editor.edited.connect(partial(self._store, row))
         self.add_widget(editor.widget, title, applies)
 
@@ -66,7 +66,7 @@ class SettingsForm(QWidget):
         heading.setContentsMargins(0, 8 if self._shown_if else 0, 0, 0)
         self.add_widget(heading, applies=applies)
 
-    def load(self, settings: Settings) -> None:
+    def load(self, settings: FormValues) -> None:
         self.settings = settings
         self._loading = True
         for row in self.rows.values():
@@ -86,13 +86,13 @@ class SettingsForm(QWidget):
         for widget, applies in self._shown_if:
             self._form.setRowVisible(widget, bool(applies(self.settings)))
 
-    def _store(self, row: Row, *signalled: object) -> None:
+    def _store(self, row: FormRow, *signalled: object) -> None:
         if not self._loading:
             table, name = self._place_of(row.key)
             table[name] = row.editor.value()
             self.show_what_applies()
             self.edited.emit(row.key)
 
-    def _place_of(self, key: str) -> tuple[Settings, str]:
+    def _place_of(self, key: str) -> tuple[FormValues, str]:
         table, _, name = key.rpartition(".")
         return (self.settings[table] if table else self.settings), name

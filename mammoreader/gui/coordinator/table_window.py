@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QTabWidget, QVBoxLayout, QWidget
 
-from mammoreader.analysis.formats.any_table import Outline, outline
+from mammoreader.analysis.formats.any_table import TableHeaders, outline
 from mammoreader.gui.coordinator import editors
 from mammoreader.gui.coordinator.results_blocks import TableView
 from mammoreader.gui.coordinator.results_page import ResultsPage
@@ -73,7 +73,7 @@ class TableWindow(QTabWidget):
         self.problem.setText("")
         self._run(lambda: load_reads(self._path, **layout), lambda _: self._show(layout))
 
-    def _ask(self, found: Outline | None) -> None:
+    def _ask(self, found: TableHeaders | None) -> None:
         settings: dict[str, Any] = {"columns": {}, "model": ""}
         if found:
             headers = list(found.table.columns)

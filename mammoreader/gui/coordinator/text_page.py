@@ -26,7 +26,7 @@ _WHOLE = "Look over the whole image. Drag a box over anything that names a patie
 _DRAWN = "Black out covers the boxes that you drew. Del removes the last."
 
 
-class TextPage(StudyPage):
+class TextQueuePage(StudyPage):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self.items, self.workstation = QListWidget(), Workstation("review")

@@ -15,7 +15,7 @@ from mammoreader.gui.coordinator.readers_page import ReadersPage
 from mammoreader.gui.coordinator.record_page import RecordPage
 from mammoreader.gui.coordinator.results_tab import ResultsTab
 from mammoreader.gui.coordinator.study_page import StudyPage
-from mammoreader.gui.coordinator.text_page import TextPage
+from mammoreader.gui.coordinator.text_page import TextQueuePage
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.recent import remember
 from mammoreader.gui.widgets import label
@@ -38,7 +38,7 @@ class CoordinatorWindow(QWidget):
         self.state, self.alert = label("", "muted"), label("", "alert")
         self.readers, self.images = ReadersPage(self.path), ImagesPage(self.path)
         self.audit = AuditPage(self.path) if has_audit else None
-        self.text = TextPage(self.path) if self.status.text_queue else None
+        self.text = TextQueuePage(self.path) if self.status.text_queue else None
         self.results, self.record = ResultsTab(self.path), RecordPage(self.path)
         self.protocol = ProtocolPage(self.path, lambda path: open_window(CoordinatorWindow(path)))
         pages = {

@@ -27,7 +27,7 @@ from mammoreader.gui.coordinator.endpoint_form import EndpointForm
 from mammoreader.gui.coordinator.item_pages import ItemPage, ModalitiesPage, QuestionsPage
 from mammoreader.gui.coordinator.preview_pane import PreviewPane, steady_label
 from mammoreader.gui.coordinator.reporting_form import ReportingForm
-from mammoreader.gui.coordinator.settings_form import Settings, SettingsForm
+from mammoreader.gui.coordinator.settings_form import FormValues, SettingsForm
 from mammoreader.gui.jobs import run_with_progress
 from mammoreader.gui.widgets import button, label
 from mammoreader.study.protocol import Protocol
@@ -73,7 +73,7 @@ class NewStudyWizard(QWidget):
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("New study – mammoreader")
-        self.settings: Settings = {}
+        self.settings: FormValues = {}
         self.template = Choice(TEMPLATE_NAMES)
         self.template.setPlaceholderText("From a protocol file")
         self.found, self.problem = steady_label(3, "muted"), steady_label(2, "alert")

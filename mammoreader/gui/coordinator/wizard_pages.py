@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QLabel
 from mammoreader.gui.coordinator import editors
 from mammoreader.gui.coordinator.editors import Choice, Editor, number, switch
 from mammoreader.gui.coordinator.list_editors import Generators
-from mammoreader.gui.coordinator.settings_form import Settings, SettingsForm
+from mammoreader.gui.coordinator.settings_form import FormValues, SettingsForm
 from mammoreader.imaging.hanging_steps import STEP_KINDS
 from mammoreader.study.designs import DESIGNS, Design
 from mammoreader.study.protocol import MAX_CASES, MAX_IMAGES_A_CASE, MAX_READERS
@@ -22,19 +22,19 @@ _DISPUTES = {
 _CHECKS = {"off": "Off", "offered": "Offered", "required": "Required"}
 
 
-def design_of(settings: Settings) -> Design:
+def design_of(settings: FormValues) -> Design:
     return DESIGNS[settings["design"]]
 
 
-def has_arms(settings: Settings) -> bool:
+def has_arms(settings: FormValues) -> bool:
     return design_of(settings).has_arms
 
 
-def is_diagnostic(settings: Settings) -> bool:
+def is_diagnostic(settings: FormValues) -> bool:
     return not has_arms(settings)
 
 
-def compares(settings: Settings) -> bool:
+def compares(settings: FormValues) -> bool:
     return len(settings["modalities"]) > 1
 
 

@@ -27,7 +27,7 @@ from mammoreader.imaging.shapes import Point, Shape
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.worklist.pictures import DOUBT_COLOUR
 from mammoreader.worklist.records import View
-from mammoreader.worklist.review import Finding, Review
+from mammoreader.worklist.review import ListedOutline, Review
 from mammoreader.workstation.pane import Pane
 
 _CONTEXT_MM, _FRAME_MM = 4, 2
@@ -52,8 +52,8 @@ class Outlines(QWidget):
         super().__init__()
         self._window, self._queue = window, queue
         self.on = False
-        self._listed: list[Finding] = []
-        self._zoom_when_shown: Finding | None = None
+        self._listed: list[ListedOutline] = []
+        self._zoom_when_shown: ListedOutline | None = None
         self._drawn: dict[Shown, object] = {}
         self._make_controls()
         rows = (
@@ -76,7 +76,7 @@ class Outlines(QWidget):
         self.findings.itemClicked.connect(self._zoom)
 
     @property
-    def selected(self) -> Finding | None:
+    def selected(self) -> ListedOutline | None:
         row = self.findings.currentRow()
         return self._listed[row] if 0 <= row < len(self._listed) else None
 
@@ -222,7 +222,7 @@ class Outlines(QWidget):
             self._window.stage.lightbox.fit()
 
     def _surroundings(
-        self, finding: Finding, margin_mm: float
+        self, finding: ListedOutline, margin_mm: float
     ) -> tuple[float, float, float, float]:
         down, across = (margin_mm / mm for mm in finding.spacing_mm)
         left, top, right, bottom = finding.mask.extent
@@ -246,7 +246,7 @@ class Outlines(QWidget):
         width, paint = self.brush.value(), self.paint.isChecked()
         self._edit(lambda review: review.stroke(shown.source, points, width, paint))
 
-    def _decide(self, decision: Callable[[Review, Finding], None]) -> None:
+    def _decide(self, decision: Callable[[Review, ListedOutline], None]) -> None:
         """One doubtful segment leads to the next."""
         if selected := self.selected:
             self._edit(lambda review: decision(review, selected))
@@ -271,7 +271,7 @@ def _button(text: str, hint: str, action: Callable[[], None]) -> QAbstractButton
     return control
 
 
-def _lines(findings: list[Finding]) -> list[str]:
+def _lines(findings: list[ListedOutline]) -> list[str]:
     lines, number, last = [], 0, None
     for finding in findings:
         number = number + 1 if (finding.source, finding.doubtful) == last else 1

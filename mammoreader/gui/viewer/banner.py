@@ -7,7 +7,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QComboBox, QLabel, QSizePolicy, QToolBar, QWidget
 
 from mammoreader.collection.patients import Exam, Role
-from mammoreader.gui.viewer.patient_rows import Row
+from mammoreader.gui.viewer.patient_rows import PatientRow
 from mammoreader.gui.widgets import label
 from mammoreader.gui.workstation.monitors import bezel_within
 
@@ -49,7 +49,7 @@ class Banner(QToolBar):
         self._choice = self.addWidget(self.exams)
         self.show_patient(None, None)
 
-    def show_patient(self, row: Row | None, exam: Exam | None, hidden: bool = False) -> None:
+    def show_patient(self, row: PatientRow | None, exam: Exam | None, hidden: bool = False) -> None:
         exams = row.patient.exams if row and row.patient else ()
         self.name = row.title if row and not hidden else ""
         facts = _facts(row, exam, len(exams) == 1) if row and exam and not hidden else []
@@ -93,7 +93,7 @@ class Banner(QToolBar):
         self.details.setFixedHeight(max(needed, _HEIGHT))
 
 
-def _facts(row: Row, exam: Exam, with_date: bool) -> list[str]:
+def _facts(row: PatientRow, exam: Exam, with_date: bool) -> list[str]:
     date = exam.sources[0].date
     accession = next(filter(None, (source.accession for source in exam.sources)), "")
     facts = {

@@ -6,7 +6,7 @@ from mammoreader.gui.application import show_error
 from mammoreader.gui.viewer.banner import Banner
 from mammoreader.gui.viewer.exam_pictures import opening_pictures, patient_pictures
 from mammoreader.gui.viewer.patient_list import PatientList
-from mammoreader.gui.viewer.patient_rows import Row
+from mammoreader.gui.viewer.patient_rows import PatientRow
 from mammoreader.gui.viewer.stage import Stage
 from mammoreader.gui.viewer.step_editor import StepEditor, keep_steps, own_steps
 from mammoreader.workstation.pictures import Picture
@@ -23,7 +23,7 @@ class PatientFlow(QObject):
         self.banner = Banner(stage.area)
         self._patients, self._stage = patients, stage
         self._steps = own_steps()
-        self._hung: tuple[Row, str] | None = None
+        self._hung: tuple[PatientRow, str] | None = None
         self._warned_of = 0
         patients.chosen.connect(self._hang)
         self.banner.exam_chosen.connect(self._choose_exam)

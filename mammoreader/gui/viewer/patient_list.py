@@ -13,7 +13,14 @@ from mammoreader.collection.patients import Exam
 from mammoreader.collection.reading import browse_as_found
 from mammoreader.gui.application import show_error
 from mammoreader.gui.jobs import Job
-from mammoreader.gui.viewer.patient_rows import Cells, Row, by_cell, by_date, by_name, rows_of
+from mammoreader.gui.viewer.patient_rows import (
+    Cells,
+    PatientRow,
+    by_cell,
+    by_date,
+    by_name,
+    rows_of,
+)
 from mammoreader.gui.viewer.row_painter import ROW_WIDTH, RowPainter
 from mammoreader.gui.viewer.thumbnails import Thumbnails
 from mammoreader.gui.widgets import label
@@ -21,7 +28,7 @@ from mammoreader.phrases import counted
 from mammoreader.progress import Progress
 
 _FILES_BETWEEN_CHECKS = 100
-_Order = Callable[[Sequence[Row]], list[Row]]
+_Order = Callable[[Sequence[PatientRow]], list[PatientRow]]
 _ORDERS: dict[str, _Order] = {"As found": list, "By name": by_name, "Latest exam first": by_date}
 
 
@@ -35,10 +42,10 @@ class PatientList(QWidget):
     def __init__(self, thumbnails: Thumbnails) -> None:
         super().__init__()
         self.setObjectName("patients")
-        self.entries: list[Row] = []
-        self.listed: list[Row] = []
+        self.entries: list[PatientRow] = []
+        self.listed: list[PatientRow] = []
         """Those that the search leaves, in the chosen order."""
-        self.row: Row | None = None
+        self.row: PatientRow | None = None
         self.exam: Exam | None = None
         self.scanning = False
         self.collection: Collection | None = None
@@ -76,7 +83,7 @@ class PatientList(QWidget):
         self.scanning = True
         self.search.clear()
         self._list()
-        latest: deque[tuple[Collection, list[Row]]] = deque(maxlen=1)
+        latest: deque[tuple[Collection, list[PatientRow]]] = deque(maxlen=1)
 
         def work(progress: Progress) -> None:
             ranks: dict[Path, int] = {}
@@ -96,7 +103,7 @@ class PatientList(QWidget):
         if self._job:
             self._job.cancel()
 
-    def neighbour(self, step: int) -> Row | None:
+    def neighbour(self, step: int) -> PatientRow | None:
         """The next or previous row of the list as it stands."""
         place = self.rows.currentRow() + step
         return self.listed[place] if 0 <= place < len(self.listed) else None
@@ -106,7 +113,7 @@ class PatientList(QWidget):
             self.choose(row)
         return row is not None
 
-    def choose(self, row: Row, exam: Exam | None = None) -> None:
+    def choose(self, row: PatientRow, exam: Exam | None = None) -> None:
         """Open a patient, on her current exam unless another is given."""
         self.row, self.exam = row, exam or (row.patient.current if row.patient else None)
         self._mark_chosen()
@@ -142,7 +149,7 @@ class PatientList(QWidget):
         self.search.setEchoMode(modes.Password if hidden else modes.Normal)
         self.refresh_cells()
 
-    def _holding(self, path: Path) -> tuple[Row, Exam | None]:
+    def _holding(self, path: Path) -> tuple[PatientRow, Exam | None]:
         row = next((row for row in self.entries if path in row.files), self.entries[0])
         exams = row.patient.exams if row.patient else ()
         return row, next((it for it in exams if any(i.path == path for i in it.images)), None)
@@ -167,7 +174,7 @@ class PatientList(QWidget):
         self._show_count()
         self.refresh_cells()
 
-    def _take(self, collection: Collection, entries: list[Row]) -> None:
+    def _take(self, collection: Collection, entries: list[PatientRow]) -> None:
         """The row on screen keeps its file, though later files may regroup the rows around it."""
         before, was, exam = len(self.entries), self.row, self.exam
         self.collection, self.entries = collection, entries
@@ -182,7 +189,7 @@ class PatientList(QWidget):
         elif was and self.row and _sources(was) != _sources(self.row):
             self.chosen.emit()
 
-    def _finish(self, latest: deque[tuple[Collection, list[Row]]]) -> None:
+    def _finish(self, latest: deque[tuple[Collection, list[PatientRow]]]) -> None:
         self.scanning = False
         if latest:
             self._take(*latest.pop())
@@ -206,5 +213,5 @@ class PatientList(QWidget):
         self.count.setText(text + " so far…" if self.scanning else text)
 
 
-def _sources(row: Row) -> object:
+def _sources(row: PatientRow) -> object:
     return [exam.sources for exam in row.patient.exams] if row.patient else row.failure

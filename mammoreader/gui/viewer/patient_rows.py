@@ -24,7 +24,7 @@ Cells = Callable[[Exam], Sequence[Cell]]
 
 
 @dataclass(frozen=True, eq=False)
-class Row:
+class PatientRow:
     """A patient, or a file that cannot be shown, so that none is skipped in silence."""
 
     patient: Patient | None = None
@@ -82,23 +82,26 @@ class Row:
         return next(filter(None, (getattr(image.source, fact) for image in images)), "")
 
 
-def rows_of(collection: Collection, ranks: dict[Path, int]) -> list[Row]:
+def rows_of(collection: Collection, ranks: dict[Path, int]) -> list[PatientRow]:
     """`ranks` remembers the order in which files turned up, so that new rows go at the end."""
-    rows = [*map(Row, collection.patients), *(Row(failure=it) for it in collection.unreadable)]
+    rows = [
+        *map(PatientRow, collection.patients),
+        *(PatientRow(failure=it) for it in collection.unreadable),
+    ]
     for path in sorted(path for row in rows for path in row.files if path not in ranks):
         ranks.setdefault(path, len(ranks))
     return sorted(rows, key=lambda row: min(ranks[path] for path in row.files))
 
 
-def by_name(rows: Sequence[Row]) -> list[Row]:
+def by_name(rows: Sequence[PatientRow]) -> list[PatientRow]:
     return sorted(rows, key=lambda row: (not row.patient, _plain(row.title)))
 
 
-def by_date(rows: Sequence[Row]) -> list[Row]:
+def by_date(rows: Sequence[PatientRow]) -> list[PatientRow]:
     return sorted(rows, key=lambda row: row.date, reverse=True)
 
 
-def by_cell(cells: Cells, column: int, rows: Sequence[Row]) -> list[Row]:
+def by_cell(cells: Cells, column: int, rows: Sequence[PatientRow]) -> list[PatientRow]:
     orders = {row: cells(row.patient.current)[column].order for row in rows if row.patient}
     return [*sorted(orders, key=orders.__getitem__), *(row for row in rows if row not in orders)]
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from mammoreader.collection.patients import Patient
 from mammoreader.gui.viewer.exam_pictures import opening_sources
-from mammoreader.gui.viewer.patient_rows import Cell, Cells, Row
+from mammoreader.gui.viewer.patient_rows import Cell, Cells, PatientRow
 from mammoreader.gui.viewer.thumbnails import THUMBNAIL_SIZE, Thumbnails
 from mammoreader.phrases import counted
 
@@ -21,7 +21,9 @@ _Index = QModelIndex | QPersistentModelIndex
 
 
 class RowPainter(QStyledItemDelegate):
-    def __init__(self, parent: QObject, row_at: Callable[[int], Row], thumbnails: Thumbnails):
+    def __init__(
+        self, parent: QObject, row_at: Callable[[int], PatientRow], thumbnails: Thumbnails
+    ):
         super().__init__(parent)
         self.cells: Cells | None = None
         self.hides_details = False
@@ -53,7 +55,7 @@ class RowPainter(QStyledItemDelegate):
             _write(painter, inner.adjusted(0, _LINE, 0, 4), cause, _TONES["alert"], wraps=True)
         painter.restore()
 
-    def _lines(self, row: Row, patient: Patient) -> list[str]:
+    def _lines(self, row: PatientRow, patient: Patient) -> list[str]:
         sources, exams = patient.current.sources, len(patient.exams)
         images = sources[0].view_label if len(sources) == 1 else ""
         holds = counted(exams, "exam") if exams > 1 else images or counted(len(sources), "image")

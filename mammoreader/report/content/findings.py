@@ -9,7 +9,7 @@ from mammoreader.phrases import capital, counted, listed
 from mammoreader.report.content import detail_tables, reader_tables, result_tables
 from mammoreader.report.content.curve_figures import KINDS, ROC_KINDS, curve_figure, kind_of
 from mammoreader.report.content.interval_figures import (
-    Row,
+    IntervalRow,
     differences_figure,
     forest_figure,
     intervals_figure,
@@ -35,7 +35,7 @@ _IN_PROSE = (
 _MOST_READERS_IN_TEXT = 12
 
 
-class Topic(NamedTuple):
+class ResultTopic(NamedTuple):
     """`main` goes in the paper's results and `more` in its supplement, under the same title."""
 
     title: str
@@ -80,7 +80,7 @@ def secondary_measures(analysis: Analysis, among: Sequence[str]) -> list[str]:
     ]
 
 
-def main_results(analysis: Analysis, confusion: Sequence[Block]) -> Topic:
+def main_results(analysis: Analysis, confusion: Sequence[Block]) -> ResultTopic:
     kind = kind_of(analysis.plan)
     others = [measure_sentence(analysis, name) for name in secondary_measures(analysis, _IN_PROSE)]
     if analysis.primary and analysis.primary.modalities[2:]:
@@ -102,7 +102,7 @@ def main_results(analysis: Analysis, confusion: Sequence[Block]) -> Topic:
         *detail_tables.fits_table(analysis),
         *confusion,
     ]
-    return Topic("Main results", main, more)
+    return ResultTopic("Main results", main, more)
 
 
 def _counts_right(analysis: Analysis) -> str:
@@ -115,14 +115,14 @@ def _counts_right(analysis: Analysis) -> str:
     return f"The decision was right in {listed(parts)}{see('decisions')}." if parts else ""
 
 
-def individual_readers(analysis: Analysis) -> Topic:
+def individual_readers(analysis: Analysis) -> ResultTopic:
     tables, title = reader_tables.reader_tables(analysis), "Individual readers"
     if reader_tables.needs_side_by_side(analysis):
         tables = [*reader_tables.side_by_side(analysis), *tables]
     figures = [*differences_figure(analysis), *forest_figure(analysis)]
     ranges = _ranges(analysis)
     if not ranges:
-        return Topic(title, [], [*tables, *figures])
+        return ResultTopic(title, [], [*tables, *figures])
     pointer = see(
         *(block.name for block in (*tables[:1], *figures[:1]) if not isinstance(block, Paragraph))
     )
@@ -131,7 +131,9 @@ def individual_readers(analysis: Analysis) -> Topic:
         f"Between readers, the {name} ranged {listed(ranges)}{pointer}.", _changed_readers(analysis)
     )
     in_text = int(analysis.counts.readers <= _MOST_READERS_IN_TEXT)
-    return Topic(title, [*text, *tables[:in_text], *figures[:1]], [*tables[in_text:], *figures[1:]])
+    return ResultTopic(
+        title, [*text, *tables[:in_text], *figures[:1]], [*tables[in_text:], *figures[1:]]
+    )
 
 
 def _ranges(analysis: Analysis) -> list[str]:
@@ -164,20 +166,20 @@ def _changed_readers(analysis: Analysis) -> str:
     )
 
 
-def lesions(analysis: Analysis) -> Topic:
+def lesions(analysis: Analysis) -> ResultTopic:
     kinds = [kind for kind in KINDS if kind not in (*ROC_KINDS, kind_of(analysis.plan))]
     measures = secondary_measures(analysis, [name for name in OF_MARKS if name != "afroc"])
     sentences = [measure_sentence(analysis, name) for name in measures]
     if any(sentences) and any(kind in analysis.curves for kind in kinds):
         sentences.append(f"The curves show how this varied with the rating{see(*kinds)}.")
     figures = [block for kind in kinds for block in curve_figure(analysis, kind)]
-    return Topic("Finding the lesion", prose(*sentences), figures)
+    return ResultTopic("Finding the lesion", prose(*sentences), figures)
 
 
-def model(analysis: Analysis) -> Topic:
+def model(analysis: Analysis) -> ResultTopic:
     plan, single = analysis.plan, analysis.counts.modalities == 1
     if plan.compare and single and plan.measure == "auc" and not plan.on_curve:
-        return Topic("The model alone", [])  # That comparison is the main result.
+        return ResultTopic("The model alone", [])  # That comparison is the main result.
     sentences = []
     for name in dict.fromkeys(each.model for each in analysis.models):
         own = [each for each in analysis.models if each.model == name]
@@ -191,14 +193,14 @@ def model(analysis: Analysis) -> Topic:
             f"The {name} alone had an AUC of {alone}{see('model', 'roc')}. On the same "
             f"{counted(own[0].cases, 'case')}, the readers’ mean was {listed(against)}."
         )
-    return Topic("The model alone", prose(*sentences), detail_tables.model_table(analysis))
+    return ResultTopic("The model alone", prose(*sentences), detail_tables.model_table(analysis))
 
 
-def changed_answers(analysis: Analysis) -> Topic:
+def changed_answers(analysis: Analysis) -> ResultTopic:
     on = next((change.on for change in analysis.changes), "")
     own = [change for change in analysis.changes if change.on == on]
     if not own or analysis.plan.compare is None:
-        return Topic("Changed answers", [])
+        return ResultTopic("Changed answers", [])
     new, reference = map(called, analysis.plan.compare)
     better, worse = sum(each.better for each in own), sum(each.worse for each in own)
     text = (
@@ -206,13 +208,13 @@ def changed_answers(analysis: Analysis) -> Topic:
         f"{counted(sum(each.compared for each in own), on)} changed: {better:,} towards the truth "
         f"and {worse:,} away from it{see('changes')}."
     )
-    return Topic("Changed answers", prose(text), detail_tables.changes_table(analysis))
+    return ResultTopic("Changed answers", prose(text), detail_tables.changes_table(analysis))
 
 
-def subgroups(analysis: Analysis) -> Topic:
+def subgroups(analysis: Analysis) -> ResultTopic:
     compared = bool(analysis.plan.compare)
     rows = [
-        Row(f"{capital(group.covariate)}: {group.level}", result)
+        IntervalRow(f"{capital(group.covariate)}: {group.level}", result)
         for group in analysis.subgroups
         if (result := group.difference if compared else _only(list(group.per_modality.values())))
         and result.estimate is not None
@@ -255,7 +257,7 @@ def subgroups(analysis: Analysis) -> Topic:
         )
         if found.measure == measure:
             rows += [
-                Row(f"{capital(found.trait)}: {group.level}", group.result, colour=BLUE)
+                IntervalRow(f"{capital(found.trait)}: {group.level}", group.result, colour=BLUE)
                 for group in found.groups
             ]
     caption = f"{capital(subject)} by subgroup, with {interval_label(analysis)}."
@@ -265,14 +267,14 @@ def subgroups(analysis: Analysis) -> Topic:
         else []
     )
     tables = [*detail_tables.subgroup_table(analysis), *detail_tables.reader_groups_table(analysis)]
-    return Topic("Subgroups", prose(*sentences), [*tables, *figure])
+    return ResultTopic("Subgroups", prose(*sentences), [*tables, *figure])
 
 
 def _only(results: Sequence[Estimate]) -> Estimate | None:
     return None if results[1:] else results[0]
 
 
-def agreement(analysis: Analysis) -> Topic:
+def agreement(analysis: Analysis) -> ResultTopic:
     sentences: list[str] = []
     for on in ("decision", "rating"):
         own = [each for each in analysis.agreement if each.on == on]
@@ -297,20 +299,22 @@ def agreement(analysis: Analysis) -> Topic:
             f"Readers gave the same {repeats.on} again in {same:,} of "
             f"{counted(cases, 'hidden repeat')}{see('repeats')}."
         )
-    return Topic("Agreement", prose(*sentences), detail_tables.agreement_tables(analysis))
+    return ResultTopic("Agreement", prose(*sentences), detail_tables.agreement_tables(analysis))
 
 
-def reading_time(analysis: Analysis, figure: Sequence[Block]) -> Topic:
+def reading_time(analysis: Analysis, figure: Sequence[Block]) -> ResultTopic:
     sentences = [
         measure_sentence(analysis, name) for name in secondary_measures(analysis, ["reading_time"])
     ]
     table = detail_tables.time_table(analysis)
     if any(sentences) and table:
         sentences.append(f"The supplement has each reader’s times{see('times', 'reading-time')}.")
-    return Topic("Reading time", prose(*sentences), [*table, *figure])
+    return ResultTopic("Reading time", prose(*sentences), [*table, *figure])
 
 
-def single_cases(analysis: Analysis, fooled: Sequence[Block], by_case: Sequence[Block]) -> Topic:
+def single_cases(
+    analysis: Analysis, fooled: Sequence[Block], by_case: Sequence[Block]
+) -> ResultTopic:
     sentences = []
     if worst := next(iter(analysis.most_misjudged), None):
         arms = analysis.data.design.has_arms
@@ -326,9 +330,9 @@ def single_cases(analysis: Analysis, fooled: Sequence[Block], by_case: Sequence[
     answers = detail_tables.answers_table(analysis)
     if answers and not analysis.confusion:
         # Where no answer is right or wrong, the answers themselves are the result.
-        return Topic("Cases and answers", [*prose(*_commonest(analysis)), *answers], by_case)
+        return ResultTopic("Cases and answers", [*prose(*_commonest(analysis)), *answers], by_case)
     more = [*detail_tables.misjudged_table(analysis), *by_case, *answers]
-    return Topic("Cases and answers", [*prose(*sentences), *fooled], more)
+    return ResultTopic("Cases and answers", [*prose(*sentences), *fooled], more)
 
 
 def _commonest(analysis: Analysis) -> list[str]:

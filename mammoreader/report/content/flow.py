@@ -24,7 +24,7 @@ _LETTERS_AN_INCH = 17.5
 
 
 @dataclass(frozen=True)
-class Step:
+class FlowBox:
     """A box of the diagram, and what fell away between it and the next."""
 
     lines: Sequence[str]
@@ -80,7 +80,7 @@ def flow(analysis: Analysis) -> list[Block]:
     return table(caption, ["Stage", "Step", "Number"], rows, name="flow-numbers")
 
 
-def flow_steps(analysis: Analysis, study: "StudyResults") -> list[Step]:
+def flow_steps(analysis: Analysis, study: "StudyResults") -> list[FlowBox]:
     counts, design = analysis.counts, study.protocol.study_design
     withdrawn = sum(case.withdrawn for case in study.cases)
     left = sum(reader.withdrawn for reader in study.readers)
@@ -99,16 +99,16 @@ def flow_steps(analysis: Analysis, study: "StudyResults") -> list[Step]:
     enrolled = ", ".join([f"{counted(len(study.readers), 'reader')} enrolled", *modalities])
     return [
         *_pool_steps(study),
-        Step([f"{counted(len(study.cases), 'case')} in the study", enrolled], absent),
-        Step(
+        FlowBox([f"{counted(len(study.cases), 'case')} in the study", enrolled], absent),
+        FlowBox(
             [f"{counted(len(study.reads), 'read')} recorded"],
             [f"{count:,} {why.lower()}" for why, count in lost.items() if count],
         ),
-        Step(analysed),
+        FlowBox(analysed),
     ]
 
 
-def _pool_steps(study: "StudyResults") -> list[Step]:
+def _pool_steps(study: "StudyResults") -> list[FlowBox]:
     build, protocol, steps = study.build, study.protocol, []
     if (found := build.get("images_found")) is not None:
         unusable = build.get("images_unusable") or 0
@@ -122,12 +122,12 @@ def _pool_steps(study: "StudyResults") -> list[Step]:
             spare = found - unusable - real
             lines = [f"{counted(found, 'real image')} found"]
             lost += [f"{spare:,} not drawn"] * (spare > 0)
-            return [Step(lines, lost), Step([drawn], _warm_up(protocol.reading.warm_up))]
-        steps.append(Step(lines, lost))
+            return [FlowBox(lines, lost), FlowBox([drawn], _warm_up(protocol.reading.warm_up))]
+        steps.append(FlowBox(lines, lost))
     if (pool := build.get("pool_cases")) is not None:
         patients = counted(build.get("pool_patients") or pool, "patient")
         lost = [f"{count:,} {words}" for words, count in _exclusions(study)]
-        steps.append(Step([f"{counted(pool, 'case')} in the pool, of {patients}"], lost))
+        steps.append(FlowBox([f"{counted(pool, 'case')} in the pool, of {patients}"], lost))
     return steps
 
 
@@ -191,7 +191,7 @@ def _classes(analysis: Analysis, positives: int, negatives: int) -> str:
     return f"{positives:,} {positive}, {negatives:,} {negative}"
 
 
-def _diagram(steps: Sequence[Step], outcomes: Sequence[Sequence[str]]) -> "Figure":
+def _diagram(steps: Sequence[FlowBox], outcomes: Sequence[Sequence[str]]) -> "Figure":
     """Laid out in inches from the top left: the steps in a column, what they lose at its right."""
     boxes: list[tuple[float, float, float, list[str], bool]] = []
     arrows: list[tuple[tuple[float, float], tuple[float, float]]] = []

@@ -24,14 +24,14 @@ if TYPE_CHECKING:
 _MOST_ROWS = 40
 
 
-class Row(NamedTuple):
+class IntervalRow(NamedTuple):
     label: str
     result: Estimate
     pooled: bool = False
     colour: str = INK
 
 
-class Point(NamedTuple):
+class PlottedPoint(NamedTuple):
     label: str
     sensitivity: Estimate
     specificity: Estimate
@@ -47,12 +47,13 @@ def forest_figure(analysis: Analysis) -> list[Block]:
         colour, readers = COLOURS[index % len(COLOURS)], reader_estimates(analysis, modality)
         if 1 < len(readers) <= 1.5 * MOST_NAMED / len(means):
             rows += [
-                Row(titled("Reader", reader), own, False, colour) for reader, own in readers.items()
+                IntervalRow(titled("Reader", reader), own, False, colour)
+                for reader, own in readers.items()
             ]
         who = next(iter(readers)) if len(readers) == 1 else "All readers"
         several = analysis.counts.modalities > 1 and index < analysis.counts.modalities
         label = f"{who}, {titled('modality', modality)}" if several else who
-        rows.append(Row(label, mean, True, colour))
+        rows.append(IntervalRow(label, mean, True, colour))
     caption = f"The primary measure for each reader and overall, with {interval_label(analysis)}."
     return intervals_figure(analysis, "forest", caption, rows, difference=False)
 
@@ -62,8 +63,8 @@ def differences_figure(analysis: Analysis) -> list[Block]:
     readers = reader_differences(analysis)
     if not (overall and readers):
         return []
-    rows = [Row(titled("Reader", name), own, False, BLUE) for name, own in readers.items()]
-    rows = [*(rows if len(rows) < _MOST_ROWS else ()), Row("All readers", overall, True)]
+    rows = [IntervalRow(titled("Reader", name), own, False, BLUE) for name, own in readers.items()]
+    rows = [*(rows if len(rows) < _MOST_ROWS else ()), IntervalRow("All readers", overall, True)]
     caption = f"Each reader’s change in the primary measure, with {interval_label(analysis)}."
     return intervals_figure(analysis, "differences", caption, rows, difference=True)
 
@@ -72,7 +73,7 @@ def intervals_figure(
     analysis: Analysis,
     name: str,
     caption: str,
-    rows: Sequence[Row],
+    rows: Sequence[IntervalRow],
     difference: bool,
     measure: str = "",
 ) -> list[Block]:
@@ -88,7 +89,7 @@ def intervals_figure(
 
 
 def points_figure(
-    analysis: Analysis, name: str, caption: str, points: Sequence[Point]
+    analysis: Analysis, name: str, caption: str, points: Sequence[PlottedPoint]
 ) -> list[Block]:
     known = [
         point
@@ -99,7 +100,7 @@ def points_figure(
 
 
 def _intervals(
-    analysis: Analysis, plan: AnalysisPlan, rows: Sequence[Row], difference: bool
+    analysis: Analysis, plan: AnalysisPlan, rows: Sequence[IntervalRow], difference: bool
 ) -> "Figure":
     measure = plan.measure
     limits = (-1 if difference else 0, 1) if measure in BOUNDED else (-np.inf, np.inf)
@@ -125,7 +126,7 @@ def _intervals(
     return figure
 
 
-def _name_rows(axes: "Axes", rows: Sequence[Row], figures: Sequence[str]) -> None:
+def _name_rows(axes: "Axes", rows: Sequence[IntervalRow], figures: Sequence[str]) -> None:
     axes.set_yticks(range(len(rows)), [short(row.label, 34) for row in rows])
     axes.set_ylim(len(rows) - 0.4, -0.6)
     values = axes.secondary_yaxis("right")
@@ -149,7 +150,7 @@ def _margins(plan: AnalysisPlan, difference: bool, analysis: Analysis) -> list[f
     return [] if null is None else [null + side * (plan.margin_value or 0) for side in sides]
 
 
-def _points(analysis: Analysis, points: Sequence[Point]) -> "Figure":
+def _points(analysis: Analysis, points: Sequence[PlottedPoint]) -> "Figure":
     def percent(result: Estimate) -> tuple[float, list[float]]:
         middle = result.estimate or 0
         ends = [middle if end is None else end for end in (result.ci_lower, result.ci_upper)]

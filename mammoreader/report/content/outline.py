@@ -16,7 +16,7 @@ from mammoreader.report.content import (
     screening,
 )
 from mammoreader.report.content.figures import case_figures
-from mammoreader.report.content.findings import Topic
+from mammoreader.report.content.findings import ResultTopic
 from mammoreader.report.content.flow import flow
 from mammoreader.report.content.methods import methods
 from mammoreader.report.content.participants import participants
@@ -92,14 +92,14 @@ def summary_blocks(analysis: Analysis) -> list[Block]:
     ]
 
 
-def _topics(analysis: Analysis, images: Mapping[str, Any]) -> list[Topic]:
+def _topics(analysis: Analysis, images: Mapping[str, Any]) -> list[ResultTopic]:
     # It loads the study file's code, which the terminal's summary of a table need not wait for.
     from mammoreader.report.content import conduct
 
     study, pictures = analysis.data.study, case_figures(analysis, images)
     enrolled = [*flow(analysis), *conduct.readers_table(study)] if study else []
     topics = [
-        Topic(_PARTICIPANTS, participants(analysis), enrolled),
+        ResultTopic(_PARTICIPANTS, participants(analysis), enrolled),
         findings.main_results(analysis, pictures["confusion"]),
         findings.individual_readers(analysis),
         robustness.robustness(analysis),
@@ -113,11 +113,15 @@ def _topics(analysis: Analysis, images: Mapping[str, Any]) -> list[Topic]:
         findings.agreement(analysis),
         findings.reading_time(analysis, pictures["reading-time"]),
         findings.single_cases(analysis, pictures["fooled"], pictures["reader-by-case"]),
-        Topic("Readers’ reasons", reasons.reasons(analysis), reasons.comments_table(analysis)),
+        ResultTopic(
+            "Readers’ reasons", reasons.reasons(analysis), reasons.comments_table(analysis)
+        ),
     ]
     if study:
         went = [*conduct.deviations(study), *conduct.audit_summary(study)]
         topics.append(
-            Topic("Conduct of the study", went, [*conduct.audit(study), *conduct.log_table(study)])
+            ResultTopic(
+                "Conduct of the study", went, [*conduct.audit(study), *conduct.log_table(study)]
+            )
         )
     return topics

@@ -20,7 +20,7 @@ class Tense(NamedTuple):
 PAST, FUTURE = Tense("was", "were"), Tense("will be", "will be")
 
 
-class Question(NamedTuple):
+class ReportedEndpoint(NamedTuple):
     """An endpoint. `name` is its measure's, in full."""
 
     role: str
@@ -29,7 +29,7 @@ class Question(NamedTuple):
     modalities: int
 
 
-def hypothesis(question: Question, found_higher: bool | None = None) -> str:
+def hypothesis(question: ReportedEndpoint, found_higher: bool | None = None) -> str:
     """A clause to follow "that"; empty if nothing is tested. Two-sided ones take a direction."""
     plan, subject = question.plan, _subject(question)
     margin = gap(plan.measure, plan.margin_value or 0)
@@ -58,7 +58,7 @@ def hypothesis(question: Question, found_higher: bool | None = None) -> str:
     return f"{subject} {relation} {null}"
 
 
-def endpoint_sentences(questions: Sequence[Question], tense: Tense) -> list[str]:
+def endpoint_sentences(questions: Sequence[ReportedEndpoint], tense: Tense) -> list[str]:
     sentences, ordered = [], 0
     for question in questions:
         ordered += question.role == "ordered"
@@ -157,7 +157,7 @@ def exploratory_sentences(
     return sentences
 
 
-def _subject(question: Question) -> str:
+def _subject(question: ReportedEndpoint) -> str:
     if _has_model(question.plan):
         return f"the {question.name}"
     if question.plan.measure == "agreement":
@@ -169,7 +169,7 @@ def _has_model(plan: AnalysisPlan) -> bool:
     return any(map(_is_model, plan.compare or ()))
 
 
-def _sides(question: Question) -> list[str]:
+def _sides(question: ReportedEndpoint) -> list[str]:
     def side(name: str) -> str:
         if _is_model(name):
             return f"of the {name} alone"
@@ -184,7 +184,7 @@ def _is_model(name: str) -> bool:
     return name.split(" of ")[0] == MODEL
 
 
-def _test(question: Question) -> str:
+def _test(question: ReportedEndpoint) -> str:
     plan = question.plan
     if plan.compare:
         new, reference = _sides(question)

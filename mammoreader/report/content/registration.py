@@ -12,7 +12,7 @@ from mammoreader.phrases import capital, counted, listed, sentence
 from mammoreader.report.content import procedure, questions
 from mammoreader.report.content.authors import topic
 from mammoreader.report.content.procedure import quoted
-from mammoreader.report.content.questions import FUTURE, Question
+from mammoreader.report.content.questions import FUTURE, ReportedEndpoint
 from mammoreader.report.document import Block, Document, Section, prose, table
 from mammoreader.report.numbering import cite, numbered
 from mammoreader.study.acts import Amendment, Created, Described, LogEntry
@@ -68,14 +68,16 @@ def registration_plan(protocol: Protocol, frozen: Frozen | None = None) -> Docum
     return numbered(Document(protocol.title, subtitle, sections))
 
 
-def _questions(protocol: Protocol) -> list[Question]:
+def _questions(protocol: Protocol) -> list[ReportedEndpoint]:
     plan, names = study_plan(protocol), [modality.name for modality in protocol.modalities]
     if len(names) == 2 and not plan.compare:
         plan = replace(plan, compare=(names[0], names[1]))
     plans = [("primary", plan), *(("co-primary", plan.further(each)) for each in plan.also)]
     plans += [("ordered", plan.further(each)) for each in plan.then]
     return [
-        Question(role, own, procedure.rating_name(measure_name(None, own), protocol), len(names))
+        ReportedEndpoint(
+            role, own, procedure.rating_name(measure_name(None, own), protocol), len(names)
+        )
         for role, own in plans
     ]
 
@@ -173,7 +175,7 @@ def _reading(protocol: Protocol) -> list[Block]:
     ]
 
 
-def _analysis(protocol: Protocol, asked: Sequence[Question]) -> list[Block]:
+def _analysis(protocol: Protocol, asked: Sequence[ReportedEndpoint]) -> list[Block]:
     plan, endpoint = asked[0].plan, protocol.endpoint
     method = (
         "Intervals and tests will treat readers and cases as random, by the Obuchowski-Rockette "

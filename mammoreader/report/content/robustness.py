@@ -7,8 +7,8 @@ from mammoreader.analysis.headline import Headlines
 from mammoreader.analysis.hypotheses import HypothesisTest
 from mammoreader.analysis.results import Analysis
 from mammoreader.phrases import capital, counted, listed
-from mammoreader.report.content.findings import Topic
-from mammoreader.report.content.interval_figures import Row, intervals_figure
+from mammoreader.report.content.findings import ResultTopic
+from mammoreader.report.content.interval_figures import IntervalRow, intervals_figure
 from mammoreader.report.content.labels import interval_label, modality_cell
 from mammoreader.report.document import Block, prose, table
 from mammoreader.report.numbering import see
@@ -20,14 +20,16 @@ class Variant(NamedTuple):
     headlines: Headlines
 
 
-def robustness(analysis: Analysis) -> Topic:
+def robustness(analysis: Analysis) -> ResultTopic:
     main = [*prose(*_lost_reads(analysis)), *prose(*_corrections(analysis)), *both_ways(analysis)]
     variants = _variants(analysis, 0) if analysis.endpoints else []
-    rows = [Row(each.title, each.finding.headline, each is variants[0]) for each in variants]
+    rows = [
+        IntervalRow(each.title, each.finding.headline, each is variants[0]) for each in variants
+    ]
     caption = f"The primary endpoint under each assumption, with {interval_label(analysis)}."
     compared = bool(analysis.plan.compare)
     figure = intervals_figure(analysis, "robustness", caption, rows, compared) if rows[1:] else []
-    return Topic("Sensitivity analyses", main, [*missing_table(analysis), *figure])
+    return ResultTopic("Sensitivity analyses", main, [*missing_table(analysis), *figure])
 
 
 def both_ways(analysis: Analysis) -> list[Block]:

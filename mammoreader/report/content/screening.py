@@ -4,8 +4,8 @@ from mammoreader.analysis.amounts import MEASURE_NAMES, amount, level, with_inte
 from mammoreader.analysis.double_reading import Strategy
 from mammoreader.analysis.results import Analysis
 from mammoreader.phrases import capital, counted, listed
-from mammoreader.report.content.findings import Topic
-from mammoreader.report.content.interval_figures import Point, points_figure
+from mammoreader.report.content.findings import ResultTopic
+from mammoreader.report.content.interval_figures import PlottedPoint, points_figure
 from mammoreader.report.content.labels import (
     contrast,
     in_words,
@@ -19,7 +19,7 @@ from mammoreader.report.numbering import see
 from mammoreader.stats.inference import Estimate
 
 
-def rounds(analysis: Analysis) -> Topic:
+def rounds(analysis: Analysis) -> ResultTopic:
     sentences, points = [], []
     for found in analysis.rounds:
         sentences.append(
@@ -29,7 +29,7 @@ def rounds(analysis: Analysis) -> Topic:
         for outcome in found.outcomes:
             if outcome.sensitivity and outcome.specificity:
                 name = f"{found.name}: {outcome.name}" if analysis.rounds[1:] else outcome.name
-                points.append(Point(name, outcome.sensitivity, outcome.specificity))
+                points.append(PlottedPoint(name, outcome.sensitivity, outcome.specificity))
     outcomes = analysis.rounds[-1].outcomes if analysis.rounds else ()
     figures = [
         f"{amount('sensitivity', each.sensitivity.estimate)} and "
@@ -49,7 +49,9 @@ def rounds(analysis: Analysis) -> Topic:
         sentences.append(f"The share of cases called positive was {listed(shares)}{see('rounds')}.")
     caption = f"The decisions with and without the round, with {interval_label(analysis)}."
     figure = points_figure(analysis, "round-points", caption, points)
-    return Topic("Arbitration and consensus", [*prose(*sentences), *rounds_table(analysis)], figure)
+    return ResultTopic(
+        "Arbitration and consensus", [*prose(*sentences), *rounds_table(analysis)], figure
+    )
 
 
 def rounds_table(analysis: Analysis) -> list[Block]:
@@ -70,7 +72,7 @@ def rounds_table(analysis: Analysis) -> list[Block]:
     return table(caption, header, rows, note, "rounds")
 
 
-def at_prevalence(analysis: Analysis) -> Topic:
+def at_prevalence(analysis: Analysis) -> ResultTopic:
     found, sentences = analysis.at_prevalence, list[str]()
     if found:
         names = {"ppv": "positive predictive value", "recall_rate": "recall rate"}
@@ -85,7 +87,7 @@ def at_prevalence(analysis: Analysis) -> Topic:
             "This supposes that readers would keep their sensitivity and specificity where "
             f"disease is so rare{see('prevalence')}."
         )
-    return Topic("At screening prevalence", prose(*sentences), prevalence_table(analysis))
+    return ResultTopic("At screening prevalence", prose(*sentences), prevalence_table(analysis))
 
 
 def prevalence_table(analysis: Analysis) -> list[Block]:
@@ -114,7 +116,7 @@ def prevalence_table(analysis: Analysis) -> list[Block]:
     return table(caption, header, rows, name="prevalence")
 
 
-def double_reading(analysis: Analysis) -> Topic:
+def double_reading(analysis: Analysis) -> ResultTopic:
     ways = analysis.double_reading
     first = [way for way in ways if way.modality == ways[0].modality]
     others = [way for way in first if way.sensitivity_gain and way.specificity_gain]
@@ -132,14 +134,14 @@ def double_reading(analysis: Analysis) -> Topic:
                 f"and {best.reads_a_case:.2f} reads a case."
             )
         sentences.append("A simulated arbiter has not seen the first reads, as a real one would.")
-    points = [Point(capital(way.name), way.sensitivity, way.specificity) for way in first]
+    points = [PlottedPoint(capital(way.name), way.sensitivity, way.specificity) for way in first]
     where = within(analysis, first[0].modality) if first else ""
     caption = f"Simulated ways to read{where}, with {interval_label(analysis)}."
     more = [
         *double_reading_table(analysis),
         *points_figure(analysis, "strategies", caption, points),
     ]
-    return Topic("Simulated double reading", prose(*sentences), more)
+    return ResultTopic("Simulated double reading", prose(*sentences), more)
 
 
 def double_reading_table(analysis: Analysis) -> list[Block]:

@@ -6,7 +6,7 @@ from mammoreader.analysis.results import Analysis
 from mammoreader.phrases import listed
 from mammoreader.report.content import questions
 from mammoreader.report.content.procedure import rating_name
-from mammoreader.report.content.questions import PAST, Question
+from mammoreader.report.content.questions import PAST, ReportedEndpoint
 from mammoreader.report.document import Block, gap, prose
 from mammoreader.report.numbering import cite, see
 from mammoreader.stats.orh import Mrmc
@@ -18,12 +18,14 @@ _COVARIANCES = {
 }
 
 
-def questions_of(analysis: Analysis) -> list[Question]:
+def questions_of(analysis: Analysis) -> list[ReportedEndpoint]:
     study, modalities = analysis.data.study, analysis.counts.modalities
     asked = [(str(each.role), each.plan, each.name) for each in analysis.endpoints]
     asked = asked or [("primary", analysis.plan, analysis.name_of(analysis.plan.measure))]
     return [
-        Question(role, plan, rating_name(name, study.protocol if study else None), modalities)
+        ReportedEndpoint(
+            role, plan, rating_name(name, study.protocol if study else None), modalities
+        )
         for role, plan, name in asked
     ]
 

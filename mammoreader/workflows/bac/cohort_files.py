@@ -10,7 +10,7 @@ import msgspec
 from mammoreader.collection.assembly import Collection
 from mammoreader.engines.bac.corrections import write_mask
 from mammoreader.engines.cohort import Outcome
-from mammoreader.engines.journal import Journal
+from mammoreader.engines.journal import ResultJournal
 from mammoreader.errors import UserError
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.progress import Progress, tracked
@@ -36,7 +36,7 @@ class CohortFiles:
     ) -> None:
         self._out, self._stems, self._model_only = out, stems, model_only
         self._wanted = {"segmentation": dicom_seg, "report": dicom_sr}
-        self._written = Journal(out / ".bac-files.jsonl", None, False, "other files")
+        self._written = ResultJournal(out / ".bac-files.jsonl", None, False, "other files")
 
     def finish(
         self, listing: Collection, outcomes: Mapping[ImageSource, Outcome], progress: Progress
