@@ -168,8 +168,8 @@ def _extent(above_air: NDArray[np.float64], thinnest: float) -> NDArray[Any] | N
     """The first and last (x, y) of the parts that give much of the light; None if all is dark."""
     side = 2 * round(thinnest * max(above_air.shape) / 2) + 1
     lit, square = (above_air > _AIR).view(np.uint8), np.ones((side, side), np.uint8)
-    lit = cv2.morphologyEx(lit, cv2.MORPH_OPEN, square, borderValue=(0,))
-    count, numbers, parts, _ = cv2.connectedComponentsWithStats(lit)
+    thick = cv2.morphologyEx(lit, cv2.MORPH_OPEN, square, borderValue=(0,))
+    count, numbers, parts, _ = cv2.connectedComponentsWithStats(thick)
     if count < 2:
         return None
     light = np.bincount(numbers.ravel(), above_air.ravel())[1:]

@@ -71,17 +71,21 @@ def read(path, cases):
     workstation.clear()
 
 
+def write_patients(folder, cases):
+    """With no ids in the headers, the files' names say whose they are."""
+    for name in VIEWS:
+        side, kind, nameless = name[0], name[1:], {"PatientID": "", "StudyInstanceUID": ""}
+        frames = full_size_frames(side)
+        path = write_full_stack(folder / name, frames, uid.JPEGLosslessSV1, side, kind, **nameless)
+        for number, place in enumerate([*["many"] * cases, "two/normal", "two/malignant"]):
+            (folder / place).mkdir(parents=True, exist_ok=True)
+            (folder / place / f"case{number}_{side}_{kind}.dcm").hardlink_to(path)
+
+
 def main(cases=50):
     with tempfile.TemporaryDirectory() as scratch:
-        folder, syntax = Path(scratch), uid.JPEGLosslessSV1
-        for name in VIEWS:
-            frames, side, kind = full_size_frames(name[0]), name[0], name[1:]
-            for truth in ("normal", "malignant"):
-                path = folder / "two" / truth / truth[0] / f"{name}.dcm"
-                write_full_stack(path, frames, syntax, side, kind, PatientID="")
-            for number in range(cases):
-                (folder / f"many/{number}").mkdir(parents=True, exist_ok=True)
-                (folder / f"many/{number}/{name}.dcm").hardlink_to(path)
+        folder = Path(scratch)
+        write_patients(folder, cases)
         for target, source in ((view, folder / "many"), (read, study_of(folder, folder / "two"))):
             child = multiprocessing.get_context("spawn").Process(
                 target=target, args=(source, cases)

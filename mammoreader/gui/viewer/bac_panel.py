@@ -125,8 +125,9 @@ class BacPanel(QScrollArea):
     def _lay_out(self) -> None:
         page = QWidget()
         figures = self.table, self.change, self.notice, self.spacing, self.usual_spacing
+        alone: list[QWidget] = [*figures, self.grade, self.outlines, self.grade.sentence]
         rows: tuple[list[QWidget], ...] = (
-            *([each] for each in (*figures, self.grade, self.outlines, self.grade.sentence)),
+            *([each] for each in alone),
             [self.grade.copy, self.file],
             [self.about],
             [button("Use another model…", self._choose_model, "quiet")],

@@ -97,7 +97,7 @@ class _Region:
             # A dark casing keeps the line in sight on dense tissue, which is as bright as it is.
             square = np.ones((2 * line + 1, 2 * line + 1), np.uint8)
             grown = cv2.dilate(shown, square)
-            cased = cv2.dilate(grown, square)
+            cased: NDArray[Any] = cv2.dilate(grown, square)
             cased &= 1  # In place, as fresh arrays of this size would slow the panning.
             cased |= grown
             shown ^= cased
