@@ -1,16 +1,21 @@
 """Decoding on other threads: what is on screen first, then what may come next."""
 
+import mmap
 import os
 import threading
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
+from mammoreader.imaging.mammogram import Pixels
 from mammoreader.workstation.pictures import Picture
 from mammoreader.workstation.pyramid import Prepared, prepare
 
 _LEAST_ROOM = 450_000_000
-_MOST_ROOM = 1_400_000_000
-"""Holds two stacks of 60 frames at 2457 x 1996, and the next case's four views."""
+_MOST_ROOM = 1_300_000_000
+"""Holds two stacks of 60 frames at 2457 x 1996, and what opens next."""
 _USUAL_BYTES = 20_000_000
 _THREADS = min(max((os.cpu_count() or 2) - 1, 2), 6)
 
@@ -130,6 +135,16 @@ def _decode(request: Request) -> Decoded:
     try:
         if preview and picture.preview:
             return picture.preview(frame)
-        return (prepare if frame == picture.opening_frame else Prepared)(picture.read(frame))
+        mammogram = picture.read(frame)
+        if picture.frames > 1:
+            mammogram = replace(mammogram, pixels=_in_pages_of_its_own(mammogram.pixels))
+        return (prepare if frame == picture.opening_frame else Prepared)(mammogram)
     except Exception as error:  # The pane says why, in place of the image.
         return error
+
+
+def _in_pages_of_its_own(pixels: Pixels) -> Pixels:
+    """These go back to the system with the frame. The allocator would keep them for each thread."""
+    copy = np.frombuffer(mmap.mmap(-1, pixels.nbytes), pixels.dtype).reshape(pixels.shape)
+    copy[:] = pixels
+    return copy
