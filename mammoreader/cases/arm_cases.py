@@ -13,11 +13,11 @@ from mammoreader.cases.audit.run import run_audit
 from mammoreader.engines.synthesis.model import open_generator
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.progress import Progress
+from mammoreader.seeded_order import draw
 from mammoreader.study.build_record import Build
 from mammoreader.study.drafts import CaseContent, DraftCase, DraftImage, DraftStudy
 from mammoreader.study.linkage import Origin
 from mammoreader.study.protocol import Protocol
-from mammoreader.study.schedule import draw
 
 Arm = Sequence[HarmonisedImage]
 

@@ -15,8 +15,8 @@ from mammoreader.engines.synthesis.model import open_generator
 from mammoreader.errors import UserError
 from mammoreader.locations import shipped_model
 from mammoreader.progress import Progress
+from mammoreader.seeded_order import draw
 from mammoreader.study.protocol import Protocol
-from mammoreader.study.schedule import draw
 
 SHIPPED_GENERATOR = "DCGAN"
 _LEAST_SHARE = 0.9  # of the size that three quarters of an arm's images reach

@@ -18,8 +18,8 @@ from mammoreader.errors import UserError
 from mammoreader.imaging.phantom import phantom
 from mammoreader.locations import shipped_model
 from mammoreader.progress import Progress, tracked
+from mammoreader.seeded_order import draw
 from mammoreader.study.protocol import Protocol
-from mammoreader.study.schedule import draw
 from mammoreader.tables.words import CLASSES
 
 _PHANTOM_SIDE = 384

@@ -10,10 +10,10 @@ from mammoreader.cases.earlier_studies import read_earlier_patients
 from mammoreader.cases.exam_cases import ExamCase
 from mammoreader.cases.sampling import draw_sample
 from mammoreader.errors import UserError
+from mammoreader.seeded_order import draw
 from mammoreader.study.build_record import Exclusion, ExclusionStep
 from mammoreader.study.inclusion import Rule
 from mammoreader.study.protocol import Protocol
-from mammoreader.study.schedule import draw
 from mammoreader.tables.words import is_not_known, word_key
 
 

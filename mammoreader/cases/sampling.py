@@ -9,9 +9,9 @@ from mammoreader.cases.exam_cases import ExamCase
 from mammoreader.collection.identity import grouped
 from mammoreader.errors import UserError
 from mammoreader.phrases import counted, listed
+from mammoreader.seeded_order import draw
 from mammoreader.study.inclusion import comparable
 from mammoreader.study.protocol import Protocol
-from mammoreader.study.schedule import draw
 from mammoreader.tables.reading import header_key
 from mammoreader.tables.words import class_name
 

@@ -17,6 +17,10 @@ _CROP_FOLDER = re.compile(r"(.*\W)?cropped images(\W.*)?|(lesion|roi)?[-_ ]?(cro
 _CBIS_LESION = re.compile(r"_p_\d{5}_(left|right)_(cc|mlo)_\d{1,2}(?![\d.]\d)", re.IGNORECASE)
 
 
+def as_paths(paths: Paths) -> list[Path]:
+    return [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
+
+
 def walk(folder: Path, seen: set[str] | None = None) -> Iterator[Path]:
     """Each file once, in order, and each folder that cannot be read; no hidden ones."""
     seen = set() if seen is None else seen

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mammoreader.collection.account import Account, Reason
 from mammoreader.collection.assembly import HELD_OUT
-from mammoreader.collection.files import Paths
+from mammoreader.collection.files import Paths, as_paths
 from mammoreader.collection.identity import grouped
 from mammoreader.collection.patients import CollectedImage, TruthLesion
 from mammoreader.collection.reading import read_collection
@@ -79,7 +79,7 @@ def read_labelled(
     A path is anything that `read_collection` takes. The same patient id in two sets is one patient.
     `classes_optional` also takes images without classes, whose class is then "unknown".
     """
-    given = [Path(path).resolve() for path in ([paths] if isinstance(paths, str | Path) else paths)]
+    given = [path.resolve() for path in as_paths(paths)]
     collection = read_collection(given, class_folders=not classes_optional, progress=progress)
     collection.require("split")
     collection = collection.routine()

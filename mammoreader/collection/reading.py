@@ -9,6 +9,7 @@ from mammoreader.collection.account import LeftOut, Reason
 from mammoreader.collection.assembly import Collection, ListedSet, assemble
 from mammoreader.collection.files import (
     Paths,
+    as_paths,
     is_new,
     names_a_crop,
     names_a_mask,
@@ -87,7 +88,7 @@ def browse_as_found(paths: Paths) -> Iterator[Collection | None]:
 
 def _given(paths: Paths) -> list[Path]:
     """A DICOMDIR stands for its folder."""
-    given = map(Path, [paths] if isinstance(paths, str | Path) else paths)
+    given = as_paths(paths)
     return [p.parent if p.name.upper() == "DICOMDIR" and p.is_file() else p for p in given]
 
 

@@ -10,18 +10,18 @@ from PIL import Image as Picture
 from mammoreader.collection.labelled import LabelledSet, read_labelled
 from mammoreader.engines.splitting import hold_out
 from mammoreader.engines.synthesis import comparison
-from mammoreader.engines.synthesis.building import (
-    LEAST_TRAINING_IMAGES,
-    GeneratorData,
-    TrainingSource,
-    build_generator,
-)
+from mammoreader.engines.synthesis.building import build_generator
 from mammoreader.engines.synthesis.comparison import measured
 from mammoreader.engines.synthesis.conditions import matching
 from mammoreader.engines.synthesis.harmonised import harmonise_all, stacked
 from mammoreader.engines.synthesis.measures import LEAST_IMAGES
 from mammoreader.engines.synthesis.settings import IMPROVED, LOSSES, PAPER, TrainingSettings
 from mammoreader.engines.synthesis.sheets import resized, sheet
+from mammoreader.engines.synthesis.training_data import (
+    LEAST_TRAINING_IMAGES,
+    GeneratorData,
+    TrainingSource,
+)
 from mammoreader.engines.synthesis.validity import REFERENCES, assess_classes
 from mammoreader.engines.training_run import PICTURES, TrainingRun
 from mammoreader.errors import UserError

@@ -7,6 +7,7 @@ import numpy as np
 import numpy.typing as npt
 
 from mammoreader.engines.fingerprints import Image
+from mammoreader.engines.synthesis.assessment import Assessment
 from mammoreader.engines.synthesis.measures import Features
 from mammoreader.engines.synthesis.sheets import sheet
 from mammoreader.engines.synthesis.validity import ClassValidity
@@ -20,6 +21,20 @@ if TYPE_CHECKING:
 
 _CURVE_POINTS = 400
 _PAIRS_SHOWN = 6
+
+
+def assessment_figures(assessment: Assessment) -> "dict[str, Figure]":
+    real, synthetic = assessment.real, assessment.synthetic
+    drawn = {
+        "similarity": similarity_plots(assessment.classes),
+        "clusters": cluster_plots(assessment.classes),
+        "features": feature_plot(real.features, synthetic.features),
+        "examples": side_by_side(_spread(real.images), _spread(synthetic.images)),
+    }
+    if assessment.copying and assessment.training:
+        training = assessment.training.images
+        drawn["copying"] = copy_plots(assessment.copying, synthetic.images, training)
+    return drawn
 
 
 def loss_curves(losses: Mapping[str, Sequence[float]]) -> "Figure":
@@ -138,3 +153,7 @@ def _show(axes: "Axes", picture: Image, title: str) -> None:
     axes.imshow(picture, cmap="gray", vmin=0, vmax=255)
     axes.set_title(title)
     axes.set_axis_off()
+
+
+def _spread(images: Image, count: int = 16) -> Image:
+    return images[:: max(1, len(images) // count)][:count]

@@ -17,6 +17,7 @@ from mammoreader.imaging.pixel_storage import encode_pixels
 from mammoreader.outputs import new_database, new_file
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress, silent
+from mammoreader.seeded_order import draw
 from mammoreader.study.acts import Created
 from mammoreader.study.connection import insert
 from mammoreader.study.drafts import CaseContent, DraftCase, DraftImage, Stack
@@ -28,7 +29,6 @@ from mammoreader.study.linkage import LinkageRow, linkage_path, write_linkage
 from mammoreader.study.pictures import encode_finding
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.replacing import make_room, place_for_old_study
-from mammoreader.study.schedule import draw
 from mammoreader.study.study_file import StudyFile, start_file
 
 SIDE_FILE_ABOVE_PIXELS = 1_300_000_000  # about 1 GB of compressed 12-bit images

@@ -3,8 +3,9 @@
 import sqlite3
 from collections.abc import Iterable, Sequence
 
+from mammoreader.seeded_order import draw
 from mammoreader.study.protocol import Protocol
-from mammoreader.study.schedule import Presentation, ScheduledCase, draw, make_schedule
+from mammoreader.study.schedule import Presentation, ScheduledCase, make_schedule
 
 _APPEND = """
 INSERT INTO presentations

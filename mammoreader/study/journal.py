@@ -8,12 +8,13 @@ from filelock import FileLock, Timeout
 
 from mammoreader.errors import UserError, plain_message
 from mammoreader.locations import user_data_folder
+from mammoreader.seeded_order import draw
 from mammoreader.study import recording, second_copy
 from mammoreader.study.events import Event, count_answers, next_event, read_events
 from mammoreader.study.ledger import take_in
 from mammoreader.study.notes import Note
 from mammoreader.study.responses import Response
-from mammoreader.study.schedule import Presentation, draw
+from mammoreader.study.schedule import Presentation
 from mammoreader.study.study_file import StudyFile
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple, get_args
 import msgspec
 
 from mammoreader.errors import UserError
+from mammoreader.seeded_order import draw
 from mammoreader.study.acts import EarlierAnswer, Purpose, RoundAdded
 from mammoreader.study.amendments import new_reader_name
 from mammoreader.study.blinding import listed, unfinished_readers
@@ -15,7 +16,7 @@ from mammoreader.study.pictures import case_numbered
 from mammoreader.study.recording import log
 from mammoreader.study.responses import Response
 from mammoreader.study.results import Read, StudyResults
-from mammoreader.study.schedule import Presentation, draw
+from mammoreader.study.schedule import Presentation
 from mammoreader.study.study_file import StudyFile
 from mammoreader.study.verdicts import case_verdicts, first_reads, modality_named
 

@@ -3,12 +3,12 @@
 Every order is a sort by hashes of the seed, so it is the same on any machine and library version.
 """
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from mammoreader.seeded_order import draw
 from mammoreader.study.events import new_identifier
 from mammoreader.study.protocol import Protocol
 
@@ -38,11 +38,6 @@ class ScheduledCase:
     patient: int
     warm_up: bool
     feedback: str
-
-
-def draw(*parts: object) -> bytes:
-    """A sort key that is random, yet fixed by the seed and the other parts."""
-    return hashlib.sha256("/".join(map(str, parts)).encode(errors="surrogateescape")).digest()
 
 
 def deal(cases: Sequence[ScheduledCase], hands: int) -> list[list[ScheduledCase]]:

@@ -1,7 +1,7 @@
 """Analysing a study, or a table of reads collected elsewhere."""
 
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,9 +12,9 @@ from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.analysis.pseudonyms import under_pseudonyms
 from mammoreader.analysis.results import Analysis
 from mammoreader.analysis.run import run_analysis
+from mammoreader.analysis.table_plan import table_plan
 from mammoreader.errors import UserError
 from mammoreader.outputs import refuse_existing
-from mammoreader.study.measures import MODEL
 
 if TYPE_CHECKING:
     from mammoreader.study.results import StudyResults
@@ -39,7 +39,7 @@ def analyze(
     data = under_pseudonyms(data) if pseudonyms else data
     asked = _asked(plan)
     if data.study is None:
-        return run_analysis(data, _table_plan(data, asked))
+        return run_analysis(data, table_plan(data, asked))
 
     from mammoreader.analysis.study_data import study_plan
 
@@ -55,18 +55,6 @@ def _asked(options: Mapping[str, Any]) -> dict[str, Any]:
         one = isinstance(asked[key], str | Mapping)
         asked[key] = (asked[key],) if one else tuple(asked[key])
     return asked
-
-
-def _table_plan(data: ReaderData, asked: Mapping[str, Any]) -> AnalysisPlan:
-    on_ratings = asked.keys() & {"fit", "method"}
-    plan = AnalysisPlan(**{**({} if on_ratings else data.usual), **asked})
-    if "fixed" in asked and "test" not in asked:
-        plan = replace(plan, test=AnalysisPlan.test)
-    alone = len(data.ratings.modalities) == 1 and not plan.compare and plan.null is None
-    if alone and data.models and plan.hypothesis != "difference" and "test" not in asked:
-        # Beside a model's scores, a one-sided question or a margin is about that model.
-        return replace(plan, compare=(MODEL, data.ratings.modalities[0]))
-    return plan
 
 
 def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

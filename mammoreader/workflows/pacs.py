@@ -1,18 +1,21 @@
 """Finding exams on a PACS, retrieving them, and sending results to it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from pynetdicom import build_context
 
-from mammoreader.collection.files import Paths
+from mammoreader.collection.files import Paths, as_paths
 from mammoreader.collection.pacs.accessions import read_accessions
-from mammoreader.collection.pacs.link import Link, LinkError, connect
+from mammoreader.collection.pacs.link import Link, connect
 from mammoreader.collection.pacs.queries import FIND, RemoteExam, Search, find_exams
-from mammoreader.collection.pacs.receiving import receiver_for
-from mammoreader.collection.pacs.retrieval import PartialExam, RetrievedExam, retrieve_exam
+from mammoreader.collection.pacs.retrieval import (
+    RetrievedExam,
+    Wanted,
+    retrieve_all,
+)
 from mammoreader.collection.pacs.sending import Sent, dicom_files, send_files
 from mammoreader.collection.pacs.server import Server
 from mammoreader.errors import UserError
@@ -20,9 +23,6 @@ from mammoreader.phrases import counted
 from mammoreader.progress import Progress, silent
 
 _MOST_NAMED = 20
-
-Wanted = Sequence[tuple[str, Callable[[Link], list[RemoteExam]]]]
-"""What was asked for, each by its name in messages, with the way to find its exams."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def pacs_get(
         raise UserError("No exam matches, so there is nothing to retrieve.")
     arrived: dict[str, list[RetrievedExam]] = {}
     try:
-        failed, stopped_by = _retrieve(_server(server), out, asked, priors, arrived, progress)
+        failed, stopped_by = retrieve_all(_server(server), out, asked, priors, arrived, progress)
     finally:
         exams = {name: own[0].exam for name, own in arrived.items()}
         labels = table.write_labels(out, exams) if table and arrived else None
@@ -109,34 +109,7 @@ def pacs_get(
 
 def pacs_send(paths: Paths, server: Server | str, *, progress: Progress = silent) -> Sent:
     """Store these DICOM files, and those in these folders. Look at what `failed`."""
-    given = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
-    return send_files(_server(server), dicom_files(given), progress)
-
-
-def _retrieve(
-    server: Server,
-    out: Path,
-    asked: Wanted,
-    priors: int | None,
-    arrived: dict[str, list[RetrievedExam]],
-    progress: Progress,
-) -> tuple[list[tuple[str, str]], str]:
-    """Fills `arrived`. Gives what failed, and what broke the link if anything did."""
-    failed = []
-    with receiver_for(server) as receiver:
-        for done, (name, find) in enumerate(asked):
-            report = partial(progress, "Retrieving exams", done, len(asked))
-            report()
-            try:
-                exams = [
-                    retrieve_exam(receiver, e, out, priors, report) for e in find(receiver.link)
-                ]
-                arrived.setdefault(name, []).extend(exams)
-            except PartialExam as error:
-                failed.append((name, str(error)))
-            except LinkError as error:
-                return [*failed, *((each, "not retrieved") for each, _ in asked[done:])], str(error)
-    return failed, ""
+    return send_files(_server(server), dicom_files(as_paths(paths)), progress)
 
 
 def _only(exam: RemoteExam, link: Link) -> list[RemoteExam]:

@@ -4,8 +4,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from mammoreader.collection.data_commons import COLLECTIONS, choose_series
 from mammoreader.errors import UserError
-from mammoreader.workflows.public_data import COLLECTIONS, choose_series
 
 idc_index = pytest.importorskip("idc_index")
 

@@ -3,7 +3,8 @@ import json
 import cv2
 import pytest
 
-from mammoreader.workflows.synthesis.assessment import NOT_CHECKED, assess_generator
+from mammoreader.engines.synthesis.assessment import NOT_CHECKED
+from mammoreader.workflows.synthesis.assessment import assess_generator
 from tests.workflows.synthesis_sets import phantoms, write_images, write_labelled
 
 

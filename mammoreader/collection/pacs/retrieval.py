@@ -4,13 +4,20 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from mammoreader.collection.pacs.link import Link, LinkError
 from mammoreader.collection.pacs.queries import RemoteExam, RemoteSeries, priors_of, series_of
-from mammoreader.collection.pacs.receiving import Receiver, file_name, short_name
+from mammoreader.collection.pacs.receiving import Receiver, file_name, receiver_for, short_name
+from mammoreader.collection.pacs.server import Server
 from mammoreader.errors import UserError
+from mammoreader.progress import Progress
 
 _WAITING = ".incomplete"  # Hidden, so that no listing finds what is in it.
+
+Wanted = Sequence[tuple[str, Callable[[Link], list[RemoteExam]]]]
+"""What was asked for, each by its name in messages, with the way to find its exams."""
 
 
 class PartialExam(UserError):
@@ -27,6 +34,32 @@ class RetrievedExam:
     """With those of its priors."""
     fetched: int
     """Of those, how many had not arrived before."""
+
+
+def retrieve_all(
+    server: Server,
+    out: Path,
+    asked: Wanted,
+    priors: int | None,
+    arrived: dict[str, list[RetrievedExam]],
+    progress: Progress,
+) -> tuple[list[tuple[str, str]], str]:
+    """Fills `arrived`. Gives what failed, and what broke the link if anything did."""
+    failed = []
+    with receiver_for(server) as receiver:
+        for done, (name, find) in enumerate(asked):
+            report = partial(progress, "Retrieving exams", done, len(asked))
+            report()
+            try:
+                exams = [
+                    retrieve_exam(receiver, e, out, priors, report) for e in find(receiver.link)
+                ]
+                arrived.setdefault(name, []).extend(exams)
+            except PartialExam as error:
+                failed.append((name, str(error)))
+            except LinkError as error:
+                return [*failed, *((each, "not retrieved") for each, _ in asked[done:])], str(error)
+    return failed, ""
 
 
 def retrieve_exam(

@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, astuple, dataclass, replace
-from pathlib import Path
+from dataclasses import asdict, astuple, replace
 from typing import Any
 
 import numpy as np
@@ -21,13 +20,16 @@ from mammoreader.engines.synthesis.harmonised import Harmonised, stacked
 from mammoreader.engines.synthesis.measures import LEAST_IMAGES
 from mammoreader.engines.synthesis.model import GeneratorModel
 from mammoreader.engines.synthesis.settings import PAPER, TrainingSettings
+from mammoreader.engines.synthesis.training_data import (
+    GeneratorData,
+    TrainingSource,
+)
 from mammoreader.engines.synthesis.validity import as_vectors
 from mammoreader.engines.training import History
 from mammoreader.engines.training_run import PICTURES, TrainingRun, digest_of
 from mammoreader.engines.weights import Arrays
 from mammoreader.progress import Progress
 
-LEAST_TRAINING_IMAGES = 16
 _LENGTHS = ("steps", "epochs", "minutes")
 EVALUATION_SAMPLES = 600
 _LIMITS = [
@@ -37,24 +39,6 @@ _LIMITS = [
     "Samples have no physical scale, and microcalcifications are finer than their pixels.",
     "It draws only the combinations of class, view and source listed under conditions.",
 ]
-
-
-@dataclass(frozen=True)
-class TrainingSource:
-    path: Path
-    technology: str = UNKNOWN
-
-    @property
-    def name(self) -> str:
-        path = self.path.resolve()
-        return path.parent.name if path.is_file() else path.name
-
-
-@dataclass(frozen=True)
-class GeneratorData:
-    sources: list[TrainingSource]
-    training: list[Harmonised]
-    held_out: list[Harmonised]
 
 
 def build_generator(

@@ -1,34 +1,20 @@
 """`bac run`: masks and measurements for every image of a cohort."""
 
 import json
-import os
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
-from mammoreader.collection.assembly import Collection
-from mammoreader.collection.files import Paths, absolute, folders_of, mirrored
-from mammoreader.collection.reading import browse_collection
-from mammoreader.engines.bac.corrections import write_mask
+from mammoreader.collection.files import Paths, absolute, as_paths
 from mammoreader.engines.bac.model import model_folder
-from mammoreader.engines.cohort import Record, run_cohort
-from mammoreader.errors import UserError
-from mammoreader.imaging.loading import load
-from mammoreader.imaging.sources import ImageSource
+from mammoreader.engines.cohort import run_cohort
 from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.progress import Progress, silent
 from mammoreader.tables.writing import write_csv
-from mammoreader.workflows.bac.cohort_files import CohortFiles
+from mammoreader.worklist.cohort_files import CohortFiles
+from mammoreader.worklist.cohort_run import JOURNAL, CohortImage, MaskJob, list_cohort, mask_stems
 from mammoreader.worklist.cohort_table import COLUMNS
-from mammoreader.worklist.measuring import Measured, measure_image
 from mammoreader.worklist.worklist import check_spacing
-
-JOURNAL = ".bac-run.jsonl"
 
 
 @dataclass(frozen=True)
@@ -63,19 +49,19 @@ def run_bac(
     What a clinician has corrected or confirmed takes the model's place, unless `model_only`.
     Running it again goes on where it stopped. `spacing_mm` serves images that state none.
     """
-    given = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
+    given = as_paths(paths)
     out = Path(out)
     check_spacing(spacing_mm)
     folder = model_folder(model)
     folder.checked()
-    listing, sources = _cohort(given, out, progress)
+    listing, sources = list_cohort(given, out, progress)
     if not (out / JOURNAL).exists():
         refuse_existing(out, force)
-    job = _Job(out.resolve(), spacing_mm, folder.path.resolve())
-    stems = _mask_stems(sources, given)
+    job = MaskJob(out.resolve(), spacing_mm, folder.path.resolve())
+    stems = mask_stems(sources, given)
     outcomes = run_cohort(
         [
-            _Item(**{**vars(each), "path": absolute(each.path)}, stem=stems[each])
+            CohortImage(**{**vars(each), "path": absolute(each.path)}, stem=stems[each])
             for each in sources
         ],
         job,
@@ -93,88 +79,3 @@ def run_bac(
     with new_file(out / "bac.csv", force=True) as scratch:
         write_csv(scratch, COLUMNS, [list(row.values()) for row in rows])
     return BacRun(out / "bac.csv", rows, sum(outcome.resumed for outcome in outcomes))
-
-
-@dataclass(frozen=True)
-class _Item(ImageSource):
-    stem: str = ""
-    """Where its outputs go under the output folder, less their suffix."""
-
-
-@dataclass(frozen=True)
-class _Job:
-    """Runs the model, and writes its mask."""
-
-    out: Path
-    spacing_mm: float | None
-    model: Path
-
-    def __call__(self, source: ImageSource) -> Record:
-        assert isinstance(source, _Item)
-        for suffix in (".png", ".seg.dcm", ".sr.dcm"):
-            (self.out / f"{source.stem}{suffix}").unlink(missing_ok=True)
-        measured = measure_image(load(source), self.model, self.spacing_mm)
-        record = {"measured": msgspec.to_builtins(msgspec.structs.replace(measured, chances=b""))}
-        if measured.refusal:
-            return record
-        write_mask(self.out / f"{source.stem}.png", measured.mask.pixels(source.shape))
-        given = {} if measured.stated_mm else {"given_mm": self.spacing_mm}
-        return {**record, **given, "mask": f"{source.stem}.png"}
-
-    def still_holds(self, source: ImageSource, record: Record) -> bool:
-        assert isinstance(source, _Item)
-        earlier = record.get("given_mm")
-        if self.spacing_mm and earlier not in (None, self.spacing_mm):
-            raise UserError(
-                f"{self.out} holds results made with --spacing {earlier:g}. "
-                "Choose another output, or start again with --force."
-            )
-        mask = f"{source.stem}.png"
-        if "measured" not in record or record.get("mask") != mask:
-            return False
-        measured = msgspec.convert(record["measured"], Measured)
-        return measured.is_at_spacing(earlier) and (self.out / mask).is_file()
-
-
-def _cohort(
-    given: list[Path], out: Path, progress: Progress
-) -> tuple[Collection, list[ImageSource]]:
-    if out.is_file():
-        raise UserError(f"{out} is a file. Give a folder for the masks and bac.csv.")
-    for path in given:
-        if not path.exists():
-            raise UserError(f"{path} does not exist.")
-        if path.resolve().is_relative_to(out.resolve()):
-            raise UserError(f"{out} holds the images themselves. Choose another output folder.")
-    listing = browse_collection(given, progress)
-
-    @cache
-    def is_output(folder: Path) -> bool:
-        """This run's output or an earlier one's: masks are not mammograms."""
-        if folder.resolve().is_relative_to(out.resolve()):
-            return True
-        below = any(path in folder.parents for path in given)
-        return below and (os.access(folder / JOURNAL, os.F_OK) or is_output(folder.parent))
-
-    sources = [source for source in listing.sources if not is_output(source.path.parent)]
-    problems = [problem for problem in listing.unreadable if not is_output(problem.path.parent)]
-    if not sources and not problems:
-        raise UserError(f"There are no images in {', '.join(map(str, given))}.")
-    return replace(listing, account=replace(listing.account, left_out=tuple(problems))), sources
-
-
-def _mask_stems(sources: Sequence[ImageSource], given: list[Path]) -> dict[ImageSource, str]:
-    """Paths below the inputs' common folder. Namesakes, such as a.png and a.dcm, keep a suffix."""
-    folders = folders_of(given)
-    relative = [mirrored(absolute(source.path), folders) for source in sources]
-    stems = [path.with_suffix("").as_posix() for path in relative]
-    uses = Counter(stem.casefold() for stem in stems)
-    taken: set[str] = set()
-    result = {}
-    for source, path, stem in zip(sources, relative, stems, strict=True):
-        name = stem if uses[stem.casefold()] == 1 else path.as_posix()
-        while name.casefold() in taken:
-            name += "_"
-        taken.add(name.casefold())
-        result[source] = name
-    return result

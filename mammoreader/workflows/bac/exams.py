@@ -3,20 +3,19 @@
 from pathlib import Path
 from typing import Any
 
-from mammoreader.collection.files import Paths
-from mammoreader.collection.patients import Exam, Role
+from mammoreader.collection.files import Paths, as_paths
+from mammoreader.collection.patients import Exam
 from mammoreader.collection.reading import browse_collection
 from mammoreader.errors import UserError
 from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.parallel import in_parallel
-from mammoreader.phrases import counted
 from mammoreader.progress import Progress, silent
 from mammoreader.tables.writing import write_csv, write_workbook
+from mammoreader.worklist.exam_choice import one_exam
 from mammoreader.worklist.exam_table import COLUMNS, confirmed_rows, exam_row
 from mammoreader.worklist.measuring import NEEDS_SPACING
 from mammoreader.worklist.records import ExamResult
 from mammoreader.worklist.review import Review
-from mammoreader.worklist.views import routine_views
 from mammoreader.worklist.worklist import Worklist
 
 
@@ -104,7 +103,7 @@ def write_bac_table(
 def _listed(
     paths: Paths, spacing_mm: float | None, model: str | Path | None, progress: Progress
 ) -> Worklist:
-    given = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
+    given = as_paths(paths)
     if missing := [path for path in given if not path.exists()]:
         raise UserError(f"{missing[0]} does not exist.")
     worklist, listing = Worklist(model, spacing_mm), browse_collection(given, progress)
@@ -123,7 +122,7 @@ def _measure(worklist: Worklist, exams: list[Exam], progress: Progress) -> None:
 def _one_result(
     worklist: Worklist, patient: str | None, date: str | None, progress: Progress
 ) -> ExamResult:
-    exam = _one_exam(worklist, patient, date)
+    exam = one_exam(worklist, patient, date)
     _measure(worklist, [exam, *worklist.earlier_exams(exam)[:1]], progress)
     result = worklist.result(exam)
     if not result.marks:
@@ -131,30 +130,3 @@ def _one_result(
         way_out = "; give it in mm with --spacing" if view.refusal == NEEDS_SPACING else ""
         raise UserError(f"{view.source.path} is not measured, because {view.refusal}{way_out}.")
     return result
-
-
-def _one_exam(worklist: Worklist, patient: str | None, date: str | None) -> Exam:
-    """Never a guess between two patients, or between two exams of one day."""
-    exams = [exam for exam in worklist.exams if routine_views(exam)] or list(worklist.exams)
-    subjects = {exam.key: worklist.result(exam).subject for exam in exams}
-    if patient:
-        exams = [
-            e for e in exams if patient in (subjects[e.key].patient, subjects[e.key].accession)
-        ]
-    if date:
-        exams = [exam for exam in exams if subjects[exam.key].date == date]
-    if not exams:
-        raise UserError("No exam there has that patient and date. `bac list` shows them all.")
-    if len(women := {exam.patient_key or exam.key for exam in exams}) > 1:
-        raise UserError(
-            f"These are the exams of {counted(len(women), 'patient')}. Give one exam's folder, or "
-            "choose with --patient."
-        )
-    if len(exams) > 1:
-        exams = [exam for exam in exams if exam.role is Role.CURRENT]
-    if len(exams) != 1:
-        raise UserError(
-            "This patient has several exams. Give one exam's folder, or choose with --date "
-            "YYYY-MM-DD, or with its accession number as --patient."
-        )
-    return exams[0]

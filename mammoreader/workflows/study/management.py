@@ -1,10 +1,11 @@
 """Following a built study: progress, packets, merging, amendments and verification."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from mammoreader.cases.audit.again import audit_again
+from mammoreader.collection.files import Paths, as_paths
 from mammoreader.databases import is_study_file
 from mammoreader.errors import UserError
 from mammoreader.imaging.shapes import Box, Shape
@@ -126,16 +127,13 @@ def only_reader(study: StudyFile) -> str:
     return readers[0]
 
 
-def merge_answers(
-    path: str | Path, files: str | Path | Iterable[str | Path], progress: Progress = silent
-) -> list[MergedFile]:
+def merge_answers(path: str | Path, files: Paths, progress: Progress = silent) -> list[MergedFile]:
     """Merge answers files, packets or folders of them. Check each result's `refusal`."""
     paths: list[Path] = []
-    for given in map(Path, [files] if isinstance(files, str | Path) else files):
+    for given in as_paths(files):
         inside = sorted(given.iterdir()) if given.is_dir() else []
-        paths += [each for each in inside if is_study_file(each) and not is_scratch(each)] or [
-            given
-        ]
+        found = [each for each in inside if is_study_file(each) and not is_scratch(each)]
+        paths += found or [given]
     study = _study(path)
     outcomes = merge(study, paths, progress)
     if any(outcome.new_acts for outcome in outcomes):
