@@ -48,7 +48,10 @@ _MODULES = {
         *("merge_answers", "add_reader", "withdraw_reader", "withdraw_case", "black_out_regions"),
         *("restore_answers", "decline_answers", "correct_truth"),
     ],
-    "workflows.study.rounds": ["disputed_cases", "add_round", "write_truth_table"],
+    "workflows.study.rounds": ["disputed_cases", "add_round", "write_truth_table", "write_labels"],
+    "workflows.study.review": [
+        *("review_cases", "mend_lesions", "write_case_figure", "write_feedback"),
+    ],
     "study.verdicts": ["case_verdicts"],
     "study.drafts": ["Lesion"],
     "imaging.shapes": ["Shape"],

@@ -1,7 +1,7 @@
 """Readers as R1, R2 and so on, in everything that leaves the coordinator's hands."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,10 @@ def pseudonyms(data: ReaderData) -> dict[str, str]:
     names = list(data.ratings.readers)
     if data.study:
         names = [*(reader.name for reader in data.study.readers), *data.study.round_readers]
+    return roster_pseudonyms(names)
+
+
+def roster_pseudonyms(names: Sequence[str]) -> dict[str, str]:
     return {name: f"R{number}" for number, name in enumerate(names, 1)}
 
 

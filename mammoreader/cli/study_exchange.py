@@ -53,12 +53,7 @@ def register(group: Commands) -> None:
     for truth in ("positive", "negative"):
         words = f"correct a case's truth to {truth}"
         change.add_argument(f"--{truth}-case", type=int, metavar="NUMBER", help=words)
-    amend.add_argument(
-        "--lesion",
-        action="append",
-        metavar="N,SLOT,X,Y,RADIUS[,FRAME]",
-        help="with --positive-case, once for each lesion in each image; these replace the old ones",
-    )
+    add_lesion(amend, "with --positive-case, once for each lesion in each image")
     amend.add_argument("--reason", required=True, help="why; it appears in the report")
 
 
@@ -116,7 +111,7 @@ def _amend(arguments: argparse.Namespace) -> None:
     from mammoreader.workflows.study import management
 
     study, reason = arguments.study, arguments.reason
-    lesions = list(map(_lesion, arguments.lesion)) if arguments.lesion else None
+    lesions = list(map(typed_lesion, arguments.lesion)) if arguments.lesion else None
     if arguments.positive_case is not None:
         management.correct_truth(study, arguments.positive_case, True, reason, lesions)
     elif lesions:
@@ -132,7 +127,16 @@ def _amend(arguments: argparse.Namespace) -> None:
     print("Amended, and logged.")
 
 
-def _lesion(typed: str) -> "Lesion":
+def add_lesion(options: argparse._ActionsContainer, when: str) -> None:
+    options.add_argument(
+        "--lesion",
+        action="append",
+        metavar="N,SLOT,X,Y,RADIUS[,FRAME]",
+        help=f"{when}; these replace the old ones",
+    )
+
+
+def typed_lesion(typed: str) -> "Lesion":
     from mammoreader.imaging.shapes import Shape
     from mammoreader.study.drafts import Lesion
 

@@ -10,6 +10,8 @@ from mammoreader.errors import UserError
 from mammoreader.imaging.shapes import Shape
 
 AMBER = "#ffb347"
+READER_COLOURS = ("#ff8fc7", "#8fe3a0", "#c3a6ff", "#ff9b8a", "#7fe0dc")
+"""Apart from the blue of one's own drawing and the amber of a model's."""
 
 
 @dataclass(frozen=True)

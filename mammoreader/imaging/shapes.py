@@ -22,6 +22,7 @@ BooleanImage = NDArray[np.bool_]
 ShapeKind = Literal["point", "circle", "box", "line", "outline", "mask"]
 
 MAX_POINTS = 100_000
+_CIRCLE_STEPS = 72
 _POINT_COUNTS = {
     "point": (1, 1),
     "circle": (1, 1),
@@ -164,6 +165,27 @@ class Shape(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
         part = whole[max(top, 0) : max(top + height, 0), max(left, 0) : max(left + width, 0)]
         part[:] = self.crop()[max(-top, 0) :, max(-left, 0) :][: part.shape[0], : part.shape[1]]
         return whole
+
+    def paths(self) -> list[NDArray[np.float64]]:
+        """Its edge as lines of (x, y), without holes. Around an area each ends where it began."""
+        if self.kind in ("point", "line"):
+            return [np.array(self.points)]
+        if self.kind == "circle":
+            turn = np.linspace(0, 2 * math.pi, _CIRCLE_STEPS + 1)
+            return [self.centre + self.radius * np.column_stack([np.cos(turn), np.sin(turn)])]
+        left, top, right, bottom = self.extent
+        edges: list[Any] = [self.points]
+        if self.kind == "box":
+            edges = [[(left, top), (right, top), (right, bottom), (left, bottom)]]
+        elif self.kind == "mask":
+            import cv2
+
+            # Traced at twice the size, the line runs along the pixels' edges, not their centres.
+            doubled = self.crop().view(np.uint8).repeat(2, axis=0).repeat(2, axis=1)
+            found = cv2.findContours(doubled, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+            corners = [(each[:, 0] + 1) // 2 for each in found]
+            edges = [it[(it != np.roll(it, 1, axis=0)).any(axis=1)] + (left, top) for it in corners]
+        return [np.array([*edge, edge[0]], float) for edge in edges]
 
 
 def _plain(points: Iterable[Sequence[float]]) -> tuple[Point, ...]:

@@ -43,6 +43,7 @@ class FigureBlock:
     caption: str
     draw: Callable[[], "Figure"]
     label: str = ""
+    dpi: float = 300
 
 
 Block = Paragraph | TableBlock | FigureBlock

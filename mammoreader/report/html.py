@@ -15,7 +15,7 @@ from mammoreader.report.style import figure_bytes
 
 def write_html(document: Document, path: Path, progress: Progress = silent) -> None:
     drawings = {
-        picture.name: base64.b64encode(figure_bytes(picture.draw(), "svg")).decode()
+        picture.name: base64.b64encode(figure_bytes(picture.draw(), "svg", picture.dpi)).decode()
         for picture in tracked(document.pictures(), "Drawing figures", progress)
     }
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)

@@ -136,7 +136,7 @@ def _image(picture: FigureBlock) -> Any:
     width, height = figure.get_size_inches() * 72
     scale = min(_WIDTH / width, 620 / height)
     return platypus.Image(
-        io.BytesIO(figure_bytes(figure)), width * scale, height * scale, mask=None
+        io.BytesIO(figure_bytes(figure, dpi=picture.dpi)), width * scale, height * scale, mask=None
     )
 
 

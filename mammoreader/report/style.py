@@ -37,6 +37,7 @@ _SETTINGS: dict[Any, Any] = {
     # A user's "$" is a dollar sign, not the start of a formula.
     "text.parse_math": False,
 }
+_LEFT_OUT = {"png": ["Software"], "svg": ["Date", "Creator"], "pdf": ["CreationDate", "Creator"]}
 # Matplotlib's settings are global, and the window draws figures on worker threads.
 _DRAWING = threading.RLock()
 # A fallback font often has no bold, and matplotlib would say so for every label.
@@ -70,8 +71,7 @@ def styled_figure(width: float = 6.5, height: float = 3.5, text: str = "") -> It
 def figure_bytes(figure: "Figure", kind: str = "png", dpi: float = 300) -> bytes:
     buffer = io.BytesIO()
     with figure_style():
-        metadata = {"Date": None, "Creator": None} if kind == "svg" else {"Software": None}
-        figure.savefig(buffer, format=kind, dpi=dpi, metadata=metadata)
+        figure.savefig(buffer, format=kind, dpi=dpi, metadata=dict.fromkeys(_LEFT_OUT[kind]))
     return buffer.getvalue()
 
 

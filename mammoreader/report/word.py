@@ -197,7 +197,7 @@ def _drawn(picture: FigureBlock) -> tuple[bytes, float]:
     """The picture, and its width on the page in inches."""
     figure = picture.draw()
     width, height = figure.get_size_inches()
-    return figure_bytes(figure), min(0.97 * _WIDTH, _TALLEST * width / height) / 72
+    return figure_bytes(figure, dpi=picture.dpi), min(0.97 * _WIDTH, _TALLEST * width / height) / 72
 
 
 def _clean(text: str) -> str:

@@ -46,6 +46,10 @@ class PacketWritten(Act, frozen=True, tag="packet written"):
     reader: str
 
 
+class FeedbackWritten(Act, frozen=True, tag="feedback written"):
+    reader: str
+
+
 class Merged(Act, frozen=True, tag="merged"):
     """`schedule` is of readers added to a copy in format 1, whose act did not hold it."""
 
@@ -163,7 +167,7 @@ class TruthCorrected(Amendment, frozen=True, tag="truth corrected"):
 _AnyAct = (
     Created | PacketWritten | Merged | Unblinded | AuditAccepted | BlackedOut | TextCleared
     | LesionsMended | RoundAdded | ReaderAdded | ReaderWithdrawn | CaseWithdrawn | TruthCorrected
-    | Described
+    | Described | FeedbackWritten
 )  # fmt: skip
 _BY_TAG: dict[object, type[Act]] = {act.__struct_config__.tag: act for act in get_args(_AnyAct)}
 SomeAct = TypeVar("SomeAct", bound=Act)

@@ -62,25 +62,31 @@ def require_frames(study: StudyFile, number: int, slot: int, frames: Iterable[in
 
 def case_images(study: StudyFile, case_id: str, modality: str | None = None) -> list[CaseImage]:
     """The images of a case in one modality, with its findings; or all of them, with none."""
-    aids = study.rows_on_disk(
-        "SELECT slot, finding, pixels FROM aids "
-        "WHERE case_id = ? AND modality = ? AND finding IS NOT NULL",
-        case_id,
-        modality,
-    )
-    images = []
+    aids, images = case_findings(study, case_id, modality), []
     for slot, caption, image_id, sha256, description, prior, days in study.rows(
         _IMAGES, case_id, modality
     ):
         pixels = decode_pixels(stored_pixels(study, image_id, sha256))
         mammogram = Mammogram.restore(pixels, _described(description))
-        findings = tuple(_finding(*stored) for where, *stored in aids if where == slot)
+        findings = tuple(finding for where, finding in aids if where == slot)
         for finding in findings:
             check_fit(finding, mammogram.shape)
         caption = caption or ("Prior" if prior else "")
         stack = _stack(study, case_id, slot, pixels)
         images.append(CaseImage(slot, mammogram, caption, findings, prior, days, stack))
     return images
+
+
+def case_findings(
+    study: StudyFile, case_id: str, modality: str | None
+) -> list[tuple[int, Drawable]]:
+    """What a model drew in one modality, each with its image's slot."""
+    query = """
+        SELECT slot, finding, pixels FROM aids
+        WHERE case_id = ? AND modality = ? AND finding IS NOT NULL
+    """
+    stored = study.rows_on_disk(query, case_id, modality)
+    return [(slot, _finding(finding, pixels)) for slot, finding, pixels in stored]
 
 
 def case_note(study: StudyFile, case_id: str, modality: str) -> str:

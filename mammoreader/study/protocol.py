@@ -9,6 +9,7 @@ from mammoreader.imaging.harmonise_options import Harmonising
 from mammoreader.study.designs import DESIGNS, Design, DesignName
 from mammoreader.study.endpoint import Endpoint
 from mammoreader.study.instructions import without_file_names
+from mammoreader.study.marks import Mark, marks_of
 from mammoreader.study.questions import Answers, ProtocolPart, Question
 from mammoreader.study.reporting import Reporting
 
@@ -94,6 +95,10 @@ class ReaderProtocol(ProtocolPart, frozen=True, kw_only=True):
     def question(self, identifier: str) -> Question:
         """Of a question that is asked about each breast, the right breast's."""
         return next(each for each in self.questions if identifier in (each.id, each.stem))
+
+    def marks(self, answers: Answers) -> list[Mark]:
+        asking = (each for each in self.questions if each.kind == "marks")
+        return [mark for question in asking for mark in marks_of(answers.get(question.id))]
 
 
 class Protocol(ReaderProtocol, frozen=True, kw_only=True):

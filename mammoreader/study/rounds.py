@@ -7,7 +7,7 @@ import msgspec
 
 from mammoreader.errors import UserError
 from mammoreader.seeded_order import draw
-from mammoreader.study.acts import EarlierAnswer, Purpose, RoundAdded
+from mammoreader.study.acts import EarlierAnswer, FeedbackWritten, Purpose, RoundAdded, acts_of
 from mammoreader.study.amendments import new_reader_name
 from mammoreader.study.blinding import listed, unfinished_readers
 from mammoreader.study.enrolment import identified
@@ -108,8 +108,13 @@ def earlier_answers(study: StudyFile, presentation: Presentation) -> list[ShownA
 def _round_readers(study: StudyFile, given: Sequence[str]) -> tuple[str, ...]:
     known = {name.casefold(): name for name in study.readers()}
     names = [known.get(name.strip().casefold()) or new_reader_name(study, name) for name in given]
+    told = {act.reader for act in acts_of(study, FeedbackWritten)}
     for name in names:
         require_active(study, name)
+        if name in told:
+            raise UserError(
+                f"The feedback for {name} shows the truth. Name another for this round."
+            )
     return tuple({name.casefold(): name for name in names}.values())
 
 

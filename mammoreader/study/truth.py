@@ -24,6 +24,10 @@ _LESIONS = """
 SELECT number, lesion, slot, x, y, radius, mask, shape FROM lesions JOIN truth USING (case_id)
 ORDER BY lesions.rowid
 """
+_SIDES = """
+SELECT number, slot, json_extract(description, '$.laterality')
+FROM case_images JOIN truth USING (case_id)
+"""
 
 
 class CaseTruth(NamedTuple):
@@ -33,9 +37,7 @@ class CaseTruth(NamedTuple):
 
 def case_truths(study: StudyFile, as_opened: bool = False) -> dict[int, CaseTruth]:
     """By case number. `as_opened` leaves out what was changed once readers had the study."""
-    lesions = defaultdict(list)
-    for number, lesion, *stored in study.rows(_LESIONS):
-        lesions[number].append(Lesion(lesion, _shape(*stored)))
+    lesions = _built_lesions(study)
     truths = {
         number: CaseTruth(truth, tuple(lesions[number]))
         for number, truth in study.rows("SELECT number, truth FROM truth ORDER BY number")
@@ -52,11 +54,17 @@ def case_truths(study: StudyFile, as_opened: bool = False) -> dict[int, CaseTrut
 def breast_truths(study: StudyFile, as_opened: bool = False) -> dict[int, dict[str, int]]:
     """By case number, then by side, L or R. A breast whose truth is not known is absent."""
     built = study.secret("breast truth") or {}
-    found = {}
-    for number, (truth, _) in case_truths(study, as_opened).items():
-        sides = built.get(str(number), {})
+    built_lesions, found = _built_lesions(study), {}
+    side_of = {(number, slot): side for number, slot, side in study.rows(_SIDES) if side}
+    for number, (truth, lesions) in case_truths(study, as_opened).items():
+        sides = dict(built.get(str(number), {}))
         if truth == 0:
             sides = {"L": 0, "R": 0}
+        elif lesions and list(lesions) != built_lesions[number]:
+            # A lesion that is moved to the other breast takes the breast's truth along.
+            for value, own in enumerate((built_lesions[number], lesions)):
+                places = side_of.keys() & {(number, lesion.shape.slot) for lesion in own}
+                sides |= {side_of[place]: value for place in places}
         # Corrected to positive, a case no longer says which breast is.
         found[number] = sides if truth == 0 or any(sides.values()) else {}
     return found
@@ -99,8 +107,17 @@ def _check(study: StudyFile, number: int, lesions: Sequence[Lesion]) -> None:
         (rows, columns), (x, y) = images[shape.slot].mammogram.shape, shape.centre
         if lesion.number < 1 or shape.kind in ("point", "line") or shape.is_empty:
             raise UserError("A lesion needs a number from 1, and an area that a mark can hit.")
+        if images[shape.slot].prior:
+            raise UserError(f"Image {shape.slot} of case {number} is a prior, where nobody marks.")
         if not (-0.5 <= x < columns and -0.5 <= y < rows):
             raise UserError(f"Lesion {lesion.number} of case {number} lies outside its image.")
+
+
+def _built_lesions(study: StudyFile) -> defaultdict[int, list[Lesion]]:
+    lesions = defaultdict[int, list[Lesion]](list)
+    for number, lesion, *stored in study.rows(_LESIONS):
+        lesions[number].append(Lesion(lesion, _shape(*stored)))
+    return lesions
 
 
 def _changes(study: StudyFile) -> list[tuple[str, LesionsMended | TruthCorrected]]:

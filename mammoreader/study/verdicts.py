@@ -7,7 +7,6 @@ from typing import Literal
 
 from mammoreader.errors import UserError
 from mammoreader.imaging.shapes import Shape
-from mammoreader.study.marks import marks_of
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.questions import BREASTS
 from mammoreader.study.results import Read, StudyResults
@@ -27,12 +26,17 @@ class CaseVerdict:
     reads: tuple[Read, ...] = ()
     lesions: tuple[Shape, ...] = ()
     """The places on which most of those who drew agree, each as the first of them drew it."""
+    drawings: tuple[tuple[Shape, ...], ...] = ()
+    """All the areas of each of those who drew."""
 
 
-def case_verdicts(results: StudyResults, modality: str | None = None) -> dict[int, CaseVerdict]:
+def case_verdicts(
+    results: StudyResults, modality: str | None = None, majority: bool = False
+) -> dict[int, CaseVerdict]:
     """By case number, from the reads so far in one modality: by default the last.
 
-    Readers and a consensus must all give one answer. Of several arbiters, more than half must.
+    Readers and a consensus must all give one answer. Of several arbiters, more than half must;
+    with `majority`, that is enough of the readers too.
     """
     modality = modality_named(results.protocol, modality)
     stages: list[tuple[Stage, Sequence[Read]]] = [("agreement", results.reads)]
@@ -40,7 +44,9 @@ def case_verdicts(results: StudyResults, modality: str | None = None) -> dict[in
     verdicts, history = {}, defaultdict[int, list[Sequence[Read]]](list)
     for stage, reads in stages:
         for case, own in first_reads(reads, modality).items():
-            verdicts[case] = _verdict(results.protocol, stage, own, history[case])
+            by_most = stage == "arbitration" or (majority and stage == "agreement")
+            needed = len(own) // 2 + 1 if by_most else len(own)
+            verdicts[case] = _verdict(results.protocol, stage, own, needed, history[case])
             history[case].insert(0, own)
     return verdicts
 
@@ -62,11 +68,14 @@ def first_reads(reads: Iterable[Read], modality: str) -> dict[int, list[Read]]:
 
 
 def _verdict(
-    protocol: Protocol, stage: Stage, reads: Sequence[Read], before: Sequence[Sequence[Read]]
+    protocol: Protocol,
+    stage: Stage,
+    reads: Sequence[Read],
+    needed: int,
+    before: Sequence[Sequence[Read]],
 ) -> CaseVerdict:
     calls = [_call(protocol, read) for read in reads]
     ((call, votes),) = Counter(calls).most_common(1)
-    needed = len(reads) // 2 + 1 if stage == "arbitration" else len(reads)
     if call[0] is None or votes < needed:
         return CaseVerdict(stage)
     winning = tuple(read for read, own in zip(reads, calls, strict=True) if own == call)
@@ -76,7 +85,7 @@ def _verdict(
     lesions = _drawn_by_most(drawn)
     if drawn and not lesions:
         return CaseVerdict(stage)  # They call it positive for different places.
-    return CaseVerdict(stage, call[0], winning, lesions)
+    return CaseVerdict(stage, call[0], winning, lesions, tuple(map(tuple, drawn)))
 
 
 def _call(protocol: Protocol, read: Read) -> tuple[float | None, ...]:
@@ -87,31 +96,35 @@ def _call(protocol: Protocol, read: Read) -> tuple[float | None, ...]:
 
 
 def _drawings(protocol: Protocol, reads: Sequence[Read], call: object) -> list[list[Shape]]:
-    positive = (read for read in reads if read.decision and _call(protocol, read) == call)
+    # A study of grades has no decision, and there any read may draw.
+    positive = (read for read in reads if read.decision != 0 and _call(protocol, read) == call)
     return [areas for read in positive if (areas := _areas(protocol, read))]
 
 
 def _areas(protocol: Protocol, read: Read) -> list[Shape]:
-    return [
-        mark.shape
-        for question in protocol.questions
-        if question.kind == "marks"
-        for mark in marks_of(read.answers.get(question.id))
-        if mark.shape.kind not in ("point", "line")
-    ]
+    shapes = (mark.shape for mark in protocol.marks(read.answers))
+    return [shape for shape in shapes if shape.kind not in ("point", "line")]
 
 
 def _drawn_by_most(drawn: Sequence[Sequence[Shape]]) -> tuple[Shape, ...]:
     kept: list[Shape] = []
     for shape in (shape for own in drawn for shape in own):
-        votes = sum(any(_meet(shape, other) for other in own) for own in drawn)
-        if 2 * votes > len(drawn) and not any(_meet(shape, other) for other in kept):
+        votes = sum(any(same_place(shape, other) for other in own) for own in drawn)
+        if 2 * votes > len(drawn) and not any(same_place(shape, other) for other in kept):
             kept.append(shape)
     return tuple(kept)
 
 
-def _meet(one: Shape, other: Shape) -> bool:
+def same_place(one: Shape, other: Shape) -> bool:
     """On any frame of a stack, as readers seldom choose the same one."""
     if one.slot != other.slot:
         return False
-    return one == other or one.contains(*other.centre) or other.contains(*one.centre)
+    if one == other or one.contains(*other.centre) or other.contains(*one.centre):
+        return True
+    # The centre of a curved outline, such as an artery's, lies outside it.
+    (left, top, width, height), (x, y, across, down) = one.pixel_box, other.pixel_box
+    if not (x < left + width and left < x + across and y < top + height and top < y + down):
+        return False
+    own, others = one.crop(), other.crop()
+    shared = own & Shape.mask(others, x - left, y - top).pixels((height, width))
+    return bool(2 * shared.sum() >= max(min(own.sum(), others.sum()), 1))

@@ -5,7 +5,7 @@ import getpass
 from dataclasses import asdict
 from pathlib import Path
 
-from mammoreader.cli import study_exchange, study_protocol, study_rounds, study_text
+from mammoreader.cli import study_exchange, study_protocol, study_review, study_rounds, study_text
 from mammoreader.cli.study_output import (
     add_study_command,
     print_created,
@@ -76,6 +76,7 @@ def register(commands: Commands) -> None:
     study_protocol.register(group)
     study_exchange.register(group)
     study_rounds.register(group)
+    study_review.register(group)
 
 
 def _create(arguments: argparse.Namespace) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QPlainTextEdit, QProgressBar, QVBoxLayout, QWidget
 
 from mammoreader.gui.coordinator.dialogs import Prompt, free_path
+from mammoreader.gui.coordinator.labels_dialog import LabelsPrompt
 from mammoreader.gui.coordinator.offer_bar import OfferBar
 from mammoreader.gui.coordinator.round_dialog import RoundPrompt
 from mammoreader.gui.coordinator.study_page import Listing, StudyPage, button_row, local_time
@@ -15,10 +16,12 @@ from mammoreader.gui.jobs import run_with_progress
 from mammoreader.gui.widgets import button, label
 from mammoreader.progress import Progress, tracked
 from mammoreader.study.acts import LogEntry, PacketWritten, RoundAdded
+from mammoreader.study.blinding import listed
 from mammoreader.study.merge import MergedFile
 from mammoreader.study.results import ReaderStatus
 from mammoreader.workflows.study import management as study
 from mammoreader.workflows.study import rounds
+from mammoreader.workflows.study.review import write_feedback
 
 _HEADERS = (
     "Reader",
@@ -56,6 +59,10 @@ class ReadersPage(StudyPage):
         self.trial.setToolTip("Read as the selected reader would. Nothing is recorded.")
         self.settle = button("Settle disputes…", self.settle_disputes)
         self.verdicts = button("Save the verdicts…", self.save_verdicts, "quiet")
+        self.labels = button("Save labels…", self.save_labels, "quiet")
+        self.labels.setToolTip("The images with the readers’ classes and masks, to train a model")
+        self.feedback = button("Write feedback…", self.write_feedback)
+        self.feedback.setToolTip("For each reader, their own answers beside the truth")
         self.restore = button(
             "Write it back", partial(self.amend, "Restoring", study.restore_answers)
         )
@@ -79,8 +86,8 @@ class ReadersPage(StudyPage):
         column.addWidget(self.note)
         merge = button("Merge answers…", self.choose_answers)
         add = button("Add reader…", self.add_reader, "quiet")
-        steps = (self.packets, merge, self.trial, self.settle)
-        column.addLayout(button_row(*steps, None, self.verdicts, add, self.withdraw))
+        steps = (self.packets, merge, self.trial, self.settle, self.feedback)
+        column.addLayout(button_row(*steps, None, self.labels, self.verdicts, add, self.withdraw))
 
     def show_status(self, status: study.StudyStatus) -> None:
         self._readers = status.readers
@@ -102,7 +109,10 @@ class ReadersPage(StudyPage):
         self._planned_round, self._awaits_round = status.planned_round, status.awaits_round
         settles = status.gives_verdicts or bool(status.planned_round)
         self.settle.setVisible(settles and status.all_finished)
-        self.verdicts.setVisible(status.gives_verdicts and not status.still_blind)
+        for widget in (self.verdicts, self.labels):
+            widget.setVisible(status.gives_verdicts and not status.still_blind)
+        self.feedback.setVisible(not status.still_blind)
+        self.trial.setVisible(bool(status.still_blind))
         for widget in (self.unwritten, self.restore):
             widget.setVisible(bool(status.unwritten))
         self.offers.offer(status.offers)
@@ -124,6 +134,29 @@ class ReadersPage(StudyPage):
             run_with_progress(
                 self, "Saving", lambda _: work(), lambda saved: self._report(saved.lines)
             )
+
+    def save_labels(self) -> None:
+        LabelsPrompt(self, self.path, self._report)
+
+    def write_feedback(self) -> None:
+        names, path = self._selected() or self._active, self.path
+
+        def choose_folder() -> None:
+            if folder := QFileDialog.getExistingDirectory(self, "Save it in", str(path.parent)):
+                run_with_progress(self, "Writing feedback", partial(write, folder), self._report)
+
+        def write(folder: str, progress: Progress) -> list[str]:
+            lines = ["Send each reader their own feedback, and nobody else’s:"]
+            for name in names:
+                out = free_path(Path(folder), f"{path.stem} feedback - {name}", ".pdf")
+                lines.append(str(write_feedback(path, out, name, progress=progress)))
+            return lines
+
+        words = (
+            f"Each of these readers gets a PDF with their own answers beside the truth: "
+            f"{listed(names)}. That is logged, and they can then read no further round."
+        )
+        Prompt(self, "Write feedback", words, [], choose_folder)
 
     def write_packets(self) -> None:
         names, path = self._selected() or self._unfinished() or self._active, self.path

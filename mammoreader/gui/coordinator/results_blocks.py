@@ -4,7 +4,7 @@ import csv
 import html
 import io
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QGuiApplication, QImage, QPixmap, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import (
     QHBoxLayout,
@@ -27,14 +27,18 @@ from mammoreader.tables.writing import csv_cell
 _FIGURE_DPI = 115
 _WIDEST_COLUMN = 440
 _ROW_HEIGHT = 27
+_NOT_OF_CASES = ("audit", "log", "versions", "questions", "flow-numbers", "components")
 
 
 class SectionView(QScrollArea):
     """Built when first shown, so that a large study's results open at once."""
 
-    def __init__(self, section: Section) -> None:
+    cases_asked = Signal(object, int, int)
+    """A table, and the row and column whose cases are wanted; a row of -1 for all of it."""
+
+    def __init__(self, section: Section, has_cases: bool = False) -> None:
         super().__init__()
-        self.section = section
+        self.section, self._has_cases = section, has_cases
         self.setWidgetResizable(True)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -60,7 +64,24 @@ class SectionView(QScrollArea):
             layout.addWidget(FigureView(block, self.devicePixelRatioF()))
             layout.addWidget(_text(_captioned(block), "muted"))
         else:
-            _add_table(layout, block)
+            self._add_table(layout, block)
+
+    def _add_table(self, layout: QVBoxLayout, table: TableBlock) -> None:
+        view, heading = TableView(table), QHBoxLayout()
+
+        def ask() -> None:
+            self.cases_asked.emit(table, view.currentRow(), view.currentColumn())
+
+        heading.addWidget(label(_captioned(table)), 1)
+        if self._has_cases and table.name not in _NOT_OF_CASES:
+            heading.addWidget(see := button("See the cases", ask, "quiet"))
+            see.setToolTip("Those behind the selected cell. A double click on it does the same.")
+            view.doubleClicked.connect(ask)
+        heading.addWidget(button("Copy", lambda: copy_table(table), "quiet"))
+        layout.addLayout(heading)
+        layout.addWidget(view)
+        if table.note:
+            layout.addWidget(_text(table.note, "muted"))
 
 
 class FigureView(QLabel):
@@ -125,16 +146,6 @@ def copy_table(table: TableBlock) -> None:
         map(csv_cell, row) for row in (table.header, *table.rows)
     )
     QGuiApplication.clipboard().setText(text.getvalue())
-
-
-def _add_table(layout: QVBoxLayout, table: TableBlock) -> None:
-    heading = QHBoxLayout()
-    heading.addWidget(label(_captioned(table)), 1)
-    heading.addWidget(button("Copy", lambda: copy_table(table), "quiet"))
-    layout.addLayout(heading)
-    layout.addWidget(TableView(table))
-    if table.note:
-        layout.addWidget(_text(table.note, "muted"))
 
 
 def _captioned(block: TableBlock | FigureBlock) -> str:

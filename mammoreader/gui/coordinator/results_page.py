@@ -51,6 +51,7 @@ class ResultsPage(QWidget):
 
     ready = Signal()
     saved = Signal(object)
+    cases_asked = Signal(object, int, int)
 
     def __init__(
         self, path: Path, results: StudyResults | None, layout: Mapping[str, Any] | None = None
@@ -185,7 +186,9 @@ class ResultsPage(QWidget):
         self.status.setText(size_line(self.analysis))
         for section in window_sections(document):
             self.contents.addItem(section.title)
-            self.sections.addWidget(SectionView(section))
+            view = SectionView(section, has_cases=isinstance(self._results, StudyResults))
+            view.cases_asked.connect(self.cases_asked)
+            self.sections.addWidget(view)
         self.contents.setCurrentRow(0)
         self.ready.emit()
 

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedLayout
 
 from mammoreader.gui.coordinator.study_page import StudyPage
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 
 class ResultsTab(StudyPage):
+    cases_asked = Signal(object, int, int)
+
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self.gate = Gate(path, "results", partial(study_results, path))
@@ -47,5 +50,6 @@ class ResultsTab(StudyPage):
         from mammoreader.gui.coordinator.results_page import ResultsPage
 
         self.page = ResultsPage(self.path, results)
+        self.page.cases_asked.connect(self.cases_asked)
         self._stack.setCurrentIndex(self._stack.addWidget(self.page))
         self.changed.emit()

@@ -16,13 +16,15 @@ from mammoreader.study.blinding import listed
 from mammoreader.workflows.study.management import StudyStatus
 from mammoreader.workflows.study.results import has_passphrase
 
+_READING = "Reading the study…"
+
 
 class Gate(QWidget):
     """Calls `fetch(unblind=, passphrase=)`, which checks and logs, and passes on what it gives."""
 
     passed = Signal(object)
 
-    def __init__(self, path: Path, what: str, fetch: Callable[..., Any]) -> None:
+    def __init__(self, path: Path, what: str, fetch: Callable[..., Any], *options: QWidget) -> None:
         super().__init__()
         self._what, self._fetch, self._guarded = what, fetch, has_passphrase(path)
         self._job: Job | None = None
@@ -32,13 +34,14 @@ class Gate(QWidget):
         self.passphrase.setPlaceholderText("The coordinator's passphrase")
         self.passphrase.returnPressed.connect(self.unblind)
         self.confirm = button(f"Unblind and show the {what}", self.unblind)
+        self._asking = self.passphrase, self.confirm
 
         card = QWidget()
         card.setMaximumWidth(480)
         column = QVBoxLayout(card)
         column.setSpacing(12)
         column.addStretch()
-        for widget in (self.heading, self.explanation, self.passphrase, self.confirm, self.alert):
+        for widget in (self.heading, self.explanation, *options, *self._asking, self.alert):
             column.addWidget(widget)
         column.addStretch()
         QHBoxLayout(self).addWidget(card)
@@ -46,7 +49,7 @@ class Gate(QWidget):
     def show_status(self, status: StudyStatus) -> None:
         """Ask, or pass at once if nobody is left to blind."""
         waiting, names = status.still_blind, listed(status.still_blind)
-        self.heading.setText("The study is blinded" if waiting else "Reading the study…")
+        self.heading.setText("The study is blinded" if waiting else _READING)
         self.explanation.setText(
             f"Not finished: {names}. Seeing the {self._what} now is logged and appears in the "
             "report. If you are one of the readers, leave it until you have read."
@@ -73,11 +76,20 @@ class Gate(QWidget):
             self._job.deleteLater()
             self._job = None
 
+    def pass_with(self, fetch: Callable[[], object]) -> None:
+        """Ask nothing, of someone who has just passed another gate to the same secrets."""
+        self.heading.setText(_READING)
+        for widget in (self.explanation, *self._asking):
+            widget.hide()
+        self._run(fetch)
+
     def _start(self, **credentials: object) -> None:
+        self._run(partial(self._fetch, **credentials))
+
+    def _run(self, fetch: Callable[[], object]) -> None:
         self.stop()
         self.alert.clear()
         self.confirm.setEnabled(False)
-        fetch = partial(self._fetch, **credentials)
         job = self._job = Job(lambda progress: fetch(), self)
         job.succeeded.connect(self.passed)
         job.failed.connect(self._refused)

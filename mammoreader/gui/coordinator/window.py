@@ -1,5 +1,6 @@
 """The coordinator's window: one study, from its audit to its results."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSize, QTimer, Signal
@@ -14,6 +15,7 @@ from mammoreader.gui.coordinator.protocol_page import ProtocolPage
 from mammoreader.gui.coordinator.readers_page import ReadersPage
 from mammoreader.gui.coordinator.record_page import RecordPage
 from mammoreader.gui.coordinator.results_tab import ResultsTab
+from mammoreader.gui.coordinator.review_tab import ReviewTab
 from mammoreader.gui.coordinator.study_page import StudyPage
 from mammoreader.gui.coordinator.text_page import TextQueuePage
 from mammoreader.gui.jobs import Job
@@ -21,6 +23,7 @@ from mammoreader.gui.recent import remember
 from mammoreader.gui.widgets import label
 from mammoreader.gui.windows import open_window
 from mammoreader.phrases import counted
+from mammoreader.report.document import TableBlock
 from mammoreader.workflows.study.audit import audit_state
 from mammoreader.workflows.study.management import StudyStatus, study_status
 
@@ -41,11 +44,13 @@ class CoordinatorWindow(QWidget):
         self.text = TextQueuePage(self.path) if self.status.text_queue else None
         self.results, self.record = ResultsTab(self.path), RecordPage(self.path)
         self.protocol = ProtocolPage(self.path, lambda path: open_window(CoordinatorWindow(path)))
+        self.review = ReviewTab(self.path)
         pages = {
             "Readers": self.readers,
             "Fairness": self.audit,
             "Text": self.text,
             "Images": self.images,
+            "Review": self.review,
             "Results": self.results,
             "Protocol": self.protocol,
             "Record": self.record,
@@ -59,7 +64,9 @@ class CoordinatorWindow(QWidget):
                 self.tabs.addTab(page, title)
                 page.changed.connect(self.refresh)
         self.readers.read_asked.connect(self.read_here)
-        self.images.settled.connect(self._allow_leaving_images)
+        for drawing in (self.images, self.review):
+            drawing.settled.connect(partial(self._allow_leaving, drawing))
+        self.results.cases_asked.connect(self._review_cases)
         if self.audit:
             self.audit.case_asked.connect(self.show_case)
             if self.status.blocked_by:
@@ -134,11 +141,15 @@ class CoordinatorWindow(QWidget):
             [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
         )
 
-    def _allow_leaving_images(self, allowed: bool) -> None:
-        """A packet written now would freeze the images with the boxed text still in them."""
+    def _review_cases(self, table: TableBlock, row: int, column: int) -> None:
+        self.review.follow((table, row, column), self.status)
+        self.tabs.setCurrentWidget(self.review)
+
+    def _allow_leaving(self, drawing: StudyPage, allowed: bool) -> None:
+        """A packet written now would freeze the study without what is being drawn."""
         self.setAcceptDrops(allowed)
         for index, page in enumerate(self._pages):
-            self.tabs.setTabEnabled(index, allowed or page is self.images)
+            self.tabs.setTabEnabled(index, allowed or page is drawing)
 
     def _refresh_if_active(self) -> None:
         if self.isActiveWindow():
@@ -170,7 +181,7 @@ class CoordinatorWindow(QWidget):
                 self._shown_for[page] = self.status
             except (UserError, OSError) as error:
                 self._complain(error)
-        if page is self.text or (page is self.images and self.sender() is self.tabs):
+        if page is self.text or (page in (self.images, self.review) and self.sender() is self.tabs):
             page.setFocus()
 
 

@@ -7,13 +7,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QScrollArea, QVBoxLayout, QWidget
 
 from mammoreader.gui.widgets import label
-from mammoreader.imaging.annotations import Annotation
+from mammoreader.imaging.annotations import READER_COLOURS, Annotation
 from mammoreader.study.answer_words import mark_words, response_words
 from mammoreader.study.marks import marks_of
 from mammoreader.study.sitting import VisibleCase
 
-# Apart from the reader's own blue and a model's amber.
-_READER_COLOURS = ("#ff8fc7", "#8fe3a0", "#c3a6ff", "#ff9b8a", "#7fe0dc")
 _TALLEST = 150
 
 
@@ -31,7 +29,7 @@ class Briefing(QScrollArea):
     def tell(self, case: VisibleCase, width: int) -> None:
         told = "  ·  ".join(f"{name}: {value}" for name, value in case.clinical.items())
         self.lines = [label(told, "heading")] if told else []
-        for earlier, colour in zip(case.earlier, cycle(_READER_COLOURS)):
+        for earlier, colour in zip(case.earlier, cycle(READER_COLOURS)):
             line = label(
                 f"{earlier.pseudonym}:  {response_words(case.questions, earlier.response)}"
             )
@@ -48,7 +46,7 @@ class Briefing(QScrollArea):
 def earlier_marks(case: VisibleCase) -> Iterator[Annotation]:
     """In the colours of their readers' lines."""
     for question in (each for each in case.questions if each.kind == "marks"):
-        for earlier, colour in zip(case.earlier, cycle(_READER_COLOURS)):
+        for earlier, colour in zip(case.earlier, cycle(READER_COLOURS)):
             for mark in marks_of(earlier.response.answers.get(question.id)):
                 words = filter(None, (earlier.pseudonym, mark_words(question, mark)))
                 yield Annotation(mark.shape, ": ".join(words), colour)

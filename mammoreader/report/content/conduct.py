@@ -11,7 +11,7 @@ from mammoreader.analysis.results import Analysis
 from mammoreader.phrases import capital, counted
 from mammoreader.report.document import Block, prose, table
 from mammoreader.report.numbering import see
-from mammoreader.study.acts import Amendment, AuditAccepted
+from mammoreader.study.acts import Amendment, AuditAccepted, Unblinded
 
 if TYPE_CHECKING:
     from mammoreader.study.acts import LogEntry
@@ -89,6 +89,9 @@ def deviations(study: "StudyResults") -> list[Block]:
         if amended
         else "There were no amendments.",
     ]
+    acts = (entry.act for entry in study.log)
+    if early := sum(isinstance(act, Unblinded) and not act.reading_begun for act in acts):
+        sentences.insert(1, f"Of these looks, {early:,} came before any reader had the study.")
     if late := sum(
         isinstance(entry.act, Amendment) and entry.act.results_open for entry in study.log
     ):
