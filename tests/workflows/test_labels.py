@@ -184,6 +184,7 @@ def test_readers_outline_models_train_and_they_aid_the_next_study(tmp_path):
         for kind in ("classifier", "bac")
     ]
     protocol = {"template": "diagnostic", "modalities": aids, "reading": QUICK}
+    protocol["endpoint"] = {"compare": ["classifier", "bac"]}
     protocol["cases"] = pool(tmp_path / "next", 2, 30)
     path = mammoreader.create_study(tmp_path / "next.mrstudy", protocol, readers="c", seed=1).path
     review = mammoreader.review_cases(path, unblind=True)
