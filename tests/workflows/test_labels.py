@@ -14,6 +14,7 @@ from mammoreader.imaging.display import display_bytes
 from mammoreader.study.marks import Mark
 from mammoreader.study.study_file import open_study_file
 from mammoreader.workflows.study.management import images_of_case
+from tests.classify.planted import breast
 from tests.study import reviewed
 from tests.study.building import QUICK
 from tests.study.reviewed import LESION, READERS, answer, numbers, read_all, read_script
@@ -137,44 +138,39 @@ def test_a_masks_paths_enclose_its_pixels_and_no_others_but_holes(pixels):
     assert np.array_equal(inside, binary_fill_holes(pixels))
 
 
-def pool(folder, patients, first):
-    """Odd patients have a bright bend of artery, whose centre lies outside it."""
-    lines = ["file,patient,side,view,truth,spacing"]
-    for patient in range(first, first + patients):
-        pixels = picture(patient).copy()
-        pixels[bend(0).pixels(pixels.shape) & bool(patient % 2)] = 250
-        save(folder / f"{patient}.png", cv2.resize(pixels, None, fx=2, fy=2))
-        lines.append(f"{patient}.png,woman {patient},L,CC,{patient % 2},0.25")
+def pool(folder, patients):
+    """Odd patients have a bright mass. The table's truth has nothing to do with it."""
+    lines = ["file,patient,side,view,spacing,truth"]
+    for patient in patients:
+        save(folder / f"{patient}.png", breast(patient, patient % 2)[0])
+        lines.append(f"{patient}.png,woman {patient},L,CC,0.25,{patient // 2 % 2}")
     (folder / "cases.csv").write_text("\n".join(lines))
     return {"source": str(folder / "cases.csv"), "remove_text": False}
 
 
-def bend(shift, scale=1):
-    corners = np.array([(10, 70), (50, 70), (50, 120), (46, 120), (46, 74), (10, 74)])
-    return Shape.outline(corners * scale + shift)
+def outline_what_is_bright(case, shift):
+    bright = Shape.mask(case.images[0].mammogram.pixels > 200)
+    marks = [] if bright.is_empty else [Mark(Shape.outline(bright.paths()[0] + shift))]
+    return Response(answers={"lesion": "Yes" if marks else "No", "marks": marks})
 
 
 def test_readers_outline_models_train_and_they_aid_the_next_study(tmp_path):
     protocol = {"template": "reference-standard", "disputes": "stand", "reading": QUICK}
-    protocol["cases"] = pool(tmp_path / "pool", 18, 0)
+    protocol["cases"] = pool(tmp_path / "pool", range(48))
     path = mammoreader.create_study(tmp_path / "s.mrstudy", protocol, readers="a,b", seed=1).path
-    truths = dict(open_study_file(path).rows("SELECT case_id, truth FROM truth"))
     for shift, reader in enumerate("ab"):
         with mammoreader.open_sitting(path, reader) as sitting:
             while shown := sitting.pending():
-                marks = [Mark(bend(shift, 2))] * truths[shown.case_id]
-                sitting.record(
-                    shown, Response(answers={"lesion": "Yes" if marks else "No", "marks": marks})
-                )
+                sitting.record(shown, outline_what_is_bright(sitting.show(shown), shift))
     labels = mammoreader.write_labels(path, tmp_path / "set")
-    assert (labels.classes, labels.regions) == ({"negative": 9, "positive": 9}, 9)
+    assert (labels.classes, labels.regions) == ({"negative": 24, "positive": 24}, 24)
 
     checked = mammoreader.check_training_data(labels.path)
     assert not checked.problems
     assert all((case.lesion is not None) == case.positive for case in checked.splits.training)
-    mammoreader.train_classifier(labels.path, tmp_path / "classifier", "shallow-dcnn", epochs=1)
+    mammoreader.train_classifier(labels.path, tmp_path / "classifier", "cheat-sheet", epochs=8)
     card = mammoreader.train_bac(labels.path, tmp_path / "bac", k=1, steps=1)
-    assert card["skipped"] == [] and '"with calcification": 9' in json.dumps(card)
+    assert card["skipped"] == [] and '"with calcification": 24' in json.dumps(card)
     settings = mammoreader.TrainingSettings("paper", steps=1)
     assert mammoreader.train_generator(tmp_path / "generator", labels.path, settings=settings).card
 
@@ -184,10 +180,12 @@ def test_readers_outline_models_train_and_they_aid_the_next_study(tmp_path):
     ]
     protocol = {"template": "diagnostic", "modalities": aids, "reading": QUICK}
     protocol["endpoint"] = {"compare": ["classifier", "bac"]}
-    protocol["cases"] = pool(tmp_path / "next", 2, 30)
+    protocol["cases"] = pool(tmp_path / "next", range(101, 103))
     path = mammoreader.create_study(tmp_path / "next.mrstudy", protocol, readers="c", seed=1).path
     review = mammoreader.review_cases(path, unblind=True)
     assert all(set(case.facts.model_scores) == {"classifier", "bac"} for case in review.select())
+    scores = {case.facts.truth: case.facts.model_scores["classifier"] for case in review.select()}
+    assert scores[0] > scores[1], "patient 101 has the mass, whatever the table says"
     with mammoreader.open_sitting(path, "c") as sitting:
         assert "odel" in sitting.show(sitting.pending()).note
 
@@ -198,7 +196,10 @@ def test_grades_become_classes_and_keep_their_outlines(tmp_path):
     settings = {"questions": [grade, reviewed.QUESTIONS[1]], "endpoint": endpoint}
     settings["modalities"] = [{"name": "aided"}]
     study = reviewed.scripted_study(tmp_path / "s", {"one": (0,)}, **settings)
-    for reader, said in zip(READERS, ("Severe", "Severe", "None"), strict=True):
-        read_all(study, reader, Response(answers={"grade": said, "marks": [Mark(LESION)]}))
+    # An artery's bend, whose centre lies outside it.
+    bend = np.array([(10, 70), (50, 70), (50, 120), (44, 120), (44, 76), (10, 76)])
+    for shift, (reader, said) in enumerate(zip(READERS, ("Severe", "Severe", "None"), strict=True)):
+        marks = [Mark(Shape.outline(bend + shift, slot=1))]
+        read_all(study, reader, Response(answers={"grade": said, "marks": marks}))
     labels = mammoreader.write_labels(study.path, tmp_path / "set")
     assert (labels.classes, labels.regions) == ({"grade 1": 2, "grade 3": 2}, 1)

@@ -58,8 +58,8 @@ class ReadersPage(StudyPage):
         self.trial = button("Try as a reader", self.try_reading)
         self.trial.setToolTip("Read as the selected reader would. Nothing is recorded.")
         self.settle = button("Settle disputes…", self.settle_disputes)
-        self.verdicts = button("Save the verdicts…", self.save_verdicts, "quiet")
-        self.labels = button("Save labels…", self.save_labels, "quiet")
+        self.verdicts = button("Save the verdicts…", self.save_verdicts)
+        self.labels = button("Save labels…", self.save_labels)
         self.labels.setToolTip("The images with the readers’ classes and masks, to train a model")
         self.feedback = button("Write feedback…", self.write_feedback)
         self.feedback.setToolTip("For each reader, their own answers beside the truth")
@@ -83,11 +83,12 @@ class ReadersPage(StudyPage):
         column.addWidget(self.offers)
         column.addWidget(self.table, 1)
         column.addWidget(self.outcome)
+        column.addLayout(button_row(self.feedback, self.labels, self.verdicts, None))
         column.addWidget(self.note)
         merge = button("Merge answers…", self.choose_answers)
         add = button("Add reader…", self.add_reader, "quiet")
-        steps = (self.packets, merge, self.trial, self.settle, self.feedback)
-        column.addLayout(button_row(*steps, None, self.labels, self.verdicts, add, self.withdraw))
+        steps = (self.packets, merge, self.trial, self.settle)
+        column.addLayout(button_row(*steps, None, add, self.withdraw))
 
     def show_status(self, status: study.StudyStatus) -> None:
         self._readers = status.readers
@@ -112,7 +113,6 @@ class ReadersPage(StudyPage):
         for widget in (self.verdicts, self.labels):
             widget.setVisible(status.gives_verdicts and not status.still_blind)
         self.feedback.setVisible(not status.still_blind)
-        self.trial.setVisible(bool(status.still_blind))
         for widget in (self.unwritten, self.restore):
             widget.setVisible(bool(status.unwritten))
         self.offers.offer(status.offers)
