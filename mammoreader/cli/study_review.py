@@ -129,7 +129,7 @@ def _print_case(review: "Review", case: "ReviewedCase", modality: str | None) ->
             if isinstance(drawn, Annotation):
                 shape, (x, y) = drawn.shape, drawn.shape.centre
                 place = f"{shape.kind} in slot {slot}, frame {shape.frame + 1}, at {x:g}, {y:g}"
-                print(f"  {drawn.caption or 'Finding'}: {place}")
+                print(f"  {drawn.caption or 'Drawn'}: {place}")
 
 
 def _figure(arguments: argparse.Namespace) -> None:

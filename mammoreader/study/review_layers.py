@@ -6,6 +6,8 @@ from typing import Literal
 
 from mammoreader.imaging.annotations import AMBER, READER_COLOURS, Annotation, Drawable
 from mammoreader.phrases import capital, counted
+from mammoreader.study.answer_words import mark_words
+from mammoreader.study.marks import marks_of
 from mammoreader.study.pictures import (
     CaseImage,
     case_findings,
@@ -13,6 +15,8 @@ from mammoreader.study.pictures import (
     case_note,
     case_numbered,
 )
+from mammoreader.study.protocol import Protocol
+from mammoreader.study.results import Read
 from mammoreader.study.review import Review, ReviewedCase, ReviewedRead
 
 TRUTH_COLOUR = "#6cd4ff"
@@ -47,7 +51,7 @@ def reviewed_images(review: Review, number: int, modality: str | None = None) ->
 
 
 def case_layers(review: Review, case: ReviewedCase, modality: str | None = None) -> list[Layer]:
-    reads = (_read_layer(review, each) for each in case.reads)
+    reads = (_read_layer(review, case, each) for each in case.reads)
     return [_truth_layer(case), *_model_layers(review, case, modality), *reads]
 
 
@@ -70,12 +74,21 @@ def _model_layers(review: Review, case: ReviewedCase, modality: str | None) -> I
             yield Layer("model", "Model", name * (len(aided) > 1), note, AMBER, tuple(drawn))
 
 
-def _read_layer(review: Review, reviewed: ReviewedRead) -> Layer:
+def _read_layer(review: Review, case: ReviewedCase, reviewed: ReviewedRead) -> Layer:
     read, protocol = reviewed.read, review.protocol
     colour = READER_COLOURS[review.readers.index(read.reader) % len(READER_COLOURS)]
-    drawn = tuple(
-        (mark.shape.slot, Annotation(mark.shape, read.reader, colour, score=mark.rating))
-        for mark in protocol.marks(read.answers)
-    )
+    # Readers mark the same place, where labels would bury each other and the lesion.
+    marks = protocol.marks(read.answers)
+    drawn = tuple((mark.shape.slot, Annotation(mark.shape, colour=colour)) for mark in marks)
+    words = "\n".join([reviewed.words, *_marks_in_words(protocol, read, case)])
     occasion = reviewed.stage or read.modality * (len(protocol.modalities) > 1)
-    return Layer("reader", read.reader, occasion, reviewed.words, colour, drawn, reviewed.outcome)
+    return Layer("reader", read.reader, occasion, words, colour, drawn, reviewed.outcome)
+
+
+def _marks_in_words(protocol: Protocol, read: Read, case: ReviewedCase) -> Iterator[str]:
+    question = next((each for each in protocol.questions if each.kind == "marks"), None)
+    if question is None:
+        return
+    for mark, lesion in zip(marks_of(read.answers.get(question.id)), read.hits, strict=True):
+        place = f" on lesion {lesion}" if lesion else " on no lesion" * bool(case.lesions)
+        yield ": ".join(filter(None, (f"Mark{place}", mark_words(question, mark))))

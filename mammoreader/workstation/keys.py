@@ -8,7 +8,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
-User = Literal["viewer", "reader", "review"]
+User = Literal["viewer", "reader", "review", "truth"]
+"""The coordinator is "review" while looking for text, and "truth" while looking at lesions."""
+_COORDINATORS_TOOLS = {"review": ("box",), "truth": ("circle", "box", "outline")}
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,7 @@ def commands_for(user: User, taken_keys: Collection[str] = ()) -> list[Command]:
     commands = []
     for section, rows in _TABLE.items():
         for starred, name, in_viewer, for_reader in rows:
-            as_reader = user == "reader" or (user == "review" and starred == "box")
+            as_reader = user == "reader" or starred in _COORDINATORS_TOOLS.get(user, ())
             spelt = for_reader if as_reader else in_viewer
             keys = tuple(
                 key for key in spelt.split() if key.removeprefix("Shift+") not in taken_keys

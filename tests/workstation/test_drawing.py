@@ -87,7 +87,7 @@ def test_locked_marks_cannot_be_changed(desk):
     assert shapes(desk) == before
 
 
-@pytest.mark.parametrize("user", ["viewer", "reader", "review"])
+@pytest.mark.parametrize("user", ["viewer", "reader", "review", "truth"])
 def test_no_key_has_two_meanings(user):
     for commands in (commands_for(user), DRAFT_COMMANDS):
         keys = [key for command in commands for key in command.keys]

@@ -50,7 +50,7 @@ class ReviewList(QWidget):
             column.addWidget(widget)
         self.reader.setVisible(review.answers)
         self.modality.setVisible(len(modalities) > 1)
-        self.setFixedWidth(205)
+        self.setFixedWidth(220)
         self.setFocusProxy(self.rows)
 
     @property
@@ -116,5 +116,5 @@ def _choice(everything: str, options: Mapping[str, str]) -> QComboBox:
 
 def _row(case: ReviewedCase) -> str:
     missed, alarms = (len(case.readers_who(each)) for each in ("missed", "false-alarm"))
-    wrong = f"{missed} missed" if missed else counted(alarms, "alarm") * bool(alarms)
+    wrong = f"missed by {missed}" if missed else counted(alarms, "alarm") * bool(alarms)
     return "  ·  ".join(filter(None, (str(case.number), case.truth_word, wrong)))

@@ -33,6 +33,7 @@ from mammoreader.workflows.study.review import FIGURE_FORMATS, mend_lesions, sav
 from mammoreader.workstation.pictures import Picture
 
 _Loaded = tuple[list[CaseImage], list[Picture], list[Layer], dict[str, str]]
+_CASE_STEPS = {"PgUp": -1, "PgDown": 1}
 _CORRECTION = (
     "This corrects the truth of case {} by an amendment. Its reason appears in the report, which "
     "gives the result both ways if readers already had the study."
@@ -53,7 +54,7 @@ class ReviewPage(QWidget):
         self._job: Job | None = None
         self._turn = count()
         self.cases, self.layers = ReviewList(review), LayerList()
-        self.workstation = Workstation("review")
+        self.workstation = Workstation("truth")
         self.editor = TruthEditor(self.workstation)
         self.heading = label("", "heading")
         self.facts, self.note = label("", "muted"), label("", "muted")
@@ -65,7 +66,7 @@ class ReviewPage(QWidget):
         self.layers.sought.connect(self._seek)
         self.editor.save_asked.connect(self.save_truth)
         self.editor.discard_asked.connect(partial(self._set_editing, False))
-        KeyFilter(self, self.workstation.press)
+        KeyFilter(self, self._press)
 
         side = QWidget()
         side.setFixedWidth(275)
@@ -124,6 +125,14 @@ class ReviewPage(QWidget):
         save = partial(save_views, self.review, images, self.layers.ticked, out, force, frames)
         saved = f"Saved {out.name}. Look it over before you publish it."
         run_with_progress(self, "Drawing", lambda _: save(), lambda _: self.note.setText(saved))
+
+    def _press(self, key: str, repeated: bool) -> bool:
+        """In a stack the arrows go through the frames, so the page keys also step through cases."""
+        if key in _CASE_STEPS and not self.is_editing:
+            rows = self.cases.rows
+            rows.setCurrentRow(min(max(rows.currentRow() + _CASE_STEPS[key], 0), rows.count() - 1))
+            return True
+        return self.workstation.press(key, repeated)
 
     def _start(self, work: Work, take: Callable[[Any], object]) -> None:
         job = self._job = Job(work, self)

@@ -149,7 +149,7 @@ def test_from_a_result_to_its_cases_a_figure_feedback_and_labels(
 
     showing(qtbot, window, named["helped"])
     page.layers.boxes["Model"].setChecked(False)
-    assert captions(page) == ["Lesion 1", ANA, BEN, BEN, CY, CY]
+    assert captions(page) == ["Lesion 1", *[""] * 5] and words(window).count("on lesion 1") == 5
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "f.svg"), ""))
     press(qtbot, window, "Save a figure")
     wait_for(qtbot, page.note.text)

@@ -21,6 +21,7 @@ from mammoreader.gui.viewer.window import ViewerWindow
 from mammoreader.study.protocol_file import TEMPLATES
 from tests.gui.real_screen.keyboard import Keyboard, bring_up, wait_for_focus, wait_until
 from tests.study.building import tiny_study
+from tests.study.reviewed import SCRIPT, read_script, scripted_study
 
 LONG_TITLE = "A multi-reader, multi-case study of reading with and without a model, " * 2
 
@@ -70,6 +71,16 @@ def test_each_tab_of_the_coordinators_window(shown, tmp_path):
         for index in range(tabs.count()):
             tabs.setCurrentIndex(index)
             require_fit(window)
+
+
+def test_the_review_of_a_finished_study_while_its_truth_is_edited(shown, tmp_path):
+    script = {"helped": SCRIPT["helped"]}
+    read_script(study := scripted_study(tmp_path / "s", script), script)
+    window = shown(CoordinatorWindow(study.path))
+    window.tabs.setCurrentWidget(window.review)
+    wait_until(lambda: window.review.page and window.review.page.shown, "the case")
+    window.review.page.edit_truth()
+    require_fit(window)
 
 
 def test_the_viewer_with_each_panel_and_its_dialogs(shown):
