@@ -20,10 +20,12 @@ from mammoreader.study.review_layers import Layer, drawn_on
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
 _WIDTH, _TALLEST_ROW, _ABREAST = 6.5, 3.6, 4
 _MARGIN = 0.03
 _LINES = ("-", "--", "-.")
+_POINTS = {"-": "+", "--": "x", "-.": "1", ":": "."}
 
 
 class Panel(NamedTuple):
@@ -53,8 +55,6 @@ def panels_of(images: Sequence[CaseImage], layers: Sequence[Layer]) -> list[Pane
 
 def case_figure(panels: Sequence[Panel], layers: Sequence[Layer], dpi: float = 300) -> "Figure":
     """The only words in it are the views' names, the layers' titles and their scores."""
-    from matplotlib.lines import Line2D
-
     shown = {panel.image.slot for panel in panels}
     layers = [layer for layer in layers if shown & {slot for slot, _ in layer.drawn}]
     lines = [
@@ -77,13 +77,18 @@ def case_figure(panels: Sequence[Panel], layers: Sequence[Layer], dpi: float = 3
                 for drawable in drawn_on(view.panel.image.slot, [layer]):
                     view.draw(axes, drawable, line)
         if layers:
-            keys = [
-                Line2D([], [], color=layer.colour, linestyle=line)
-                for layer, line in zip(layers, lines, strict=True)
-            ]
+            keys = list(map(_key, layers, lines))
             titles = [layer.title for layer in layers]
             figure.legend(keys, titles, loc="outside lower center", ncols=abreast, labelcolor="w")
     return figure
+
+
+def _key(layer: Layer, line: str) -> "Line2D":
+    from matplotlib.lines import Line2D
+
+    kinds = {each.shape.kind if isinstance(each, Annotation) else "" for _, each in layer.drawn}
+    marker = _POINTS[line] if "point" in kinds else ""
+    return Line2D([], [], color=layer.colour, marker=marker, ls=line if kinds - {"point"} else "")
 
 
 class _View:
@@ -126,7 +131,7 @@ class _View:
         if shape.frame != self.panel.frame:
             line = ":"
         for path in shape.paths():
-            marker = "+" if len(path) == 1 else ""
+            marker = _POINTS[line] if len(path) == 1 else ""
             look = {"linestyle": line, "linewidth": 0.9, "marker": marker, "path_effects": casing}
             axes.plot(*self._posed(path).T, color=drawable.colour, **look)
         if drawable.score is not None:

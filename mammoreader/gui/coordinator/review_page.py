@@ -193,7 +193,9 @@ class ReviewPage(QWidget):
         layers = [it for it in self.layers.ticked if not (self.is_editing and it.kind == "truth")]
         for pane in self.workstation.lightbox.panes:
             if pane.picture:
-                pane.set_findings(drawn_on(pane.picture.slot, layers), "model")
+                pane.set_findings(
+                    drawn_on(pane.picture.slot, layers[::-1]), "model"
+                )  # Truth on top.
 
     def _seek(self, layer: Layer) -> None:
         slot, drawn = layer.drawn[next(self._turn) % len(layer.drawn)]

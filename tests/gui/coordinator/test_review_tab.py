@@ -62,7 +62,7 @@ def test_lesions_are_drawn_before_opening_and_put_away_when_reading_begins(qtbot
     assert window.review.page is None
     unblind(qtbot, window, "rose")
     page = showing(qtbot, window, number)
-    assert captions(page) == ["Lesion 1", "0.9"]
+    assert captions(page) == ["0.9", "Lesion 1"]
 
     press(qtbot, window, "Edit the truth")
     assert not (page.editor.save.isEnabled() or window.tabs.isTabEnabled(0))
@@ -149,7 +149,7 @@ def test_from_a_result_to_its_cases_a_figure_feedback_and_labels(
 
     showing(qtbot, window, named["helped"])
     page.layers.boxes["Model"].setChecked(False)
-    assert captions(page) == ["Lesion 1", *[""] * 5] and words(window).count("on lesion 1") == 5
+    assert captions(page) == [*[""] * 5, "Lesion 1"] and words(window).count("on lesion 1") == 5
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "f.svg"), ""))
     press(qtbot, window, "Save a figure")
     wait_for(qtbot, page.note.text)
