@@ -132,8 +132,8 @@ class _View:
             line = ":"
         for path in shape.paths():
             marker = _POINTS[line] if len(path) == 1 else ""
-            look = {"linestyle": line, "linewidth": 0.9, "marker": marker, "path_effects": casing}
-            axes.plot(*self._posed(path).T, color=drawable.colour, **look)
+            x, y = self._posed(path).T
+            axes.plot(x, y, c=drawable.colour, ls=line, lw=0.9, marker=marker, path_effects=casing)
         if drawable.score is not None:
             corner = self._posed(np.array(shape.extent[:2]))
             axes.annotate(

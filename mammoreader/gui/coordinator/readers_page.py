@@ -110,8 +110,8 @@ class ReadersPage(StudyPage):
         self._planned_round, self._awaits_round = status.planned_round, status.awaits_round
         settles = status.gives_verdicts or bool(status.planned_round)
         self.settle.setVisible(settles and status.all_finished)
-        for widget in (self.verdicts, self.labels):
-            widget.setVisible(status.gives_verdicts and not status.still_blind)
+        for saving in (self.verdicts, self.labels):
+            saving.setVisible(status.gives_verdicts and not status.still_blind)
         self.feedback.setVisible(not status.still_blind)
         for widget in (self.unwritten, self.restore):
             widget.setVisible(bool(status.unwritten))

@@ -65,9 +65,11 @@ class ReviewList(QWidget):
 
     @property
     def selection(self) -> Selection:
-        filters = (box.currentData() for box in (self.only, self.reader, self.modality))
-        only, reader, modality = filters
-        return Selection(only, reader, modality, self._subgroup, self.case and self.case.number)
+        only, reader, modality = (
+            it.currentData() for it in (self.only, self.reader, self.modality)
+        )
+        number = self.case.number if self.case else None
+        return Selection(only, reader, modality, self._subgroup, number)
 
     def choose(self, selection: Selection, review: Review | None = None) -> None:
         """Where its case has left the list, as a mended one may, the next takes its place."""
