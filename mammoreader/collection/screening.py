@@ -3,6 +3,7 @@
 Forms carry names, and often the diagnosis, and blanking around a breast leaves them whole.
 """
 
+import re
 import time
 from collections.abc import Sequence
 from functools import lru_cache
@@ -24,6 +25,9 @@ from mammoreader.imaging.sources import ImageSource, read_source
 WRITING = "it looks like a page of writing, not a mammogram"
 
 _ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".tgz", ".gz", ".iso")
+_REMAINS = "it is empty or cut short, and may have been an image"
+_ALWAYS_EMPTY = re.compile(r"_?(lock(file)?|done|success|readme|icon\r)", re.IGNORECASE)
+_DICOM_PREFIX_BYTES = 132
 _HEADERS_KEPT = 120_000
 _SETTLED_S = 3  # A younger file could change again without its time changing.
 _SIDE = 256
@@ -49,14 +53,25 @@ def examine(path: Path, parts: Sequence[str], named: bool) -> ImageSource | Left
         if not named and path.suffix.lower() in _ARCHIVES:
             return LeftOut(path, Reason.ARCHIVE, "it is an archive, which must be unpacked first")
         expected = named or path.suffix.lower() in IMAGE_SUFFIXES
-        if isinstance(error.__cause__, NotAnImage) and not expected:
-            return None
-        return LeftOut(path, Reason.UNREADABLE, error.cause)
+        if expected or not isinstance(error.__cause__, NotAnImage):
+            return LeftOut(path, Reason.UNREADABLE, error.cause)
+        return LeftOut(path, Reason.UNREADABLE, _REMAINS) if _may_have_been_dicom(path) else None
     if names_a_mask(parts):
         return source.also(ImageKind.MASK)
     if names_a_crop(parts):
         return source.also(ImageKind.CROP)
     return by_pixels(source, writing=False) if _may_be_flat(source) else source
+
+
+def _may_have_been_dicom(path: Path) -> bool:
+    """Archives name files IM0 or by their UID, and a failed copy leaves nothing to know them by:
+    no bytes, a part of the preamble (PS3.10 7.1), or the zeros that reserved its place."""
+    has_suffix = path.suffix and not path.suffix[1:].isdigit()
+    if has_suffix or _ALWAYS_EMPTY.fullmatch(path.name) or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(_DICOM_PREFIX_BYTES)
+    return not any(start) or (len(start) < _DICOM_PREFIX_BYTES and 0 in start)
 
 
 def _header_of(path: Path) -> ImageSource:
