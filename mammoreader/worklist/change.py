@@ -12,6 +12,12 @@ class Prior:
     grade: int
     breasts: Mapping[str | None, Figures]
     confirmed: bool
+    views: int
+
+    @property
+    def only_side(self) -> str | None:
+        """If its grade is of one breast."""
+        return next(iter(self.breasts)) if len(self.breasts) == 1 else None
 
     def areas(self, now: Mapping[str | None, Figures]) -> dict[str, tuple[float, float]]:
         """Then and now, for each breast that has measurements in both exams."""
@@ -23,7 +29,11 @@ class Prior:
 
     def lines(self, now: Mapping[str | None, Figures], grade: int | None) -> list[str]:
         state = "confirmed" if self.confirmed else "unconfirmed"
-        today = "" if grade is None else f" → {grade}"
+        # Grades of different breasts are no change.
+        alike = self.only_side == (next(iter(now)) if len(now) == 1 else None) or not self.breasts
+        if self.only_side and not alike:
+            state += f", {BREASTS[self.only_side].lower()} only"
+        today = f" → {grade}" if alike and grade is not None else ""
         return [
             f"Prior {self.date} ({state}): grade {self.grade}{today}.",
             *(

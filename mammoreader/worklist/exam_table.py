@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from mammoreader.collection.account import LeftOut
 from mammoreader.worklist import store
 from mammoreader.worklist.figures import Figures, of_patient
 from mammoreader.worklist.records import Confirmation, ExamResult, Subject
@@ -40,6 +41,18 @@ def exam_row(result: ExamResult) -> Row:
         }
     files = [str(source.path) for source in result.exam.sources]
     return row | {"doubtful": result.doubts, "files": files}
+
+
+def damaged_row(damaged: LeftOut) -> Row:
+    """For a file that can be given to no exam."""
+    return dict.fromkeys(COLUMNS) | {
+        "patient": damaged.path.name,
+        "status": "not measured",
+        "views": 0,
+        "sentence": f"{damaged.path} is of no exam in the list, and {damaged.cause}.",
+        "doubtful": 0,
+        "files": [str(damaged.path)],
+    }
 
 
 def _confirmed_row(confirmation: Confirmation) -> Row:

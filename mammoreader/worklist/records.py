@@ -1,6 +1,7 @@
 """What is known of an exam's arterial calcification. The structs are stored: keep their fields."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -66,6 +67,16 @@ class Confirmation(Struct, frozen=True, kw_only=True):
     def breasts(self) -> dict[str | None, Figures]:
         measured = by_breast((marks.laterality, marks.burden) for marks in self.views)
         return regraded(measured, self.grade)
+
+    def views_beyond(self, others: Sequence[Marks]) -> list[Marks]:
+        """Those for which `others` have neither the image nor another of its side and view."""
+        keys = {marks.key for marks in others}
+        named = {(marks.laterality, marks.view) for marks in others if marks.view}
+        return [
+            marks
+            for marks in self.views
+            if marks.key not in keys and (marks.laterality, marks.view) not in named
+        ]
 
     @property
     def status(self) -> str:

@@ -37,13 +37,15 @@ def confirmed_sentence(result: ExamResult, grade: int, prior: Prior | None) -> s
     if prior and prior.confirmed:
         unmeasured = grade and not of_patient(result.breasts).present
         areas = {} if unmeasured else prior.areas(result.breasts)
+        where = say(f"in_{_SIDES[prior.only_side]}") if prior.only_side else ""
+        facts = {"date": prior.date, "grade": prior.grade, "where": where}
         # A sum over other breasts than the prior's own would misquote it.
         if areas and areas.keys() == prior.breasts.keys():
             then, now = (sum(each) for each in zip(*areas.values(), strict=True))
             change = {"area": f"{then:.1f}", "change": difference(then, now)}
-            parts.append(say("prior", date=prior.date, grade=prior.grade, **change))
+            parts.append(say("prior", **facts, **change))
         else:
-            parts.append(say("prior_grade_only", date=prior.date, grade=prior.grade))
+            parts.append(say("prior_grade_only", **facts))
     return _joined(*parts)
 
 

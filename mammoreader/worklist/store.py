@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import msgspec
 
-from mammoreader.engines.bac.corrections import corrections_folder
+from mammoreader.engines.bac.corrections import corrections_folder, mask_path
 from mammoreader.errors import UserError
 from mammoreader.imaging.shapes import Shape
 from mammoreader.imaging.sources import ImageSource
@@ -34,14 +34,26 @@ def results_folder() -> Path:
     return corrections_folder().with_name("bac-results")
 
 
+class Watch:
+    """Tells whether anyone, in this program or another, has since changed an exam's record."""
+
+    def __init__(self, subject: Subject, keys: Collection[str]) -> None:
+        self._paths = [_path_of(subject, keys), *map(_notes_path, keys), *map(mask_path, keys)]
+        self._stamps = list(map(_stamp, self._paths))
+
+    @property
+    def has_changed(self) -> bool:
+        return self._stamps != list(map(_stamp, self._paths))
+
+
 def image_notes(key: str) -> ImageNotes:
-    return _read(results_folder() / "images" / f"{key}.json", ImageNotes) or ImageNotes()
+    return _read(_notes_path(key), ImageNotes) or ImageNotes()
 
 
 def note(key: str, **changes: object) -> None:
     notes = image_notes(key)
     if (changed := msgspec.structs.replace(notes, **changes)) != notes:
-        _write(results_folder() / "images" / f"{key}.json", changed)
+        _write(_notes_path(key), changed)
 
 
 def measurement_path(source: ImageSource, model_mark: str) -> Path:
@@ -67,19 +79,35 @@ def confirmation_of(subject: Subject, keys: Iterable[str]) -> Confirmation | Non
 
 
 def save_confirmation(confirmation: Confirmation) -> None:
-    """It replaces any that was given while the exam had only some of these images."""
+    """An exam has one: this replaces any other, but for one of more views."""
     keys = [marks.key for marks in confirmation.views]
     path = _path_of(confirmation.subject, keys)
     _write(path, confirmation)
-    for other, earlier in _sharing(confirmation.subject, keys):
-        if other != path and {marks.key for marks in earlier.views} < set(keys):
+    for other, earlier in of_the_exam(confirmation.subject, keys).items():
+        if other != path and not earlier.views_beyond(confirmation.views):
             other.unlink()
 
 
 def withdraw_confirmations(subject: Subject, keys: Collection[str]) -> None:
-    """Of this exam, with whichever of its images it was opened."""
-    for path, _ in _sharing(subject, keys):
-        path.unlink()
+    """All that rest on any of these images."""
+    for path, confirmation in of_the_exam(subject, keys).items():
+        if any(marks.key in keys for marks in confirmation.views):
+            path.unlink()
+
+
+def of_the_exam(subject: Subject, keys: Collection[str]) -> dict[Path, Confirmation]:
+    """Its confirmations, with whichever of its images it was opened."""
+    found = {}
+    for path in _folder_of(subject).glob("[!.]*.json"):
+        content = path.read_bytes()
+        shares_an_image = any(key.encode() in content for key in keys)
+        if (shares_an_image or subject.in_header) and (confirmation := _confirmation(path)):
+            then = confirmation.subject
+            is_named = bool(then.study_uid) and then.date == subject.date
+            is_hers = shares_an_image or (is_named and then.is_same_woman(subject))
+            if is_hers and then.study_uid == subject.study_uid:
+                found[path] = confirmation
+    return found
 
 
 def confirmations(subject: Subject | None = None) -> list[Confirmation]:
@@ -100,15 +128,15 @@ def remember_clinician(name: str) -> None:
     _write(results_folder() / "clinician.json", name)
 
 
-def _sharing(subject: Subject, keys: Collection[str]) -> list[tuple[Path, Confirmation]]:
-    found = []
-    for path in _folder_of(subject).glob("[!.]*.json"):
-        content = path.read_bytes()
-        if any(key.encode() in content for key in keys):
-            confirmation = _confirmation(path)
-            if confirmation and confirmation.subject.study_uid == subject.study_uid:
-                found.append((path, confirmation))
-    return found
+def _stamp(path: Path) -> tuple[int, ...]:
+    with suppress(OSError):
+        state = path.stat()
+        return state.st_ino, state.st_size, state.st_mtime_ns
+    return ()
+
+
+def _notes_path(key: str) -> Path:
+    return results_folder() / "images" / f"{key}.json"
 
 
 def _folder_of(subject: Subject) -> Path:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from mammoreader.collection.account import Reason
+from mammoreader.collection.account import LeftOut, Reason
 from mammoreader.collection.assembly import Collection
 from mammoreader.collection.patients import Exam
 from mammoreader.imaging.file_kinds import ImageError, file_kind, reading
@@ -47,11 +47,11 @@ def special_views(exam: Exam) -> list[ImageSource]:
     ]
 
 
-def absent_view(exam: Exam) -> str | None:
-    """The fourth standard view, of an exam that has the other three."""
+def absent_views(exam: Exam) -> list[str]:
+    """The standard views that it lacks. An image of unknown side or view may be any of them."""
     views = {(source.laterality, source.view) for source in routine_views(exam)}
-    absent = [f"{side} {view}" for side, view in STANDARD_VIEWS - views]
-    return absent[0] if len(absent) == 1 else None
+    absent = STANDARD_VIEWS - views if all(map(all, views)) else ()
+    return sorted(f"{side} {view}" for side, view in absent)
 
 
 def subject_of(exam: Exam) -> Subject:
@@ -79,13 +79,19 @@ def exam_gaps(collection: Collection) -> dict[str, list[Gap]]:
         births = {each.birth_date for each in exam.sources} - {None}
         if len(names) > 1 or len(births) > 1:
             gaps[exam.key].append(Gap(None, "its images differ in the patient's name or birth"))
-    owners = _Owners(collection.exams) if collection.unreadable else None
+    owners = _Owners(collection.exams if collection.unreadable else ())
     for damaged in collection.unreadable:
-        assert owners
         for exam in owners.of(damaged.path):
             cause = f"{damaged.path.name} cannot be read, and may be one of its views"
             gaps[exam.key].append(Gap(None, cause))
     return gaps
+
+
+def unclaimed_damage(collection: Collection) -> list[LeftOut]:
+    """The damaged files of no listed exam: all that may be left of another woman's."""
+    owners = _Owners(collection.exams if collection.unreadable else ())
+    unclaimed = (damaged for damaged in collection.unreadable if not owners.of(damaged.path))
+    return [damaged for damaged in unclaimed if _header_signs(damaged.path) != []]
 
 
 class _Owners:

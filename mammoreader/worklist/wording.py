@@ -20,8 +20,8 @@ _FIELDS = {
     "clear_breast": {"breast"},
     "both": _FIGURES,
     "views": {"views"},
-    "prior": {"date", "grade", "area", "change"},
-    "prior_grade_only": {"date", "grade"},
+    "prior": {"date", "grade", "where", "area", "change"},
+    "prior_grade_only": {"date", "grade", "where"},
     "vessels": {"count"},
 }
 

@@ -14,8 +14,10 @@ from mammoreader.engines.bac.finding import SPACINGS_MM
 from mammoreader.engines.bac.grading import GRADES
 from mammoreader.errors import UserError
 from mammoreader.imaging.file_kinds import ImageError
+from mammoreader.imaging.image_kinds import view_label
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.sources import ImageSource, read_source
+from mammoreader.phrases import listed
 from mammoreader.progress import Progress, silent, tracked
 from mammoreader.worklist import store
 from mammoreader.worklist.change import Prior
@@ -45,6 +47,7 @@ class Worklist:
         self._stamps: dict[Path, Path | None] = {}
         self._views: dict[Path, View] = {}
         self._results: dict[str, ExamResult] = {}
+        self._watches: dict[str, store.Watch] = {}
         self._lock = threading.RLock()
 
     def take(self, collection: Collection) -> None:
@@ -65,13 +68,19 @@ class Worklist:
             return bool(changed)
 
     def result(self, exam: Exam) -> ExamResult:
-        """As far as the exam has been measured."""
+        """As far as the exam has been measured, and as the record now stands: a second window or
+        a command may have corrected, confirmed or withdrawn it."""
         with self._lock:
+            if (watch := self._watches.get(exam.key)) and watch.has_changed:
+                for source in filter(self.measured, exam.sources):
+                    self.read_again(source)
             result = self._results.get(exam.key)
             if result is None or (result.exam is not exam and result.exam != exam):
                 known = {each: view for each in exam.sources if (view := self._view(each))}
                 result = exam_result(exam, known, self._gaps.get(exam.key, ()))
+                keys = [marks.key for marks in result.marks]
                 self._results[exam.key] = result
+                self._watches[exam.key] = store.Watch(result.subject, keys)
             return result
 
     def measure(self, exam: Exam, progress: Progress = silent) -> ExamResult:
@@ -163,7 +172,9 @@ class Worklist:
     def confirmable(self, exam: Exam, grade: int, by: str) -> ExamResult:
         if grade not in range(len(GRADES)):
             raise UserError(f"The grade must be 0, 1, 2 or 3, not {grade}.")
-        if not 0 < len(by.strip()) <= _LONGEST_NAME or set(by) & set("\\="):
+        if set(by) & set("\\="):
+            raise UserError("DICOM cannot hold a name with = or \\ in it.")
+        if not 0 < len(by.strip()) <= _LONGEST_NAME:
             raise UserError(
                 f"Give the name of the clinician who confirms, in up to {_LONGEST_NAME} letters."
             )
@@ -171,6 +182,7 @@ class Worklist:
         if not result.whole:
             causes = "; ".join(gap.cause for gap in result.gaps) or "it is not yet measured"
             raise UserError(f"The exam of {result.subject.patient} cannot be graded: {causes}.")
+        _refuse_a_part(result)
         return result
 
     def withdraw(self, exam: Exam) -> None:
@@ -202,9 +214,9 @@ class Worklist:
         for result in map(self.result, self.earlier_exams(exam)):
             if result.grade is not None and result.subject.is_same_woman(subject):
                 date, confirmation = str(result.subject.date), result.confirmation
-                unconfirmed = Prior(date, result.grade, result.breasts, confirmed=False)
+                unconfirmed = Prior(date, result.grade, result.breasts, False, len(result.marks))
                 found.append(_confirmed_prior(date, confirmation) if confirmation else unconfirmed)
-        return max(found, key=lambda it: (it.date, it.confirmed, len(it.breasts)), default=None)
+        return max(found, key=lambda it: (it.date, it.views, it.confirmed), default=None)
 
     def _stamp(self, source: ImageSource) -> Path | None:
         """Where the store keeps this file's measurement; None if the file is gone."""
@@ -234,6 +246,22 @@ def check_spacing(spacing_mm: float | None) -> None:
         raise UserError(f"The spacing must be {SPACINGS_MM[0]} to {SPACINGS_MM[1]} mm a pixel.")
 
 
+def _refuse_a_part(result: ExamResult) -> None:
+    """Some of its views must not stand in the record beside the whole exam, or in its place."""
+    keys = [marks.key for marks in result.marks]
+    for earlier in store.of_the_exam(result.subject, keys).values():
+        if (
+            earlier.time
+            and not result.confirmation
+            and (lost := earlier.views_beyond(result.marks))
+        ):
+            names = [view_label(each.laterality, each.view) or "another image" for each in lost]
+            raise UserError(
+                f"{earlier.by} has confirmed this exam as grade {earlier.grade} with "
+                f"{listed(names)}, which these files lack. Open all its views together."
+            )
+
+
 def _confirmed_prior(date: str, confirmation: Confirmation) -> Prior:
     breasts = confirmation.breasts if confirmation.time else {}
-    return Prior(date, confirmation.grade, breasts, confirmed=True)
+    return Prior(date, confirmation.grade, breasts, True, len(confirmation.views))

@@ -123,7 +123,8 @@ def _list(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print_json(rows)
         return
-    columns = ("patient", "name", "date", "grade", "area_mm2", "doubtful", "status")
+    whose = ("patient", "name", "date", "accession")
+    columns = (*whose, "views", "grade", "area_mm2", "doubtful", "status")
     print_table(columns, [["" if row[it] is None else row[it] for it in columns] for row in rows])
     warn_of([f"{row['patient']}: {row['sentence']}" for row in rows if row["grade"] is None])
 

@@ -44,16 +44,20 @@ def save_correction(
         picture_path(key).unlink(missing_ok=True)
     patient = _pseudonym(_digest([source.patient_key or source.exam_key]))
     _write_json(_sidecar(key), {"spacing_mm": spacing_mm, "patient": patient, "screened": True})
-    write_mask(_mask_path(key), mask)
+    write_mask(mask_path(key), mask)
 
 
 def saved_correction(key: str) -> BooleanImage | None:
-    return load(_mask_path(key)).pixels > 0 if _mask_path(key).exists() else None
+    return load(mask_path(key)).pixels > 0 if mask_path(key).exists() else None
 
 
 def discard_correction(key: str) -> None:
-    for part in (_mask_path(key), picture_path(key), _sidecar(key)):
+    for part in (mask_path(key), picture_path(key), _sidecar(key)):
         part.unlink(missing_ok=True)
+
+
+def mask_path(key: str) -> Path:
+    return corrections_folder() / "masks" / f"{key}.png"
 
 
 def picture_path(key: str) -> Path:
@@ -61,12 +65,12 @@ def picture_path(key: str) -> Path:
 
 
 def lacks_picture(key: str) -> bool:
-    return _mask_path(key).exists() and not picture_path(key).exists()
+    return mask_path(key).exists() and not picture_path(key).exists()
 
 
 def save_picture(key: str, picture: NDArray[np.uint8]) -> None:
     _write_png(picture_path(key), picture)
-    if not _mask_path(key).exists():  # The correction was undone meanwhile.
+    if not mask_path(key).exists():  # The correction was undone meanwhile.
         picture_path(key).unlink(missing_ok=True)
 
 
@@ -115,12 +119,8 @@ def _is_unscreened(sidecar: Path) -> bool:
     return sidecar.exists() and not _read_json(sidecar).get("screened")
 
 
-def _mask_path(key: str) -> Path:
-    return corrections_folder() / "masks" / f"{key}.png"
-
-
 def _sidecar(key: str) -> Path:
-    return _mask_path(key).with_suffix(".json")
+    return mask_path(key).with_suffix(".json")
 
 
 def _grade_path(keys: Iterable[str]) -> Path:

@@ -103,8 +103,12 @@ class Outlines(QWidget):
         self.select(row)
 
     def select(self, row: int) -> None:
+        """Its image gets all the room: a vessel cannot be judged in a quarter of it."""
         self._show_whole_images()
         self.findings.setCurrentRow(row)
+        lightbox = self._window.stage.lightbox
+        if self.selected and self.reveal(self.selected.source):
+            lightbox.toggle_solo()
         self._zoom()
 
     def reveal(self, source: ImageSource) -> Pane | None:
@@ -218,8 +222,11 @@ class Outlines(QWidget):
                 shown.view.pane.zoom_to(self._surroundings(selected, _CONTEXT_MM))
 
     def _show_whole_images(self) -> None:
-        if self._window.shown:
-            self._window.stage.lightbox.fit()
+        lightbox = self._window.stage.lightbox
+        if lightbox.is_solo:
+            lightbox.toggle_solo()
+        elif self._window.shown:
+            lightbox.fit()
 
     def _surroundings(
         self, finding: ListedOutline, margin_mm: float

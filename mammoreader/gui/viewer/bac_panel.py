@@ -1,10 +1,11 @@
 """The viewer's arterial calcification panel (key B), which makes its list a worklist."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QGuiApplication, QHideEvent
 from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLabel, QScrollArea, QWidget
 
@@ -20,12 +21,13 @@ from mammoreader.gui.viewer.bac_outlines import Outlines
 from mammoreader.gui.viewer.bac_queue import ExamQueue
 from mammoreader.gui.viewer.window import ViewerWindow
 from mammoreader.gui.widgets import button, label, stacked
-from mammoreader.phrases import capital, counted
+from mammoreader.phrases import capital, counted, listed
 from mammoreader.worklist.measuring import NEEDS_SPACING
 from mammoreader.worklist.records import ExamResult
-from mammoreader.worklist.views import absent_view
+from mammoreader.worklist.views import absent_views
 from mammoreader.workstation.keys import Command
 
+_DOUBLE_TAP_S = 0.4
 # The name, the keys and the id. A star marks those that repeat.
 _KEYS = (
     ("Confirm, and go to the next exam", "Return", "go on"),
@@ -59,6 +61,7 @@ class BacPanel(QScrollArea):
         self._seen: set[Path] = set()
         self._may_ask_spacing, self._closed = True, False
         self._entered_mm = 0.0
+        self._went_on_at = 0.0
         self.queue = ExamQueue(window, self)
         self._make_controls()
         self._lay_out()
@@ -102,6 +105,11 @@ class BacPanel(QScrollArea):
             self._actions[command.id]()
         return True
 
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.WindowActivate and self.result:
+            self._refresh()  # The record may have been changed from another window meanwhile.
+        return super().event(event)
+
     def hideEvent(self, event: QHideEvent) -> None:
         """With the panel closed a drag must pan: nothing shows the brush, and undo is gone."""
         if not event.spontaneous():
@@ -114,7 +122,7 @@ class BacPanel(QScrollArea):
     def _make_controls(self) -> None:
         self.table, self.outlines = FigureTable(), Outlines(self._window, self.queue)
         self.grade = GradeBox(self._choose, self._go_on, self._copy)
-        self.notice, self.change = label(role="alert"), label()
+        self.absent, self.notice, self.change = label(role="alert"), label(role="alert"), label()
         self.about = label(model_folder().card.summary, "muted")
         self.spacing = button("Set the pixel spacing…", self._window.ask_spacing, "primary")
         self.usual_spacing = button("", self._use_spacing_for_all)
@@ -124,8 +132,9 @@ class BacPanel(QScrollArea):
 
     def _lay_out(self) -> None:
         page = QWidget()
-        figures = self.table, self.change, self.notice, self.spacing, self.usual_spacing
-        alone: list[QWidget] = [*figures, self.grade, self.outlines, self.grade.sentence]
+        figures = self.table, self.absent, self.change, self.notice
+        spacings = self.spacing, self.usual_spacing
+        alone: list[QWidget] = [*figures, *spacings, self.grade, self.outlines, self.grade.sentence]
         rows: tuple[list[QWidget], ...] = (
             *([each] for each in alone),
             [self.grade.copy, self.file],
@@ -174,6 +183,8 @@ class BacPanel(QScrollArea):
         self.grade.show_exam(result if settled else None)
         prior = self.queue.worklist.prior(result.exam) if result and settled else None
         lines = prior.lines(result.breasts, result.grade) if result and prior else []
+        absent = absent_views(result.exam) if result and settled else []
+        _show(self.absent, f"Not in this exam: {listed(absent)}." if absent else "")
         _show(self.change, "\n".join(lines))
         _show(self.notice, "\n".join(self._notices(result)) if result else "")
         self._offer_spacing(result)
@@ -189,8 +200,6 @@ class BacPanel(QScrollArea):
         lacking = {view.source.path for view in result.views if view.refusal == NEEDS_SPACING}
         if lacking and not lacking & shown:
             lines.append("Turn to its page (Left, Right) to set the spacing.")
-        if result.whole and (absent := absent_view(result.exam)):
-            lines.append(f"This exam has no {absent}.")
         if result.doubts:
             doubts = counted(result.doubts, "doubtful segment")
             lines.append(f"Not counted: {doubts}. Tab shows one, Y accepts, Backspace dismisses.")
@@ -215,7 +224,8 @@ class BacPanel(QScrollArea):
     def _choose(self, grade: int) -> None:
         """A click on the confirmed grade withdraws it."""
         result = self.result
-        if result and result.status == "confirmed" and result.grade == grade:
+        is_current = self.queue.review and self.queue.review.result == result
+        if result and is_current and result.status == "confirmed" and result.grade == grade:
             try:
                 self.queue.worklist.withdraw(result.exam)
             finally:
@@ -227,7 +237,12 @@ class BacPanel(QScrollArea):
         """Whether the exam is now confirmed. No grade means the one that the panel shows."""
         review = self.queue.review
         try:
-            if review and review.result.confirmation and grade is None:
+            if (
+                review
+                and review.result.confirmation
+                and review.result == self.result
+                and grade is None
+            ):
                 return True
             if objection := self._objection(grade):
                 self._tell(objection)
@@ -251,13 +266,16 @@ class BacPanel(QScrollArea):
     def _objection(self, grade: int | None) -> str:
         """Why not yet. Whatever has still to be looked at is brought on screen."""
         review = self.queue.review
-        if review is None or not self.settled or review.result != self.result:
-            is_broken = review is None or review.result.gaps
-            return "This exam cannot be graded. Page Down skips it" if is_broken else "Measuring…"
+        if review is None or review.result.gaps:
+            return "This exam cannot be graded. Page Down skips it"
+        if not self.settled:
+            return "Measuring…"
+        if review.result != self.result:
+            return "This result has just changed. Check it again"
         if self._window.stage.loading:
             return "The images are still loading"
-        if not self.outlines.on:
-            self.activate()
+        if not (self.outlines.on and self._window.stage.controls.shows_findings):
+            self._show_outlines()
             return "Check the outlines first"
         for view in review.result.views:
             if view.marks and view.source.path not in self._seen:
@@ -268,14 +286,27 @@ class BacPanel(QScrollArea):
             return "This could raise the grade: Y accepts it, Backspace dismisses it"
         return ""
 
+    def _show_outlines(self) -> None:
+        if not self.outlines.on:
+            self.activate()
+        if not self._window.stage.controls.shows_findings:
+            self._window.stage.controls.run("findings")
+
     def _go_on(self) -> None:
+        """The second of a double tap or click would confirm a woman whom nobody has looked at."""
+        result = self.result
+        is_too_soon = time.monotonic() - self._went_on_at < _DOUBLE_TAP_S
+        if is_too_soon and not (result and result.confirmation):
+            self._tell("Not confirmed yet: this is the next patient")
+            return
         if not (self._confirm() and (here := self._window.exam)):
             return
-        listed = self._window.exams.in_order()
-        place = next((n for n, exam in enumerate(listed) if exam.key == here.key), -1)
-        later = (*listed[place + 1 :], *listed[: max(place, 0)])
+        exams = self._window.exams.in_order()
+        place = next((n for n, exam in enumerate(exams) if exam.key == here.key), -1)
+        later = (*exams[place + 1 :], *exams[: max(place, 0)])
         if coming := next(filter(self._is_to_do, later), None):
             self._window.exams.select(coming)
+            self._went_on_at = time.monotonic()
         else:
             self._tell("That was the last unconfirmed exam")
 
@@ -287,6 +318,7 @@ class BacPanel(QScrollArea):
 
     def _copy(self) -> None:
         """With nothing to copy the clipboard is emptied, as it may hold the last patient's."""
+        self._refresh()
         sentence = self.grade.sentence.text()
         QGuiApplication.clipboard().setText(sentence)
         self._tell("Copied the sentence" if sentence else "Nothing to copy: confirm a grade first")

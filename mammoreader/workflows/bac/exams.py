@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from mammoreader.collection.assembly import Collection
 from mammoreader.collection.files import Paths, as_paths
 from mammoreader.collection.patients import Exam
 from mammoreader.collection.reading import browse_collection
@@ -12,10 +13,11 @@ from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress, silent
 from mammoreader.tables.writing import write_csv, write_workbook
 from mammoreader.worklist.exam_choice import one_exam
-from mammoreader.worklist.exam_table import COLUMNS, confirmed_rows, exam_row
+from mammoreader.worklist.exam_table import COLUMNS, confirmed_rows, damaged_row, exam_row
 from mammoreader.worklist.measuring import NEEDS_SPACING
 from mammoreader.worklist.records import ExamResult
 from mammoreader.worklist.review import Review
+from mammoreader.worklist.views import unclaimed_damage
 from mammoreader.worklist.worklist import Worklist
 
 
@@ -26,10 +28,15 @@ def bac_worklist(
     model: str | Path | None = None,
     progress: Progress = silent,
 ) -> list[dict[str, Any]]:
-    """A row for each exam. Images are measured once, and the window then has them at hand."""
-    worklist = _listed(paths, spacing_mm, model, progress)
+    """A row for each exam, and for each damaged file of none of them.
+
+    Images are measured once, and the window then has them at hand.
+    """
+    worklist = Worklist(model, spacing_mm)
+    worklist.take(listing := _listing(paths, progress))
     _measure(worklist, list(worklist.exams), progress)
-    return [exam_row(worklist.result(exam)) for exam in worklist.exams]
+    rows = [exam_row(worklist.result(exam)) for exam in worklist.exams]
+    return [*rows, *map(damaged_row, unclaimed_damage(listing))]
 
 
 def confirm_bac(
@@ -44,7 +51,8 @@ def confirm_bac(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Record that the clinician `by` confirms this grade and the outlines as they stand."""
-    worklist = _listed(exam, spacing_mm, model, progress)
+    worklist = Worklist(model, spacing_mm)
+    worklist.take(_listing(exam, progress))
     result = _one_result(worklist, patient, date, progress)
     return exam_row(Review(worklist, result.exam).confirm(by, grade))
 
@@ -72,7 +80,8 @@ def write_bac_report(
     if out.suffix.lower() != ".pdf":
         raise UserError(f"{out}: the page is written as PDF, so end its name in .pdf.")
     refuse_existing(out, force)
-    worklist = _listed(exam, spacing_mm, model, progress)
+    worklist = Worklist(model, spacing_mm)
+    worklist.take(_listing(exam, progress))
     result = _one_result(worklist, patient, date, progress)
     if dicom:
         from mammoreader.worklist.dicom_files import write_exam
@@ -100,18 +109,15 @@ def write_bac_table(
     return rows
 
 
-def _listed(
-    paths: Paths, spacing_mm: float | None, model: str | Path | None, progress: Progress
-) -> Worklist:
+def _listing(paths: Paths, progress: Progress) -> Collection:
     given = as_paths(paths)
     if missing := [path for path in given if not path.exists()]:
         raise UserError(f"{missing[0]} does not exist.")
-    worklist, listing = Worklist(model, spacing_mm), browse_collection(given, progress)
+    listing = browse_collection(given, progress)
     if not listing.exams:
         cause = f" {listing.unreadable[0]}." if listing.unreadable else ""
         raise UserError(f"There are no images in {', '.join(map(str, given))}.{cause}")
-    worklist.take(listing)
-    return worklist
+    return listing
 
 
 def _measure(worklist: Worklist, exams: list[Exam], progress: Progress) -> None:

@@ -1,5 +1,7 @@
 """A day's exams by keyboard, with a stand-in for the model."""
 
+from types import SimpleNamespace
+
 import pydicom
 import pypdf
 import pytest
@@ -173,3 +175,48 @@ def test_every_label_says_arterial(qtbot, tmp_path, calls):
     said = [text.lower() for text in words if "calcif" in text.lower()]
     assert len(said) >= 5
     assert [text for text in said if "arter" not in text] == []
+
+
+def test_a_double_tap_never_confirms_the_next_woman(qtbot, tmp_path, calls, monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 100)
+    monkeypatch.setattr("mammoreader.gui.viewer.bac_panel.time", clock)
+    for patient in ("P1", "P2"):
+        write_exam(tmp_path / "day" / patient, patient, views=PAIR)
+    day = Day(qtbot, tmp_path / "day")
+    day.press("Return", "Return")
+    assert [row[2] for row in day.rows()] == ["confirmed", "unconfirmed"]
+    clock.monotonic = lambda: 101
+    day.press("Return")
+    assert [row[2] for row in day.rows()] == ["confirmed", "confirmed"]
+
+
+def test_enter_confirms_no_outlines_that_the_overlay_key_hides(qtbot, tmp_path, calls):
+    day = Day(qtbot, write_exam(tmp_path / "a", views=PAIR, RCC=[20]))
+    assert day.panel.absent.text() == "Not in this exam: L MLO and R MLO."
+    day.press("O", "Return")
+    assert day.panel.result.status == "unconfirmed"
+    assert all(shown.view.shows_findings for shown in day.window.shown)
+    day.press("Return")
+    assert day.panel.result.status == "confirmed"
+
+
+def test_the_window_files_and_shows_the_record_as_it_now_stands(qtbot, tmp_path, calls):
+    exam = write_exam(tmp_path / "a", views=PAIR, RCC=[20])
+    day = Day(qtbot, exam)
+    day.press("Return")
+    mammoreader.confirm_bac(exam, 3, "Bea")
+    day.press("Ctrl+C")
+    assert "grade 3" in QGuiApplication.clipboard().text()
+    mammoreader.confirm_bac(exam, 1, "Cy")
+    day.press("Ctrl+2")
+    assert day.panel.grade.suggestion.text().startswith("Confirmed by Cy")
+    mammoreader.confirm_bac(exam, 2, "Di")
+    QApplication.sendEvent(day.window, QEvent(QEvent.Type.WindowActivate))
+    assert day.panel.grade.suggestion.text().startswith("Confirmed by Di")
+
+
+def test_tab_gives_a_vessel_all_the_room_and_then_gives_it_back(qtbot, tmp_path, calls):
+    day = Day(qtbot, write_exam(tmp_path / "a", views=PAIR, RCC=[20], LCC=[20]))
+    for sides in (["R"], ["L"], ["R", "L"]):
+        day.press("Tab")
+        assert [it.picture.laterality for it in day.window.stage.lightbox.cells] == sides
