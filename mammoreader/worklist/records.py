@@ -68,7 +68,7 @@ class Confirmation(Struct, frozen=True, kw_only=True):
         measured = by_breast((marks.laterality, marks.burden) for marks in self.views)
         return regraded(measured, self.grade)
 
-    def views_beyond(self, others: Sequence[Marks]) -> list[Marks]:
+    def views_beyond(self, others: Sequence[ImageOutlines]) -> list[ImageOutlines]:
         """Those for which `others` have neither the image nor another of its side and view."""
         keys = {marks.key for marks in others}
         named = {(marks.laterality, marks.view) for marks in others if marks.view}
