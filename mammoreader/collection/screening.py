@@ -55,7 +55,7 @@ def examine(path: Path, parts: Sequence[str], named: bool) -> ImageSource | Left
         expected = named or path.suffix.lower() in IMAGE_SUFFIXES
         if expected or not isinstance(error.__cause__, NotAnImage):
             return LeftOut(path, Reason.UNREADABLE, error.cause)
-        return LeftOut(path, Reason.UNREADABLE, _REMAINS) if _may_have_been_dicom(path) else None
+        return LeftOut(path, Reason.UNREADABLE, _REMAINS) if may_have_been_dicom(path) else None
     if names_a_mask(parts):
         return source.also(ImageKind.MASK)
     if names_a_crop(parts):
@@ -63,7 +63,7 @@ def examine(path: Path, parts: Sequence[str], named: bool) -> ImageSource | Left
     return by_pixels(source, writing=False) if _may_be_flat(source) else source
 
 
-def _may_have_been_dicom(path: Path) -> bool:
+def may_have_been_dicom(path: Path) -> bool:
     """Archives name files IM0 or by their UID, and a failed copy leaves nothing to know them by:
     no bytes, a part of the preamble (PS3.10 7.1), or the zeros that reserved its place."""
     has_suffix = path.suffix and not path.suffix[1:].isdigit()

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydicom.dataset import Dataset
 
 from mammoreader.errors import UserError
-from mammoreader.imaging.dicom_derived import save_derived
+from mammoreader.imaging.dicom_derived import save_derived, steady_uid
 from mammoreader.worklist.dicom_report import structured_report
 from mammoreader.worklist.dicom_segmentation import segmentation
 from mammoreader.worklist.records import ExamResult, View
@@ -17,14 +17,22 @@ _ONE_AT_A_TIME = threading.Lock()  # The warnings' filters are the whole process
 
 
 def write_exam(result: ExamResult, folder: Path) -> list[Path]:
-    """A Segmentation for each view, and one report of them all. The files are named by UID."""
+    """A Segmentation for each view, and one report of them all.
+
+    The files are named after the image and the study, so that a changed result takes the place of
+    the outdated one, which would else be sent along with it.
+    """
     views = [view for view in result.views if view.marks]
     if picture := next((view for view in views if not view.source.instance_uid), None):
         raise UserError(f"{picture.source.path} is not DICOM, so no DICOM object can refer to it.")
     drawn = {view.source: _made(view, segmentation, result, view) for view in views}
     report = _made(views[0], structured_report, result, views, drawn)
-    files = {folder / f"{each.SOPInstanceUID}.seg.dcm": each for each in drawn.values()}
-    files[folder / f"{report.SOPInstanceUID}.sr.dcm"] = report
+    exam = result.subject.patient, report.StudyInstanceUID, result.subject.date
+    files = {
+        folder / f"{steady_uid(exam, source.instance_uid, source.view_label)}.seg.dcm": dataset
+        for source, dataset in drawn.items()
+    }
+    files[folder / f"{steady_uid(exam)}.sr.dcm"] = report
     for path, dataset in files.items():
         save_derived(dataset, path)
     return list(files)

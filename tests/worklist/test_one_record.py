@@ -2,11 +2,14 @@
 
 import shutil
 
+import pydicom
 import pytest
 
 import mammoreader
+from mammoreader.collection.pacs.sending import dicom_files
 from mammoreader.collection.reading import browse_collection
 from mammoreader.errors import UserError
+from mammoreader.worklist.dicom_files import write_exam as write_dicom_files
 from mammoreader.worklist.sentences import summary
 from mammoreader.worklist.views import absent_views
 from tests.engines.bac.clinic import reviewed, write_exam
@@ -92,3 +95,28 @@ def test_one_confirmed_view_of_a_prior_never_stands_for_the_whole(tmp_path):
 def test_every_standard_view_that_an_exam_lacks_is_named(tmp_path):
     (exam,) = browse_collection(write_exam(tmp_path / "a", views=["RCC", "RMLO"])).exams
     assert absent_views(exam) == ["L CC", "L MLO"]
+
+
+def test_a_changed_result_replaces_its_files_and_no_other_exams(tmp_path):
+    out, exam = tmp_path / "out", write_exam(tmp_path / "a", views=["RCC"], RCC=[40])
+    other = write_exam(tmp_path / "b", "P2", views=["RCC"])
+    write_dicom_files(reviewed(other).confirm("Ann"), out)
+    write_dicom_files(reviewed(exam).confirm("Ann", 3), out)
+    latest = write_dicom_files(reviewed(exam).confirm("Bea", 1), out)
+    hers = [path for path in out.iterdir() if pydicom.dcmread(path).PatientID == "P1"]
+    assert (sorted(hers), len(list(out.iterdir()))) == (sorted(latest), 4)
+
+
+@pytest.mark.filterwarnings("ignore:End of file reached")
+@pytest.mark.parametrize("kept", [0, 100, 200, 1500, -500, -10])
+def test_a_file_that_is_cut_short_is_never_sent(tmp_path, kept):
+    exam = write_exam(tmp_path / "a", views=["RCC", "LCC"], RCC=[40])
+    paths = [*write_dicom_files(reviewed(exam).result, exam)[-2:], exam / "RCC.dcm"]
+    packed = pydicom.dcmread(exam / "LCC.dcm")
+    packed.compress(pydicom.uid.RLELossless)
+    packed.save_as(exam / "LCC.dcm")
+    assert len(dicom_files([exam])) == 5
+    for path in (*paths, exam / "LCC.dcm"):
+        (exam / "IM1").write_bytes(path.read_bytes()[:kept])
+        with pytest.raises(UserError, match="IM1 is not a whole DICOM file"):
+            dicom_files([exam])
