@@ -7,7 +7,7 @@ from mammoreader.analysis.data import ReaderData
 from mammoreader.analysis.headline import MeasuredPlan
 from mammoreader.analysis.hypotheses import HypothesisTest
 from mammoreader.analysis.measures import measure_name
-from mammoreader.phrases import counted, listed
+from mammoreader.phrases import called, counted, listed
 from mammoreader.stats.inference import Verdict
 from mammoreader.study.measures import CHANCE, LOWER_IS_BETTER, MODEL, WITHOUT_TRUTH
 
@@ -105,9 +105,6 @@ class Wording:
     def _sides(self, opening: bool = True) -> tuple[str, str, str]:
         """The two things compared, and the word that stands for the measure in the second."""
         subject, alone = self._subject(opening), self._alone()
-
-        def called(name: str) -> str:
-            return f"modality {name}" if name.isdigit() else f"“{name}”"
 
         def side(name: str) -> str:
             if name in alone:

@@ -17,6 +17,7 @@ from mammoreader.engines.synthesis.sample_files import from_shipped_generator
 from mammoreader.errors import UserError
 from mammoreader.imaging.phantom import phantom
 from mammoreader.locations import shipped_model
+from mammoreader.phrases import first_few
 from mammoreader.progress import Progress, tracked
 from mammoreader.seeded_order import draw
 from mammoreader.study.protocol import Protocol
@@ -91,10 +92,8 @@ def _drawn(pool: Pool, count: int, selector: Selector, progress: Progress) -> Se
     lines = [
         f"{pool.place} gives {len(chosen.images)} usable {kind}, and the study needs {count}. "
         "Add images, or ask for fewer with --count.",
-        *(f"  left out: {each}" for each in left_out[:_MOST_NAMED]),
+        *first_few([f"  left out: {each}" for each in left_out], _MOST_NAMED, "  and {} more"),
     ]
-    if len(left_out) > _MOST_NAMED:
-        lines.append(f"  and {len(left_out) - _MOST_NAMED} more")
     raise UserError("\n".join(lines))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mammoreader.cases.arm_pools import Pools
 from mammoreader.cases.clinical import giveaways
 from mammoreader.cases.diagnostic_cases import ExamCases
-from mammoreader.phrases import counted, listed
+from mammoreader.phrases import counted, first_few, listed
 from mammoreader.study.protocol import Protocol
 from mammoreader.tables.words import truth_note
 
@@ -129,5 +129,4 @@ def _exam_cautions(found: ExamCases) -> Iterator[str]:
 
 
 def _some(names: Sequence[str]) -> str:
-    more = [f"{len(names) - _MOST_NAMED:,} more"] if len(names) > _MOST_NAMED else []
-    return listed([*names[:_MOST_NAMED], *more])
+    return listed(first_few(names, _MOST_NAMED))

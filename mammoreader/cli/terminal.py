@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeAlias, TypeVar
 
+from mammoreader.phrases import first_few
 from mammoreader.progress import Progress
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
@@ -85,7 +86,5 @@ def run_workflow(
 
 
 def warn_of(problems: Sequence[str], most: int = 20) -> None:
-    for problem in problems[:most]:
-        warn(problem)
-    if len(problems) > most:
-        warn(f"... and {len(problems) - most} more.")
+    for line in first_few(problems, most, "... and {} more."):
+        warn(line)

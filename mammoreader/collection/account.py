@@ -7,7 +7,7 @@ from enum import StrEnum, auto
 from pathlib import Path
 
 from mammoreader.imaging.image_kinds import ImageKind
-from mammoreader.phrases import counted, listed
+from mammoreader.phrases import counted, first_few, listed
 
 
 class Reason(StrEnum):
@@ -118,5 +118,5 @@ class Account:
 
 
 def _tally(counts: Mapping[str, int], most: int = 12) -> str:
-    shown = [f"{word} ({count:,})" for word, count in Counter(counts).most_common(most)]
-    return ", ".join(shown + [f"{len(counts) - most} more"] * (len(counts) > most))
+    shown = [f"{word} ({count:,})" for word, count in Counter(counts).most_common()]
+    return ", ".join(first_few(shown, most))

@@ -23,7 +23,7 @@ from mammoreader.errors import UserError
 from mammoreader.imaging.file_kinds import IMAGE_SUFFIXES
 from mammoreader.imaging.image_kinds import ImageKind
 from mammoreader.parallel import in_parallel
-from mammoreader.phrases import counted
+from mammoreader.phrases import counted, first_few
 from mammoreader.progress import Progress, silent, tracked
 
 _MOST_SHOWN = 10
@@ -54,8 +54,8 @@ def read_collection(
         _look_at_those_without_views(each, progress)
     collection = assemble(sets, class_folders)
     if found := collection.account.contradictions:
-        more = [f"There are {len(found) - _MOST_SHOWN:,} more"] * (len(found) > _MOST_SHOWN)
-        raise UserError("\n".join(f"{line}." for line in (*found[:_MOST_SHOWN], *more)))
+        lines = first_few(found, _MOST_SHOWN, "There are {} more")
+        raise UserError("\n".join(f"{line}." for line in lines))
     return collection.usable()
 
 

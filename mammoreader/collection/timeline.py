@@ -8,7 +8,7 @@ from mammoreader.collection.identity import Basis, Sighting, grouped
 from mammoreader.collection.patients import Role
 from mammoreader.collection.rows import GRAVE, severity
 from mammoreader.imaging.image_kinds import WHOLE_BREAST
-from mammoreader.phrases import listed
+from mammoreader.phrases import counted, listed
 
 _RECALL_DAYS = 90
 _FOLLOW_UP_DAYS = 300  # Short of a yearly screen that comes early.
@@ -143,7 +143,7 @@ def _why_work_up(visit: Visit, screen: Visit | None) -> str | None:
         return None
     fewer = screen.coverage - visit.coverage
     if (days <= _RECALL_DAYS and fewer >= 0) or (days < _FOLLOW_UP_DAYS and fewer > 0):
-        return f"it is a work-up, made {days} day{'s' * (days != 1)} after the screen"
+        return f"it is a work-up, made {counted(days, 'day')} after the screen"
     return None
 
 

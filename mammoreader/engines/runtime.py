@@ -74,12 +74,6 @@ def make_predictor(
     return _compiled(_convert(network, shapes), exact, threads)
 
 
-def graph_predictor(path: Path, *, exact: bool = False, threads: int = 0) -> Predictor:
-    """As `load_predictor`, for a file that OpenVINO reads. It always runs on the processor."""
-    graph = cache(lambda: import_openvino().Core().read_model(path))
-    return _Pool(lambda: _compiled(graph(), exact, threads), threads)
-
-
 def has_gpu() -> bool:
     # Importing torch takes longer than most jobs, so ask it only where a driver is installed.
     if shutil.which("nvidia-smi") is None:

@@ -66,10 +66,13 @@ def run_window(make_window: Callable[[], QWidget]) -> int:
     return application.exec()
 
 
+def room_for(window: QWidget) -> QSize:
+    return window.screen().availableSize() - _FRAME
+
+
 def show_fitted(window: QWidget) -> None:
     """Show a window, maximised if it and its frame would not otherwise fit the screen."""
-    room = window.screen().availableSize() - _FRAME
-    wanted = window.size()
+    room, wanted = room_for(window), window.size()
     if wanted.boundedTo(room) != wanted and not window.isVisible():
         window.resize(wanted.boundedTo(room))
         window.setWindowState(window.windowState() | Qt.WindowState.WindowMaximized)

@@ -22,7 +22,7 @@ from mammoreader.gui.application import show_error
 from mammoreader.gui.jobs import run_with_progress
 from mammoreader.gui.opening import open_results, reading_window, window_for
 from mammoreader.gui.recent import recent_files
-from mammoreader.gui.widgets import button, label
+from mammoreader.gui.widgets import button, dropped_files, label
 from mammoreader.gui.windows import open_window
 from mammoreader.locations import is_reader_bundle
 from mammoreader.progress import Progress
@@ -86,10 +86,10 @@ class HomeWindow(QWidget):
         super().changeEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+        event.setAccepted(bool(dropped_files(event)))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.open_file(Path(event.mimeData().urls()[0].toLocalFile()))
+        self.open_file(Path(dropped_files(event)[0]))
 
     def _tile(self, title: str, text: str, action: Callable[[], object]) -> QPushButton:
         tile = self.tiles[title] = button("", partial(self._guarded, action))

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -12,6 +13,7 @@ from mammoreader.gui.application import show_error
 from mammoreader.progress import Progress
 
 Work = Callable[[Progress], Any]
+Then = Callable[[Any], object]
 
 
 class Job(QObject):
@@ -63,9 +65,39 @@ class Job(QObject):
             emit()
 
 
-def run_with_progress(
-    parent: QWidget, title: str, work: Work, on_success: Callable[[Any], object]
-) -> Job:
+def run_job(parent: QObject, work: Work, succeeded: Then, failed: Then) -> None:
+    """Run a job that nothing will cancel but its parent's end."""
+    job = Job(work, parent)
+    for ending, then in ((job.succeeded, succeeded), (job.failed, failed)):
+        ending.connect(then)
+        ending.connect(job.deleteLater)
+    job.start()
+
+
+class LatestJob:
+    """One job at a time for a widget: starting another drops the result of the one before."""
+
+    def __init__(self, parent: QWidget) -> None:
+        self._parent = parent
+        self._job: Job | None = None
+
+    def start(self, work: Work, succeeded: Then, failed: Then | None = None) -> Job:
+        """By default a failure is shown to the user."""
+        self.cancel()
+        job = self._job = Job(work, self._parent)
+        job.succeeded.connect(succeeded)
+        job.failed.connect(failed or partial(show_error, self._parent))
+        job.start()
+        return job
+
+    def cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+            self._job.deleteLater()
+            self._job = None
+
+
+def run_with_progress(parent: QWidget, title: str, work: Work, on_success: Then) -> Job:
     """Run a job behind a progress dialog with Cancel; a failure is shown to the user."""
     dialog = QProgressDialog(title, "Cancel", 0, 0, parent)
     dialog.setWindowTitle(title)

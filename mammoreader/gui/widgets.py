@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
 
 
@@ -34,3 +35,8 @@ def stacked(rows: Sequence[Sequence[QWidget]], stretching: QWidget, margin: int 
             line.addWidget(widget)
         column.addLayout(line, int(stretching in row))
     return column
+
+
+def dropped_files(event: QDropEvent) -> list[str]:
+    """The files among what is being dragged, or has been dropped."""
+    return [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 
 from mammoreader.errors import UserError
-from mammoreader.phrases import listed
+from mammoreader.phrases import first_few, listed
 
 CLASSES = ("normal", "benign", "malignant")
 
@@ -97,8 +97,7 @@ def truth_meanings(
 
 def truth_note(present: Iterable[str], positive: Collection[str]) -> str:
     negative = sorted(set(present).difference(positive))
-    more = [f"{len(negative) - 8} more"] if len(negative) > 8 else []
     return (
         f"Truth: positive is {listed(sorted(positive))}; "
-        f"negative is {listed(negative[:8] + more) or 'absent'}."
+        f"negative is {listed(first_few(negative, 8)) or 'absent'}."
     )

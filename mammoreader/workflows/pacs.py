@@ -19,7 +19,7 @@ from mammoreader.collection.pacs.retrieval import (
 from mammoreader.collection.pacs.sending import Sent, dicom_files, send_files
 from mammoreader.collection.pacs.server import Server
 from mammoreader.errors import UserError
-from mammoreader.phrases import counted
+from mammoreader.phrases import counted, first_few
 from mammoreader.progress import Progress, silent
 
 _MOST_NAMED = 20
@@ -49,12 +49,11 @@ class IncompleteRetrieval(UserError):
     """`retrieval` has what did arrive."""
 
     def __init__(self, retrieval: Retrieval, stopped_by: str = "") -> None:
-        failed = retrieval.failed
+        failed = [f"  {name}: {cause}" for name, cause in retrieval.failed]
         lines = [
             stopped_by,
             f"{counted(len(failed), 'exam')} did not arrive whole. {retrieval}",
-            *(f"  {name}: {cause}" for name, cause in failed[:_MOST_NAMED]),
-            f"  and {len(failed) - _MOST_NAMED:,} more" * (len(failed) > _MOST_NAMED),
+            *first_few(failed, _MOST_NAMED, "  and {} more"),
             "Retrieve into the same folder again to fetch only what is missing.",
         ]
         super().__init__("\n".join(filter(None, lines)))

@@ -14,6 +14,7 @@ from mammoreader.gui.coordinator.dialogs import Prompt
 from mammoreader.gui.coordinator.study_page import Listing, StudyPage
 from mammoreader.gui.coordinator.unblinding import Gate
 from mammoreader.gui.widgets import button, label
+from mammoreader.phrases import sentence
 from mammoreader.study.audit_record import Audit, CueVerdict
 from mammoreader.workflows.study.audit import AuditState, accept_audit, audit_state, cases_of_images
 from mammoreader.workflows.study.management import StudyStatus
@@ -130,7 +131,7 @@ class AuditPage(StudyPage):
     def _show_cue(self) -> None:
         cue = self._cues[max(self.table.currentRow(), 0)]
         self.title.setText(summary.cue_title(self._audit, cue))
-        self.detail.setText(cue.detail[:1].upper() + cue.detail[1:] + ".")
+        self.detail.setText(sentence(cue.detail))
         self.remedy.setText(cue.remedy)
         self.remedy.setVisible(cue.found)
         self.flagged.clear()

@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mammoreader.gui.widgets import button
+from mammoreader.gui.widgets import button, dropped_files
 
 _TABLES = "Tables (*.csv *.tsv *.xlsx);;All files (*)"
 
@@ -75,10 +75,10 @@ class PathLine(QLineEdit):
         return str(Path(typed).expanduser()) if typed.startswith("~/") else typed
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+        event.setAccepted(bool(dropped_files(event)))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.setText(event.mimeData().urls()[0].toLocalFile())
+        self.setText(dropped_files(event)[0])
 
 
 def text(hint: str = "") -> Editor:

@@ -6,10 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QVBoxLayout
 
-from mammoreader.gui.application import show_error
 from mammoreader.gui.coordinator.dialogs import Prompt
 from mammoreader.gui.coordinator.study_page import StudyPage, button_row
-from mammoreader.gui.jobs import Job
+from mammoreader.gui.jobs import LatestJob
 from mammoreader.gui.keys import KeyFilter
 from mammoreader.gui.widgets import button, label
 from mammoreader.gui.workstation.widget import Workstation
@@ -40,7 +39,7 @@ class ImagesPage(StudyPage):
         self.shown: int | None = None
         self._numbers: list[int] = []
         self._frozen = True
-        self._job: Job | None = None
+        self._job = LatestJob(self)
         self.cases.currentRowChanged.connect(self._load)
         self.workstation.marks_changed.connect(self._follow_boxes)
         KeyFilter(self, self.workstation.press)
@@ -94,22 +93,17 @@ class ImagesPage(StudyPage):
 
     def withdraw_case(self) -> None:
         if self.shown is not None:
-            words = f"Case {self.shown} is no longer read or analysed. This appears in the report."
-            act = partial(self.amend, "Withdrawing the case", study.withdraw_case, self.shown)
-            Prompt(self, "Withdraw case", words, ["Reason"], act)
+            self.ask_to_withdraw(self.shown)
 
     def _load(self, row: int) -> None:
-        if self._job:
-            self._job.cancel()
-            self._job.deleteLater()
         self.shown = None
         self.workstation.clear()
         self.discard_boxes()
         number, make_ready = self._numbers[row], self.workstation.make_ready
-        job = self._job = Job(lambda _: make_ready(study.images_of_case(self.path, number)), self)
-        job.succeeded.connect(partial(self._show, number))
-        job.failed.connect(partial(show_error, self))
-        job.start()
+        self._job.start(
+            lambda _: make_ready(study.images_of_case(self.path, number)),
+            partial(self._show, number),
+        )
 
     def _show(self, number: int, pictures: list[Picture]) -> None:
         self.shown = number

@@ -20,7 +20,7 @@ from mammoreader.cases.planning import CasePlan, plan_cases
 from mammoreader.cases.previews import Preview, stand_in
 from mammoreader.cases.survey import Survey
 from mammoreader.gui.coordinator.power_page import PowerPage
-from mammoreader.gui.jobs import Job
+from mammoreader.gui.jobs import LatestJob
 from mammoreader.gui.reading.case_page import CasePage
 from mammoreader.gui.reading.introduction import WelcomePage
 from mammoreader.gui.widgets import label
@@ -70,7 +70,7 @@ class PreviewPane(QWidget):
         self._protocol: Protocol | None = None
         self._preview = Preview(())
         self._survey: Survey | None = None
-        self._job: Job | None = None
+        self._job = LatestJob(self)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.addWidget(self.tabs, 1)
@@ -100,21 +100,18 @@ class PreviewPane(QWidget):
             self._look(self._protocol)
 
     def stop(self) -> None:
-        if self._job:
-            self._job.cancel()
-            self._job.deleteLater()
-            self._job = None
+        self._job.cancel()
 
     def _look(self, protocol: Protocol) -> None:
         self.stop()
         self._preview, self._survey = stand_in(protocol), None
         self._say("Looking…" if protocol.source else _NO_SOURCE)
         if protocol.source:
-            job = self._job = Job(partial(_planned, protocol), self)
+            job = self._job.start(partial(_planned, protocol), self._take, self._complain)
             job.progressed.connect(self._count)
-            job.succeeded.connect(self._take)
-            job.failed.connect(lambda error: self._say(str(error), is_problem=True))
-            job.start()
+
+    def _complain(self, error: Exception) -> None:
+        self._say(str(error), is_problem=True)
 
     def _say(self, words: str, is_problem: bool = False) -> None:
         self.account.setPlainText(words)
@@ -127,11 +124,7 @@ class PreviewPane(QWidget):
         """The counts come first, since opening a case can take seconds."""
         survey = self._survey = plan.survey
         self._show_case()
-        self.stop()
-        job = self._job = Job(lambda progress: plan.preview(), self)
-        job.succeeded.connect(self._take_preview)
-        job.failed.connect(lambda error: self._say(str(error), is_problem=True))
-        job.start()
+        self._job.start(lambda progress: plan.preview(), self._take_preview, self._complain)
         left_out = ["Left out:\n" + "\n".join(survey.left_out)] if survey.left_out else []
         self.account.setPlainText("\n\n".join([*survey.lines(), *left_out]))
         self.surveyed.emit(_in_brief(survey), bool(survey.shortfall))

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QVBoxLayout
 from mammoreader.gui.coordinator.study_page import Listing, StudyPage, local_time
 from mammoreader.gui.jobs import run_with_progress
 from mammoreader.gui.widgets import button, label
-from mammoreader.study.acts import LogEntry
+from mammoreader.phrases import itemised
 from mammoreader.study.verification import Verification
 from mammoreader.workflows.study.management import StudyStatus, verify_study
 
@@ -32,7 +32,10 @@ class RecordPage(StudyPage):
     def show_status(self, status: StudyStatus) -> None:
         newest_first = reversed(status.log)
         self.table.fill(
-            [(local_time(each.at), each.kind.capitalize(), _details(each)) for each in newest_first]
+            [
+                (local_time(each.at), each.kind.capitalize(), itemised(each.detail))
+                for each in newest_first
+            ]
         )
 
     def verify(self) -> None:
@@ -48,14 +51,3 @@ class RecordPage(StudyPage):
         self.verdict.style().polish(self.verdict)
         self.findings.setPlainText("\n".join([*result.faults, *result.notes]))
         self.findings.setVisible(bool(result.faults or result.notes))
-
-
-def _details(entry: LogEntry) -> str:
-    def worded(value: object) -> str:
-        if isinstance(value, bool):
-            return "yes" if value else "no"
-        return ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-
-    return "; ".join(
-        f"{key.replace('_', ' ')}: {worded(value)}" for key, value in entry.detail.items()
-    )

@@ -25,7 +25,7 @@ from mammoreader.engines.synthesis.model import open_generator
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.coordinator.sample_details import SampleDetails, pixmap
-from mammoreader.gui.jobs import Job, run_with_progress
+from mammoreader.gui.jobs import LatestJob, run_with_progress
 from mammoreader.gui.widgets import button, label
 from mammoreader.progress import Progress
 from mammoreader.workflows.synthesis.sampling import choose_conditions, sample_images
@@ -48,7 +48,7 @@ class SamplerPage(QWidget):
         self.generator = open_generator(model)
         self.items: list[GalleryItem] = []
         self._real: RealLibrary | None = None
-        self._job: Job | None = None
+        self._job = LatestJob(self)
 
         self.filters = {name: QComboBox() for name in _FILTERS}
         self.seed = _number(0, 2**31 - 1, 0)
@@ -115,13 +115,11 @@ class SamplerPage(QWidget):
         )
         self.status.setText("Generating…")
         self._start_study.setEnabled(False)  # Until this set has been checked for copies.
-        if self._job:
-            self._job.cancel()
-            self._job.deleteLater()
-        self._job = Job(lambda report: gallery(generator, count, seed, among, real, report), self)
-        self._job.succeeded.connect(self._show)
-        self._job.failed.connect(self._fail)
-        self._job.start()
+        self._job.start(
+            lambda report: gallery(generator, count, seed, among, real, report),
+            self._show,
+            self._fail,
+        )
 
     def _offer_filters(self) -> None:
         """Each box offers only what the generator learnt together with the choices to its left."""

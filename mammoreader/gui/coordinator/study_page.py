@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
+from mammoreader.gui.coordinator.dialogs import Prompt
 from mammoreader.gui.jobs import run_with_progress
-from mammoreader.workflows.study.management import StudyStatus
+from mammoreader.workflows.study.management import StudyStatus, withdraw_case
 
 
 class StudyPage(QWidget):
@@ -32,6 +34,11 @@ class StudyPage(QWidget):
         run_with_progress(
             self, title, lambda _: act(path, *arguments), lambda _: self.changed.emit()
         )
+
+    def ask_to_withdraw(self, case: int) -> None:
+        words = f"Case {case} is no longer read or analysed. This appears in the report."
+        act = partial(self.amend, "Withdrawing the case", withdraw_case, case)
+        Prompt(self, "Withdraw case", words, ["Reason"], act)
 
 
 class Listing(QTableWidget):

@@ -13,7 +13,7 @@ from mammoreader.gui.coordinator import editors
 from mammoreader.gui.coordinator.results_blocks import TableView
 from mammoreader.gui.coordinator.results_page import ResultsPage
 from mammoreader.gui.coordinator.settings_form import SettingsForm
-from mammoreader.gui.jobs import Job
+from mammoreader.gui.jobs import run_job
 from mammoreader.gui.widgets import button, label
 from mammoreader.report.document import TableBlock
 from mammoreader.workflows.analysis import load_reads
@@ -102,10 +102,10 @@ class TableWindow(QTabWidget):
         self.setCurrentIndex(self.addTab(self.page, "Results"))
 
     def _run(self, work: Callable[[], object], done: Callable[[Any], None]) -> None:
-        job = Job(lambda progress: work(), self)
-        job.succeeded.connect(done)
-        job.failed.connect(lambda error: self.problem.setText(self._in_brief(str(error))))
-        job.start()
+        def failed(error: Exception) -> None:
+            self.problem.setText(self._in_brief(str(error)))
+
+        run_job(self, lambda _: work(), done, failed)
 
     def _in_brief(self, message: str) -> str:
         """Without the command's options, which are this form's rows."""

@@ -6,10 +6,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QVBoxLayout
 
-from mammoreader.gui.application import show_error
 from mammoreader.gui.coordinator.dialogs import Prompt
 from mammoreader.gui.coordinator.study_page import StudyPage, button_row
-from mammoreader.gui.jobs import Job
+from mammoreader.gui.jobs import LatestJob
 from mammoreader.gui.keys import KeyFilter
 from mammoreader.gui.widgets import button, label
 from mammoreader.gui.workstation.widget import Workstation
@@ -18,7 +17,7 @@ from mammoreader.imaging.shapes import Box
 from mammoreader.progress import Progress
 from mammoreader.study.text_queue import QueuedText
 from mammoreader.workflows.study import text
-from mammoreader.workflows.study.management import StudyStatus, withdraw_case
+from mammoreader.workflows.study.management import StudyStatus
 from mammoreader.workstation.pictures import Picture
 
 _PLACE = "If the outline holds text, black it out. To cover another area instead, drag a box."
@@ -38,7 +37,7 @@ class TextQueuePage(StudyPage):
         self.withdraw = button("Withdraw case…", self.withdraw_case, "quiet")
         self.shown: QueuedText | None = None
         self._waiting: list[QueuedText] = []
-        self._job: Job | None = None
+        self._job = LatestJob(self)
         self.items.currentRowChanged.connect(self._load)
         self.workstation.marks_changed.connect(self._follow)
         KeyFilter(self, self._press)
@@ -85,9 +84,7 @@ class TextQueuePage(StudyPage):
 
     def withdraw_case(self) -> None:
         if item := self.shown:
-            words = f"Case {item.case} is no longer read or analysed. This appears in the report."
-            act = partial(self.amend, "Withdrawing the case", withdraw_case, item.case)
-            Prompt(self, "Withdraw case", words, ["Reason"], act)
+            self.ask_to_withdraw(item.case)
 
     def _press(self, name: str, repeated: bool) -> bool:
         if target := {"B": self.hide_it, "C": self.keep_it}.get(name):
@@ -97,18 +94,15 @@ class TextQueuePage(StudyPage):
         return self.workstation.press(name, repeated)
 
     def _load(self, row: int) -> None:
-        if self._job:
-            self._job.cancel()
-            self._job.deleteLater()
-        self.shown = self._job = None
+        self._job.cancel()
+        self.shown = None
         self.workstation.clear("" if self._waiting else "The queue is clear.")
         self.workstation.marks.load()
         self._follow()
         if row >= 0:
-            job = self._job = Job(partial(self._read, self._waiting[row]), self)
-            job.succeeded.connect(partial(self._show, self._waiting[row]))
-            job.failed.connect(partial(show_error, self))
-            job.start()
+            self._job.start(
+                partial(self._read, self._waiting[row]), partial(self._show, self._waiting[row])
+            )
 
     def _read(self, item: QueuedText, progress: Progress) -> list[Picture]:
         findings = (Annotation(item.shape),) if item.shape else ()

@@ -20,7 +20,7 @@ from mammoreader.gui.coordinator.study_page import StudyPage
 from mammoreader.gui.coordinator.text_page import TextQueuePage
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.recent import remember
-from mammoreader.gui.widgets import label
+from mammoreader.gui.widgets import dropped_files, label
 from mammoreader.gui.windows import open_window
 from mammoreader.phrases import counted
 from mammoreader.report.document import TableBlock
@@ -133,13 +133,11 @@ class CoordinatorWindow(QWidget):
         super().closeEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+        event.setAccepted(bool(dropped_files(event)))
 
     def dropEvent(self, event: QDropEvent) -> None:
         self.tabs.setCurrentWidget(self.readers)
-        self.readers.merge(
-            [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
-        )
+        self.readers.merge(dropped_files(event))
 
     def _review_cases(self, table: TableBlock, row: int, column: int) -> None:
         self.review.follow((table, row, column), self.status)

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from mammoreader.errors import UserError
-from mammoreader.gui.application import show_error
+from mammoreader.gui.application import room_for, show_error
 from mammoreader.gui.coordinator import wizard_pages
 from mammoreader.gui.coordinator.dialogs import Prompt, free_path
 from mammoreader.gui.coordinator.editors import Choice, PathLine
@@ -58,7 +58,6 @@ TEMPLATE_NAMES = {
 _PROTOCOLS = "Protocols (*.toml)"
 _SUFFIX = ".mrstudy"
 _TYPING_PAUSE_MS = 200
-_FRAME = QSize(16, 48)
 
 
 class NewStudyWizard(QWidget):
@@ -114,7 +113,7 @@ class NewStudyWizard(QWidget):
         cases = {"real": str(real or ""), "synthetic": str(synthetic or "")}
         self._load(protocol or make_protocol({"template": "real-or-synthetic", "cases": cases}))
         self.study.rows["cases.real"].editor.widget.setFocus()
-        self.resize((self.screen().availableSize() - _FRAME).boundedTo(QSize(1500, 900)))
+        self.resize(room_for(self).boundedTo(QSize(1500, 900)))
 
     def protocol(self) -> Protocol:
         return make_protocol(self.settings)
@@ -145,9 +144,8 @@ class NewStudyWizard(QWidget):
     def save_protocol(self) -> None:
         try:
             protocol, start = self.protocol(), str(self._study_path().with_suffix(".toml"))
-            if chosen := QFileDialog.getSaveFileName(self, "Save the protocol", start, _PROTOCOLS)[
-                0
-            ]:
+            chosen, _ = QFileDialog.getSaveFileName(self, "Save the protocol", start, _PROTOCOLS)
+            if chosen:
                 save_protocol(protocol, chosen, force=True)  # the dialog has asked already
         except (UserError, OSError) as error:
             show_error(self, error)

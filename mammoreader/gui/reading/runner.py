@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import structs
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from mammoreader.gui.jobs import Job
+from mammoreader.gui.jobs import Job, run_job
 from mammoreader.gui.reading.case_page import CasePage
 from mammoreader.study.responses import Response
 from mammoreader.study.schedule import Presentation
@@ -182,11 +182,7 @@ class CaseRunner(QObject):
     def _run(
         self, work: Callable[[], object], done: Callable[[Any], None], failed: Callable[[Any], None]
     ) -> None:
-        job = Job(lambda _: work(), self)
-        for ending, slot in ((job.succeeded, done), (job.failed, failed)):
-            ending.connect(slot)
-            ending.connect(job.deleteLater)
-        job.start()
+        run_job(self, lambda _: work(), done, failed)
 
     def _timer(self, action: Callable[[], None]) -> QTimer:
         timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)

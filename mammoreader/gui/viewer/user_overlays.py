@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject
 from mammoreader.collection.assembly import Collection
 from mammoreader.collection.files import absolute, folders_of, mirrored
 from mammoreader.gui.application import show_error
-from mammoreader.gui.jobs import Job
+from mammoreader.gui.jobs import run_job
 from mammoreader.gui.viewer.exam_pictures import source_of
 from mammoreader.gui.viewer.stage import Shown, Stage
 from mammoreader.imaging.annotations import Annotation, Drawable
@@ -91,12 +91,7 @@ class UserOverlays(QObject):
         draw: Callable[[Any], None],
         refuse: Callable[[Exception], None] | None = None,
     ) -> None:
-        job = Job(lambda _: read(), self)
-        job.succeeded.connect(draw)
-        job.failed.connect(refuse or partial(show_error, self._stage))
-        for ending in (job.succeeded, job.failed):
-            ending.connect(job.deleteLater)
-        job.start()
+        run_job(self, lambda _: read(), draw, refuse or partial(show_error, self._stage))
 
 
 def _segments(path: Path, image: ImageSource) -> tuple[list[Drawable], str]:

@@ -29,6 +29,7 @@ from mammoreader.gui.viewer.patient_list import PatientList
 from mammoreader.gui.viewer.stage import Shown, Stage, ToolMaker
 from mammoreader.gui.viewer.thumbnails import Thumbnails
 from mammoreader.gui.viewer.user_overlays import UserOverlays
+from mammoreader.gui.widgets import dropped_files
 from mammoreader.gui.workstation.monitors import is_portrait, monitor_pair
 from mammoreader.gui.workstation.shortcuts import shortcut_sheet
 from mammoreader.imaging.annotations import Drawable
@@ -220,11 +221,11 @@ class ViewerWindow(QMainWindow):
             self.stage.steps.tell(f"Saved {path.name}")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
+        if dropped_files(event):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.open([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
+        self.open(dropped_files(event))
         event.acceptProposedAction()
 
     def closeEvent(self, event: QCloseEvent) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from mammoreader import __version__
 from mammoreader.analysis.results import Analysis
-from mammoreader.phrases import capital, counted
+from mammoreader.phrases import capital, counted, itemised
 from mammoreader.report.document import Block, prose, table
 from mammoreader.report.numbering import see
 from mammoreader.study.acts import Amendment, AuditAccepted, Unblinded
@@ -155,10 +155,10 @@ def provenance(analysis: Analysis) -> list[Block]:
 
 
 def _detail(entry: "LogEntry") -> str:
-    if entry.kind == "unblinded" and "what" in entry.detail:
-        waiting = counted(entry.detail.get("unfinished_readers", 0), "reader")
-        early = "" if entry.detail.get("reading_begun", True) else ", before reading began"
-        return f"{capital(str(entry.detail['what']))} seen with {waiting} unfinished{early}"
+    if isinstance(act := entry.act, Unblinded):
+        waiting = counted(act.unfinished_readers, "reader")
+        early = "" if act.reading_begun else ", before reading began"
+        return f"{capital(act.what)} seen with {waiting} unfinished{early}"
     return _described(entry.detail)
 
 
@@ -168,10 +168,4 @@ def _screen(screen: "Screen") -> str:
 
 
 def _described(facts: Mapping[str, Any]) -> str:
-    def text(value: Any) -> str:
-        if isinstance(value, bool):
-            return "yes" if value else "no"
-        return ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-
-    known = {key: value for key, value in facts.items() if value not in (None, "")}
-    return "; ".join(f"{key.replace('_', ' ')}: {text(value)}" for key, value in known.items())
+    return itemised({key: value for key, value in facts.items() if value not in (None, "")})

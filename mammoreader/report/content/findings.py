@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mammoreader.analysis.amounts import PERCENTAGES, amount, p_clause
 from mammoreader.analysis.results import Analysis
-from mammoreader.phrases import capital, counted, listed
+from mammoreader.phrases import called, capital, counted, listed
 from mammoreader.report.content import detail_tables, reader_tables, result_tables
 from mammoreader.report.content.curve_figures import KINDS, ROC_KINDS, curve_figure, kind_of
 from mammoreader.report.content.interval_figures import (
@@ -16,7 +16,6 @@ from mammoreader.report.content.interval_figures import (
 )
 from mammoreader.report.content.labels import (
     adjusted_clause,
-    called,
     difference_in_words,
     in_words,
     interval_label,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mammoreader.analysis.amounts import PERCENTAGES, amount, level, p_clause, span
 from mammoreader.analysis.results import Analysis
-from mammoreader.phrases import capital
+from mammoreader.phrases import called, capital
 from mammoreader.stats.inference import Estimate
 
 
@@ -48,10 +48,6 @@ def modality_heads(analysis: Analysis, alone: str) -> list[str]:
 def titled(kind: str, name: str) -> str:
     """A bare number would not say what it names."""
     return f"{kind} {name}" if name.isdigit() else name
-
-
-def called(modality: str) -> str:
-    return f"modality {modality}" if modality.isdigit() else f"“{modality}”"
 
 
 def within(analysis: Analysis, modality: str) -> str:

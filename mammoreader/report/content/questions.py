@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mammoreader.analysis.amounts import amount, gap, level
 from mammoreader.analysis.plan import AnalysisPlan
-from mammoreader.report.content.labels import called
+from mammoreader.phrases import called
 from mammoreader.report.numbering import cite
 from mammoreader.study.measures import CHANCE, LOWER_IS_BETTER, MODEL
 
