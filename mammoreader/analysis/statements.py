@@ -13,7 +13,7 @@ from mammoreader.study.measures import CHANCE, LOWER_IS_BETTER, MODEL, WITHOUT_T
 
 
 def resolution(data: ReaderData) -> str:
-    size = data.study.build.get("image_size") if data.study else None
+    size = data.study.build.image_size if data.study else None
     return f"{size} × {size} pixels" if size else ""
 
 

@@ -2,10 +2,11 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from mammoreader.collection.account import Reason
 from mammoreader.imaging.harmonise_options import Harmonising
+from mammoreader.study.study_file import StudyFile
 
 CaseUnit = Literal["patient", "breast", "image", "set of images"]
 ExclusionStep = Literal[
@@ -61,3 +62,7 @@ class Build(Struct, frozen=True, kw_only=True, omit_defaults=True):
     generators: tuple[str, ...] = ()
     seen_in_training: int = 0
     harmonise: Harmonising | None = None
+
+
+def stored_build(study: StudyFile) -> Build:
+    return convert(study.secret("build") or {}, Build)

@@ -20,6 +20,8 @@ class Design:
     """For the key to an export's columns."""
     opening: str
     """The first sentence of the methods. It may use {unit}, {references} and {told}."""
+    plan_opening: str
+    """The same for the plan that is registered."""
     task: str = ""
     """What a result is accuracy in, for the conclusion."""
     captions: tuple[str, ...] = ("",)
@@ -77,6 +79,7 @@ REAL_OR_SYNTHETIC = Design(
     truth_meaning="1 synthetic, 0 real",
     opening="In this visual Turing test, readers judged whether each mammogram was real or "
     "synthetic, and were {told} how many there were of each.",
+    plan_opening="Readers will judge whether each mammogram is real or synthetic.",
     task="telling synthetic from real images",
 )
 FORCED_CHOICE = Design(
@@ -87,6 +90,8 @@ FORCED_CHOICE = Design(
     truth_meaning="1 if the synthetic image was on the right, 0 if on the left",
     opening="In this two-alternative forced-choice study, readers saw a real and a synthetic "
     "mammogram side by side, with sides balanced, and chose the synthetic one.",
+    plan_opening="Readers will see a real and a synthetic mammogram side by side, and choose the "
+    "synthetic one.",
     task="picking the synthetic image of a pair",
     captions=("A", "B"),
 )
@@ -97,6 +102,7 @@ PANEL_REVIEW = Design(
     class_names=("negative", "positive"),
     truth_meaning="1 synthetic",
     opening="In this panel review, readers rated each synthetic mammogram beside {references}.",
+    plan_opening="Readers will rate each synthetic mammogram beside real references.",
     captions=("Synthetic", "Real reference"),
 )
 DIAGNOSTIC = Design(
@@ -106,6 +112,7 @@ DIAGNOSTIC = Design(
     class_names=("negative", "positive"),
     truth_meaning="1 positive, 0 negative, empty if unknown",
     opening="In this reader study, each case was one {unit}.",
+    plan_opening="Readers will read each case on their own.",
 )
 DESIGNS: dict[str, Design] = {
     design.name: design for design in (REAL_OR_SYNTHETIC, FORCED_CHOICE, PANEL_REVIEW, DIAGNOSTIC)

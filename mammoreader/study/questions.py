@@ -63,6 +63,13 @@ class Question(ProtocolPart, frozen=True, kw_only=True):
         return self.id.removesuffix(f"_{BREASTS.get(self.breast)}")
 
     @property
+    def stem_text(self) -> str:
+        """Their text in common."""
+        return (
+            self.text.removeprefix(_heading(self.breast)) if self.breast in BREASTS else self.text
+        )
+
+    @property
     def drawn_as(self) -> tuple[Literal["point", "circle", "box", "outline", "line"], ...]:
         """The kinds of `Shape` that a mark can have."""
         return tuple("line" if each == "length" else each for each in self.shapes or ("point",))
@@ -136,7 +143,7 @@ def for_each_breast(questions: Sequence[Question]) -> tuple[Question, ...]:
         word, condition = BREASTS[side], question.only_if
         if condition and condition.question in paired:
             condition = structs.replace(condition, question=f"{condition.question}_{word}")
-        named = {"id": f"{question.id}_{word}", "text": f"{word.title()} breast: {question.text}"}
+        named = {"id": f"{question.id}_{word}", "text": _heading(side) + question.text}
         return structs.replace(question, breast=side, only_if=condition, **named)
 
     spelt_out: list[Question] = []
@@ -151,7 +158,7 @@ def as_written(questions: Sequence[Question]) -> tuple[Question, ...]:
     stems = {question.id: question.stem for question in questions}
 
     def about_each(question: Question) -> Question:
-        condition, text = question.only_if, question.text.removeprefix("Right breast: ")
+        condition, text = question.only_if, question.stem_text
         if condition:
             condition = structs.replace(condition, question=stems.get(condition.question, ""))
         return structs.replace(
@@ -198,3 +205,7 @@ def is_given(value: Any) -> bool:
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _heading(side: str) -> str:
+    return f"{BREASTS[side].title()} breast: "

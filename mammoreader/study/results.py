@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from mammoreader.study.acts import LogEntry, Purpose
 from mammoreader.study.audit_record import Audit
+from mammoreader.study.build_record import Build
 from mammoreader.study.notes import Experience, Screen
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.questions import Answers
@@ -106,7 +106,7 @@ class StudyResults:
     readers: tuple[ReaderStatus, ...]
     reads: tuple[Read, ...]
     log: tuple[LogEntry, ...] = ()
-    build: Mapping[str, Any] = field(default_factory=dict)
+    build: Build = field(default_factory=Build)
     audit: Audit | None = None
     hashes: Mapping[str, str] = field(default_factory=dict)
     rounds: tuple[Round, ...] = ()

@@ -16,6 +16,7 @@ from mammoreader.study.acts import (
     coordinator_log,
 )
 from mammoreader.study.audit_record import stored_audit
+from mammoreader.study.build_record import stored_build
 from mammoreader.study.description import described_protocol
 from mammoreader.study.events import read_events
 from mammoreader.study.hits import lesion_hit, scored_marks
@@ -75,7 +76,7 @@ def collect_results(study: StudyFile, as_opened: bool = False) -> StudyResults:
         readers=tuple(status for status in statuses if status.name in main),
         reads=tuple(reads[0]),
         log=tuple(log),
-        build=study.secret("build") or {},
+        build=stored_build(study),
         audit=stored_audit(study),
         hashes={
             "study": study.id,

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
+from mammoreader.study.build_record import Build
 from mammoreader.study.notes import Experience
 from mammoreader.study.protocol_file import make_protocol
 from mammoreader.study.responses import Response
@@ -34,7 +35,9 @@ def simulated_study(template, readers=READERS, cases=80, skill=0.8, seed=1, **se
                 reads.append(_read(protocol, reader, modality.name, case, seen, rng))
     total = cases * len(protocol.modalities)
     statuses = tuple(ReaderStatus(name, total, total, 9.0 * total) for name in readers)
-    build = {"image_size": 256, "generators": ["dcgan"]} if protocol.study_design.has_arms else {}
+    build = (
+        Build(image_size=256, generators=("dcgan",)) if protocol.study_design.has_arms else Build()
+    )
     return StudyResults(protocol, tuple(facts), statuses, tuple(reads), build=build)
 
 

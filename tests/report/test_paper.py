@@ -7,11 +7,13 @@ import docx
 import pytest
 
 from mammoreader import analyze
+from mammoreader.collection.account import Reason
 from mammoreader.report.content.flow import flow_steps
 from mammoreader.report.content.outline import results_document
 from mammoreader.report.document import Paragraph, has_gap
 from mammoreader.report.style import figure_bytes
 from mammoreader.report.writing import write_document
+from mammoreader.study.build_record import Build, Exclusion
 from mammoreader.study.protocol_file import TEMPLATES
 from mammoreader.study.report_topics import TOPICS
 from tests.report.studies import answered, eventful_study, simulated_study
@@ -71,12 +73,14 @@ def test_only_the_methods_used_are_cited():
 
 
 def test_the_flow_adds_up():
-    exclusions = [
-        {"step": "rule", "cases": 5, "detail": "age >= 40"},
-        {"step": "not_drawn", "cases": 69},
-    ]
-    build = {"images_found": 403, "left_out": {"mask": 3}, "exclusions": exclusions}
-    study = replace(eventful_study(24), build=build | {"pool_cases": 100, "pool_patients": 100})
+    build = Build(
+        images_found=403,
+        left_out={Reason.MASK: 3},
+        pool_cases=100,
+        pool_patients=100,
+        exclusions=(Exclusion("rule", 5, "age >= 40"), Exclusion("not_drawn", 69)),
+    )
+    study = replace(eventful_study(24), build=build)
     steps = flow_steps(analyze(study), study)
     assert [(step.lines[0], list(step.lost)) for step in steps] == [
         ("403 images found", ["3 masks or crops"]),

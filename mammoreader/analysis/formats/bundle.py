@@ -19,6 +19,7 @@ from mammoreader.analysis.formats.bundle_tables import BundleTable, Row, to_tabl
 from mammoreader.errors import UserError
 from mammoreader.locations import resource_path
 from mammoreader.study.acts import Act, LogEntry, Purpose, act_of
+from mammoreader.study.build_record import Build
 from mammoreader.study.events import Event
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.protocol_file import protocol_text
@@ -43,7 +44,7 @@ class _Record(msgspec.Struct):
     format: int
     software: str
     hashes: dict[str, str]
-    build: dict[str, Any]
+    build: Build
     rounds: dict[int, Purpose]
     round_readers: tuple[str, ...]
     corrected_cases: tuple[int, ...]
@@ -97,7 +98,7 @@ def _record(study: StudyResults) -> _Record:
         FORMAT,
         f"mammoreader {__version__}",
         dict(study.hashes),
-        dict(study.build),
+        study.build,
         {each.number: each.purpose for each in study.rounds},
         study.round_readers,
         study.corrected_cases,

@@ -1,11 +1,9 @@
 """Auditing a built study again, after an image was blacked out or a case withdrawn."""
 
-import msgspec
-
 from mammoreader.cases.audit.inputs import AuditImage
 from mammoreader.imaging.harmonise import DEFAULT
 from mammoreader.study.audit_record import noted_images, replace_audit, stored_audit
-from mammoreader.study.build_record import Build
+from mammoreader.study.build_record import stored_build
 from mammoreader.study.pictures import case_images
 from mammoreader.study.study_file import StudyFile
 
@@ -23,6 +21,6 @@ def audit_again(study: StudyFile) -> None:
         for image in case_images(study, case_id)
     ]
     images.sort(key=lambda image: image.name)
-    build = msgspec.convert(study.secret("build"), Build)
+    build = stored_build(study)
     options = build.harmonise or DEFAULT
     replace_audit(study, run_audit(images, options, samples_dropped=build.synthetic_dropped))

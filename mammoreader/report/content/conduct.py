@@ -2,9 +2,8 @@
 
 import platform
 from collections import Counter
-from collections.abc import Mapping
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mammoreader import __version__
 from mammoreader.analysis.results import Analysis
@@ -131,14 +130,9 @@ def provenance(analysis: Analysis) -> list[Block]:
         ]
     ]
     if study:
-        if software := study.build.get("software"):
-            rows.append(
-                [
-                    "Built with",
-                    _described(software) if isinstance(software, Mapping) else str(software),
-                ]
-            )
-        weights = study.build.get("weights", {})
+        if study.build.software:
+            rows.append(["Built with", study.build.software])
+        weights = study.build.weights
         rows += [[f"Weights of “{name}” (SHA-256)", digest] for name, digest in weights.items()]
         # While anyone is reading, the seed would let the order of the truth be rebuilt.
         rows.append(
@@ -159,13 +153,9 @@ def _detail(entry: "LogEntry") -> str:
         waiting = counted(act.unfinished_readers, "reader")
         early = "" if act.reading_begun else ", before reading began"
         return f"{capital(act.what)} seen with {waiting} unfinished{early}"
-    return _described(entry.detail)
+    return itemised({key: value for key, value in entry.detail.items() if value not in (None, "")})
 
 
 def _screen(screen: "Screen") -> str:
     size = f"{screen.width} × {screen.height}" if screen.width else ""
     return size + (f" at {screen.scaling:.0%}" if screen.scaling else "")
-
-
-def _described(facts: Mapping[str, Any]) -> str:
-    return itemised({key: value for key, value in facts.items() if value not in (None, "")})

@@ -7,7 +7,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from mammoreader.analysis.results import Analysis
-from mammoreader.collection.account import Reason
 from mammoreader.phrases import counted
 from mammoreader.report.document import Block, FigureBlock, table
 from mammoreader.report.style import INK, styled_figure
@@ -46,7 +45,7 @@ def flow(analysis: Analysis) -> list[Block]:
         return []
     analysed = "Analysed" + ", by breast" * (analysis.data.unit == "breast")
     cases = {
-        "In the pool": study.build.get("pool_cases"),
+        "In the pool": study.build.pool_cases,
         **{f"Left out: {words}": count for words, count in _exclusions(study)},
         "In the study": len(study.cases),
         "Withdrawn": sum(case.withdrawn for case in study.cases),
@@ -54,8 +53,8 @@ def flow(analysis: Analysis) -> list[Block]:
     }
     stages: dict[str, dict[str, int | None]] = {
         "Images": {
-            "Found": study.build.get("images_found"),
-            "Unusable": study.build.get("images_unusable"),
+            "Found": study.build.images_found,
+            "Unusable": study.build.images_unusable,
         },
         "Cases": cases,
         "Readers": {
@@ -110,10 +109,10 @@ def flow_steps(analysis: Analysis, study: "StudyResults") -> list[FlowBox]:
 
 def _pool_steps(study: "StudyResults") -> list[FlowBox]:
     build, protocol, steps = study.build, study.protocol, []
-    if (found := build.get("images_found")) is not None:
-        unusable = build.get("images_unusable") or 0
-        stated = (build.get("left_out") or {}).items()
-        reasons = {Reason(key).words: count for key, count in stated} or {"unusable": unusable}
+    if (found := build.images_found) is not None:
+        unusable = build.images_unusable or 0
+        reasons = {reason.words: count for reason, count in build.left_out.items()}
+        reasons = reasons or {"unusable": unusable}
         lost = [f"{count:,} {reason}" for reason, count in reasons.items() if count]
         lines = [f"{counted(found, 'image')} found"]
         if protocol.study_design.has_arms:
@@ -124,21 +123,17 @@ def _pool_steps(study: "StudyResults") -> list[FlowBox]:
             lost += [f"{spare:,} not drawn"] * (spare > 0)
             return [FlowBox(lines, lost), FlowBox([drawn], _warm_up(protocol.reading.warm_up))]
         steps.append(FlowBox(lines, lost))
-    if (pool := build.get("pool_cases")) is not None:
-        patients = counted(build.get("pool_patients") or pool, "patient")
+    if (pool := build.pool_cases) is not None:
+        patients = counted(build.pool_patients or pool, "patient")
         lost = [f"{count:,} {words}" for words, count in _exclusions(study)]
         steps.append(FlowBox([f"{counted(pool, 'case')} in the pool, of {patients}"], lost))
     return steps
 
 
 def _exclusions(study: "StudyResults") -> list[tuple[str, int]]:
-    from msgspec import convert
-
-    from mammoreader.study.build_record import Exclusion
-
-    if (pool := study.build.get("pool_cases")) is None:
+    if (pool := study.build.pool_cases) is None:
         return []
-    steps = convert(study.build.get("exclusions", ()), list[Exclusion])
+    steps = study.build.exclusions
     warm_up = pool - sum(step.cases for step in steps) - len(study.cases)
     counts = [*((step.words, step.cases) for step in steps), ("used for warming up", warm_up)]
     return [(words, count) for words, count in counts if count]

@@ -1,5 +1,6 @@
 """The methods, written from the protocol, the build record and the authors' own texts."""
 
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from mammoreader.analysis.results import Analysis
@@ -48,7 +49,7 @@ def methods(analysis: Analysis) -> Section:
 def design_opening(study: "StudyResults") -> str:
     cases = study.protocol.cases
     return study.protocol.study_design.opening.format(
-        unit=study.build.get("unit") or cases.unit,
+        unit=study.build.unit or cases.unit,
         references=counted(cases.references, "real reference"),
         told="told" if cases.disclose_mix else "not told",
     )
@@ -104,7 +105,7 @@ def _selection(study: "StudyResults") -> list[str]:
     cases, sentences = study.protocol.cases, []
     if cases.include:
         sentences.append(f"A case was eligible if it met {quoted(cases.include)}.")
-    if any(each["step"] == "earlier_study" for each in study.build.get("exclusions", ())):
+    if any(each.step == "earlier_study" for each in study.build.exclusions):
         sentences.append("The patients of an earlier study were left out.")
     if drawn := procedure.sampling(study.protocol):
         sentences.append(f"The program drew {drawn}, from a recorded seed.")
@@ -127,20 +128,22 @@ def _hit_rule(analysis: Analysis) -> str:
 
 def _synthetic(analysis: Analysis, study: "StudyResults") -> list[Block]:
     protocol, build = study.protocol, study.build
-    names = [name for name in build.get("generators", ()) if name != "synthetic"]
+    names = [name for name in build.generators if name != "synthetic"]
     source = f"the generator{'s' * (len(names) > 1)} {quoted(names)}" if names else ""
     if not protocol.cases.synthetic:
         source = "the generator that ships with mammoreader"
     made = [f"Synthetic images came from {source}." if source else ""]
-    if dropped := build.get("synthetic_dropped"):
+    if dropped := build.synthetic_dropped:
         made.append(f"{counted(dropped, 'sample')} had been filtered out beforehand.")
     if seen := sum(case.seen_in_training and not case.withdrawn for case in study.cases):
         made.append(f"The generator had been trained on {seen} of the real images.")
-    steps = procedure.preparation({**protocol.harmonise, **(build.get("harmonise") or {})})
+    steps = procedure.preparation(
+        asdict(build.harmonise) if build.harmonise else protocol.harmonise
+    )
     prepared = f"Real and synthetic images passed through the same preparation ({steps})"
     if size := resolution(analysis.data):
         prepared += f" and were read at {size}"
-    if (factor := build.get("real_shrunk_by") or 0) > 1.05:
+    if (factor := build.real_shrunk_by) > 1.05:
         prepared += f"; real images were reduced by a median factor of {factor:.1f}"
     audited = (
         "Before reading, an automatic audit looked for differences of format that could give the "
@@ -161,7 +164,7 @@ def _model(analysis: Analysis) -> list[Block]:
     sentences = [given_or_gap(protocol, "model")]
     if shown:
         sentences.append("Its findings were fixed before reading, so all readers saw the same.")
-    if study and study.build.get("weights"):
+    if study and study.build.weights:
         sentences.append(f"A hash identifies its weights{see('versions')}.")
     if study and (seen := sum(case.seen_in_training for case in study.cases)):
         sentences.append(f"It had been trained on {counted(seen, 'case')} of this study.")
@@ -184,7 +187,7 @@ def _reading(study: "StudyResults | None") -> list[Block]:
             if clinical
             else "They were given no clinical information."
         )
-        priors = study.build.get("cases_with_priors")
+        priors = study.build.cases_with_priors
         seen.append(
             f"Prior images were shown with {counted(priors, 'case')}."
             if priors
@@ -236,7 +239,9 @@ def _rounds(study: "StudyResults") -> str:
 def _scoring(protocol: "Protocol") -> list[str]:
     endpoint, sentences = protocol.endpoint, []
     if endpoint.rating:
-        sentences.append(f"The rating analysed was “{_stem_text(protocol, endpoint.rating)}”.")
+        sentences.append(
+            f"The rating analysed was “{protocol.question(endpoint.rating).stem_text}”."
+        )
     elif endpoint.confidence and not protocol.study_design.is_paired:
         levels = len(protocol.question(endpoint.confidence).options)
         sentences.append(f"Decision and confidence were combined into a {2 * levels}-point rating.")
@@ -245,7 +250,7 @@ def _scoring(protocol: "Protocol") -> list[str]:
         positive = " or ".join(f"“{each.label}”" for each in options if (each.score or 0) > 0)
         sentences.append(
             f"As the protocol laid down, a read was positive if the answer to "
-            f"“{_stem_text(protocol, endpoint.decision)}” was {positive}."
+            f"“{protocol.question(endpoint.decision).stem_text}” was {positive}."
         )
     if protocol.rates_breasts:
         unit = {
@@ -253,11 +258,6 @@ def _scoring(protocol: "Protocol") -> list[str]:
         }.get(endpoint.unit, "a case took the higher of the two")
         sentences.append(f"Each breast was rated, and {unit}.")
     return sentences
-
-
-def _stem_text(protocol: "Protocol", identifier: str) -> str:
-    question = protocol.question(identifier)
-    return question.text.partition(": ")[2] if question.breast else question.text
 
 
 def _sample_size(study: "StudyResults | None") -> list[Block]:

@@ -19,14 +19,6 @@ from mammoreader.study.acts import Amendment, Created, Described, LogEntry
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.report_topics import TOPICS
 
-_DESIGNS = {
-    "single": "Readers will judge whether each mammogram is real or synthetic.",
-    "pair": "Readers will see a real and a synthetic mammogram side by side, and choose the "
-    "synthetic one.",
-    "panel": "Readers will rate each synthetic mammogram beside real references.",
-    "exam": "Readers will read each case on their own.",
-}
-
 
 class Frozen(NamedTuple):
     """What a built study adds to its protocol. `log` is the blinded one."""
@@ -111,7 +103,7 @@ def _state(frozen: Frozen | None) -> list[Block]:
 
 
 def _design(protocol: Protocol) -> list[Block]:
-    rules, sentences = protocol.reading, [_DESIGNS[protocol.study_design.layout]]
+    rules, sentences = protocol.reading, [protocol.study_design.plan_opening]
     if protocol.practice:
         sentences.append("This is practice, with procedural phantoms in place of real mammograms.")
     if len(protocol.modalities) > 1:
