@@ -37,8 +37,8 @@ class Panel(NamedTuple):
     @property
     def title(self) -> str:
         image = self.image
-        depth = f"frame {self.frame + 1}" if image.stack else ""
-        return " ".join(filter(None, (image.caption, image.mammogram.view_label, depth)))
+        depth = f"\nframe {self.frame + 1}" if image.stack else ""
+        return " ".join(filter(None, (image.caption, image.mammogram.view_label))) + depth
 
 
 def panels_of(images: Sequence[CaseImage], layers: Sequence[Layer]) -> list[Panel]:
@@ -64,7 +64,9 @@ def case_figure(panels: Sequence[Panel], layers: Sequence[Layer], dpi: float = 3
     views = [_View(panel, drawn_on(panel.image.slot, layers)) for panel in panels]
     abreast = min(len(views), _ABREAST)
     rows, key_rows = math.ceil(len(views) / abreast), math.ceil(len(layers) / abreast)
-    widths = [max(view.aspect for view in views[column::abreast]) for column in range(abreast)]
+    spans = _spans(views)
+    aspects = [view.size[0] / span for view, span in zip(views, spans, strict=True)]
+    widths = [max(aspects[column::abreast]) for column in range(abreast)]
     height = min(_WIDTH / sum(widths), _TALLEST_ROW)
     size = max(height * sum(widths), 2), rows * (height + 0.25) + 0.2 * key_rows
     with styled_figure(*size, "".join(layer.title for layer in layers)) as figure:
@@ -72,7 +74,7 @@ def case_figure(panels: Sequence[Panel], layers: Sequence[Layer], dpi: float = 3
         grid = figure.add_gridspec(rows, abreast, width_ratios=widths)
         for place, view in enumerate(views):
             axes = figure.add_subplot(grid[divmod(place, abreast)])
-            view.show(axes, round(height * dpi))
+            view.show(axes, spans[place], widths[place % abreast], height * dpi)
             for layer, line in zip(layers, lines, strict=True):
                 for drawable in drawn_on(view.panel.image.slot, [layer]):
                     view.draw(axes, drawable, line)
@@ -81,6 +83,16 @@ def case_figure(panels: Sequence[Panel], layers: Sequence[Layer], dpi: float = 3
             titles = [layer.title for layer in layers]
             figure.legend(keys, titles, loc="outside lower center", ncols=abreast, labelcolor="w")
     return figure
+
+
+def _spans(views: Sequence["_View"]) -> list[float]:
+    """How many of its pixels each panel is tall, so that a breast has one scale beside its pair."""
+    mammograms = [view.panel.image.mammogram for view in views]
+    pitches = [each.spacing_mm[0] for each in mammograms if each.spacing_mm]
+    if len(pitches) < len(views):
+        pitches = [1 / max(each.shape) for each in mammograms]
+    tallest = max(view.size[1] * pitch for view, pitch in zip(views, pitches, strict=True))
+    return [tallest / pitch for pitch in pitches]
 
 
 def _key(layer: Layer, line: str) -> "Line2D":
@@ -101,15 +113,16 @@ class _View:
         self._grey = display_bytes(replace(image.mammogram, pixels=pixels))
         shapes = [each.shape for each in drawn if isinstance(each, Annotation)]
         self._corners = _worth_showing(self._grey, shapes)
-        width, height = self._posed(np.ptp(self._corners, axis=0))
-        self.aspect = float(width / height)
+        self.size = self._posed(np.ptp(self._corners, axis=0))
 
-    def show(self, axes: "Axes", rows: int) -> None:
+    def show(self, axes: "Axes", span: float, aspect: float, dots: float) -> None:
+        """In a panel that is `span` stored pixels tall, and `dots` on the page."""
         (left, top), (right, bottom) = self._corners
         crop = self._grey[top:bottom, left:right]
-        reach = round(rows * max(self.aspect, 1))
+        reach = math.ceil(dots * self.size.max() / span)
         self._spread(axes, shrink(crop, reach), self._corners, cmap="gray", vmin=0, vmax=255)
-        across, down = self._posed(self._corners - 0.5).T
+        middle = self._posed(self._corners - 0.5).mean(axis=0)
+        across, down = (middle + np.outer((-0.5, 0.5), (span * aspect, span))).T
         axes.set_xlim(*across[:: -1 if self._pose.mirrored else 1])
         axes.set_ylim(*down[:: 1 if self._pose.upended else -1])
         axes.set_autoscale_on(False)
