@@ -13,6 +13,11 @@ from mammoreader.tables.words import class_name, truth_meanings, word_key
 Meanings = Mapping[str, int]
 """1 for each truth word that means positive, and 0 for each that means negative."""
 
+_NO_TABLE = (
+    " No table was read, so only the folders' names speak. If you have a table, name it in place "
+    "of the folder."
+)
+
 
 def read_meanings(
     eligible: Sequence[ExamCase], pool: Sequence[ExamCase], protocol: Protocol
@@ -31,9 +36,10 @@ def read_meanings(
             "Name those that mean positive in cases.positive."
         )
     if unknown := positive - in_pool:
+        from_folders = all(each.where == str(each.path) for case in pool for each in case.images)
         raise UserError(
             f"{settings.source}: cases.positive names {min(unknown)!r}, but the truth there is "
-            f"{present or 'not given'}."
+            f"{present or 'not given'}.{_NO_TABLE * from_folders}"
         )
     return truth_meanings(places, positive or {"1"}, settings.negative)
 

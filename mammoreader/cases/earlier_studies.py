@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from mammoreader.collection.identity import joining_key
 from mammoreader.collection.label_tables import COLUMNS
-from mammoreader.collection.labelling import joining_key
 from mammoreader.collection.layouts import is_table
 from mammoreader.collection.patients import CollectedImage
 from mammoreader.errors import UserError

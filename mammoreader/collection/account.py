@@ -40,7 +40,7 @@ _WORDS = {
     Reason.UNREADABLE: "cannot be read",
     Reason.MISSING: "not found",
     Reason.ARCHIVE: "archives, still packed",
-    Reason.NO_IMAGES: "patients without images",
+    Reason.NO_IMAGES: "patients or exams without images",
     Reason.MASK: "masks or crops",
     Reason.NOT_A_MAMMOGRAM: "not mammograms",
     Reason.NOT_FOR_READING: "raw, biopsy, specimen or test images",

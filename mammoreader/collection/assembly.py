@@ -11,6 +11,7 @@ from mammoreader.collection.account import Account, LeftOut, Reason
 from mammoreader.collection.files import parts_within
 from mammoreader.collection.folders import Place, name_and_date, read_places
 from mammoreader.collection.identity import Basis, Sighting, grouped, identify, reconcile
+from mammoreader.collection.patient_labels import label_patients
 from mammoreader.collection.patients import CollectedImage, Exam, Labels, Patient, Role
 from mammoreader.collection.rows import Told, most_held_out
 from mammoreader.collection.screening import why_left_out
@@ -147,8 +148,10 @@ def _sightings(listed: ListedSet, class_folders: bool, contradictions: list[str]
     identify(images)
     unlabelled: dict[Path, LeftOut] = {}
     if told.columns:
-        label = labelling.label_files if told.names_files else labelling.label_patients
-        images, unlabelled = label(images, told)
+        if told.names_files:
+            images, unlabelled = labelling.label_files(images, told)
+        else:
+            images, unlabelled = label_patients(images, told, contradictions)
         contradictions += labelling.apply_rows(images)
     contradictions += reconcile(images)
     if fault := labelling.unexplained_repeat(images, told):

@@ -13,6 +13,7 @@ from typing import TypeVar
 from mammoreader.collection.account import LeftOut
 from mammoreader.collection.folders import Place, name_and_date
 from mammoreader.collection.rows import LabelRow
+from mammoreader.collection.shared_ids import two_women
 from mammoreader.imaging.image_kinds import ImageKind
 from mammoreader.imaging.names import NameFacts, known_patient, read_name
 from mammoreader.imaging.sources import ImageSource
@@ -72,12 +73,24 @@ class Sighting:
     def where(self) -> str:
         return self.row.where if self.row else str(self.source.path)
 
+    @property
+    def own_place(self) -> str:
+        """Its row only if that is its own, and not its patient's."""
+        return self.row.where if self.row and self.row.path else str(self.source.path)
+
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)
     return groups
+
+
+def joining_key(patient: str) -> str:
+    """A spreadsheet drops the zeros that start an id, and may group its digits."""
+    if re.fullmatch(r"\d{1,3}([\s,.']\d{3})+", patient):
+        patient = re.sub(r"\D", "", patient)
+    return word_key(patient).lstrip("0")
 
 
 def identify(images: Sequence[Sighting]) -> None:
@@ -172,28 +185,39 @@ def reconcile(images: Sequence[Sighting]) -> list[str]:
     contradictions = []
     for header, own in in_header.items():
         told = {_patient(image): image for image in own if image.basis is Basis.TABLE}
-        if len(told) > 1 and not (len(told) >= _SHARED_BY_ALL and len(in_header) == 1):
+        from_anonymiser = len(told) >= _SHARED_BY_ALL and len(in_header) == 1
+        if len(told) > 1 and not (from_anonymiser or two_women([each.source for each in own])):
             contradictions.append(_two_patients(f"the Patient ID {header}", [*told.values()]))
-        elif not told:
-            contradictions += _part_by_birth(own)
     for own in hers.values():  # A row with no patient is hers whom her other rows name.
         names = {image.patient for image in own if image.basis is Basis.TABLE}
         for image in own if len(names) == 1 else ():
             image.patient = min(names)
+    for own in grouped(filter(_goes_by_header, images), _patient).values():
+        contradictions += _part_two_women(own)
     return contradictions + _join_studies(images)
 
 
-def _part_by_birth(images: Sequence[Sighting]) -> list[str]:
-    born = {image.source.birth_date: image for image in images if image.source.birth_date}
-    if len(born) < 2:
+def _goes_by_header(image: Sighting) -> bool:
+    """A table that only repeats the Patient ID vouches for nothing."""
+    header = image.source.patient_key
+    if not header or image.public:
+        return False
+    return image.patient == header or joining_key(image.patient) == joining_key(header)
+
+
+def _part_two_women(images: Sequence[Sighting]) -> list[str]:
+    difference = two_women([image.source for image in images])
+    if difference is None:
         return []
-    first, second, *_ = born.values()
+    marked = list(zip(difference.marks, images, strict=True))
+    first, second, *_ = {mark: image for mark, image in marked if mark}.values()
     problem = (
-        f"{first.where} and {second.where} have the Patient ID {first.patient}, but two birth "
-        "dates. Give each woman an id of her own in a table's patient column"
+        f"{first.own_place} and {second.own_place} have the Patient ID {first.patient}, but "
+        f"{difference.words}. Take one exam out, or give each woman a new id in a table with "
+        "file and patient columns"
     )
-    for image in images:
-        image.patient += f" ({image.source.birth_date or 'birth date unknown'})"
+    for mark, image in marked if difference.is_sure else ():
+        image.patient += f" ({mark or 'not known which'})"
     return [problem]
 
 
@@ -231,7 +255,7 @@ def _join_studies(images: Sequence[Sighting]) -> list[str]:
 def _two_patients(shared: str, images: Sequence[Sighting]) -> str:
     first, second = images[:2]
     return (
-        f"{first.where} and {second.where} share {shared}, but are of the patients "
+        f"{first.own_place} and {second.own_place} share {shared}, but are of the patients "
         f"{listed([first.patient, second.patient])}"
     )
 

@@ -89,19 +89,23 @@ def read_label_table(
 
 
 def _table(path: Path, columns: Mapping[str, Sequence[str]]) -> InputTable:
-    """With a column of files if it has one, else with one of patients."""
+    """With a column of files if it has one, else with one of patients or of exams."""
     try:
         return read_table(path, {"file": columns["file"]}, columns)
     except UserError as without_files:
-        try:
-            table = read_table(path, {"patient": columns["patient"]}, columns)
-        except UserError:
-            raise without_files from None
-        if "file" in table:
+        table = _table_by(path, "patient", columns) or _table_by(path, "exam", columns)
+        if table is None or "file" in table:
             raise
         if "truth" not in table:
             raise UserError(f"{without_files} A table of patients needs a truth column.") from None
         return table
+
+
+def _table_by(path: Path, name: str, columns: Mapping[str, Sequence[str]]) -> InputTable | None:
+    try:
+        return read_table(path, {name: columns[name]}, columns) if name in columns else None
+    except UserError:
+        return None
 
 
 def _with_time_column(table: InputTable) -> InputTable:

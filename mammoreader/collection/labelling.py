@@ -1,6 +1,5 @@
 """Putting a table's rows on the images, and finding where it contradicts their files."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from copy import copy
@@ -30,70 +29,11 @@ def label_files(images: Sequence[Sighting], told: Told) -> Labelled:
             labelled.append(image)
             continue
         uses = grouped(rows[path], lambda row: (row.case, row.modality, word_key(row.patient)))
-        labelled += [_with_rows(copy(image), same, left_out) for same in uses.values()]
+        labelled += [with_rows(copy(image), same, left_out) for same in uses.values()]
     return labelled, left_out
 
 
-def label_patients(images: Sequence[Sighting], told: Told) -> Labelled:
-    """A breast with no row stays in its exam, without a truth. So does an earlier exam."""
-    rows = grouped(told.rows, lambda row: joining_key(row.patient))
-    left_out: dict[Path, LeftOut] = {}
-    hers = grouped(images, lambda image: _her_key(image, rows))
-    for key, own in hers.items():
-        stated = rows.get(key, []) if key else []
-        fitting = {image: [row for row in stated if _in_exam(row, image)] for image in own}
-        last = max((image.source.date or "" for image in own if fitting[image]), default=None)
-        for image in own:
-            source = image.source
-            if last is None or (source.date or "") > last:
-                whose = "its exam" if stated else "its patient"
-                cause = f"the table does not name {whose}"
-                left_out[source.path] = LeftOut(source.path, Reason.UNLABELLED, cause)
-                continue
-            if not source.laterality and any(row.side for row in fitting[image]):
-                cause = "its side is not known, and the table labels breasts"
-                left_out[source.path] = LeftOut(source.path, Reason.UNLABELLED, cause)
-                continue
-            same = [
-                row
-                for row in fitting[image]
-                if row.side in (None, source.laterality) and row.view in (None, source.view)
-            ]
-            first = (fitting[image] or stated)[0]
-            blank = LabelRow(
-                where=first.where, split=first.split, case=first.case, prior=first.prior
-            )
-            _with_rows(image, same or [blank], left_out)
-    for key, absent in rows.items():
-        if key not in hers or not key:
-            cause = f"no image is of the patient {absent[0].patient!r}"
-            told.left_out.append(LeftOut(told.root, Reason.NO_IMAGES, cause, absent[0].where))
-    return list(images), left_out
-
-
-def joining_key(patient: str) -> str:
-    """A spreadsheet drops the zeros that start an id, and may group its digits."""
-    if re.fullmatch(r"\d{1,3}([\s,.']\d{3})+", patient):
-        patient = re.sub(r"\D", "", patient)
-    return word_key(patient).lstrip("0")
-
-
-def _her_key(image: Sighting, rows: dict[str, list[LabelRow]]) -> str:
-    """The table may know her by her header's id, her folder or her file's name."""
-    names = (image.patient, *image.place.owners, image.owner_in_name, image.source.path.stem)
-    return next((key for key in map(joining_key, names) if key and key in rows), "")
-
-
-def _in_exam(row: LabelRow, image: Sighting) -> bool:
-    source = image.source
-    if row.exam and row.exam in (source.accession, source.study_uid, image.place.visit):
-        return True
-    if row.date and source.date:
-        return source.date.startswith(row.date)
-    return not (row.exam and not row.date and source.accession)
-
-
-def _with_rows(image: Sighting, rows: list[LabelRow], left_out: dict[Path, LeftOut]) -> Sighting:
+def with_rows(image: Sighting, rows: list[LabelRow], left_out: dict[Path, LeftOut]) -> Sighting:
     image.row = merged(rows)
     if len(rows) > 1 and (cause := contradiction(rows)):
         path = image.source.path

@@ -172,7 +172,8 @@ def contradictions_of(patient: str, visits: Sequence[Visit]) -> list[str]:
         if hidden and not found and not visit.prior and visit.role in (Role.PRIOR, Role.WORK_UP):
             found.append(
                 f"{where}: the patient {patient} is {hidden[0]} here, but not in her current exam "
-                f"({current.images[0].where}). Keep one exam, or give each its own case in a table"
+                f"({current.images[0].own_place}). Keep one exam, name the screen in her row, "
+                "or give each exam its own case in a table"
             )
     return found
 

@@ -41,6 +41,8 @@ class ImageSource:
     """Whether the header declares text in the pixels."""
     time: str = ""
     patient_name: str = ""
+    id_issuer: str = ""
+    """The hospital or system that gave out the Patient ID."""
     birth_date: str | None = None
     accession: str = ""
     frame_mm: float | None = None
@@ -117,6 +119,7 @@ def _dicom_source(path: Path) -> ImageSource:
         burned_in_text=facts.has_burned_in_text(header),
         time=facts.text(header, "StudyTime"),
         patient_name=" ".join(facts.text(header, "PatientName").replace("^", " ").split()),
+        id_issuer=facts.text(header, "IssuerOfPatientID"),
         birth_date=facts.day(header, "PatientBirthDate"),
         accession=facts.text(header, "AccessionNumber"),
         frame_mm=facts.frame_spacing(header, file.frames),

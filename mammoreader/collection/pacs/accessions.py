@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from mammoreader.collection.identity import grouped
+from mammoreader.collection.identity import grouped, joining_key
 from mammoreader.collection.label_tables import COLUMNS
-from mammoreader.collection.labelling import joining_key
 from mammoreader.collection.pacs.link import Link
 from mammoreader.collection.pacs.queries import RemoteExam, Search, find_exams
 from mammoreader.collection.pacs.retrieval import PartialExam
