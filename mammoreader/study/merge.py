@@ -22,7 +22,7 @@ from mammoreader.study.events import (
 )
 from mammoreader.study.notes import CaseLeft, DisplayChecked, Experience, SittingStarted
 from mammoreader.study.recording import store
-from mammoreader.study.responses import response_of
+from mammoreader.study.responses import final_answers, response_of
 from mammoreader.study.schedule import Presentation
 from mammoreader.study.study_file import StudyFile, open_study_file
 
@@ -42,7 +42,9 @@ class MergedFile:
     @property
     def summary(self) -> str:
         acts = f"; {counted(self.new_acts, 'act')} of the coordinator" if self.new_acts else ""
-        return f"{self.new_answers} new answers, {self.known_answers} already there{acts}"
+        return (
+            f"{counted(self.new_answers, 'new answer')}, {self.known_answers} already there{acts}"
+        )
 
 
 def merge(study: StudyFile, paths: Sequence[Path], progress: Progress = silent) -> list[MergedFile]:
@@ -100,6 +102,11 @@ def _prepared(study: StudyFile, source: StudyFile) -> tuple[MergedFile, list[Eve
     _check_answers(study, source.path, answers, [*coming, *unstated])
 
     readers = tuple(sorted({str(event.reader) for event in answers}))
+    if twice := _newly_answered_twice(study, new):
+        cautions.append(
+            f"{source.path} answers {counted(twice, 'case')} that the reader also answered in "
+            "another copy. Both answers are kept, and the earlier is analysed."
+        )
     new_answers, new_acts = (
         count_answers(new),
         sum(not isinstance(act, Merged) for act in acts.values()),
@@ -112,6 +119,17 @@ def _prepared(study: StudyFile, source: StudyFile) -> tuple[MergedFile, list[Eve
         source.path, readers, new_answers, known_answers, "", new_acts, (*cautions,)
     )
     return outcome, new
+
+
+def _newly_answered_twice(study: StudyFile, new: Sequence[Event]) -> int:
+    readers = {event.reader for event in new if event.kind == "answer"}
+    known = [
+        event
+        for reader in readers
+        for event in read_events(study, "kind = 'answer' AND reader = ?", reader)
+    ]
+    before, after = final_answers(known), final_answers([*known, *new])
+    return sum(after[key].conflicting and not old.conflicting for key, old in before.items())
 
 
 def _whole_events(study: StudyFile, source: StudyFile) -> list[Event]:

@@ -35,6 +35,7 @@ class FinalAnswer:
     seconds: float
     versions: int
     conflicting: bool
+    revised: bool
 
 
 _DECODER = msgspec.json.Decoder(Response)
@@ -78,4 +79,5 @@ def _standing(events: list[Event]) -> FinalAnswer:
         seconds=sum(response.seconds for _, response in line),
         versions=len(events),
         conflicting=len(events) > len(line),
+        revised=len(line) > 1,
     )

@@ -44,6 +44,8 @@ class Read:
     recorded_at: str = ""
     hits: tuple[int, ...] = ()
     """The lesion under each mark in `answers`, or 0."""
+    revised: bool = False
+    """Whether the reader corrected it; `versions` also counts answers in other copies."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,9 @@ class CaseFacts:
     withdrawn: bool = False
     breasts: Mapping[str, int] = field(default_factory=dict)
     """The truth of side R and of side L, where it is known and readers rate each breast."""
+    has_priors: bool = False
+    text_blacked_out: bool = False
+    """Whether the build hid part of a breast to remove burned-in text."""
 
 
 @dataclass(frozen=True)

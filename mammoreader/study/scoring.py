@@ -15,7 +15,7 @@ from mammoreader.study.acts import (
     acts_of,
     coordinator_log,
 )
-from mammoreader.study.audit_record import stored_audit
+from mammoreader.study.audit_record import noted_images, stored_audit
 from mammoreader.study.build_record import stored_build
 from mammoreader.study.description import described_protocol
 from mammoreader.study.events import read_events
@@ -39,6 +39,7 @@ FROM kept_presentations AS shown JOIN readers ON name = reader JOIN truth USING 
 WHERE NOT shown.warm_up AND reader NOT IN (SELECT reader FROM withdrawn_readers)
 ORDER BY readers.rowid, position
 """
+_WITH_PRIORS = "SELECT DISTINCT number FROM case_images JOIN truth USING (case_id) WHERE prior"
 _DEPTHS = "SELECT number, slot, frame, position_mm FROM frames JOIN truth USING (case_id)"
 _IMAGE_HASHES = "SELECT sha256 FROM case_images UNION ALL SELECT sha256 FROM frames"
 
@@ -51,6 +52,8 @@ def collect_results(study: StudyFile, as_opened: bool = False) -> StudyResults:
         original = case_truths(study, as_opened=True)
         truths = original if as_opened else corrected
     breasts = breast_truths(study, as_opened) if protocol.rates_breasts else {}
+    with_priors = {number for (number,) in study.rows(_WITH_PRIORS)}
+    blacked_out = {image.case for image in noted_images(study) if image.facts.blacked_out}
     cases = tuple(
         CaseFacts(
             number=number,
@@ -62,6 +65,8 @@ def collect_results(study: StudyFile, as_opened: bool = False) -> StudyResults:
             seen_in_training=bool(seen),
             withdrawn=bool(withdrawn),
             breasts=breasts.get(number, {}),
+            has_priors=number in with_priors,
+            text_blacked_out=number in blacked_out,
         )
         for number, patient, covariates, scores, seen, withdrawn in study.rows(_CASES)
     )
@@ -146,6 +151,7 @@ def _reads_by_round(
                 seconds=answer.seconds,
                 versions=answer.versions,
                 conflicting=answer.conflicting,
+                revised=answer.revised,
                 recorded_at=answer.first_at,
             )
         )

@@ -6,7 +6,7 @@ from dataclasses import replace
 import docx
 import pytest
 
-from mammoreader import analyze
+from mammoreader import analyze, share_data
 from mammoreader.collection.account import Reason
 from mammoreader.report.content.flow import flow_steps
 from mammoreader.report.content.outline import results_document
@@ -192,3 +192,17 @@ def test_a_reader_numbered_like_a_modality_is_not_drawn_as_a_model():
         "Modality 1",
         "Modality 2",
     ]
+
+
+def test_priors_and_black_outs_are_counted_among_the_cases_that_were_kept(tmp_path):
+    study = simulated_study("diagnostic", cases=16)
+    cases = [
+        replace(case, has_priors=case.number <= 3, text_blacked_out=case.number <= 2)
+        for case in study.cases
+    ]
+    cases[0] = replace(cases[0], withdrawn=True)
+    reads = tuple(read for read in study.reads if read.case != 1)
+    study = replace(study, cases=tuple(cases), reads=reads)
+    for source in (study, share_data(study, tmp_path / "data.zip")):
+        text = prose_of(paper(source))
+        assert "Prior images were shown with 2 cases. In 1 case, burned-in text" in text

@@ -92,6 +92,19 @@ def test_a_conflict_is_settled_the_same_way_in_any_order(study, tmp_path, other_
     assert ana == [(0, True, 2), (0, True, 2), (1, False, 1)]
 
 
+def test_a_packet_read_on_two_machines_is_named_and_is_no_revision(study, other_machine):
+    copies = [packet_for(study, "ana", name) for name in ("work", "home")]
+    read(copies[0], "ana", 1)
+    other_machine()
+    read(copies[1], "ana", 2)
+    work, home = manage.merge_answers(study.path, [each.path for each in copies])
+    assert (work.summary, work.cautions) == ("1 new answer, 0 already there", ())
+    assert "answers 1 case that the reader also answered in another copy" in home.cautions[0]
+    assert not manage.merge_answers(study.path, copies[1].path)[0].cautions
+    told = str(deviations(collect_results(study)))
+    assert "of which the earlier was analysed: 1 read" in told and "Revised" not in told
+
+
 def test_a_merge_is_preceded_by_a_backup_without_pixels(study):
     packet = packet_for(study, "ana")
     read(packet, "ana")

@@ -42,6 +42,7 @@ def test_a_correction_keeps_both_versions_and_only_the_last_case_reopens(study):
     assert study.rows(stored, second.id) == [(1, "Real"), (2, "Synthetic")]
     corrected = collect_results(study).reads[1]
     assert (corrected.rating, corrected.versions, corrected.seconds) == (10, 2, 5)
+    assert corrected.revised
 
 
 def test_an_incomplete_answer_is_refused_unless_the_case_cannot_be_assessed(study):

@@ -20,6 +20,7 @@ from mammoreader.locations import shipped_model
 from mammoreader.progress import silent
 from mammoreader.study.protocol_file import make_protocol
 from mammoreader.study.responses import Response
+from mammoreader.study.scoring import collect_results
 from mammoreader.study.sitting import Sitting
 from mammoreader.study.study_file import open_study_file
 from mammoreader.workflows.study.creation import create_study
@@ -337,6 +338,8 @@ def test_a_name_over_the_breast_is_blacked_out_and_its_case_is_named(tmp_path):
     created = diagnostic(tmp_path / "study", source=table)
     number = sources(created)["1L.png"]
     assert f"blacked out in case {number}." in created.caution
+    facts = collect_results(open_study_file(created.path)).cases
+    assert [case.number for case in facts if case.text_blacked_out] == [number]
     images = [image.mammogram for image in images_of_case(created.path, number)]
     (left,) = (image.pixels for image in images if image.laterality == "L")
     assert not left[letters].any()

@@ -43,11 +43,14 @@ _OF_READ = {
     "cannot_assess": "1 if the reader could not assess the case",
     "recognised": "1 if the reader recognised the image",
     "versions": "How many times the answer was recorded",
-    "conflicting": "1 if two copies of the study gave different answers",
+    "revised": "1 if the reader corrected the answer",
+    "conflicting": "1 if it was answered in two copies; the earlier answer counts",
 }
 _OF_CASE = {
     "lesions": "How many located lesions the case has",
     "seen_in_training": "1 if the generator, or the model that aids, was trained on the case",
+    "has_priors": "1 if earlier exams were shown with the case",
+    "text_blacked_out": "1 if burned-in text over a breast was blacked out",
     "withdrawn": "1 if the case was withdrawn, with its reads",
 }
 _OF_READER = {

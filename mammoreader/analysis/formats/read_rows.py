@@ -133,7 +133,7 @@ def _study_rows(data: ReaderData, study: "StudyResults", columns: dict[str, str]
     add("cannot_assess", "1 if the reader could not assess it", lambda read: read.cannot_assess)
     add("recognised", "1 if the reader recognised the image", lambda read: read.recognised)
     add("versions", "How many times the answer was recorded", lambda read: read.versions)
-    add("conflicting", "1 if two copies gave different answers", lambda read: read.conflicting)
+    add("conflicting", "1 if it was answered in two copies", lambda read: read.conflicting)
     add("reader_finished", "1 if the reader has finished", lambda read: finished[read.reader])
     add("recorded_at", "When the answer was recorded (UTC)", lambda read: read.recorded_at)
 

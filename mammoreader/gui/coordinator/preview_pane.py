@@ -31,6 +31,8 @@ from mammoreader.study.protocol import Protocol
 
 _FOUND_TAB = "What was found"
 _FILES_A_REPORT = 200
+_NOT_KNOWN = "A phantom stands in for images not yet known"
+_OPENING = "Opening your first case…"
 _NO_SOURCE = "Choose the images to see what is found there."
 
 
@@ -64,7 +66,7 @@ class PreviewPane(QWidget):
         self.tabs.addTab(self.account, _FOUND_TAB)
         self.power_page = PowerPage()
         self.tabs.addTab(self.power_page, "Power")
-        self._phantom_note = label("A phantom stands in for images not yet known", "muted")
+        self._phantom_note = label(_NOT_KNOWN, "muted")
         self._phantom_note.setWordWrap(False)
         self.tabs.setCornerWidget(self._phantom_note)
         self._protocol: Protocol | None = None
@@ -105,6 +107,7 @@ class PreviewPane(QWidget):
     def _look(self, protocol: Protocol) -> None:
         self.stop()
         self._preview, self._survey = stand_in(protocol), None
+        self._phantom_note.setText(_NOT_KNOWN)
         self._say("Looking…" if protocol.source else _NO_SOURCE)
         if protocol.source:
             job = self._job.start(partial(_planned, protocol), self._take, self._complain)
@@ -123,6 +126,7 @@ class PreviewPane(QWidget):
     def _take(self, plan: CasePlan) -> None:
         """The counts come first, since opening a case can take seconds."""
         survey = self._survey = plan.survey
+        self._phantom_note.setText(_OPENING)
         self._show_case()
         self._job.start(lambda progress: plan.preview(), self._take_preview, self._complain)
         left_out = ["Left out:\n" + "\n".join(survey.left_out)] if survey.left_out else []
@@ -131,6 +135,7 @@ class PreviewPane(QWidget):
 
     def _take_preview(self, preview: Preview) -> None:
         self._preview = preview
+        self._phantom_note.setText(_NOT_KNOWN)
         self._show_case()
 
     def _show_case(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QFileDialog,
@@ -74,6 +74,8 @@ class ResultsPage(QWidget):
         self.names.setToolTip("Otherwise readers are called R1, R2 and so on")
         self.contents = QListWidget()
         self.contents.setFixedWidth(215)
+        self.contents.setWordWrap(True)
+        self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.contents.setStyleSheet(
             "QListWidget { border: none; background: transparent; outline: none; }"
             "QListWidget::item { padding: 6px 8px; border-radius: 5px; }"

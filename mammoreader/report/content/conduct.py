@@ -99,8 +99,11 @@ def deviations(study: "StudyResults") -> list[Block]:
             "results could be seen."
         )
     for number, text in (
-        (sum(read.versions > 1 for read in study.reads), "Revised by the reader"),
-        (sum(read.conflicting for read in study.reads), "Answered differently in two copies"),
+        (sum(read.revised for read in study.reads), "Revised by the reader"),
+        (
+            sum(read.conflicting for read in study.reads),
+            "Answered in two copies, of which the earlier was analysed",
+        ),
         (
             sum(read.recognised for read in study.reads),
             "Recognised by the reader, and still analysed",

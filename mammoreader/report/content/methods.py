@@ -187,12 +187,18 @@ def _reading(study: "StudyResults | None") -> list[Block]:
             if clinical
             else "They were given no clinical information."
         )
-        priors = study.build.cases_with_priors
+        kept = [case for case in study.cases if not case.withdrawn]
+        priors = sum(case.has_priors for case in kept)
         seen.append(
             f"Prior images were shown with {counted(priors, 'case')}."
             if priors
             else "No prior images were shown."
         )
+        if hidden := sum(case.text_blacked_out for case in kept):
+            seen.append(
+                f"In {counted(hidden, 'case')}, burned-in text over the breast was blacked out, "
+                "with the tissue under it."
+            )
     questions = [f"“{each.text}” ({procedure.answer_form(each)})" for each in protocol.questions]
     asked = f"Readers were asked for {listed(questions)}{see('questions')}."
     return [

@@ -11,6 +11,7 @@ from PySide6.QtTest import QTest
 from mammoreader.study import events
 from mammoreader.study.audit_record import noted_images
 from mammoreader.study.results import ScoredMark
+from mammoreader.study.scoring import collect_results
 from mammoreader.study.study_file import open_study_file
 from mammoreader.workflows.analysis import analyze
 from mammoreader.workflows.study.creation import create_study
@@ -180,6 +181,7 @@ def test_a_prior_takes_no_mark(build, exams, open_reader):
     assert [shape.slot for shape in reader.page.sheet.shapes.values()] == [0]
     assert "not on a prior" in reader.page.panel.alert.text()
     assert (created.build["unit"], created.build["cases_with_priors"]) == ("set of images", 2)
+    assert all(case.has_priors for case in collect_results(open_study_file(created.path)).cases)
 
 
 def test_ai_aided_shows_the_findings_only_after_the_locked_answer(
