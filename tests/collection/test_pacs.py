@@ -286,3 +286,23 @@ def test_the_wizard_takes_its_cases_from_a_table_of_accession_numbers(pacs, qtbo
     dialog.retrieve(table(tmp_path, "accession,truth", "A23,malignant", "C23,normal"))
     qtbot.waitUntil(lambda: "of 2 patients" in wizard.found.text(), timeout=20_000)
     assert wizard.protocol().source == str(tmp_path / "out")
+
+
+def test_the_window_resumes_a_table_or_goes_on_with_the_whole_exams(pacs, qtbot, tmp_path):
+    qtbot.addWidget(window := ViewerWindow())
+    window.choose_from_pacs()
+    dialog = window.findChild(FindDialog)
+    dialog.server_form.address.setText(str(pacs[0]))
+    dialog.folder.setText(str(tmp_path / "out"))
+    (wanted := tmp_path / "wanted.csv").write_text("accession\nB23\nX1\n")
+    dialog.retrieve(wanted)
+    qtbot.waitUntil(lambda: not dialog.busy, timeout=20_000)
+    assert dialog.go_on_button.text() == "Go on with 1 whole exam"
+    wanted.write_text("accession\nB23\nX1\nC23\n")
+    dialog.retrieve_button.click()
+    qtbot.waitUntil(lambda: not dialog.busy, timeout=20_000)
+    assert "X1: the server has no such exam" in dialog.outcome.toPlainText()
+    with qtbot.waitSignal(dialog.retrieved) as retrieved:
+        dialog.go_on_button.click()
+    assert [each.exam.accession for each in retrieved.args[0].exams] == ["B23", "C23"]
+    qtbot.waitUntil(lambda: bool(window.shown) and not window.exams.scanning)

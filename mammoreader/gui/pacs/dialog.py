@@ -23,7 +23,7 @@ from mammoreader.gui.pacs.server_form import ServerForm
 from mammoreader.gui.widgets import button
 from mammoreader.progress import Progress
 
-_OUTCOME_LINES = 4
+_OUTCOME_LINES, _MOST_OUTCOME_LINES = 4, 11
 
 
 class PacsDialog(QDialog):
@@ -35,7 +35,6 @@ class PacsDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.server_form = ServerForm()
         self.outcome = QPlainTextEdit(readOnly=True)
-        self.outcome.setFixedHeight(_OUTCOME_LINES * self.fontMetrics().lineSpacing() + 16)
         self.outcome.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.form = QFormLayout()
         self.form.addRow("Server", self.server_form)
@@ -73,6 +72,8 @@ class PacsDialog(QDialog):
 
     def say(self, words: str, is_problem: bool = False) -> None:
         self.outcome.setPlainText(words)
+        lines = min(_OUTCOME_LINES + words.count("\n"), _MOST_OUTCOME_LINES)
+        self.outcome.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 16)
         colour = "color: #e8b765;" if is_problem else ""
         self.outcome.setStyleSheet(f"background: transparent; border: none; {colour}")
 

@@ -41,7 +41,7 @@ def retrievals_folder() -> Path:
 
 class FindDialog(PacsDialog):
     retrieved = Signal(object)
-    """With the `Retrieval`, once all of it is whole."""
+    """With the `Retrieval`, once all of it is whole or the user goes on without the rest."""
 
     def __init__(self, parent: QWidget, folder: Path | None = None) -> None:
         super().__init__(parent, "Exams from a PACS")
@@ -63,7 +63,11 @@ class FindDialog(PacsDialog):
         self.priors.setCurrentIndex(1)
         self.folder = QLineEdit(str(folder or retrievals_folder() / "Viewed"))
         self._exams: Sequence[RemoteExam] = ()
+        self._table: Path | None = None
+        self._arrived: Retrieval | None = None
         self._lay_out()
+        self.go_on_button = self.add_action("", self._go_on)
+        self.go_on_button.hide()
         self.add_action("A table of accession numbers…", self._choose_table)
         self.retrieve_button = self.add_action("Retrieve", self.retrieve_chosen, "primary")
         self.resize(self.screen().availableSize().boundedTo(QSize(980, 620)))
@@ -74,11 +78,14 @@ class FindDialog(PacsDialog):
     def find_exams(self) -> None:
         search = {name: line.text() for name, line in self.search.items()}
         self.results.clear()
+        self._table = None
         self.run("Looking", lambda server, _: pacs_find(server, **search), self._show_exams)
 
     def retrieve_chosen(self) -> None:
         if chosen := [self._exams[item.data(0, _EXAM)] for item in self.results.selectedItems()]:
             self.retrieve(chosen)
+        elif self._table:
+            self.retrieve(self._table)
         else:
             self.say("Find exams, and choose those to retrieve. Ctrl+A chooses all.")
 
@@ -87,6 +94,10 @@ class FindDialog(PacsDialog):
         if not folder:
             self.say("Choose a folder to keep the exams in.", is_problem=True)
             return
+        self._table = wanted if isinstance(wanted, Path) else None
+        if self._table:
+            self.results.clear()  # So that Retrieve resumes the table.
+        self.go_on_button.hide()
         self.run(
             "Retrieving",
             lambda server, progress: pacs_get(
@@ -98,6 +109,10 @@ class FindDialog(PacsDialog):
     def show_failure(self, error: Exception) -> None:
         if isinstance(error, IncompleteRetrieval):
             self.server_form.remember()
+            # One mistyped number must not keep the user from all the others.
+            self._arrived, whole = error.retrieval, len(error.retrieval.exams)
+            self.go_on_button.setText(f"Go on with {counted(whole, 'whole exam')}")
+            self.go_on_button.setVisible(whole > 0)
         super().show_failure(error)
 
     def _lay_out(self) -> None:
@@ -134,6 +149,10 @@ class FindDialog(PacsDialog):
         tables = "Tables (*.csv *.tsv *.txt *.xlsx);;All files (*)"
         if chosen := QFileDialog.getOpenFileName(self, "Accession numbers", "", tables)[0]:
             self.retrieve(Path(chosen))
+
+    def _go_on(self) -> None:
+        if self._arrived:
+            self._finish(self._arrived)
 
     def _finish(self, retrieval: Retrieval) -> None:
         self.retrieved.emit(retrieval)

@@ -183,6 +183,7 @@ class BacPanel(QScrollArea):
         self.grade.show_exam(result if settled else None)
         prior = self.queue.worklist.prior(result.exam) if result and settled else None
         lines = prior.lines(result.breasts, result.grade) if result and prior else []
+        lines += self._ungraded_prior(result) if result and settled else []
         absent = absent_views(result.exam) if result and settled else []
         _show(self.absent, f"Not in this exam: {listed(absent)}." if absent else "")
         _show(self.change, "\n".join(lines))
@@ -191,6 +192,16 @@ class BacPanel(QScrollArea):
         self.outlines.refresh()
         self.filing.refresh()
         self._window.exams.refresh_cells()
+
+    def _ungraded_prior(self, result: ExamResult) -> list[str]:
+        """Silence, or an older exam's figures alone, would pass for the change since her last."""
+        worklist = self.queue.worklist
+        latest = map(worklist.result, worklist.earlier_exams(result.exam)[:1])
+        return [
+            f"Prior {prior.subject.date} has no grade: {gap.cause}."
+            for prior in latest
+            for gap in prior.gaps[:1]
+        ]
 
     def _notices(self, result: ExamResult) -> list[str]:
         lines = [f"{capital(gap.cause)}." for gap in result.gaps]

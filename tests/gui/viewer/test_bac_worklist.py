@@ -220,3 +220,11 @@ def test_tab_gives_a_vessel_all_the_room_and_then_gives_it_back(qtbot, tmp_path,
     for sides in (["R"], ["L"], ["R", "L"]):
         day.press("Tab")
         assert [it.picture.laterality for it in day.window.stage.lightbox.cells] == sides
+
+
+def test_a_prior_that_cannot_be_graded_is_named(qtbot, tmp_path, calls):
+    write_exam(tmp_path / "day/new", views=PAIR)
+    cut = write_exam(tmp_path / "day/old", date="20240105", views=PAIR, RCC=[20]) / "RCC.dcm"
+    cut.write_bytes(cut.read_bytes()[:5000])
+    day = Day(qtbot, tmp_path / "day")
+    assert day.panel.change.text().startswith("Prior 2024-01-05 has no grade: RCC.dcm cannot")
