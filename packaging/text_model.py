@@ -44,6 +44,7 @@ NOTES = {
             "credit": "The PaddleOCR authors",
         }
     ],
+    "results": "See 'How well it works' in docs/burned-in-text.md.",
     "weights": {
         "origin": "PP-OCRv6_small_det and PP-OCRv6_small_rec, as ONNX files in RapidOCR 3.10.0",
         "terms": "Apache-2.0, whose text is in LICENSE",

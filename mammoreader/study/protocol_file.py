@@ -102,6 +102,12 @@ def save_protocol(protocol: Protocol, path: str | Path, force: bool = False) -> 
         scratch.write_text(protocol_text(protocol), encoding="utf-8")
 
 
+def frozen_protocol(text: str) -> Protocol:
+    """Undoes `protocol_text`. Today's templates and defaults must not change what it says."""
+    protocol = msgspec.toml.decode(text, type=Protocol)
+    return msgspec.structs.replace(protocol, questions=for_each_breast(protocol.questions))
+
+
 def protocol_text(protocol: Protocol, comments: Sequence[str] = ()) -> str:
     heading = "".join(f"# {line}\n" for line in comments)
     return heading + msgspec.toml.encode(protocol_settings(protocol)).decode()

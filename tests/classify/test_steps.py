@@ -9,6 +9,7 @@ from mammoreader.engines.breast_view import breast_view
 from mammoreader.engines.classify.cheat_sheet import CheatSheet
 from mammoreader.engines.classify.distillation import equalise
 from mammoreader.engines.classify.double_distilled import measure, named_by, ward_clusters
+from mammoreader.engines.classify.method import MethodSettings
 from mammoreader.engines.classify.region_search import Genes, cut_region, fitness, search_genes
 from mammoreader.engines.classify.tumour_features import co_occurrence, texture
 from mammoreader.imaging.breast import distance_from
@@ -40,7 +41,7 @@ def test_the_region_finds_the_mass_and_the_frames_carry_its_measurements():
     lesion = view.from_stored(mask > 0)
     assert lesion[region.box].sum() > 0.9 * lesion.sum()
     assert region.biopsy == pytest.approx(view.pixels[region.box].mean(), abs=15)
-    sheet = CheatSheet().inputs(view, {"genes": genes, "frames": True})[0] * 255
+    sheet = CheatSheet().inputs(view, MethodSettings(genes=genes, frames=True))[0] * 255
     assert sheet.shape == (100, 100)
     assert sheet[50, :20] == pytest.approx(
         [round(region.biopsy)] * 10 + [round(region.radius)] * 10
@@ -81,7 +82,7 @@ def test_the_tumour_is_the_planted_mass_and_has_fifty_features():
 def test_every_step_survives_an_image_with_nothing_in_it(shape):
     view = breast_view(np.zeros(shape, np.uint8))
     assert np.isfinite(list(measure(view)[0].values())).all()
-    assert CheatSheet().inputs(view, {"genes": (0.3, 0.3, 0.9), "frames": True}).max() == 0
+    assert CheatSheet().inputs(view, MethodSettings(genes=(0.3, 0.3, 0.9), frames=True)).max() == 0
 
 
 def test_texture_agrees_with_scikit_image():

@@ -13,6 +13,7 @@ from mammoreader.engines.model_folder import (
     write_model,
 )
 from mammoreader.engines.synthesis.card import GeneratorCard
+from mammoreader.engines.text.networks import TextCard
 from mammoreader.errors import UserError
 from mammoreader.locations import shipped_model
 
@@ -60,7 +61,7 @@ def test_the_wrong_kind_of_folder_is_named(model, tmp_path):
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.name)
 def test_every_shipped_model_is_whole_and_says_what_it_learnt_from(path):
     card = json.loads((path / "card.json").read_text(encoding="utf-8"))
-    kinds = (BackboneCard, BacCard, ClassifierCard, GeneratorCard)
+    kinds = (BackboneCard, BacCard, ClassifierCard, GeneratorCard, TextCard)
     (kind,) = (kind for kind in kinds if kind.__struct_config__.tag == card["task"])
     model = open_folder(path, kind)
     assert {"task", "input", "training_data", "results", "command", "seed", "limits"} <= set(card)

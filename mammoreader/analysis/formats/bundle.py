@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import tempfile
-import tomllib
 import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -22,7 +21,7 @@ from mammoreader.study.acts import Act, LogEntry, Purpose, act_of
 from mammoreader.study.build_record import Build
 from mammoreader.study.events import Event
 from mammoreader.study.protocol import Protocol
-from mammoreader.study.protocol_file import protocol_text
+from mammoreader.study.protocol_file import frozen_protocol, protocol_text
 from mammoreader.study.results import Round, StudyResults
 from mammoreader.tables.writing import csv_cell, write_csv
 
@@ -141,8 +140,7 @@ def _read(path: Path, size: int, content: Callable[[str], bytes]) -> StudyResult
     if stored["format"] > FORMAT:
         raise UserError(f"{path} was written by a newer release. Update mammoreader to open it.")
     record = msgspec.convert(stored, _Record, str_keys=True)
-    # Not `make_protocol`: today's templates and defaults must not change a frozen protocol.
-    protocol = msgspec.convert(tomllib.loads(text("protocol.toml")), Protocol)
+    protocol = frozen_protocol(text("protocol.toml"))
     tables = {name: rows(name) for name in ("reads", "later_reads", "readers", *_CHANGED_BY_TRUTH)}
     study = _results(tables, protocol, record)
     truths = {row["case"]: row["truth"] for row in tables["cases"]}
