@@ -113,3 +113,14 @@ def test_the_papers_table(shared_data, tmp_path, run_cli):
     assert len({(row[0], row[1]) for row in ours["rows"]}) == 3 * 4 + 1
     assert ours["rows"][-1][5].startswith("50.0")
     assert papers["rows"][-1][1:] == [84.4, 84.5, 84.5, 86.9, 84.0]
+
+
+def test_the_same_patients_are_held_out_in_whatever_order_they_come():
+    blank = np.zeros((32, 32), np.uint8)
+    tissues = [tissue_of(blank.astype(np.float32), (0.1, 0.1), blank, f"P{n}") for n in range(30)]
+    first, second = (
+        {tissue.patient for tissue in split_tissues(order, 0)[1]}
+        for order in (tissues, tissues[::-1])
+    )
+    assert first == second
+    assert len(first) == 6

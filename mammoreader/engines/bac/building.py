@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import msgspec
-import numpy as np
 import torch
 
 from mammoreader.engines.bac import recognition
@@ -89,7 +88,7 @@ def split_tissues(tissues: Sequence[Tissue], seed: int) -> tuple[list[Tissue], l
     return hold_out(
         tissues,
         _HELD_OUT,
-        np.random.default_rng(seed),
+        seed,
         lambda tissue: tissue.patient,
         lambda own: any(len(tissue.calcified) for tissue in own),
         _FEWEST_PATIENTS_TO_SPLIT,
