@@ -2,14 +2,17 @@
 
 The reference set is scored by its own `score.py`, with intervals from 2,000 resamplings of its
 images. The other test patients of mini-MIAS and CDD-CESM have no outlines, so all that is marked on
-them is counted: an upper bound on the false area. Last, the masks of the reference set are compared
-with those of plain float32 torch.
+them is counted: an upper bound on the false area. Both sets are graded again after resampling
+and a change of gamma. The mini-MIAS films with malignant calcifications are graded, those of test
+patients apart. Last, the masks of the reference set are compared with those of plain float32 torch.
 """
 
 import json
 import runpy
+from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from mammoreader.collection.labelled import read_labelled
@@ -18,6 +21,7 @@ from mammoreader.engines.bac.model import BacModel, load_model, network_of
 from mammoreader.engines.runtime import TorchPredictor
 from mammoreader.imaging.display import display_values
 from mammoreader.imaging.loading import load
+from mammoreader.imaging.mammogram import Mammogram
 from tests.conftest import SHARED_DATA
 from tests.engines.bac.scenes import dice
 
@@ -58,24 +62,71 @@ def reference_results(entries, found):
     return results | {"negatives with any mark": sum(bool(each.predicted_mm2) for each in parts[1])}
 
 
-def other_test_results(entries):
-    known, areas = {Path(entry["file"]).stem for entry in entries}, {}
+def accepted(found):
+    return {
+        name: each if each.doubtful is None else replace(each, mask=each.mask | each.doubtful)
+        for name, each in found.items()
+    }
+
+
+def other_test_images(entries):
+    known = {Path(entry["file"]).stem for entry in entries}
     for name, spacing_mm in SPACINGS_MM.items():
         images = read_labelled(SHARED_DATA / name).images
         patients = {each.patient for each in images if each.path.stem in known} - {None}
         for each in images:
-            if (
-                each.split == "test"
-                and each.path.stem not in known
-                and each.patient not in patients
-            ):
-                areas[each.path.stem] = find_bac(each.path, spacing_mm=spacing_mm).burden.area_mm2
+            unknown = each.path.stem not in known and each.patient not in patients
+            if each.split == "test" and unknown:
+                yield each.path, spacing_mm
+
+
+def other_test_results(found):
+    areas = {path.stem: each.burden.area_mm2 for path, each in found.items()}
     return {
         "images": len(areas),
         "marked area, median (mm2)": round(float(np.median(list(areas.values()))), 1),
         "marked area, 90th percentile (mm2)": round(np.percentile(list(areas.values()), 90), 1),
         "marked (mm2)": {name: round(area, 1) for name, area in areas.items() if area},
+        "images with a doubtful segment": sum(each.doubtful is not None for each in found.values()),
     }
+
+
+def altered(display, spacing_mm):
+    for scale, method in ((0.8, cv2.INTER_AREA), (1.25, cv2.INTER_LINEAR)):
+        yield (
+            cv2.resize(display, None, fx=scale, fy=scale, interpolation=method),
+            spacing_mm / scale,
+        )
+    yield display**0.8, spacing_mm
+
+
+def steadiness(found):
+    changed = {}
+    for path, plain in found.items():
+        grades = [
+            find_bac(
+                Mammogram.from_display(np.rint(image * 255).astype(np.uint8)), spacing_mm=mm
+            ).burden.grade
+            for image, mm in altered(display_values(load(path)), plain.spacing_mm[0])
+        ]
+        if set(grades) != {plain.burden.grade}:
+            changed[path.stem] = [plain.burden.grade, *grades]
+    return {"images": len(found), "grades: plain, 0.8, 1.25, gamma": changed}
+
+
+def malignant_calcifications():
+    folder = SHARED_DATA / "mini-mias"
+    lines = (folder / "Info.txt").read_text("latin-1").splitlines()
+    names = {line.split()[0] for line in lines if " CALC M" in line}
+    results = {}
+    for each in read_labelled(folder).images:
+        if each.path.stem in names:
+            found = find_bac(each.path, spacing_mm=SPACINGS_MM["mini-mias"])
+            doubt = "" if found.doubtful is None else ", with a doubtful segment"
+            results.setdefault(each.split, {})[each.path.stem] = (
+                f"grade {found.burden.grade}{doubt}"
+            )
+    return results
 
 
 def agreement_with_torch(found):
@@ -104,9 +155,17 @@ def main():
         )
         for entry in entries
     }
+    others = {path: find_bac(path, spacing_mm=mm) for path, mm in other_test_images(entries)}
+    by_path = {REFERENCES / "images" / name: each for name, each in found.items()}
     results = {
         "reference images": reference_results(entries, found),
-        "other test patients": other_test_results(entries),
+        "reference images, with doubtful segments accepted": reference_results(
+            entries, accepted(found)
+        ),
+        "other test patients": other_test_results(others),
+        "steadiness on the reference images": steadiness(by_path),
+        "steadiness on other test patients": steadiness(others),
+        "films with malignant calcifications": malignant_calcifications(),
         "Dice with plain torch": agreement_with_torch(found),
     }
     print(json.dumps(results, indent=2))

@@ -53,7 +53,8 @@ def build_bac_model(
     rounds = Rounds(network, shape.multiple, training, plan, parent is None, progress)
     history = train(rounds, plan, run.checkpoint(), progress)
 
-    usual = parent.card.rule.evidence_mm2 if parent else _USUAL_EVIDENCE_MM2
+    rule = parent.card.rule if parent else SegmentRule("evidence", _USUAL_EVIDENCE_MM2)
+    usual = min(rule.evidence_mm2, rule.doubtful_mm2)
     predict = make_predictor(network, SHAPES)
     calibration = calibrate(held_out, predict, shape.multiple, usual, plan.seed, progress)
     trained = f"Trained on {counted(len(training), 'local image')} and simulated vessels"

@@ -24,6 +24,9 @@ from mammoreader.progress import Progress, tracked
 FALSE_IMAGES = 0.05
 """The share of held-out images that may show a false segment."""
 
+_SURE, _COMPANION = 4.0, 2.0
+"""Times the evidence from which a vessel is shown. Resampling can treble a weak mark's."""
+
 LEAST_IMAGES = 20
 _SCENES_AN_IMAGE = 5
 _SCENE = 320
@@ -67,13 +70,15 @@ def calibrate(
     tissues = sorted(tissues, key=lambda tissue: not len(tissue.anywhere))
     images = sum(len(tissue.anywhere) > 0 for tissue in tissues)
     if not images:
-        return Calibration({"score": "evidence", "evidence_mm2": usual_threshold}, None, {})
+        return Calibration(_evidence_rule(usual_threshold), None, {})
     trial, labelled = _trial(tissues, predict, multiple, np.random.default_rng(seed), progress)
     enough = images >= LEAST_IMAGES
     threshold = _threshold(trial, trial.evidence, images) if enough else usual_threshold
     plain = _performance(trial, trial.evidence > threshold, labelled, images)
     results = {"images": len(tissues), "by evidence": plain}
-    by_evidence = Calibration({"score": "evidence", "evidence_mm2": threshold}, None, results)
+    sure = trial.evidence > _SURE * threshold
+    results["sure by itself"] = _performance(trial, sure, labelled, images)
+    by_evidence = Calibration(_evidence_rule(threshold), None, results)
     patients = np.unique([tissue.patient for tissue in tissues], return_inverse=True)[1]
     groups, true = patients[trial.image], trial.found_mm2 > 0
     if not enough or min(len(set(groups[true])), len(set(groups[~true]))) < 10:
@@ -95,6 +100,15 @@ def calibrate(
     chosen = [FEATURES[index] for index in np.flatnonzero(machine["chosen"])]
     rule = by_evidence.rule | {"score": "msvm", "decision_value": threshold, "features": chosen}
     return Calibration(rule, machine, results)
+
+
+def _evidence_rule(shown_from: float) -> dict[str, Any]:
+    return {
+        "score": "evidence",
+        "evidence_mm2": _SURE * shown_from,
+        "companion_mm2": _COMPANION * shown_from,
+        "doubtful_mm2": shown_from,
+    }
 
 
 def _trial(

@@ -1,5 +1,6 @@
 """What the card of a calcification model says."""
 
+import math
 from typing import Any, Literal
 
 import msgspec
@@ -20,12 +21,14 @@ class Architecture(msgspec.Struct, frozen=True):
 class SegmentRule(msgspec.Struct, frozen=True, omit_defaults=True):
     """A segment is kept if its evidence, or its MSVM score on `features`, is above the limit.
 
-    One that is not kept is still shown, as doubtful, if its evidence is above `doubtful_mm2`.
+    In a breast where one is kept, others need only `companion_mm2`. One that is not kept is still
+    shown, as doubtful, if its evidence is above `doubtful_mm2`.
     """
 
     score: Literal["evidence", "msvm"]
     evidence_mm2: float
-    doubtful_mm2: float | None = None
+    companion_mm2: float = math.inf
+    doubtful_mm2: float = math.inf
     decision_value: float = 0.0
     features: list[str] = []
 

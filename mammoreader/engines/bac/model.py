@@ -61,7 +61,7 @@ class BacModel:
         """The segments that count, and the doubtful ones."""
         candidates, rule = find_candidates(maps), self.folder.card.rule
         kept = self._kept(candidates)
-        shown = candidates.evidence > (np.inf if rule.doubtful_mm2 is None else rule.doubtful_mm2)
+        shown = candidates.evidence > rule.doubtful_mm2
         sure, doubtful = np.zeros(shape, bool), np.zeros(shape, bool)
         for index in np.flatnonzero(kept | shown):
             _draw(sure if kept[index] else doubtful, candidates.segments[index], maps.probability)
@@ -71,7 +71,8 @@ class BacModel:
         rule = self.folder.card.rule
         if self._machine:
             return machine_scores(self._machine, candidates.features()) > rule.decision_value
-        return candidates.evidence > rule.evidence_mm2
+        sure = candidates.evidence > rule.evidence_mm2
+        return sure | (sure.any() & (candidates.evidence > rule.companion_mm2))
 
 
 def model_folder(path: str | Path | None = None) -> ModelFolder[BacCard]:

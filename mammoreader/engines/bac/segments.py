@@ -14,11 +14,14 @@ Points = NDArray[np.float64]
 
 MOST_SEGMENTS = 2000
 _TOUCHING_MM = 3.0
-_LONGEST_GAP_MM = 12.0
 _SHORT_GAP_MM = 5.5
+_MIDDLE_GAP_MM = 12.0
+_LONGEST_GAP_MM = 35.0
+_BRIDGING_MM = 4.0  # A shorter segment's direction is too unsure for the longest gaps.
 _SHARPEST_TURN = np.cos(np.radians(45))
+_SHARPEST_LONG_TURN = np.cos(np.radians(35))
 _ROUGHNESS_MM = 0.25
-_END_MM = 4.0
+_ENDS_MM = (4.0, 12.0)  # A winding vessel's tip may point elsewhere than its course.
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,33 +90,41 @@ def link_vessels(segments: list[Segment]) -> list[int]:
     vessels = np.arange(len(segments))
     lows = np.array([segment.outline.min(axis=0) for segment in segments])
     highs = np.array([segment.outline.max(axis=0) for segment in segments])
+    is_long = np.array([segment.length_mm >= _BRIDGING_MM for segment in segments])
     for first, segment in enumerate(segments):
         apart = np.maximum(lows[:first] - highs[first], lows[first] - highs[:first]).max(axis=1)
-        for second in np.flatnonzero(apart < _LONGEST_GAP_MM):
-            if vessels[first] != vessels[second] and _continues(segment, segments[second]):
+        reach = np.where(is_long[:first] & is_long[first], _LONGEST_GAP_MM, _MIDDLE_GAP_MM)
+        for second in np.flatnonzero(apart < reach):
+            is_apart = vessels[first] != vessels[second]
+            if is_apart and _continues(segment, segments[second], reach[second]):
                 vessels[vessels == vessels[first]] = vessels[second]
     return [int(number) for number in np.unique(vessels, return_inverse=True)[1]]
 
 
-def _continues(first: Segment, second: Segment) -> bool:
+def _continues(first: Segment, second: Segment, reach_mm: float) -> bool:
     ours, theirs = (each.outline[:: len(each.outline) // 500 + 1] for each in (first, second))
     offsets = (ours @ (1, 1j))[:, None] - theirs @ (1, 1j)
     near, far = np.unravel_index(np.abs(offsets).argmin(), offsets.shape)
     gap = theirs[far] - ours[near]
     distance = float(np.hypot(*gap))
-    if distance <= _TOUCHING_MM:
-        return True
-    axes = [_axis_near(ours, ours[near]), _axis_near(theirs, theirs[far])]
-    aimed = [abs(axis @ gap) > _SHARPEST_TURN * distance for axis in axes if axis is not None]
+    if not _TOUCHING_MM < distance <= reach_mm:
+        return distance <= _TOUCHING_MM
+    both = _aim(ours, ours[near], gap / distance), _aim(theirs, theirs[far], gap / distance)
+    aims = [aim for aim in both if aim is not None]
     if distance <= _SHORT_GAP_MM:  # A vessel may bend or fork in the gap; dots have no direction.
-        return any(aimed) or not aimed
-    return distance <= _LONGEST_GAP_MM and sum(aimed) == 2
+        return max(aims, default=1) > _SHARPEST_TURN
+    if distance <= _MIDDLE_GAP_MM:
+        return min(aims, default=0) > _SHARPEST_TURN
+    return len(aims) == 2 and min(aims) > _SHARPEST_LONG_TURN
 
 
-def _axis_near(outline: Points, place: Points) -> Points | None:
-    """The direction in which a segment runs near a place; None for a dot."""
-    end = outline[np.hypot(*(outline - place).T) < _END_MM]
-    if len(end) < 3:
-        return None
-    spreads, axes = np.linalg.eigh(np.cov(end.T))
-    return axes[:, 1] if spreads[1] > 2.5 * spreads[0] else None
+def _aim(outline: Points, place: Points, direction: Points) -> float | None:
+    """The cosine between a direction and a segment's course near a place; None for a dot."""
+    cosines = []
+    for within_mm in _ENDS_MM:
+        end = outline[np.hypot(*(outline - place).T) < within_mm]
+        if len(end) >= 3:
+            spreads, axes = np.linalg.eigh(np.cov(end.T))
+            if spreads[1] > 2.5 * spreads[0]:
+                cosines.append(abs(float(axes[:, 1] @ direction)))
+    return max(cosines, default=None)

@@ -47,7 +47,9 @@ def test_unequal_row_and_column_spacing():
     ("second", "vessels"),
     [
         ([(36, 40), (60, 42)], 1),  # It goes on after a gap.
-        ([(50, 40), (70, 40)], 2),  # The gap is too long.
+        ([(55, 44), (75, 50)], 1),  # It goes on after a long gap.
+        ([(68, 40), (78, 40)], 2),  # The gap is too long.
+        ([(50, 40), (56, 60)], 2),  # After a long gap, it runs another way.
         ([(10, 46), (30, 46)], 2),  # It runs alongside.
         ([(37, 25), (37, 55)], 2),  # It passes across the end.
         ([(34, 40), (34, 40)], 1),  # A bead in line.

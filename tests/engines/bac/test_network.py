@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from mammoreader.engines.bac.contrast import local_contrast, resample
+from mammoreader.engines.bac.finding import find_bac, measure_bac
 from mammoreader.engines.bac.model import BacModel, load_model, network_of
 from mammoreader.engines.bac.network import DenseKUNet
 from mammoreader.engines.bac.probability import Maps, sigmoid, tiled_logits
@@ -55,6 +56,28 @@ def test_a_vessel_of_little_evidence_is_doubtful_and_a_speck_is_not_shown():
     sure, doubtful = load_model().masks_from(maps, (400, 400))
     assert sure[:, :100].sum() == sure.sum() == 1200
     assert doubtful[:, 190:210].sum() == doubtful.sum() == 120
+
+
+def test_a_lesser_vessel_counts_only_beside_a_sure_one():
+    probability = np.zeros((400, 400), np.float32)
+    probability[50:110, 200:204] = 1
+    maps = Maps(probability, np.zeros((800, 800), np.float32))
+    assert [mask.sum() for mask in load_model().masks_from(maps, (400, 400))] == [0, 240]
+    probability[50:250, 40:46] = 1
+    assert [mask.sum() for mask in load_model().masks_from(maps, (400, 400))] == [1440, 0]
+
+
+@pytest.mark.parametrize("name", ["mdb211", "mdb241", "mdb249"])
+def test_a_film_with_malignant_calcifications_gets_no_grade(shared_data, name):
+    assert find_bac(shared_data / f"mini-mias/images/{name}.png", spacing_mm=0.2).burden.grade == 0
+
+
+@pytest.mark.parametrize(("calcified", "grade"), [(True, 2), (False, 0)])
+def test_resampling_and_gamma_leave_the_grade(calcified, grade):
+    image = calcified_breast()[0] if calcified else clear_breast()
+    altered = [(resample(image, (819, 819)), 0.125), (resample(image, (1280, 1280)), 0.08)]
+    for display, mm in [(image, 0.1), (image**0.8, 0.1), *altered]:
+        assert measure_bac(load_model().segment(display, (mm, mm)).mask, mm).burden.grade == grade
 
 
 def test_the_fast_path_agrees_with_plain_torch():
