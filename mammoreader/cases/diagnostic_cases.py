@@ -70,6 +70,8 @@ def read_exam_cases(protocol: Protocol, progress: Progress) -> ExamCases:
     )
     protocol = with_findings_settled(protocol, collection)
     collection.require("file", "mask", "truth", "x", "frame", "spacing", "view")
+    if settings.unit == "patient":
+        collection.require("side")
     if not all(patient.in_order for patient in collection.patients):
         collection.require("date")
     if not collection.images:

@@ -7,7 +7,8 @@ from pathlib import Path
 from mammoreader.collection.account import LeftOut, Reason
 from mammoreader.collection.identity import Sighting, grouped, joining_key
 from mammoreader.collection.labelling import Labelled, with_rows
-from mammoreader.collection.rows import LabelRow, Told
+from mammoreader.collection.rows import GRAVE, LabelRow, Told, severity
+from mammoreader.imaging.image_kinds import view_label
 from mammoreader.phrases import listed
 from mammoreader.tables.words import word_key
 
@@ -32,6 +33,7 @@ def label_patients(images: Sequence[Sighting], told: Told, contradictions: list[
             stated = spelt.get(name, [])
             _label(her_images, stated, left_out)
             _note_unmatched(her_images, stated, told, contradictions)
+            _note_unseen_cancer(her_images, stated, told)
     for key, absent in rows.items():
         if key not in hers:
             _leave_out(absent if not key else absent[:1], told)
@@ -88,11 +90,7 @@ def _label(own: Sequence[Sighting], stated: list[LabelRow], left_out: dict[Path,
             cause = "its side is not known, and the table labels breasts"
             left_out[source.path] = LeftOut(source.path, Reason.UNLABELLED, cause)
             continue
-        same = [
-            row
-            for row in fitting[image]
-            if row.side in (None, source.laterality) and row.view in (None, source.view)
-        ]
+        same = [row for row in fitting[image] if _of_breast(row, image)]
         first = (fitting[image] or stated)[0]
         blank = LabelRow(where=first.where, split=first.split, case=first.case, prior=first.prior)
         with_rows(image, same or [blank], left_out)
@@ -115,17 +113,38 @@ def _note_unmatched(
     )
 
 
+def _note_unseen_cancer(own: Sequence[Sighting], stated: Sequence[LabelRow], told: Told) -> None:
+    """With no image to carry it, her other breast's row would make her a negative case."""
+    grave = [row for row in stated if severity(row.truth) == GRAVE]
+    for row in grave:
+        exam = [image for image in own if image.source.laterality and _in_exam(row, image)]
+        landed = (_in_exam(it, each) and _of_breast(it, each) for it in grave for each in exam)
+        if exam and not any(landed):
+            told.faults.setdefault(
+                "side",
+                f"{row.where}: the patient {row.patient} is {row.truth} in "
+                f"{view_label(row.side, row.view)}, but her exam has only "
+                f"{listed(sorted({image.source.view_label for image in exam}))}. Add that image, "
+                "correct the row, or take her rows out.",
+            )
+
+
 def _leave_out(rows: Sequence[LabelRow], told: Told) -> None:
     for row in rows:
         exam = f"the exam {row.date or row.exam}" * bool(row.date or row.exam)
-        patient = f"the patient {row.patient!r}" * bool(row.patient or not exam)
-        cause = f"no image is of {' of '.join(filter(None, (exam, patient)))}"
+        patient = f"the patient {row.patient!r}" * bool(row.patient)
+        whose = " of ".join(filter(None, (exam, patient)))
+        cause = f"no image is of {whose}" if whose else "it names no patient"
         told.left_out.append(LeftOut(told.root, Reason.NO_IMAGES, cause, row.where))
 
 
 def _exam_keys(image: Sighting) -> set[str]:
     names = (image.source.accession, image.source.study_uid, image.place.visit)
     return {joining_key(name) for name in names if name} - {""}
+
+
+def _of_breast(row: LabelRow, image: Sighting) -> bool:
+    return row.side in (None, image.source.laterality) and row.view in (None, image.source.view)
 
 
 def _in_exam(row: LabelRow, image: Sighting) -> bool:

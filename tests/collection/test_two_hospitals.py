@@ -2,6 +2,7 @@
 
 import pytest
 
+from mammoreader import survey_study
 from mammoreader.collection.reading import browse_collection, read_collection
 from mammoreader.errors import UserError
 from tests.collection.sets import exam, table
@@ -113,3 +114,16 @@ def test_accession_numbers_alone_label_exams(tmp_path):
     exam(tmp_path / "c", "3", "20230101", CC, AccessionNumber="B2")
     with pytest.raises(UserError, match="patients 2 and 3 each have an exam b2"):
         read_collection(named)
+
+
+@pytest.mark.parametrize(("views", "view"), [(["R CC"], ""), (CC, "MLO")])
+def test_a_cancer_whose_image_is_missing_never_makes_a_negative_case(tmp_path, views, view):
+    exam(tmp_path / "a", "1", views=views)
+    exam(tmp_path / "b", "2", views=CC)
+    exam(tmp_path / "c", "3", views=CC)
+    rows = f"1,malignant,L,{view}", "1,normal,R,", "3,normal,,"
+    seen_in_one_view = "2,malignant,L,CC", "2,malignant,L,MLO"
+    named = table(tmp_path, "patient,truth,side,view", *seen_in_one_view, *rows)
+    cases = {"source": named, "positive": "malignant"}
+    with pytest.raises(UserError, match=r"row 4: the patient 1 is malignant in L.* has only"):
+        survey_study({"template": "diagnostic", "cases": cases})
