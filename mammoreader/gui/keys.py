@@ -5,6 +5,7 @@ without Shift, and a Russian one has no Latin letters at all.
 """
 
 import sys
+import sys
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, Qt
@@ -77,10 +78,14 @@ class KeyFilter(QObject):
         name = key_name(event)
         if is_text_box(watched) and name not in _NEVER_TYPED:
             return False
-        if self._press(name, event.isAutoRepeat()):
+        try:
+            if self._press(name, event.isAutoRepeat()):
+                return True
+            # A capital that means nothing of its own means its letter.
+            return name[:-1] == "Shift+" and self._press(name[-1], event.isAutoRepeat())
+        except Exception as error:  # Left to Qt, the key would go to the parent and act again.
+            sys.excepthook(type(error), error, error.__traceback__)
             return True
-        # A capital that means nothing of its own means its letter.
-        return name[:-1] == "Shift+" and self._press(name[-1], event.isAutoRepeat())
 
     def _follow_focus(self, _: QWidget | None, focused: QWidget | None) -> None:
         if focused and self._root.isAncestorOf(focused):

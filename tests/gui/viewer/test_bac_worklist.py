@@ -228,3 +228,11 @@ def test_a_prior_that_cannot_be_graded_is_named(qtbot, tmp_path, calls):
     cut.write_bytes(cut.read_bytes()[:5000])
     day = Day(qtbot, tmp_path / "day")
     assert day.panel.change.text().startswith("Prior 2024-01-05 has no grade: RCC.dcm cannot")
+
+
+def test_a_key_that_fails_acts_once_and_names_the_cause(qtbot, tmp_path, calls):
+    day = Day(qtbot, write_exam(tmp_path / "a", views=PAIR))
+    day.panel.grade.name.clear()
+    with qtbot.captureExceptions() as caught:
+        day.press("Return")
+    assert [str(error)[:30] for _, error, _ in caught] == ["Give the name of the clinician"]
