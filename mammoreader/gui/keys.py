@@ -5,7 +5,6 @@ without Shift, and a Russian one has no Latin letters at all.
 """
 
 import sys
-import sys
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, Qt
