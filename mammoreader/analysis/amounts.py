@@ -103,7 +103,7 @@ def p_value(p: float | None, alpha: float = 0.05) -> str:
         return NO_VALUE
     if p < 0.001:
         return "<0.001"
-    digits = 2 if p >= 0.1 else 3
+    digits = 2 if round(p, 3) >= 0.1 else 3
     while digits < 8 and round(p, digits) == alpha != p:
         digits += 1
     return f"{p:.{digits}f}"

@@ -15,7 +15,8 @@ from mammoreader.stats.roc import auc
 class ModelComparison:
     """`difference` is the model's AUC minus the readers' mean, on the cases that both scored.
 
-    `result` is the same difference with the interval that RJafroc gives.
+    `result` is the same difference with the interval that RJafroc gives. `model_auc` has DeLong's
+    interval, and `model_headline` the one that is shown.
     """
 
     model: str
@@ -25,6 +26,7 @@ class ModelComparison:
     readers_auc: Estimate
     difference: Estimate
     result: Estimate
+    model_headline: Estimate
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,8 @@ def model_comparisons(data: ReaderData, plan: AnalysisPlan) -> list[ModelCompari
         both = measured(part.with_model(model), plan)
         for modality in ratings.modalities:
             readers, pair = both.headline([modality]), (model, modality)
-            gaps = both.headline(pair), both.result.of(pair)
-            found.append(ModelComparison(model, modality, int(scored.sum()), alone, readers, *gaps))
+            rest = both.headline(pair), both.result.of(pair), both.headline([model])
+            found.append(ModelComparison(model, modality, int(scored.sum()), alone, readers, *rest))
     return found
 
 

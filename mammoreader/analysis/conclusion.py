@@ -28,9 +28,12 @@ def joint_statement(endpoints: Sequence[EndpointResult]) -> str:
     sentences = [each.statement for each in primary]
     if len(primary) > 1:
         met = sum(each.claimed for each in primary)
-        whole = "were met"
+        whole = f"{'both' if met == 2 else f'all {met}'} co-primary endpoints were met."
         if met < len(primary):
-            whole = f"were not met, since all must hold and {met or 'none'} did"
-        sentences.insert(0, f"the {len(primary)} co-primary endpoints {whole}.")
+            whole = (
+                f"the study’s aim was not met: all {len(primary)} co-primary endpoints had to "
+                f"hold, and {met or 'none'} did."
+            ).replace("all 2 ", "both ")
+        sentences.insert(0, whole)
     sentences += [f"next in order, {each.statement}" for each in endpoints[len(primary) :]]
     return " ".join([sentences[0], *map(capital, sentences[1:])])

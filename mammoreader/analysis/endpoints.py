@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from mammoreader.analysis.amounts import MEASURE_NAMES
 from mammoreader.analysis.data import ReaderData
 from mammoreader.analysis.headline import Headlines, MeasuredPlan, measured
 from mammoreader.analysis.hypotheses import HypothesisTest, planned_test
@@ -12,7 +13,7 @@ from mammoreader.analysis.plan import AnalysisPlan
 from mammoreader.analysis.statements import Wording
 from mammoreader.errors import UserError
 from mammoreader.stats.orh import Mrmc
-from mammoreader.study.measures import OF_DECISIONS, OF_MARKS
+from mammoreader.study.measures import OF_DECISIONS, OF_MARKS, WITHOUT_TRUTH
 
 Role = Literal["primary", "co-primary", "ordered"]
 
@@ -80,6 +81,15 @@ def prepared(data: ReaderData, plan: AnalysisPlan) -> tuple[ReaderData, Analysis
     if compared := [name for name in plan.compare or () if name in models]:
         if len(compared) > 1:
             raise UserError("Compare one model with the readers.")
+        if plan.measure in (*OF_MARKS, *WITHOUT_TRUTH):
+            raise UserError(
+                f"A model’s score gives no {MEASURE_NAMES[plan.measure]} to compare with the "
+                "readers’. Choose a measure of accuracy, such as the AUC."
+            )
+        if plan.method == "u-statistic":
+            raise UserError(
+                "The U-statistic needs several readers on each side, and a model is one."
+            )
         if plan.measure in OF_DECISIONS and not plan.on_curve and plan.model_threshold is None:
             raise UserError(
                 f"The model’s {plan.measure.replace('_', ' ')} needs --model-threshold, its lowest "

@@ -102,7 +102,9 @@ def measure_values(data: ReaderData, plan: AnalysisPlan) -> tuple[Ratings, Metri
         return data.ratings.finite(), "mean"
     if measure in ("seconds", "reading_time"):
         if data.seconds is None:
-            raise UserError("The reading time needs a column named seconds.")
+            raise UserError(
+                "The reading time needs a column of seconds: give --column seconds=HEADER."
+            )
         seconds = data.seconds.values
         logs = np.log(np.where(seconds > 0, seconds, np.nan))
         return data.seconds.with_values(seconds if measure == "seconds" else logs), "mean"

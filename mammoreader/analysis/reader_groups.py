@@ -45,6 +45,9 @@ def reader_groups(data: ReaderData, plan: AnalysisPlan) -> list[ReaderGroups]:
         return []
     figures, found = measure_figures(data, plan), []
     rows = [figures.modalities.index(name) for name in modalities]
+    # A model belongs to no group, so beside one the groups have their own results.
+    rows = [row for row in rows if np.isfinite(figures.estimates[row]).sum() > 1] or rows
+    modalities, compared = tuple(figures.modalities[row] for row in rows), len(rows) == 2
     present = ~np.isnan(figures.estimates[rows].sum(axis=0))
     for trait, by_reader in data.traits.items():
         pairs = zip(figures.readers, present, strict=True)
@@ -56,7 +59,7 @@ def reader_groups(data: ReaderData, plan: AnalysisPlan) -> list[ReaderGroups]:
             continue
         result = averaged(figures.by_group(modalities, levels), plan.measure, plan)
         # A difference of modalities is not bounded as the measure is.
-        shown = replace(plan, scale="plain") if plan.compare else plan
+        shown = replace(plan, scale="plain") if compared else plan
         groups = [
             ReaderGroup(
                 level,
@@ -69,5 +72,5 @@ def reader_groups(data: ReaderData, plan: AnalysisPlan) -> list[ReaderGroups]:
         testable = all(len(group.readers) > 1 for group in groups)
         interaction = gaps[0] if testable and len(gaps) == 1 else None
         p = least_p([each.p for each in gaps]) if testable else None
-        found.append(ReaderGroups(trait, plan.measure, bool(plan.compare), groups, interaction, p))
+        found.append(ReaderGroups(trait, plan.measure, compared, groups, interaction, p))
     return found

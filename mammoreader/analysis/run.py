@@ -7,6 +7,7 @@ import numpy as np
 
 from mammoreader.analysis.answers import most_misjudged, tallies
 from mammoreader.analysis.assistance import changes, model_comparisons
+from mammoreader.analysis.cautions import idle_options, reversed_scales
 from mammoreader.analysis.conclusion import conclusion, joint_statement
 from mammoreader.analysis.consistency import agreements, repeatability
 from mammoreader.analysis.curves import curves
@@ -68,6 +69,9 @@ def run_analysis(
         analysis = _with_details(analysis, people)
         if study:
             analysis = _with_history(analysis, data, plan)
+        else:
+            cautions = *idle_options(everyone, settled), *reversed_scales(analysis.per_reader)
+            analysis = replace(analysis, notes=[*analysis.notes, *cautions])
         if post_hoc is not None:
             analysis = _with_post_hoc(analysis, data, post_hoc)
     return replace(analysis, conclusion=conclusion(analysis))
@@ -155,8 +159,13 @@ def _with_post_hoc(analysis: Analysis, data: ReaderData, plan: AnalysisPlan) -> 
     own, planned = own.analysed(), analysis.plan
     extras = {name: getattr(planned, name) for name in EXPLORATORY}
     later = curves(own, [settled, *map(settled.further, (*plan.also, *plan.then))])
+    known = idle_options(analysis.data, planned)
     analysis = replace(
         analysis,
+        notes=[
+            *analysis.notes,
+            *(each for each in idle_options(own, settled) if each not in known),
+        ],
         curves={**later, **analysis.curves},
         at_prevalence=at_prevalence(own, settled),
         double_reading=double_reading(people_of(data, plan).analysed(), settled),
@@ -218,6 +227,7 @@ def _pooled_confusion(data: ReaderData) -> dict[str, Confusion]:
         for name, values, read in zip(
             decisions.modalities, decisions.values, decisions.read, strict=True
         )
+        if read.any()
     }
 
 

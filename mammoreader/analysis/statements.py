@@ -1,6 +1,7 @@
 """The result of a test in one plain sentence, which claims no more than the test shows."""
 
 from dataclasses import dataclass
+from statistics import fmean
 
 from mammoreader.analysis.amounts import PERCENTAGES, amount, gap, level, p_clause, span
 from mammoreader.analysis.data import ReaderData
@@ -81,14 +82,25 @@ class Wording:
             return f"rating for “{study.protocol.question(study.protocol.endpoint.rating).text}”"
         return measure_name(self.data, self.found.plan)
 
+    def _paired_readers(self) -> list[str]:
+        """Those on whom a difference rests, if some have a result in only one modality."""
+        result, names = self.found.result, self.finding.modalities
+        if len(names) != 2 or not result.per_reader:
+            return []
+        first, second = (result.per_reader[name].keys() for name in names)
+        return [*first & second] if first != second and len(first & second) > 1 else []
+
     def _reader_count(self) -> int:
+        own = self.found.result.per_reader
+        names = [name for name in self.finding.modalities if name not in self._alone()]
+        readers = self._paired_readers() or {each for name in names for each in own.get(name, ())}
+        if readers:
+            return len(readers)
         ratings = self.data.ratings
         reads = (
             ratings.read if self.data.decisions is None else ratings.read | self.data.decisions.read
         )
-        rows = [
-            ratings.modalities.index(n) for n in self.finding.modalities if n not in self._alone()
-        ]
+        rows = [ratings.modalities.index(name) for name in names]
         return int(reads[rows].any(axis=(0, 2)).sum())
 
     def _alone(self) -> list[str]:
@@ -141,12 +153,27 @@ class Wording:
             claim = f"not shown to {f'differ from {that}' if two_sided else f'be {claim}'}"
         uses_margin = verdict.hypothesis in ("non-inferiority", "equivalence")
         within = f", at a margin of {gap(measure, verdict.margin or 0)}" if uses_margin else ""
-        return f"{new} was {claim}{reference}{within}: {self._figures()}.{self._other_way(verdict)}"
+        also = self._other_way(verdict) or self._beyond_margin(verdict)
+        return f"{new} was {claim}{reference}{within}: {self._figures()}.{also}"
+
+    def _beyond_margin(self, verdict: Verdict) -> str:
+        """An interval can rule a hypothesis out, which is more than failing to show it."""
+        if verdict.ci_lower is None or verdict.ci_upper is None or verdict.shown:
+            return ""
+        margin = verdict.margin or 0
+        above, below = verdict.ci_lower > margin, verdict.ci_upper < -margin
+        worse = above if self.finding.measure in LOWER_IS_BETTER else below
+        ruled_out = {"non-inferiority": worse, "equivalence": above or below}
+        return " The whole interval lies beyond the margin." * ruled_out.get(verdict.hypothesis, 0)
 
     def _against_null(self, verdict: Verdict) -> str:
         measure = self.finding.measure
         chance = verdict.null == CHANCE.get(measure)
-        null = "chance" if chance else amount(measure, verdict.null)
+        null = (
+            "chance"
+            if chance
+            else amount(measure, verdict.null) + " s" * (measure == "reading_time")
+        )
         margin = gap(measure, verdict.margin or 0)
         is_ = "is" if verdict.shown else "was not shown to be"
         better, worse = ("below", "above") if measure in LOWER_IS_BETTER else ("above", "below")
@@ -188,10 +215,13 @@ class Wording:
         return f" For readers in general, the {level(1 - self.found.plan.alpha)} CI is {ends}."
 
     def _values(self) -> str:
-        measure, means = self.finding.measure, self.found.result.per_modality
+        measure, result, names = self.finding.measure, self.found.result, self.finding.modalities
+        means = [result.per_modality[name].estimate for name in names]
+        if readers := self._paired_readers():
+            own = (result.per_reader[name] for name in names)
+            means = [fmean(each[reader].estimate or 0 for reader in readers) for each in own]
         unit = " s" if measure == "reading_time" else ""
-        values = (amount(measure, means[name].estimate) + unit for name in self.finding.modalities)
-        return " against ".join(values)
+        return " against ".join(amount(measure, mean) + unit for mean in means)
 
     def _figures(self, tested: bool = True) -> str:
         """The values, then in brackets the difference, the interval and the p-value."""

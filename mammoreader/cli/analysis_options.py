@@ -9,7 +9,15 @@ from mammoreader.cli.terminal import add_unblind
 from mammoreader.study.measures import FITS, TESTS, Measure
 
 HYPOTHESES = ("difference", "superiority", "non-inferiority", "equivalence")
-LAYOUT = ("positive", "negative", "reader_columns", "columns", "model", "lesions")
+LAYOUT = (
+    "positive",
+    "negative",
+    "reader_columns",
+    "modality_columns",
+    "columns",
+    "model",
+    "lesions",
+)
 _PLAN = (
     *("measure", "hypothesis", "compare", "margin", "null", "alpha", "method", "fixed"),
     *("threshold", "specificity", "sensitivity", "fit", "test", "scale", "also", "then"),
@@ -36,6 +44,7 @@ def add_layout(parser: argparse.ArgumentParser) -> None:
         ("--positive", "WORD", "the truth that means positive, where it is not 0 and 1"),
         ("--negative", "WORD", "the truth that means negative, beyond normal, benign and 0"),
         ("--reader-columns", "HEADER", "a column for each reader; * stands for any text"),
+        ("--modality-columns", "HEADER", "a column of ratings for each modality"),
     ):
         add(option, type=comma_list, action="extend", default=[], metavar=value, help=words)
     add(

@@ -19,6 +19,9 @@ NEGATIVE_VARIANCE = (
     "gives no interval or test."
 )
 TOO_FEW_CASES = "There are too few cases of a class to estimate the uncertainty."
+# With few degrees of freedom a logit interval runs off to the far bound. An exact binomial interval
+# at its most skewed, with one failure, reaches only 2.3 times as far as the symmetric one.
+_MOST_SKEWED = 2.5
 
 
 @dataclass(frozen=True)
@@ -116,6 +119,9 @@ class Student:
 
     def tails(self, value: float) -> tuple[float, float]:
         statistic = (self._scaled(self.estimate) - self._scaled(value)) / self._error
+        if self.top is not None:
+            least = abs(self.estimate - value) / (_MOST_SKEWED * self.se)
+            statistic = math.copysign(max(abs(statistic), least), statistic)
         return upper_tail(statistic, self.df), upper_tail(-statistic, self.df)
 
     def interval(self, level: float) -> tuple[float, float]:
@@ -126,7 +132,8 @@ class Student:
         if self.top is None:
             return centre - reach, centre + reach
         low, high = self.top * special.expit([centre - reach, centre + reach])
-        return float(low), float(high)
+        furthest = _MOST_SKEWED * reach * self.se / self._error
+        return max(float(low), self.estimate - furthest), min(float(high), self.estimate + furthest)
 
     @property
     def _error(self) -> float:

@@ -203,8 +203,8 @@ def _notes(present: Flags, figures: Performance) -> list[str]:
         )
     elif alone := list(compress(figures.modalities, counts == 1)):
         notes.append(
-            f"One reader or model alone read {listed([f'“{name}”' for name in alone])}. It is set "
-            "against the mean of the other readers, and the result holds for it alone."
+            f"{listed([f'“{name}”' for name in alone])} stands for one model or reader. It is set "
+            "against the readers’ mean, and the result holds for that one alone."
         )
     several = present[counts != 1]
     if not several[:, several.any(axis=0)].all():

@@ -111,8 +111,8 @@ DIAGNOSTIC = Design(
     truth="class",
     class_names=("negative", "positive"),
     truth_meaning="1 positive, 0 negative, empty if unknown",
-    opening="In this reader study, each case was one {unit}.",
     plan_opening="Readers will read each case on their own.",
+    opening="This was a reader study with the {unit} as its unit.",
 )
 DESIGNS: dict[str, Design] = {
     design.name: design for design in (REAL_OR_SYNTHETIC, FORCED_CHOICE, PANEL_REVIEW, DIAGNOSTIC)

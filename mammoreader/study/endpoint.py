@@ -27,7 +27,7 @@ class EndpointQuestion(ProtocolPart, frozen=True, kw_only=True):
         "difference"
     )
     margin: Annotated[float, Meta(ge=0)] = 0
-    null: float = 0.5
+    null: float | None = 0.5
     compare: tuple[str, ...] = ()
     specificity: float | None = None
     sensitivity: float | None = None

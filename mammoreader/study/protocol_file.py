@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -12,7 +12,9 @@ from mammoreader.databases import is_database
 from mammoreader.errors import UserError
 from mammoreader.locations import resource_path
 from mammoreader.outputs import new_file
+from mammoreader.study.endpoint import EndpointQuestion
 from mammoreader.study.instructions import with_pictures_at
+from mammoreader.study.measures import CHANCE
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.protocol_checks import problems
 from mammoreader.study.questions import as_written, for_each_breast
@@ -30,6 +32,8 @@ TEMPLATES = (
     "reference-standard",
 )
 MAX_BYTES = 1_000_000
+
+Asked = TypeVar("Asked", bound=EndpointQuestion)
 
 
 def template_path(name: str) -> Path:
@@ -87,7 +91,20 @@ def _with_named_test(protocol: Protocol, stated: Mapping[str, Any]) -> Protocol:
     )
     unstated = {key: value for key, value in usual.items() if key not in stated}
     replace = msgspec.structs.replace
-    return replace(protocol, endpoint=replace(protocol.endpoint, **unstated))
+    further = {
+        key: tuple(map(_without_idle_null, getattr(protocol.endpoint, key), stated.get(key, ())))
+        for key in ("also", "then")
+    }
+    endpoint = _without_idle_null(replace(protocol.endpoint, **unstated, **further), stated)
+    return replace(protocol, endpoint=endpoint)
+
+
+def _without_idle_null(asked: Asked, stated: Mapping[str, Any]) -> Asked:
+    """Where 0.5 is not chance, as for a sensitivity, one modality is estimated and not tested."""
+    estimated = asked.hypothesis == "difference" and asked.measure not in CHANCE
+    return (
+        msgspec.structs.replace(asked, null=None) if estimated and "null" not in stated else asked
+    )
 
 
 def protocol_settings(protocol: Protocol) -> dict[str, Any]:

@@ -46,6 +46,8 @@ class Read:
     """The lesion under each mark in `answers`, or 0."""
     revised: bool = False
     """Whether the reader corrected it; `versions` also counts answers in other copies."""
+    unseen_steps: tuple[str, ...] = ()
+    """The hanging steps that the reader had not seen in full."""
 
 
 @dataclass(frozen=True)

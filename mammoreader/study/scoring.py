@@ -148,6 +148,7 @@ def _reads_by_round(
                 hits=hits,
                 cannot_assess=response.cannot_assess,
                 recognised=response.recognised,
+                unseen_steps=response.unseen_steps,
                 seconds=answer.seconds,
                 versions=answer.versions,
                 conflicting=answer.conflicting,

@@ -51,6 +51,8 @@ def _asked(options: Mapping[str, Any]) -> dict[str, Any]:
     asked = {key: value for key, value in options.items() if value is not None and value != []}
     if unknown := asked.keys() - {field.name for field in fields(AnalysisPlan)}:
         raise UserError(f"An analysis has no option named {min(unknown)}.")
+    if isinstance(asked.get("compare"), str):
+        asked["compare"] = [name.strip() for name in asked["compare"].split(",")]
     for key in asked.keys() & {"also", "then", "compare"}:
         one = isinstance(asked[key], str | Mapping)
         asked[key] = (asked[key],) if one else tuple(asked[key])
@@ -74,7 +76,13 @@ def load_reads(
 
         source = read_bundle(Path(source))
     if isinstance(source, str | Path) and is_table(Path(source)):
-        for key in layout.keys() & {"positive", "negative", "by", "reader_columns"}:
+        for key in layout.keys() & {
+            "positive",
+            "negative",
+            "by",
+            "reader_columns",
+            "modality_columns",
+        }:
             layout[key] = [layout[key]] if isinstance(layout[key], str) else layout[key]
         layout |= {"lesions": Path(layout["lesions"])} if "lesions" in layout else {}
         layout |= {"columns": dict(layout.get("columns", ()))}

@@ -8,6 +8,7 @@ import numpy as np
 
 from mammoreader.analysis.formats.cells import ARM_WORDS
 from mammoreader.analysis.formats.columns import lacking
+from mammoreader.analysis.formats.number_cells import rating_numbers
 from mammoreader.errors import UserError
 from mammoreader.stats.ratings import Flags, Floats
 from mammoreader.stats.roc import rank_test
@@ -35,8 +36,8 @@ class AnswerCells:
     notes: Sequence[str] = ()
 
 
-def answer_cells(table: InputTable, truths: Mapping[str, bool], trusted: bool) -> AnswerCells:
-    """`truths` gives each truth word's meaning. A `trusted` rating was named by the user."""
+def answer_cells(table: InputTable, truths: Mapping[str, bool], header: str = "") -> AnswerCells:
+    """`truths` says what each word means. A rating whose `header` the user named is trusted."""
     table, declined = _without_declined(table)
     if "answer" not in table and "rating" in table and _in_words(table, truths):
         columns = {"answer" if name == "rating" else name: c for name, c in table.columns.items()}
@@ -47,14 +48,14 @@ def answer_cells(table: InputTable, truths: Mapping[str, bool], trusted: bool) -
         calls = yes_or_no(table, "answer", truths)
         ratings = _with_confidence(calls, table) if "confidence" in table else calls
         return AnswerCells(ratings, calls, declined, rated=False)
-    found = AnswerCells(np.array(table.numbers("rating")), None, declined, rated=True)
+    found = AnswerCells(rating_numbers(table, header), None, declined, rated=True)
     if not any(known_values(table.texts("answer"))):
         return found
     try:
         calls = yes_or_no(table, "answer", truths)
     except UserError:
         return replace(found, notes=["The answer column is not all yes or no, so it was not used."])
-    if trusted or _follows(found.ratings, calls):
+    if header or _follows(found.ratings, calls):
         return replace(found, decisions=calls)
     note = (
         "The rating column does not rise with the decisions, so it was not used. If it is the "

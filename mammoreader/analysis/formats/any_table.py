@@ -42,8 +42,9 @@ class TableHeaders:
 def read_any_table(path: Path, layout: Layout) -> ReaderData:
     data = opened(path, layout)
     if isinstance(data, InputTable):
+        layout = layout.with_model_column(data)
         data = read_long_table(layout.applied(data), path, layout)
-    elif layout.columns or layout.reader_columns:
+    elif layout.columns or layout.reader_columns or layout.modality_columns:
         raise UserError(f"{path} is in another program’s format, which fixes its columns.")
     return _with_hash(_with_model(data, layout.model) if layout.model else data, path)
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from mammoreader.analysis.formats.read_rows import UNSEEN_MEANING
 from mammoreader.analysis.study_data import rating_of
 from mammoreader.study.notes import Experience
 from mammoreader.study.protocol import Protocol
@@ -97,6 +98,7 @@ def _reads(
         **showing,
         **_PATIENT,
         **_OF_READ,
+        "unseen_steps": UNSEEN_MEANING,
         "day": "When the answer was recorded (UTC)",
         **{_ASKED + each.id: _meaning(each) for each in _shared(protocol)},
     }
@@ -108,6 +110,7 @@ def _reads(
             "answer": read.decision,
             "round": in_round,
             "patient": cases[read.case].patient,
+            "unseen_steps": "; ".join(read.unseen_steps),
             "day": read.recorded_at[:10],
             **{
                 _ASKED + name: json.dumps(given, ensure_ascii=False)
@@ -207,6 +210,7 @@ def reads_from(tables: Mapping[str, Sequence[Row]], protocol: Protocol) -> dict[
             answers={question.id: _answer(question, cell) for question, cell in cells if cell},
             marks=marks[key(row)],
             recorded_at=row["day"],
+            unseen_steps=[*filter(None, row.get("unseen_steps", "").split("; "))],
         )
         rounds[int(row.get("round", 0))].append(read)
     return rounds

@@ -22,7 +22,8 @@ _READER_HEADER = re.compile(
 class Layout:
     """What the user says of a table. `columns` gives the header for a role, or "" for none.
 
-    `reader_columns` are headers, with * for any text. `model` names the reader who is a model.
+    `reader_columns` are headers, with * for any text. `modality_columns` each hold the ratings
+    of one modality. `model` names the reader, or the column, that is a model.
     """
 
     positive: Sequence[str] = ()
@@ -31,6 +32,7 @@ class Layout:
     lesions: Path | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     reader_columns: Sequence[str] = ()
+    modality_columns: Sequence[str] = ()
     model: str = ""
 
     def wanted(self, seen: Collection[str]) -> tuple[Columns, Columns]:
@@ -66,7 +68,16 @@ class Layout:
         headers = self.readers_of(table)
         if "case" not in table:
             raise lacking(table, "case")
+        if self.modality_columns:
+            return _a_row_a_modality(table, self.modality_columns)
         return _a_row_a_read(table, headers) if headers else table
+
+    def with_model_column(self, table: InputTable) -> "Layout":
+        """Beside a column for each reader, the model has a column too."""
+        own = [name for name in table.columns if header_key(name) == header_key(self.model)]
+        if not (self.model and own) or own[0] in self.readers_of(table):
+            return self
+        return replace(self, model="", columns={**self.columns, "model_score": own[0]})
 
     def readers_of(self, table: InputTable) -> list[str]:
         """The headers of the columns that each hold one reader's answers."""
@@ -90,10 +101,36 @@ class Layout:
 def lacking(table: InputTable, name: str) -> UserError:
     way_out = f" Say which holds it with --column {name}=HEADER" if name in ALIASES else ""
     way_out += ", or name a column for each reader with --reader-columns" * (name == "reader")
+    if name == "rating":
+        way_out += ", or a decision with --column answer=HEADER, or name a column for each "
+        way_out += "modality with --modality-columns"
     return UserError(
         f"{table.source} has no column named {name}. Its columns are: "
         f"{', '.join(table.columns)[:300]}.{way_out}{'.' if way_out else ''}"
     )
+
+
+def _a_row_a_modality(table: InputTable, wanted: Sequence[str]) -> InputTable:
+    for role in {"modality", "rating"} & table.columns.keys():
+        raise UserError(f"{table.source} has a {role} column, so it cannot have one a modality.")
+    spelt = {header_key(name): name for name in table.columns}
+    if absent := [name for name in wanted if header_key(name) not in spelt]:
+        raise lacking(table, absent[0])
+    headers = [spelt[header_key(name)] for name in wanted]
+    # What one reader did with one case in all modalities together belongs to none of them.
+    for role in table.columns.keys() & _OF_A_READ:
+        raise UserError(
+            f"{table.source}: its {role} column is not of one modality. To leave it out, give "
+            f"--column {role}=."
+        )
+    columns = {
+        name: list(cells) * len(headers)
+        for name, cells in table.columns.items()
+        if name not in headers
+    }
+    columns["modality"] = [header for header in headers for _ in range(len(table))]
+    columns["rating"] = [cell for header in headers for cell in table.texts(header)]
+    return replace(table, columns=columns, row_numbers=list(table.row_numbers) * len(headers))
 
 
 def _a_row_a_read(table: InputTable, headers: Sequence[str]) -> InputTable:

@@ -20,8 +20,9 @@ from mammoreader.analysis.formats.cells import (
 )
 from mammoreader.analysis.formats.columns import Layout, lacking
 from mammoreader.analysis.formats.imrmc import from_rows, has_truth_rows
+from mammoreader.analysis.formats.number_cells import reading_seconds
 from mammoreader.errors import UserError
-from mammoreader.phrases import counted
+from mammoreader.phrases import counted, listed
 from mammoreader.stats.marks import Mark, Marks
 from mammoreader.stats.ratings import Floats, Indices, Ratings, label_codes, per_case
 from mammoreader.study.designs import DIAGNOSTIC, REAL_OR_SYNTHETIC
@@ -30,6 +31,7 @@ from mammoreader.tables.reading import InputTable, header_key, read_table
 from mammoreader.tables.words import known_values, word_key
 
 _ROWS_TO_SUSPECT_A_TYPO = 15
+_MOST_NAMED = 12
 
 
 def read_long_table(table: InputTable, path: Path, layout: Layout) -> ReaderData:
@@ -52,11 +54,16 @@ def _read_reads(table: InputTable, title: str, layout: Layout) -> ReaderData:
     spelt = {cell: truths[word_key(cell)] for cell in set(table.texts("truth"))}
     keys = (labels(table, "reader"), _modalities(table), labels(table, "case"))
     patients = patient_labels(table) if "patient" in table else None
-    answers = answer_cells(table, truths, trusted="rating" in layout.columns)
-    hint = ". If the rows are marks, name the table of lesions with --lesions"
-    with rows_named(table, hint if "lesion" in table else ""):
+    answers = answer_cells(table, truths, layout.columns.get("rating", ""))
+    with rows_named(table, _repeat_hint(table)):
         truth = [spelt[cell] for cell in table.texts("truth")]
         ratings = Ratings.from_columns(*keys, truth, answers.ratings, patients)
+    if "lesion" in table and _rows_are_marks(table, ratings):
+        raise UserError(
+            f"{table.source} seems to have a row for each mark, so a case with no mark would be "
+            "left out. Name the table of lesions with --lesions. If each row is a whole read, "
+            "give --column lesion=."
+        )
     cells = tuple(label_codes(keys[axis])[1] for axis in (1, 0, 2))
 
     def beside_ratings(column: Floats | None) -> Ratings | None:
@@ -69,6 +76,7 @@ def _read_reads(table: InputTable, title: str, layout: Layout) -> ReaderData:
         notes.append(f"{counted(empty, 'row')} with no rating counted as not read.")
     if "modality" not in table:
         notes.append("The table has no modality column, so all reads are of one modality.")
+    notes += _unused_notes(table, layout)
     turing = not answers.rated and any(truths.get(word) for word in ARM_WORDS)
     usual = {} if answers.rated else {"measure": "accuracy"}
     data = ReaderData(
@@ -76,7 +84,7 @@ def _read_reads(table: InputTable, title: str, layout: Layout) -> ReaderData:
         ratings,
         np.ones(len(ratings.cases), dtype=bool),
         decisions=beside_ratings(answers.decisions),
-        seconds=beside_ratings(_seconds(table)),
+        seconds=beside_ratings(reading_seconds(table)),
         declined=beside_ratings(declined),
         localised=beside_ratings(yes_or_no(table, "localised") if "localised" in table else None),
         design=REAL_OR_SYNTHETIC if turing else DIAGNOSTIC,
@@ -87,9 +95,32 @@ def _read_reads(table: InputTable, title: str, layout: Layout) -> ReaderData:
         return _described(data, table, layout.by, readers=cells[1], cases=cells[2])
 
 
-def _seconds(table: InputTable) -> Floats | None:
-    units = (("seconds", 1), ("milliseconds", 1000))
-    return next((np.divide(table.numbers(name), per) for name, per in units if name in table), None)
+def _repeat_hint(table: InputTable) -> str:
+    if "lesion" in table:
+        return ". If the rows are marks, name the table of lesions with --lesions"
+    return ". If a column tells modalities apart, name it with --column modality=HEADER" * (
+        "modality" not in table
+    )
+
+
+def _rows_are_marks(table: InputTable, ratings: Ratings) -> bool:
+    """A lesion that differs between a case's rows is one that a reader hit, or missed."""
+    pairs = set(zip(labels(table, "case"), table.texts("lesion"), strict=True))
+    return "slot" in table or (len(pairs) > len(ratings.cases) and not ratings.read.all())
+
+
+def _unused_notes(table: InputTable, layout: Layout) -> list[str]:
+    if "reader_finished" in table:  # A study's export, whose other columns are no surprise.
+        early = "0" in table.texts("reader_finished")
+        return [
+            "This export lacks the study’s protocol and its reads with no rating"
+            + ", and has the reads of unfinished readers" * early
+            + ". For the study’s own result, analyse the study or its sharing bundle."
+        ]
+    used = {*map(header_key, (*ALIASES, *layout.by))}
+    unused = [name for name in table.columns if header_key(name) not in used]
+    more = [f"{len(unused) - _MOST_NAMED} more"] * (len(unused) > _MOST_NAMED)
+    return [f"Columns not used: {listed(unused[:_MOST_NAMED] + more)}."] if unused else []
 
 
 def _declined(answers: AnswerCells, ratings: Ratings, cells: tuple[Indices, ...]) -> Floats:
@@ -165,6 +196,11 @@ def _read_marks(table: InputTable, lesions: Path, title: str) -> ReaderData:
     for name in ("lesion", "rating"):
         if name not in table:
             raise lacking(table, name)
+    if "round" in table and "repeat" in table:
+        # A study's export also has the marks of hidden repeats and of later rounds.
+        both = zip(table.texts("round"), table.texts("repeat"), strict=True)
+        kept = ["first" * (pair == ("0", "0")) for pair in both]
+        table = replace(table, columns={**table.columns, "kept": kept}).with_any_of(["kept"])
     wanted = {name: ALIASES[name] for name in ("case", "lesion")}
     truth = read_table(lesions, wanted, {"weight": (), "patient": ALIASES["patient"]})
     patients = None

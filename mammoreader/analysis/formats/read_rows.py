@@ -54,6 +54,7 @@ def _table_rows(data: ReaderData, columns: dict[str, str]) -> ReadRows:
     return ReadRows(columns, rows)
 
 
+UNSEEN_MEANING = "The hanging steps that the reader had not seen in full, parted by semicolons"
 _MEANINGS = {
     "answer": "The yes-or-no decision, coded as truth is",
     "seconds": "Reading time, without pauses",
@@ -72,7 +73,7 @@ def _study_rows(data: ReaderData, study: "StudyResults", columns: dict[str, str]
     getters: list[Callable[[Read], object]] = []
     reserved = {*_MEANINGS, "position", "versions", "recorded_at", "reader_finished", "repeat"}
     reserved |= {"cannot_assess", "recognised", "conflicting", "seen_in_training"}
-    reserved |= {"seconds_this_look", "localised", "milliseconds"}
+    reserved |= {"seconds_this_look", "localised", "milliseconds", "unseen_steps"}
 
     def add(name: str, meaning: str, getter: Callable[["Read"], object], prefix: str = "") -> None:
         while prefix and (
@@ -132,6 +133,7 @@ def _study_rows(data: ReaderData, study: "StudyResults", columns: dict[str, str]
     add("repeat", "1 for a hidden second showing", lambda read: read.repeat)
     add("cannot_assess", "1 if the reader could not assess it", lambda read: read.cannot_assess)
     add("recognised", "1 if the reader recognised the image", lambda read: read.recognised)
+    add("unseen_steps", UNSEEN_MEANING, lambda read: "; ".join(read.unseen_steps))
     add("versions", "How many times the answer was recorded", lambda read: read.versions)
     add("conflicting", "1 if it was answered in two copies", lambda read: read.conflicting)
     add("reader_finished", "1 if the reader has finished", lambda read: finished[read.reader])

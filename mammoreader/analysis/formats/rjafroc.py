@@ -18,7 +18,6 @@ from mammoreader.analysis.formats.cells import (
     padded_numbers,
 )
 from mammoreader.analysis.formats.long_table import lesion_weights, marks_data, marks_of
-from mammoreader.errors import UserError
 from mammoreader.stats.marks import Mark, Marks
 from mammoreader.stats.ratings import BadRow, Ratings, label_codes
 from mammoreader.tables.reading import Grid, InputTable, table_from_grid
@@ -47,8 +46,6 @@ def read_rjafroc(path: Path, sheets: Mapping[str, Grid]) -> ReaderData:
     lesions = lesion_weights(_each_lesion_once(truth) if reads else truth)
     marks = [mark._replace(lesion=None) for mark in marks_of(false)] + marks_of(true)
     paradigm = truth.texts("paradigm")[0].upper() if len(truth) else ""
-    if paradigm == "LROC":
-        raise UserError(f"{path} holds LROC data. ROC and FROC workbooks can be read.")
     # A reader who marked nothing appears only in the lists on the TRUTH sheet.
     readers, modalities = (
         label_codes([*_listed(truth, name), *(mark[place] for mark in marks)])[0]
@@ -60,6 +57,9 @@ def read_rjafroc(path: Path, sheets: Mapping[str, Grid]) -> ReaderData:
         complete = len(marks) == scored.false_marks.read.sum()
         misplaced = [bool(lesions[mark.case]) != bool(mark.lesion) for mark in marks]
         single = all(len(weights) <= 1 for weights in lesions.values())
+        if paradigm == "LROC":
+            # A read's one mark is on the FP sheet if it missed the lesion.
+            return replace(marks_data(path.stem, scored), usual={"measure": "lroc"})
         if paradigm != "ROC" and (
             paradigm or not (one_a_read and complete and single) or any(misplaced)
         ):

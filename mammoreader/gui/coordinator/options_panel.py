@@ -69,6 +69,9 @@ class OptionsPanel(QWidget):
         changed = {key for key in self._planned if asked.get(key) != self._planned[key]}
         if not _is_auc(self.form.settings):
             asked["method"] = "jackknife"
+        for key in ("margin", "null"):
+            if not self.form.applies(f"endpoint.{key}"):
+                asked.pop(key, None)
         if asked["fixed"]:
             del asked["test"]
         keys = changed if changed <= set(EXPLORATORY) else asked

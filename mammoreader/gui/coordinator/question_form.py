@@ -64,7 +64,9 @@ class QuestionForm(SettingsForm):
             self.add(f"endpoint.{key}", f"At {key}", editor, applies)
         self.add("endpoint.fit", "Curve", editors.choice(_FITS), _fits)
         self.add("endpoint.compare", "Compare", self._compared.editor(), lambda _: self._names[1:])
-        self.add("endpoint.null", "Against", optional(-_FAR, _FAR, 3, "Chance"), self._is_single)
+        self.add(
+            "endpoint.null", "Against", optional(-_FAR, _FAR, 3, "Chance, if any"), self._is_single
+        )
         self.add("endpoint.hypothesis", "Hypothesis", editors.choice(_HYPOTHESES))
         self.add("endpoint.margin", "Margin", optional(0, _FAR, 3, "Not set"), _needs_margin)
 
@@ -113,6 +115,8 @@ class QuestionForm(SettingsForm):
                 asked.pop(name, None)
         if place == "measure" and asked["measure"] in NEED_A_PLACE and not _has_place(asked):
             asked["specificity"] = 0.8
+        if place == "measure" and asked.get("null") == 0.5:
+            del asked["null"]  # It was the last measure's chance level.
         if not _fits(self.settings):
             asked["fit"] = "empirical"
         if asked != before:

@@ -32,6 +32,7 @@ _ROLES = {
 }
 _WORDS = {
     "reader_columns": ("Readers’ columns", "If each reader has one: A, B or Dr *"),
+    "modality_columns": ("Modalities’ columns", "If each modality has one: unaided, aided"),
     "positive": ("Positive truth", "Unless it is 1"),
     "negative": ("Negative truth", "Beyond normal, benign and 0"),
     "by": ("Subgroups by", "Columns of cases or of readers"),

@@ -108,6 +108,10 @@ def deviations(study: "StudyResults") -> list[Block]:
             sum(read.recognised for read in study.reads),
             "Recognised by the reader, and still analysed",
         ),
+        (
+            sum(bool(read.unseen_steps) and not read.cannot_assess for read in study.reads),
+            "Answered before every step of the hanging had been seen, and still analysed",
+        ),
     ):
         if number:
             sentences.append(f"{text}: {counted(number, 'read')}.")

@@ -170,5 +170,7 @@ def _own_area(analysis: Analysis, kind: str, curve: Curve) -> str:
     areas = _areas(analysis, kind)
     own = areas.per_reader.get(curve.modality, {}).get(curve.reader) if areas else None
     if kind == "roc" and curve.is_model and not own:
-        own = next((each.model_auc for each in analysis.models if each.model == curve.reader), None)
+        own = next(
+            (each.model_headline for each in analysis.models if each.model == curve.reader), None
+        )
     return f": {amount('auc', own.estimate)}" if own else ""

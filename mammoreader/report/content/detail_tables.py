@@ -104,7 +104,7 @@ def model_table(analysis: Analysis) -> list[Block]:
             found.model if several else "",
             modality_cell(analysis, found.modality),
             str(found.cases),
-            with_interval("auc", found.model_auc),
+            with_interval("auc", found.model_headline),
             with_interval("auc", found.readers_auc),
             with_interval("auc", found.difference, True),
             p_value(found.difference.p),

@@ -17,6 +17,7 @@ from mammoreader.report.content.interval_figures import (
 from mammoreader.report.content.labels import (
     adjusted_clause,
     difference_in_words,
+    in_main_comparison,
     in_words,
     interval_label,
     within,
@@ -73,7 +74,7 @@ def measure_sentence(analysis: Analysis, measure: str) -> str:
 
 def secondary_measures(analysis: Analysis, among: Sequence[str]) -> list[str]:
     """Those that were computed, and that no endpoint has told of."""
-    told = {each.name for each in analysis.endpoints}
+    told = {each.name for each in in_main_comparison(analysis)}
     return [
         name for name in among if name in analysis.measures and analysis.name_of(name) not in told
     ]
@@ -85,7 +86,8 @@ def main_results(analysis: Analysis, confusion: Sequence[Block]) -> ResultTopic:
     if analysis.primary and analysis.primary.modalities[2:]:
         others.insert(0, measure_sentence(analysis, analysis.plan.measure))
     curves = f", and {named(kind)} the curves" * (kind in analysis.curves)
-    opening = f"{named('overall')} gives each measure{see('endpoints')}{curves}."
+    endpoints = f", {named('endpoints')} the endpoints" * (len(analysis.endpoints) > 1)
+    opening = f"{named('overall')} gives each measure{endpoints}{curves}."
     main = [
         *conclusion_blocks(analysis),
         *prose(opening * bool(analysis.measures), *others, _counts_right(analysis)),
@@ -160,8 +162,8 @@ def _changed_readers(analysis: Analysis) -> str:
     new, reference = map(called, analysis.plan.compare)
     return (
         f"It was higher with {new} than with {reference} for {higher or 'none'} of the "
-        f"{len(differences)} readers, and lower for {lower or 'none'}; the reader’s own interval "
-        f"showed a change for {clear or 'none'}."
+        f"{len(differences)} readers, and lower for {lower or 'none'}. The reader’s own interval "
+        f"showed a change for {clear or 'none'} of them."
     )
 
 
@@ -182,7 +184,7 @@ def model(analysis: Analysis) -> ResultTopic:
     sentences = []
     for name in dict.fromkeys(each.model for each in analysis.models):
         own = [each for each in analysis.models if each.model == name]
-        alone = in_words(analysis, "auc", own[0].model_auc)
+        alone = in_words(analysis, "auc", own[0].model_headline)
         against = [
             f"{amount('auc', each.readers_auc.estimate)}{within(analysis, each.modality)} "
             f"(model’s {difference_in_words(analysis, 'auc', each.difference)})"
@@ -238,8 +240,9 @@ def subgroups(analysis: Analysis) -> ResultTopic:
     elif analysis.subgroups:
         sentences.append(f"Results by subgroup of cases are exploratory{see('subgroups')}.")
     for found in analysis.reader_groups:
+        unit = points * found.is_difference
         values = [
-            f"{amount(found.measure, group.result.estimate, found.is_difference)}{points} for "
+            f"{amount(found.measure, group.result.estimate, found.is_difference)}{unit} for "
             f"“{group.level}” ({counted(len(group.readers), 'reader')})"
             for group in found.groups
         ]
@@ -249,12 +252,13 @@ def subgroups(analysis: Analysis) -> ResultTopic:
             else p_clause(found.p, analysis.plan.alpha)
         )
         kind = "interaction" if found.is_difference else "between groups"
-        what = subject if found.measure == measure else analysis.name_of(found.measure)
+        alike = found.measure == measure and found.is_difference == compared
+        what = subject if alike else analysis.name_of(found.measure)
         sentences.append(
             f"By readers’ {found.trait}, the {what} was {listed(values)}; {kind}: "
             f"{test}{see('reader-groups')}."
         )
-        if found.measure == measure:
+        if alike:
             rows += [
                 IntervalRow(f"{capital(found.trait)}: {group.level}", group.result, colour=BLUE)
                 for group in found.groups

@@ -9,6 +9,7 @@ from mammoreader.report.content.methods import design_opening
 from mammoreader.report.content.participants import reading_period, size
 from mammoreader.report.content.procedure import quoted
 from mammoreader.report.content.questions import PAST, endpoint_sentences, hypothesis
+from mammoreader.report.content.screening import round_sentences
 from mammoreader.report.content.statistics import questions_of
 from mammoreader.report.document import Section, gap, prose
 from mammoreader.report.numbering import see, without_pointers
@@ -45,12 +46,14 @@ def abstract(analysis: Analysis) -> Section:
         methods.append(f"The modalities were {names}.")
     if period := study and reading_period(study):
         methods.append(f"Reading took place {period}.")
-    methods += map(without_pointers, endpoint_sentences(questions_of(analysis)[:1], PAST))
+    primary = [each for each in questions_of(analysis) if each.role != "ordered"]
+    methods += map(without_pointers, endpoint_sentences(primary, PAST)[: len(primary)])
     others = secondary_measures(
         analysis, ("sensitivity", "specificity") * (not analysis.data.design.has_arms)
     )
     results = [f"{size(analysis)}.", analysis.conclusion]
     results += [measure_sentence(analysis, name) for name in others]
+    results += map(without_pointers, round_sentences(analysis))
     return Section(
         "Abstract",
         [
@@ -110,7 +113,8 @@ def _aim(analysis: Analysis) -> str:
     claims = [f"whether {claim}" for each in asked if (claim := hypothesis(each))]
     task = analysis.data.design.task
     if not claims:
-        return f"estimate the readers’ {asked[0].name}"
+        after = "".join(f", and the outcome of {each.kind}" for each in analysis.rounds[:1])
+        return f"estimate the readers’ {listed([each.name for each in asked])}{after}"
     return f"test{f', in {task},' * bool(task)} {listed(claims)}"
 
 
@@ -121,6 +125,7 @@ def _claims(analysis: Analysis) -> list[str]:
     sentences = ["This was practice, on phantoms."] * analysis.practice
     jointly = [each.claimed for each in analysis.endpoints if each.role != "ordered"]
     failed_jointly = len(jointly) > 1 and not all(jointly)
+    claims: dict[bool, list[str]] = {True: [], False: []}
     for question, endpoint in zip(questions_of(analysis), analysis.endpoints, strict=True):
         finding = endpoint.finding
         if finding.verdict is None or not endpoint.reached or (failed_jointly and endpoint.claimed):
@@ -129,9 +134,12 @@ def _claims(analysis: Analysis) -> list[str]:
         claim = hypothesis(question, higher if endpoint.claimed else None)
         if finding.permutation:
             claim = claim.replace("the readers’", "these readers’", 1)
-        sentences.append(
-            f"The study {'showed' if endpoint.claimed else 'did not show'} that {claim}."
-        )
+        claims[endpoint.claimed].append(f"that {claim}")
+    for shown, verb in ((True, "showed"), (False, "did not show")):
+        if claims[shown]:
+            *others, last = claims[shown]
+            joint = "; ".join(others) + (f"; {'and' if shown else 'or'} " if others else "")
+            sentences.append(f"The study {verb} {joint}{last}.")
     first = analysis.endpoints[0]
     if failed_jointly:
         sentences.append("All co-primary endpoints had to be met, so nothing is claimed for any.")
@@ -139,6 +147,7 @@ def _claims(analysis: Analysis) -> list[str]:
         first.finding.verdict
         and not first.claimed
         and first.plan.hypothesis in ("difference", "superiority")
+        and (first.finding.verdict.p or 1) >= first.plan.alpha
     ):
         sentences.append("That is not evidence that there is no difference.")
     return sentences or [gap("the conclusion")]

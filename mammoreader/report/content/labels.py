@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from mammoreader.analysis.amounts import PERCENTAGES, amount, level, p_clause, span
+from mammoreader.analysis.endpoints import EndpointResult
 from mammoreader.analysis.results import Analysis
 from mammoreader.phrases import called, capital
 from mammoreader.stats.inference import Estimate
@@ -24,6 +25,11 @@ def measure_label(analysis: Analysis, measure: str) -> str:
         "mean": "Mean rating",
     }
     return special.get(measure) or capital(analysis.name_of(measure))
+
+
+def in_main_comparison(analysis: Analysis) -> list[EndpointResult]:
+    """The endpoints that compare what the primary one does, as the main table's columns do."""
+    return [each for each in analysis.endpoints if each.plan.compare == analysis.plan.compare]
 
 
 def interval_label(analysis: Analysis) -> str:

@@ -19,6 +19,7 @@ from mammoreader.phrases import capital
 from mammoreader.report.content.labels import (
     adjusted_p,
     contrast,
+    in_main_comparison,
     interval_label,
     measure_label,
     modality_heads,
@@ -40,7 +41,7 @@ def shown_measures(analysis: Analysis) -> list[str]:
 
 def overall_table(analysis: Analysis) -> list[Block]:
     compare, alpha = analysis.plan.compare, analysis.plan.alpha
-    tested = {each.plan.measure: each for each in reversed(analysis.endpoints)}
+    tested = {each.plan.measure: each for each in reversed(in_main_comparison(analysis))}
     rows, shown = [], []
     for measure in shown_measures(analysis):
         label, found = measure_label(analysis, measure), analysis.headlines[measure]
@@ -55,15 +56,22 @@ def overall_table(analysis: Analysis) -> list[Block]:
                 else None
             )
         difference = with_interval(measure, found.difference, True) if found.difference else ""
-        ratio = "ratio " * (measure == "reading_time" and bool(difference))
+        ratio = "ratio " * (measure == "reading_time" and difference not in ("", NO_VALUE))
         cells = [with_interval(measure, mean) for mean in means]
         rows.append([label, *cells, ratio + difference, "" if p is None else p_value(p, alpha)])
         shown += [(label, each) for each in (*means, found.difference) if each]
     points = compare and any(measure in PERCENTAGES for measure in analysis.measures)
     note = ["Differences between percentages are in points."] if points else []
     if any(row[-1] for row in rows) and not compare and analysis.counts.modalities == 1:
-        note.append("An endpoint is tested against its planned value, and the rest against chance.")
-    if any(each.plan.hypothesis == "non-inferiority" for each in analysis.endpoints):
+        planned = "An endpoint is tested against its planned value, and the rest against chance."
+        note.append(
+            planned
+            if analysis.primary and analysis.primary.verdict
+            else "Tests are against chance."
+        )
+    if any(each.plan.hypothesis == "equivalence" for each in tested.values()):
+        note.append("The p of a test of equivalence is that of two one-sided tests of the margin.")
+    if any(each.plan.hypothesis == "non-inferiority" for each in tested.values()):
         note.append("The p of a test of non-inferiority is one-sided, against the margin.")
     if any(adjusted_p(analysis, measure) is not None for measure in analysis.measures):
         note.append("Secondary p-values have Holm’s correction; their intervals have none.")

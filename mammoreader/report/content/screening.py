@@ -20,16 +20,24 @@ from mammoreader.stats.inference import Estimate
 
 
 def rounds(analysis: Analysis) -> ResultTopic:
-    sentences, points = [], []
+    points = []
     for found in analysis.rounds:
-        sentences.append(
-            f"Of {counted(found.cases, 'case')}{within(analysis, found.modality)}, "
-            f"{found.referred:,} went to {found.kind}, which settled {found.settled:,}."
-        )
         for outcome in found.outcomes:
             if outcome.sensitivity and outcome.specificity:
                 name = f"{found.name}: {outcome.name}" if analysis.rounds[1:] else outcome.name
                 points.append(PlottedPoint(name, outcome.sensitivity, outcome.specificity))
+    caption = f"The decisions with and without the round, with {interval_label(analysis)}."
+    figure = points_figure(analysis, "round-points", caption, points)
+    text = prose(*round_sentences(analysis))
+    return ResultTopic("Arbitration and consensus", [*text, *rounds_table(analysis)], figure)
+
+
+def round_sentences(analysis: Analysis) -> list[str]:
+    sentences = [
+        f"Of {counted(found.cases, 'case')}{within(analysis, found.modality)}, "
+        f"{found.referred:,} went to {found.kind}, which settled {found.settled:,}."
+        for found in analysis.rounds
+    ]
     outcomes = analysis.rounds[-1].outcomes if analysis.rounds else ()
     figures = [
         f"{amount('sensitivity', each.sensitivity.estimate)} and "
@@ -47,11 +55,7 @@ def rounds(analysis: Analysis) -> ResultTopic:
             for each in outcomes
         ]
         sentences.append(f"The share of cases called positive was {listed(shares)}{see('rounds')}.")
-    caption = f"The decisions with and without the round, with {interval_label(analysis)}."
-    figure = points_figure(analysis, "round-points", caption, points)
-    return ResultTopic(
-        "Arbitration and consensus", [*prose(*sentences), *rounds_table(analysis)], figure
-    )
+    return sentences
 
 
 def rounds_table(analysis: Analysis) -> list[Block]:
@@ -129,7 +133,7 @@ def double_reading(analysis: Analysis) -> ResultTopic:
         for measure, other in (("sensitivity", "specificity"), ("specificity", "sensitivity")):
             best = max(others, key=lambda way: _gain(way, measure))
             sentences.append(
-                f"Of these, the highest {measure} came from “{best.name}”: "
+                f"The highest {measure} came from “{best.name}”: "
                 f"{_signed(best, measure)} points, with {_signed(best, other)} points of {other} "
                 f"and {best.reads_a_case:.2f} reads a case."
             )
@@ -174,7 +178,7 @@ def _gain(way: Strategy, measure: str) -> float:
 
 
 def _signed(way: Strategy, measure: str) -> str:
-    return "+" * (_gain(way, measure) > 0) + amount(measure, _gain(way, measure), True)
+    return "+" * (_gain(way, measure) >= 0.0005) + amount(measure, _gain(way, measure), True)
 
 
 def _cell(measure: str, result: Estimate | None, difference: bool = False) -> str:

@@ -133,6 +133,8 @@ def _variance(result: Mrmc, intervals: str) -> str:
 def _missing(analysis: Analysis) -> list[str]:
     study = analysis.data.study
     if study is None:
+        if any(each.intention_to_diagnose for each in analysis.endpoints):
+            return [questions.unassessed_sentence(PAST)]
         return ["A read with no rating was treated as missing. Nothing was imputed."]
     rule = "left out" if study.protocol.endpoint.unfinished == "exclude" else "kept"
     unassessed = "Reads marked “cannot assess” were left out and counted."
