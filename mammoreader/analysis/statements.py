@@ -189,9 +189,13 @@ class Wording:
         claim = f"be {better}" if verdict.hypothesis == "superiority" else "differ from"
         text = f"which was not shown to {claim} {null}"
         if chance and self.data.design.hides_arms:
-            highest = amount(measure, verdict.ci_upper)
+            below = (self.finding.result.estimate or 0) < verdict.null
+            two_sided = verdict.hypothesis == "difference"
+            way, end = (
+                ("down", verdict.ci_lower) if below and two_sided else ("up", verdict.ci_upper)
+            )
             text += "; that is no proof that the images look alike, "
-            text += f"as up to {highest} remains possible"
+            text += f"as {way} to {amount(measure, end)} remains possible"
         return text
 
     def _other_way(self, verdict: Verdict) -> str:

@@ -121,7 +121,11 @@ def save_protocol(protocol: Protocol, path: str | Path, force: bool = False) -> 
 
 def frozen_protocol(text: str) -> Protocol:
     """Undoes `protocol_text`. Today's templates and defaults must not change what it says."""
-    protocol = msgspec.toml.decode(text, type=Protocol)
+    settings = msgspec.toml.decode(text)
+    endpoint = settings.get("endpoint", {})
+    for asked in (endpoint, *endpoint.get("also", ()), *endpoint.get("then", ())):
+        asked.setdefault("null", None)  # TOML has no word for none.
+    protocol = msgspec.convert(settings, Protocol)
     return msgspec.structs.replace(protocol, questions=for_each_breast(protocol.questions))
 
 

@@ -93,7 +93,7 @@ def test_co_primary_and_ordered_endpoints(tmp_path, run_cli, margin, met):
         *("--threshold", 5, "--measure", "sensitivity", "--hypothesis", "superiority"),
         *("--also", f"specificity,non-inferiority,margin={margin}", "--then", "auc,superiority"),
     )
-    assert status == 0 and ("co-primary endpoints were met" in out) == met
+    assert status == 0 and ("Both co-primary endpoints were met" in out) == met
     assert ("so it is not tested" in out) != met
 
 

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QPushButton
 
 from mammoreader.gui.coordinator.endpoint_form import EndpointForm
 from mammoreader.gui.coordinator.power_page import PowerPage
+from mammoreader.gui.coordinator.results_blocks import FigureView, TableView
 from mammoreader.gui.coordinator.results_page import ResultsPage
 from mammoreader.gui.coordinator.table_window import TableWindow
 from mammoreader.study.protocol_file import make_protocol, protocol_settings
@@ -82,3 +83,17 @@ def test_power_is_drawn_from_the_studys_own_cases_or_a_pilot(qtbot, tmp_path):
     page.use_pilot(write_rows(tmp_path / "pilot.csv", read_rows()))
     qtbot.waitUntil(lambda: "changed to 32%" in page.basis.text(), **PATIENCE)
     qtbot.waitUntil(lambda: page.figure.pixmap().width() > 0, **PATIENCE)
+
+
+def test_the_results_fit_beside_the_options_on_a_laptop(qtbot, tmp_path):
+    page = ResultsPage(tmp_path / "a.mrstudy", simulated_study("ai-aided", cases=20))
+    qtbot.addWidget(page)
+    page.resize(1240, 700)
+    page.show()
+    qtbot.waitUntil(page.options_button.isEnabled, **PATIENCE)
+    page.options_button.click()
+    section = page.sections.currentWidget()
+    figure, table = section.findChild(FigureView), section.findChild(TableView)
+    qtbot.waitUntil(lambda: 0 < figure.pixmap().width() <= section.viewport().width(), **PATIENCE)
+    assert page.width() == 1240
+    assert section.horizontalScrollBar().maximum() == table.horizontalScrollBar().maximum() == 0

@@ -6,7 +6,7 @@ from dataclasses import replace
 import docx
 import pytest
 
-from mammoreader import analyze, share_data
+from mammoreader import analyze, export, share_data
 from mammoreader.collection.account import Reason
 from mammoreader.report.content.flow import flow_steps
 from mammoreader.report.content.outline import results_document
@@ -206,3 +206,35 @@ def test_priors_and_black_outs_are_counted_among_the_cases_that_were_kept(tmp_pa
     for source in (study, share_data(study, tmp_path / "data.zip")):
         text = prose_of(paper(source))
         assert "Prior images were shown with 2 cases. In 1 case, burned-in text" in text
+
+
+def test_a_sensitivity_is_estimated_unless_a_value_to_test_is_given():
+    abstract = prose_of(paper(simulated_study("double-reading", cases=16)), "Abstract")
+    assert "To estimate the readers’ sensitivity" in abstract and "50.0%" not in abstract
+    stated = simulated_study("double-reading", cases=16, endpoint={"null": 0.5})
+    assert "differs from 50.0%" in prose_of(paper(stated), "Abstract")
+
+
+def test_the_abstract_has_the_outcome_of_a_round():
+    assert "went to arbitration" in prose_of(paper(eventful_study(cases=24)), "Abstract")
+
+
+def test_an_endpoint_about_the_model_does_not_label_the_row_of_another_comparison():
+    endpoint = {
+        "measure": "sensitivity",
+        "also": [{"measure": "specificity", "hypothesis": "non-inferiority", "margin": 0.3}],
+        "then": [{"measure": "auc", "compare": ["model", "unaided"]}],
+    }
+    document = paper(simulated_study("ai-aided", cases=24, endpoint=endpoint))
+    labels = [row[0] for row in named(document, "overall").rows]
+    assert "AUC" in labels and "Specificity (co-primary)" in labels
+    assert "A co-primary endpoint was" in prose_of(document, "Abstract")
+
+
+def test_steps_that_were_not_seen_reach_the_export_the_bundle_and_the_report(tmp_path):
+    study = simulated_study("diagnostic", cases=12)
+    first = replace(study.reads[0], unseen_steps=("CC", "MLO + prior"))
+    study = replace(study, reads=(first, *study.reads[1:]))
+    assert export(study, tmp_path / "reads.csv").path.read_text().count("CC; MLO + prior") == 1
+    for source in (study, share_data(study, tmp_path / "data.zip")):
+        assert "had been seen, and still analysed: 1 read." in prose_of(paper(source))

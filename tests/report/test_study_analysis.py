@@ -28,7 +28,10 @@ def test_every_template_concludes_on_its_own_endpoint(template):
     study = simulated_study(template)
     analysis = analyze(study)
     assert analysis.primary.measure == study.protocol.endpoint.measure
-    assert analysis.primary.verdict.hypothesis == study.protocol.endpoint.hypothesis
+    if template == "double-reading":
+        assert analysis.primary.verdict is None
+    else:
+        assert analysis.primary.verdict.hypothesis == study.protocol.endpoint.hypothesis
     assert json.loads(json.dumps(analysis.as_dict(), allow_nan=False))["conclusion"].endswith(".")
     blocks = results_document(analysis).blocks()
     assert [b.text for b in blocks if getattr(b, "role", "") == "conclusion"] == [

@@ -70,7 +70,7 @@ class OptionsPanel(QWidget):
         if not _is_auc(self.form.settings):
             asked["method"] = "jackknife"
         for key in ("margin", "null"):
-            if not self.form.applies(f"endpoint.{key}"):
+            if not self.form.rows[f"endpoint.{key}"].applies(self.form.settings):
                 asked.pop(key, None)
         if asked["fixed"]:
             del asked["test"]

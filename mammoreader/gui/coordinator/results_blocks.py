@@ -26,6 +26,7 @@ from mammoreader.tables.writing import csv_cell
 
 _FIGURE_DPI = 115
 _WIDEST_COLUMN = 440
+_NARROWEST = 110
 _ROW_HEIGHT = 27
 _NOT_OF_CASES = ("audit", "log", "versions", "questions", "flow-numbers", "components")
 
@@ -85,8 +86,12 @@ class SectionView(QScrollArea):
 
 
 class FigureView(QLabel):
+    """Shrinks to fit a narrow page."""
+
     def __init__(self, picture: FigureBlock, pixel_ratio: float) -> None:
         super().__init__("Drawing…")
+        self._whole = QPixmap()
+        self.setMinimumWidth(1)
 
         def draw(progress: Progress) -> QImage:
             image = QImage.fromData(figure_bytes(picture.draw(), "png", _FIGURE_DPI * pixel_ratio))
@@ -94,9 +99,23 @@ class FigureView(QLabel):
             return image
 
         job = Job(draw, self)
-        job.succeeded.connect(lambda image: self.setPixmap(QPixmap.fromImage(image)))
+        job.succeeded.connect(self._take)
         job.failed.connect(lambda error: show_error(self, error))
         job.start()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def _take(self, image: QImage) -> None:
+        self._whole = QPixmap.fromImage(image)
+        self._fit()
+
+    def _fit(self) -> None:
+        width = min(self._whole.width(), round(self.width() * self._whole.devicePixelRatio()))
+        if width and width != self.pixmap().width():
+            smooth = Qt.TransformationMode.SmoothTransformation
+            self.setPixmap(self._whole.scaledToWidth(width, smooth))
 
 
 class TableView(QTableWidget):
@@ -124,16 +143,29 @@ class TableView(QTableWidget):
         self.ensurePolished()
         self.resizeColumnsToContents()
         self.resizeRowsToContents()
-        self._natural_width = columns.length()
+        self._natural = [*map(self.columnWidth, range(self.columnCount()))]
         columns.setStretchLastSection(True)
         self._fit_height()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self._fit_columns()
         self._fit_height()
 
+    def _fit_columns(self) -> None:
+        """On a narrow page the widest columns give way, and their cells wrap."""
+        widest = max(self._natural, default=0)
+        while (
+            widest > _NARROWEST and sum(min(each, widest) for each in self._natural) > self.width()
+        ):
+            widest -= 4
+        for column, width in enumerate(self._natural):
+            self.setColumnWidth(column, min(width, widest))
+        self.resizeRowsToContents()
+
     def _fit_height(self) -> None:
-        scrolls = self._natural_width > self.width()
+        scrolls = sum(min(each, _NARROWEST) for each in self._natural) > self.width()
         bar = self.horizontalScrollBar().sizeHint().height() if scrolls else 0
         header = self.horizontalHeader().sizeHint().height()
         self.setFixedHeight(header + self.verticalHeader().length() + bar)
