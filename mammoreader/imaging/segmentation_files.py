@@ -14,6 +14,7 @@ from mammoreader.imaging.mammogram import Unreadable
 from mammoreader.imaging.shapes import Shape
 from mammoreader.imaging.sources import ImageSource
 
+ARTERIAL_LABEL = "Breast arterial calcification"
 _COLOURS = ("#7ee0a0", "#e79bf0", "#8fd3ff", "#ffd479", "#ff9d8a")
 
 
@@ -29,8 +30,7 @@ def read_segments(path: Path, image: ImageSource) -> list[Drawable]:
             theirs, ours = (f"{columns} x {rows}" for rows, columns in (file.shape, image.shape))
             raise Unreadable(f"it is {theirs} pixels, but its image is {ours}")
         labels = {
-            int(each.SegmentNumber): facts.text(each, "SegmentLabel")
-            for each in header.get("SegmentSequence") or []
+            int(each.SegmentNumber): _label(each) for each in header.get("SegmentSequence") or []
         }
         full = int(header.get("MaximumFractionalValue") or 1)
         for index, frame in _frames_on(image, header, file.frames):
@@ -49,6 +49,12 @@ def read_segments(path: Path, image: ImageSource) -> list[Drawable]:
                     colour = _COLOURS[(number - 1) % len(_COLOURS)]
                     drawn.append(Annotation(shape, labels.get(number, ""), colour))
         return drawn
+
+
+def _label(segment: Dataset) -> str:
+    """A confirmation of ours that comes back from an archive may since have been withdrawn."""
+    label = facts.text(segment, "SegmentLabel")
+    return "Arterial, as filed" if label == f"{ARTERIAL_LABEL}, confirmed" else label
 
 
 def _frames_on(image: ImageSource, header: Dataset, count: int) -> list[tuple[int, int]]:

@@ -8,6 +8,7 @@ from pydicom.sr.codedict import codes
 
 from mammoreader import __version__
 from mammoreader.imaging.dicom_derived import person_name, source_header, steady_uid
+from mammoreader.imaging.segmentation_files import ARTERIAL_LABEL
 from mammoreader.worklist.records import ExamResult, View
 
 EQUIPMENT: dict[str, Any] = {
@@ -26,7 +27,7 @@ def segmentation(result: ExamResult, view: View) -> Dataset:
     kinds = hd.seg.SegmentAlgorithmTypeValues
     description = hd.seg.SegmentDescription(
         segment_number=1,
-        segment_label=f"Breast arterial calcification, {state}",
+        segment_label=f"{ARTERIAL_LABEL}, {state}",
         segmented_property_category=codes.SCT.MorphologicallyAbnormalStructure,
         segmented_property_type=codes.SCT.VascularCalcification,
         algorithm_type=kinds.SEMIAUTOMATIC if view.marks.corrected else kinds.AUTOMATIC,

@@ -108,6 +108,7 @@ def _draw_segments(
     pane: Pane, picture: Picture, layer: str, found: tuple[list[Drawable], str]
 ) -> None:
     if pane.picture is picture:
+        pane.layers = {layer: (), **pane.layers}  # Under a panel's, which are what is confirmed.
         pane.set_findings(found[0], layer, found[1])
 
 

@@ -236,3 +236,17 @@ def test_a_key_that_fails_acts_once_and_names_the_cause(qtbot, tmp_path, calls):
     with qtbot.captureExceptions() as caught:
         day.press("Return")
     assert [str(error)[:30] for _, error, _ in caught] == ["Give the name of the clinician"]
+
+
+def test_filed_outlines_neither_cover_the_present_ones_nor_look_confirmed(qtbot, tmp_path, calls):
+    exam = write_exam(tmp_path / "a", views=["RCC"], RCC=[20])
+    mammoreader.confirm_bac(exam, 2, "Ann")
+    mammoreader.write_bac_report(exam, tmp_path / "a.pdf", dicom=exam)
+    day = Day(qtbot, exam)
+    lightbox = day.window.stage.lightbox
+    lightbox.hung()  # The Segmentation is read anew, so it arrives after the panel's outlines.
+    pane = lightbox.active
+    pane.layers = {"bac": pane.findings("bac")}
+    qtbot.waitUntil(lambda: len(pane.layers) == 2)
+    filed, present = pane.layers
+    assert (pane.findings(filed)[0].caption, present) == ("Arterial, as filed", "bac")
