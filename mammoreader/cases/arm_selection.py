@@ -26,7 +26,7 @@ _DOUBTS = {"unsure": "it may have text over the breast", "declared": "it declare
 
 
 @dataclass(frozen=True)
-class Selection:
+class ArmSelection:
     images: list[ArmImage]
     """Those with drawbacks come last. Fewer than were asked for, if there are not enough."""
     left_out: list[LeftOut]
@@ -50,7 +50,9 @@ class Selector:
         self._tissues: list[tuple[Path, Picture]] = []
         self._left_out: list[LeftOut] = []
 
-    def choose(self, candidates: Sequence[ArmImage], stage: str, progress: Progress) -> Selection:
+    def choose(
+        self, candidates: Sequence[ArmImage], stage: str, progress: Progress
+    ) -> ArmSelection:
         pixels = 0
         for start in range(0, len(candidates), _BATCH):
             progress(stage, len(self._chosen), self._count)
@@ -68,7 +70,7 @@ class Selector:
         for image in self._text_queried:
             if image.key not in kept:
                 self._leave_out(image, Reason.MARKED, _DOUBTS[image.text_queries[0].reason])
-        return Selection(list(self._chosen.values()), sorted(self._left_out, key=str))
+        return ArmSelection(list(self._chosen.values()), sorted(self._left_out, key=str))
 
     def _is_worth_judging(self, image: ArmImage) -> bool:
         """A generator that was trained on one of a patient's images has most likely seen all."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from mammoreader.cases.arm_images import ArmImage
 from mammoreader.cases.arm_pools import Pool, Pools
-from mammoreader.cases.arm_selection import Selection, Selector
+from mammoreader.cases.arm_selection import ArmSelection, Selector
 from mammoreader.cases.audit.inputs import REAL
 from mammoreader.cases.synthetic_arm import synthesise_arm
 from mammoreader.collection.account import LeftOut, Reason
@@ -48,7 +48,7 @@ def draw_arms(protocol: Protocol, pools: Pools, progress: Progress) -> Arms:
         selector = Selector(real_count, protocol.harmonising(), sorted(models), met)
         real = _drawn(_best_matched_first(protocol, pools), real_count, selector, progress)
     else:
-        real = Selection(_phantoms(protocol, real_count, progress), [])
+        real = ArmSelection(_phantoms(protocol, real_count, progress), [])
 
     synthetic: dict[int, ArmImage] = {}
     left_out, redrawn = list(real.left_out), 0
@@ -77,11 +77,11 @@ def _known_makers(pool: Pool) -> list[Path]:
     return [shipped_model("dcgan")] if pool.place and from_shipped_generator(pool.place) else []
 
 
-def _drawn(pool: Pool, count: int, selector: Selector, progress: Progress) -> Selection:
+def _drawn(pool: Pool, count: int, selector: Selector, progress: Progress) -> ArmSelection:
     chosen = selector.choose(pool.images, f"Choosing {pool.arm} images", progress)
     left_out = [*pool.account.left_out, *chosen.left_out]
     if len(chosen.images) == count:
-        return Selection(chosen.images, left_out)
+        return ArmSelection(chosen.images, left_out)
     kind = "real" if pool.arm == REAL else "synthetic"
     if len({image.owner for image in pool.images}) < len(pool.images):
         kind += " images (one a patient)"

@@ -19,7 +19,7 @@ from mammoreader.cli.terminal import (
 )
 
 if TYPE_CHECKING:
-    from mammoreader.study.review import Review, ReviewedCase
+    from mammoreader.study.review import ReviewedCase, StudyReview
 
 _FILTERS = "missed, false-alarm, disputed, changed, positive, negative, no-lesion or corrected"
 
@@ -78,7 +78,7 @@ def register(group: Commands) -> None:
     add_force(labels)
 
 
-def _review(arguments: argparse.Namespace, answers: bool) -> "Review":
+def _review(arguments: argparse.Namespace, answers: bool) -> "StudyReview":
     from mammoreader.workflows.study.review import review_cases
 
     return review_cases(arguments.study, answers=answers, unblind=arguments.unblind)
@@ -115,7 +115,7 @@ def _case_json(case: "ReviewedCase") -> dict[str, object]:
     return {**asdict(case.facts), "lesions": msgspec.to_builtins(case.lesions), **more}
 
 
-def _print_case(review: "Review", case: "ReviewedCase", modality: str | None) -> None:
+def _print_case(review: "StudyReview", case: "ReviewedCase", modality: str | None) -> None:
     from mammoreader.imaging.annotations import Annotation
     from mammoreader.study.review_layers import case_layers, reviewed_images
 

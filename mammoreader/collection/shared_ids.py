@@ -10,7 +10,7 @@ _ROUNDED_TO_YEARS = 5  # Anonymisers round ages, and cap the highest.
 _CAPPED_AGE = 89
 
 
-class Difference(NamedTuple):
+class PatientDifference(NamedTuple):
     words: str
     """What follows "but"."""
     marks: list[str]
@@ -19,17 +19,17 @@ class Difference(NamedTuple):
     """Names alone stop a build, but the viewer keeps her exams together and points them out."""
 
 
-def two_women(sources: Sequence[ImageSource]) -> Difference | None:
+def two_women(sources: Sequence[ImageSource]) -> PatientDifference | None:
     """One birth date on every image outweighs the rest: women move, and change their names."""
     births = [source.birth_date or "" for source in sources]
     if all(births) and len(set(births)) == 1:
         return None
     issuers = [source.id_issuer.upper() for source in sources]
     differences = (
-        Difference("two birth dates", births, True),
-        Difference("two issuers of that id", issuers, True),
-        Difference("ages that one woman cannot have had then", _birth_years(sources), True),
-        Difference("two names", _names(sources), False),
+        PatientDifference("two birth dates", births, True),
+        PatientDifference("two issuers of that id", issuers, True),
+        PatientDifference("ages that one woman cannot have had then", _birth_years(sources), True),
+        PatientDifference("two names", _names(sources), False),
     )
     return next((each for each in differences if len(set(each.marks) - {""}) > 1), None)
 

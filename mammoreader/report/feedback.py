@@ -8,7 +8,7 @@ from mammoreader.errors import UserError
 from mammoreader.phrases import capital, counted
 from mammoreader.report.case_figure import case_figure, panels_of
 from mammoreader.report.document import Block, Document, FigureBlock, Section, prose, table
-from mammoreader.study.review import Review, ReviewedCase
+from mammoreader.study.review import ReviewedCase, StudyReview
 from mammoreader.study.review_layers import Layer, case_layers, reviewed_images
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _DPI = 130  # Enough to find the place again, in a file that can be mailed.
 
 
-def feedback_document(review: Review, reader: str) -> Document:
+def feedback_document(review: StudyReview, reader: str) -> Document:
     cases = review.select(reader=reader)
     if not cases:
         raise UserError(f"{reader} has no answers to give feedback on, or has been withdrawn.")
@@ -60,13 +60,13 @@ def _summary(cases: Sequence[ReviewedCase]) -> list[Block]:
     ]
 
 
-def _is_instructive(review: Review, case: ReviewedCase) -> bool:
+def _is_instructive(review: StudyReview, case: ReviewedCase) -> bool:
     """A normal case that was called normal needs no picture."""
     is_cancer = case.facts.truth == 1 and not review.protocol.study_design.has_arms
     return is_cancer or any(each.remarks or each.read.hits for each in case.reads)
 
 
-def _pictured(review: Review, case: ReviewedCase) -> Section:
+def _pictured(review: StudyReview, case: ReviewedCase) -> Section:
     read_in = {each.read.modality for each in case.reads}
     modality = min(read_in) if len(read_in) == 1 else None
     layers = case_layers(review, case, modality)
@@ -82,6 +82,8 @@ def _pictured(review: Review, case: ReviewedCase) -> Section:
     return Section(f"Case {case.number}", [picture, *told])
 
 
-def _figure(review: Review, number: int, modality: str | None, layers: list[Layer]) -> "Figure":
+def _figure(
+    review: StudyReview, number: int, modality: str | None, layers: list[Layer]
+) -> "Figure":
     images = [each for each in reviewed_images(review, number, modality) if not each.prior]
     return case_figure(panels_of(images, layers), layers, _DPI)

@@ -85,7 +85,7 @@ class ReviewedCase:
 
 
 @dataclass(frozen=True)
-class Review:
+class StudyReview:
     """Whoever holds one has passed the unblinding step. Without `answers` it has no reads."""
 
     study: StudyFile
@@ -126,7 +126,7 @@ class Review:
         ]
 
 
-def review_of(study: StudyFile, answers: bool = True) -> Review:
+def review_of(study: StudyFile, answers: bool = True) -> StudyReview:
     """The caller has passed the unblinding step."""
     results = collect_results(study)
     if not answers:
@@ -151,7 +151,7 @@ def review_of(study: StudyFile, answers: bool = True) -> Review:
         )
         for number, facts in kept.items()
     }
-    return Review(study, results, cases, answers)
+    return StudyReview(study, results, cases, answers)
 
 
 def _truth_word(protocol: Protocol, truth: int | None) -> str:

@@ -17,7 +17,7 @@ from mammoreader.study.pictures import (
 )
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.results import Read
-from mammoreader.study.review import Review, ReviewedCase, ReviewedRead
+from mammoreader.study.review import ReviewedCase, ReviewedRead, StudyReview
 
 TRUTH_COLOUR = "#6cd4ff"
 
@@ -44,13 +44,17 @@ def drawn_on(slot: int, layers: Sequence[Layer]) -> list[Drawable]:
     return [drawable for layer in layers for where, drawable in layer.drawn if where == slot]
 
 
-def reviewed_images(review: Review, number: int, modality: str | None = None) -> list[CaseImage]:
+def reviewed_images(
+    review: StudyReview, number: int, modality: str | None = None
+) -> list[CaseImage]:
     """Those of one modality, or of all. Their findings are left to the layers."""
     images = case_images(review.study, case_numbered(review.study, number), modality)
     return [replace(image, findings=()) for image in images]
 
 
-def case_layers(review: Review, case: ReviewedCase, modality: str | None = None) -> list[Layer]:
+def case_layers(
+    review: StudyReview, case: ReviewedCase, modality: str | None = None
+) -> list[Layer]:
     reads = (_read_layer(review, case, each) for each in case.reads)
     return [_truth_layer(case), *_model_layers(review, case, modality), *reads]
 
@@ -65,7 +69,7 @@ def _truth_layer(case: ReviewedCase) -> Layer:
     return Layer("truth", "Truth", "", words, TRUTH_COLOUR, drawn)
 
 
-def _model_layers(review: Review, case: ReviewedCase, modality: str | None) -> Iterator[Layer]:
+def _model_layers(review: StudyReview, case: ReviewedCase, modality: str | None) -> Iterator[Layer]:
     study, case_id = review.study, case_numbered(review.study, case.number)
     aided = [each.name for each in review.protocol.modalities if each.findings != "none"]
     for name in aided:
@@ -74,7 +78,7 @@ def _model_layers(review: Review, case: ReviewedCase, modality: str | None) -> I
             yield Layer("model", "Model", name * (len(aided) > 1), note, AMBER, tuple(drawn))
 
 
-def _read_layer(review: Review, case: ReviewedCase, reviewed: ReviewedRead) -> Layer:
+def _read_layer(review: StudyReview, case: ReviewedCase, reviewed: ReviewedRead) -> Layer:
     read, protocol = reviewed.read, review.protocol
     colour = READER_COLOURS[review.readers.index(read.reader) % len(READER_COLOURS)]
     # Readers mark the same place, where labels would bury each other and the lesion.

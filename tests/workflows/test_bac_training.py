@@ -48,7 +48,8 @@ def test_bad_data_is_named_before_training(tmp_path, run_cli):
     Image.new("L", (1024, 1024), 255).save(data / "masks/a.png")
     assert "a.png is over a fifth white" in run_cli("bac", "train", data, "--out", out)[2]
     Image.new("L", (10, 20)).save(data / "masks/a.png")
-    assert "a.png is 10 × 20 pixels" in run_cli("bac", "train", data, "--out", out)[2]
+    misfit = "a.png: The mask is 10 x 20 pixels, but its image is 1024 x 1024"
+    assert misfit in run_cli("bac", "train", data, "--out", out)[2]
     assert "no image with a mask" in run_cli("bac", "train", data / "images", "--out", out)[2]
     assert not out.exists()
 

@@ -4,7 +4,7 @@ from mammoreader.analysis.subgroups import levels_of
 from mammoreader.gui.coordinator.review_list import Selection
 from mammoreader.phrases import capital
 from mammoreader.report.document import TableBlock
-from mammoreader.study.review import Review
+from mammoreader.study.review import StudyReview
 
 _BY_TABLE = {
     "changes": "changed",
@@ -24,7 +24,7 @@ _BY_WORD = {
 }
 
 
-def selection_for(review: Review, table: TableBlock, row: int, column: int) -> Selection:
+def selection_for(review: StudyReview, table: TableBlock, row: int, column: int) -> Selection:
     """A row of -1 stands for the whole table."""
     cells: dict[str, str] = {}
     for earlier in table.rows[: row + 1]:  # A name stands only on the first of its rows.
@@ -44,7 +44,7 @@ def selection_for(review: Review, table: TableBlock, row: int, column: int) -> S
     )
 
 
-def _subgroup(name: str, review: Review) -> tuple[str, frozenset[int]] | None:
+def _subgroup(name: str, review: StudyReview) -> tuple[str, frozenset[int]] | None:
     cases = [case.facts for case in review.cases.values() if case.facts.truth is not None]
     for covariate in {key for case in cases for key in case.covariates} if name else ():
         texts = [case.covariates.get(covariate, "") for case in cases]

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QListWidget, QVBoxLayout, QWidget
 
 from mammoreader.gui.widgets import button, label
 from mammoreader.phrases import counted
-from mammoreader.study.review import FILTERS, Review, ReviewedCase
+from mammoreader.study.review import FILTERS, ReviewedCase, StudyReview
 
 _NEED_ANSWERS = ("missed", "false-alarm", "disputed", "changed")
 
@@ -26,7 +26,7 @@ class Selection(NamedTuple):
 class ReviewList(QWidget):
     chosen = Signal()
 
-    def __init__(self, review: Review) -> None:
+    def __init__(self, review: StudyReview) -> None:
         super().__init__()
         self._review = review
         self._cases: list[ReviewedCase] = []
@@ -71,7 +71,7 @@ class ReviewList(QWidget):
         number = self.case.number if self.case else None
         return Selection(only, reader, modality, self._subgroup, number)
 
-    def choose(self, selection: Selection, review: Review | None = None) -> None:
+    def choose(self, selection: Selection, review: StudyReview | None = None) -> None:
         """Where its case has left the list, as a mended one may, the next takes its place."""
         self._review, self._subgroup = review or self._review, selection.subgroup
         for box, value in zip((self.only, self.reader, self.modality), selection, strict=False):
@@ -98,7 +98,7 @@ class ReviewList(QWidget):
         self.choose(self.selection._replace(subgroup=None))
 
 
-def _filters(review: Review) -> dict[str, str]:
+def _filters(review: StudyReview) -> dict[str, str]:
     protocol, design = review.protocol, review.protocol.study_design
     offered = dict(FILTERS)
     if design.has_arms:

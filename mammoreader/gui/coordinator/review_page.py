@@ -1,22 +1,20 @@
 """A study's cases on the workstation, with the truth, the model's findings and each read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from mammoreader.gui.application import show_error
 from mammoreader.gui.coordinator.dialogs import Prompt, choose_output
 from mammoreader.gui.coordinator.layer_list import LayerList
 from mammoreader.gui.coordinator.review_list import ReviewList, Selection
 from mammoreader.gui.coordinator.study_page import button_row
 from mammoreader.gui.coordinator.truth_editor import TruthEditor
-from mammoreader.gui.jobs import Job, Work, run_with_progress
+from mammoreader.gui.jobs import LatestJob, run_with_progress
 from mammoreader.gui.keys import KeyFilter
 from mammoreader.gui.widgets import button, label
 from mammoreader.gui.workstation.widget import Workstation
@@ -25,7 +23,7 @@ from mammoreader.imaging.shapes import Shape
 from mammoreader.progress import Progress
 from mammoreader.study.pictures import CaseImage, case_numbered, clinical_information
 from mammoreader.study.recording import open_restored
-from mammoreader.study.review import Review, ReviewedCase, review_of
+from mammoreader.study.review import ReviewedCase, StudyReview, review_of
 from mammoreader.study.review_layers import Layer, case_layers, drawn_on, reviewed_images
 from mammoreader.study.status import has_opened
 from mammoreader.workflows.study.management import correct_truth
@@ -46,12 +44,12 @@ class ReviewPage(QWidget):
     changed = Signal()
     settled = Signal(bool)
 
-    def __init__(self, review: Review) -> None:
+    def __init__(self, review: StudyReview) -> None:
         super().__init__()
         self.review = review
         self.shown: ReviewedCase | None = None
         self._images: Sequence[CaseImage] = ()
-        self._job: Job | None = None
+        self._job = LatestJob(self)
         self._turn = count()
         self.cases, self.layers = ReviewList(review), LayerList()
         self.workstation = Workstation("truth")
@@ -92,7 +90,7 @@ class ReviewPage(QWidget):
         """After an amendment. It shows nothing that the step already passed did not."""
         path, answers = self.review.study.path, self.review.answers
         self._wait()
-        self._start(lambda _: review_of(open_restored(path, "study"), answers), self._take)
+        self._job.start(lambda _: review_of(open_restored(path, "study"), answers), self._take)
 
     def edit_truth(self) -> None:
         self._set_editing(True)
@@ -134,25 +132,17 @@ class ReviewPage(QWidget):
             return True
         return self.workstation.press(key, repeated)
 
-    def _start(self, work: Work, take: Callable[[Any], object]) -> None:
-        job = self._job = Job(work, self)
-        job.succeeded.connect(take)
-        job.failed.connect(partial(show_error, self))
-        job.start()
-
     def _wait(self) -> None:
         """Nothing of the last case may stand beside the next one's number."""
-        if self._job:
-            self._job.cancel()
-            self._job.deleteLater()
-        self._job, self.shown, self._images = None, None, ()
+        self._job.cancel()
+        self.shown, self._images = None, ()
         self.workstation.clear()
         self.layers.fill(())
         self.facts.clear()
         for widget in (self.edit, self.figure):
             widget.setEnabled(False)
 
-    def _take(self, review: Review) -> None:
+    def _take(self, review: StudyReview) -> None:
         self.review = review
         self.cases.choose(self.cases.selection, review)
 
@@ -172,7 +162,7 @@ class ReviewPage(QWidget):
             told = clinical_information(review.study, case_numbered(review.study, case.number))
             return images, make_ready(images, steps), case_layers(review, case, modality), told
 
-        self._start(load, partial(self._show, case))
+        self._job.start(load, partial(self._show, case))
 
     def _show(self, case: ReviewedCase, loaded: _Loaded) -> None:
         images, pictures, layers, told = loaded

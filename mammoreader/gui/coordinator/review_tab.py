@@ -11,7 +11,7 @@ from mammoreader.gui.coordinator.unblinding import Gate
 from mammoreader.report.document import TableBlock
 from mammoreader.study.acts import Amendment, BlackedOut, LesionsMended, RoundAdded
 from mammoreader.study.recording import open_restored
-from mammoreader.study.review import Review, review_of
+from mammoreader.study.review import StudyReview, review_of
 from mammoreader.workflows.study.management import StudyStatus
 from mammoreader.workflows.study.review import review_cases
 
@@ -83,10 +83,10 @@ class ReviewTab(StudyPage):
     def _want_answers(self, wanted: bool) -> None:
         self._answers = wanted
 
-    def _fetch(self, **credentials: Any) -> Review:
+    def _fetch(self, **credentials: Any) -> StudyReview:
         return review_cases(self.path, answers=self._answers, **credentials)
 
-    def _show(self, review: Review) -> None:
+    def _show(self, review: StudyReview) -> None:
         from mammoreader.gui.coordinator.review_page import ReviewPage
 
         self.page = ReviewPage(review)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
-from mammoreader.gui.jobs import Job
+from mammoreader.gui.jobs import LatestJob
 from mammoreader.gui.widgets import button, label
 from mammoreader.study.blinding import listed
 from mammoreader.workflows.study.management import StudyStatus
@@ -27,7 +27,7 @@ class Gate(QWidget):
     def __init__(self, path: Path, what: str, fetch: Callable[..., Any], *options: QWidget) -> None:
         super().__init__()
         self._what, self._fetch, self._guarded = what, fetch, has_passphrase(path)
-        self._job: Job | None = None
+        self._job = LatestJob(self)
         self.heading, self.explanation = label("", "heading"), label()
         self.alert = label("", "alert")
         self.passphrase = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
@@ -71,10 +71,7 @@ class Gate(QWidget):
 
     def stop(self) -> None:
         self.confirm.setEnabled(True)
-        if self._job:
-            self._job.cancel()
-            self._job.deleteLater()
-            self._job = None
+        self._job.cancel()
 
     def pass_with(self, fetch: Callable[[], object]) -> None:
         """Ask nothing, of someone who has just passed another gate to the same secrets."""
@@ -87,13 +84,9 @@ class Gate(QWidget):
         self._run(partial(self._fetch, **credentials))
 
     def _run(self, fetch: Callable[[], object]) -> None:
-        self.stop()
         self.alert.clear()
         self.confirm.setEnabled(False)
-        job = self._job = Job(lambda progress: fetch(), self)
-        job.succeeded.connect(self.passed)
-        job.failed.connect(self._refused)
-        job.start()
+        self._job.start(lambda progress: fetch(), self.passed.emit, self._refused)
 
     def _refused(self, error: Exception) -> None:
         self.confirm.setEnabled(True)

@@ -18,7 +18,7 @@ from mammoreader.gui.coordinator.results_tab import ResultsTab
 from mammoreader.gui.coordinator.review_tab import ReviewTab
 from mammoreader.gui.coordinator.study_page import StudyPage
 from mammoreader.gui.coordinator.text_page import TextQueuePage
-from mammoreader.gui.jobs import Job
+from mammoreader.gui.jobs import LatestJob
 from mammoreader.gui.recent import remember
 from mammoreader.gui.widgets import dropped_files, label
 from mammoreader.gui.windows import open_window
@@ -57,7 +57,7 @@ class CoordinatorWindow(QWidget):
         }
         self._pages = [page for page in pages.values() if page]
         self._shown_for: dict[StudyPage, StudyStatus] = {}
-        self._job: Job | None = None
+        self._job = LatestJob(self)
         self.tabs = QTabWidget()
         for title, page in pages.items():
             if page:
@@ -115,12 +115,8 @@ class CoordinatorWindow(QWidget):
             )
 
     def refresh(self) -> None:
-        self._stop()
         path = self.path
-        job = self._job = Job(lambda progress: study_status(path), self)
-        job.succeeded.connect(self._take)
-        job.failed.connect(self._complain)
-        job.start()
+        self._job.start(lambda progress: study_status(path), self._take, self._complain)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange:
@@ -129,7 +125,7 @@ class CoordinatorWindow(QWidget):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._clock.stop()
-        self._stop()
+        self._job.cancel()
         super().closeEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -152,12 +148,6 @@ class CoordinatorWindow(QWidget):
     def _refresh_if_active(self) -> None:
         if self.isActiveWindow():
             self.refresh()
-
-    def _stop(self) -> None:
-        if self._job:
-            self._job.cancel()
-            self._job.deleteLater()
-            self._job = None
 
     def _take(self, status: StudyStatus) -> None:
         self.status = status

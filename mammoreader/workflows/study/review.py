@@ -13,7 +13,7 @@ from mammoreader.study.blinding import Blinded, listed, require_unblinded, still
 from mammoreader.study.drafts import Lesion, Stack
 from mammoreader.study.pictures import CaseImage
 from mammoreader.study.recording import log, open_restored
-from mammoreader.study.review import Review, review_of
+from mammoreader.study.review import StudyReview, review_of
 from mammoreader.study.review_layers import Layer, case_layers, reviewed_images
 from mammoreader.study.status import has_opened
 from mammoreader.study.verdicts import modality_named
@@ -23,7 +23,7 @@ FIGURE_FORMATS = {"PNG, 300 dpi (*.png)": ".png", "SVG (*.svg)": ".svg", "PDF (*
 
 def review_cases(
     path: str | Path, *, answers: bool = True, unblind: bool = False, passphrase: str | None = None
-) -> Review:
+) -> StudyReview:
     """Each case with its truth, and with `answers` its reads. While a reader is unfinished this
     raises `Blinded`, unless `unblind` or the passphrase is given, which is logged."""
     study = open_restored(path, "study")
@@ -32,13 +32,13 @@ def review_cases(
     return review_of(study, answers)
 
 
-def mend_lesions(review: Review, number: int, lesions: Sequence[Lesion]) -> None:
+def mend_lesions(review: StudyReview, number: int, lesions: Sequence[Lesion]) -> None:
     """Replace all of a case's lesions, before the study opens. Afterwards use `correct_truth`."""
     truth.mend_lesions(open_restored(review.study.path, "study"), number, lesions)
 
 
 def write_case_figure(
-    review: Review,
+    review: StudyReview,
     number: int,
     out: str | Path,
     *,
@@ -60,7 +60,7 @@ def write_case_figure(
 
 
 def save_views(
-    review: Review,
+    review: StudyReview,
     images: Sequence[CaseImage],
     layers: Sequence[Layer],
     out: Path,
@@ -115,7 +115,7 @@ def write_feedback(
     return out
 
 
-def _was_screened(review: Review) -> bool:
+def _was_screened(review: StudyReview) -> bool:
     protocol = review.protocol
     if protocol.study_design.has_arms:
         return protocol.harmonising().remove_labels
