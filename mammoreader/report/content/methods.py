@@ -196,8 +196,8 @@ def _reading(study: "StudyResults | None") -> list[Block]:
         )
         if hidden := sum(case.text_blacked_out for case in kept):
             seen.append(
-                f"In {counted(hidden, 'case')}, burned-in text over the breast was blacked out, "
-                "with the tissue under it."
+                f"In {counted(hidden, 'case')}, burned-in text over the breast was blacked out "
+                "automatically, with the tissue under it."
             )
     questions = [f"“{each.text}” ({procedure.answer_form(each)})" for each in protocol.questions]
     asked = f"Readers were asked for {listed(questions)}{see('questions')}."
