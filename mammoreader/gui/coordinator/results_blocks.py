@@ -26,7 +26,7 @@ from mammoreader.tables.writing import csv_cell
 
 _FIGURE_DPI = 115
 _WIDEST_COLUMN = 440
-_NARROWEST = 110
+_NARROWEST = 100
 _ROW_HEIGHT = 27
 _NOT_OF_CASES = ("audit", "log", "versions", "questions", "flow-numbers", "components")
 
@@ -144,7 +144,6 @@ class TableView(QTableWidget):
         self.resizeColumnsToContents()
         self.resizeRowsToContents()
         self._natural = [*map(self.columnWidth, range(self.columnCount()))]
-        columns.setStretchLastSection(True)
         self._fit_height()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -160,8 +159,10 @@ class TableView(QTableWidget):
             widest > _NARROWEST and sum(min(each, widest) for each in self._natural) > self.width()
         ):
             widest -= 4
-        for column, width in enumerate(self._natural):
-            self.setColumnWidth(column, min(width, widest))
+        widths = [min(each, widest) for each in self._natural]
+        spare = max(self.width() - sum(widths), 0)
+        for column, width in enumerate(widths):
+            self.setColumnWidth(column, width + spare * (column == len(widths) - 1))
         self.resizeRowsToContents()
 
     def _fit_height(self) -> None:
