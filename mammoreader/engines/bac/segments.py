@@ -1,5 +1,6 @@
 """The pieces of a calcification mask, their size, and which of them lie on one vessel."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,8 +19,8 @@ _SHORT_GAP_MM = 5.5
 _MIDDLE_GAP_MM = 12.0
 _LONGEST_GAP_MM = 35.0
 _BRIDGING_MM = 4.0  # A shorter segment's direction is too unsure for the longest gaps.
-_SHARPEST_TURN = np.cos(np.radians(45))
-_SHARPEST_LONG_TURN = np.cos(np.radians(35))
+_SHARPEST_TURN = math.cos(math.radians(45))
+_SHARPEST_LONG_TURN = math.cos(math.radians(35))
 _ROUGHNESS_MM = 0.25
 _ENDS_MM = (4.0, 12.0)  # A winding vessel's tip may point elsewhere than its course.
 
