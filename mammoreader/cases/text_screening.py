@@ -28,7 +28,7 @@ def screen_text(mammogram: Mammogram, unattended: bool = False) -> ScreenedImage
     `unattended` is for where nobody will look at the queries: what may be text is removed too.
     """
     display = display_values(mammogram)
-    removal = plan_removal(mammogram.pixels, display)
+    removal = plan_removal(mammogram.pixels, display, mammogram.kinds)
     if unattended:
         removal = replace(removal, on_breast=removal.on_breast + removal.doubtful, doubtful=())
     return _screened(mammogram, removal, removal.applied(mammogram.pixels, display))
@@ -48,7 +48,7 @@ def screen_stack(middle: Mammogram, stack: Stack) -> tuple[ScreenedImage, Stack]
 
     frames = range(len(stack.positions_mm))
     outlined = {stack.middle, *frames[:: -(-len(frames) // _OUTLINED_FRAMES)], frames[-1]}
-    area = joined_areas(kept_area(*shown(stack.frame(frame))) for frame in outlined)
+    area = joined_areas(kept_area(*shown(stack.frame(frame)), middle.kinds) for frame in outlined)
     lines = [line for found in in_parallel(lines_on, frames) for line in found]
     removal = Removal.of(area, without_repeats(lines), middle.shape)
     return _screened(middle, removal, cleaned(stack.middle)), replace(stack, frame=cleaned)

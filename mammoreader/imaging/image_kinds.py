@@ -43,7 +43,16 @@ class ImageKind(StrEnum):
         """Whether a reader of a study may be shown it, under its label."""
         return self not in _NOT_FOR_READING
 
+    @property
+    def is_close_up(self) -> bool:
+        """Whether it may show other than one whole breast with air around it."""
+        return self in _CLOSE_UPS
 
+
+_CLOSE_UPS = {
+    *(ImageKind.SPOT, ImageKind.MAGNIFIED, ImageKind.PARTIAL),
+    *(ImageKind.TANGENTIAL, ImageKind.CLEAVAGE, ImageKind.AXILLARY),
+}
 _WORDS = {
     ImageKind.MASK: ("mask", "a mask, not a mammogram"),
     ImageKind.CROP: ("crop", "a crop of a lesion, not a whole mammogram"),

@@ -18,12 +18,14 @@ from mammoreader.imaging.breast import (
     shrink,
     to_left,
 )
+from mammoreader.imaging.image_kinds import Kinds
 from mammoreader.imaging.shapes import BooleanImage, Shape
 
 _SKIN_MARGIN = 2
 _DIM_MARGIN = 10  # working pixels kept beyond the skin, for dim tissue and markers
 _MARKER_REACH = 8  # how far past that margin a marker, with the room around it, may reach
 _FOLD_REACH = 32  # how far from the chest wall skin folds are followed
+_TISSUE_DETAIL = (0.3, 1.5)  # as a share of the breast's: air has far less, and tape has more
 
 
 class TextQuery(Struct, frozen=True, omit_defaults=True):
@@ -40,11 +42,18 @@ class KeptArea(NamedTuple):
     whole: BooleanImage
 
 
-def kept_area(stored: Picture, display: Picture) -> KeptArea:
-    """`display` holds the display values of the same pixels."""
+def kept_area(stored: Picture, display: Picture, kinds: Kinds = ()) -> KeptArea:
+    """`display` holds the display values of the same pixels.
+
+    The outline is that of a whole breast in air. In any other picture it would take fat for air,
+    so there all is kept.
+    """
     # A window can clip the dim periphery, and raw values can squeeze it, so both have a say.
     pictures = shrink(display), _unclipped(stored, display)
-    return joined_areas(_tissue(find_breast(small), small) for small in pictures)
+    area = joined_areas(_tissue(find_breast(small), small) for small in pictures)
+    if any(kind.is_close_up for kind in kinds) or _leaves_out_tissue(area, pictures[1]):
+        return KeptArea(np.ones_like(area.breast), np.ones_like(area.whole))
+    return area
 
 
 def joined_areas(areas: Iterable[KeptArea]) -> KeptArea:
@@ -89,6 +98,15 @@ def _tissue(breast: Breast, small: Picture) -> KeptArea:
     labels = things & np.isin(parts, parts[~grow(margin, _MARKER_REACH)])
     markers = things & ~labels & np.isin(parts, parts[grow(breast.mask, _DIM_MARGIN)])
     return KeptArea(near | joined, near | joined | (margin & ~things) | markers)
+
+
+def _leaves_out_tissue(area: KeptArea, small: Picture) -> bool:
+    """Whether most of what lies outside the area has the texture of the breast."""
+    if area.whole.all():
+        return False
+    detail = np.abs(cv2.GaussianBlur(small, (0, 0), 0.8) - cv2.GaussianBlur(small, (0, 0), 3))
+    least, most = np.multiply(_TISSUE_DETAIL, np.median(detail[area.breast]))
+    return bool(least < np.median(detail[~area.whole]) < most)
 
 
 def _unclipped(stored: Picture, display: Picture) -> Picture:

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 from mammoreader.engines.text.removal import plan_removal
-from mammoreader.imaging.breast import breast_mask, find_breast
+from mammoreader.imaging.breast import breast_mask, distance_from, find_breast
+from mammoreader.imaging.image_kinds import ImageKind
 from mammoreader.imaging.pectoral import pectoral_mask
 from mammoreader.imaging.phantom import phantom
 from mammoreader.imaging.redaction import black_out, blanked, kept_area
@@ -101,3 +102,24 @@ def test_the_air_stays_dark_beside_a_wide_white_border():
     film = phantoms(1)[0]
     film[:, 190:] = 1
     assert not blanked(film, kept_area(film, film))[:, 190:].any()
+
+
+def test_fat_is_not_blanked_where_tissue_fills_the_picture(shared_data):
+    for path in image_files(shared_data / "cdd-cesm-fullres" / "images")[1::30]:
+        whole = cv2.imread(str(path), cv2.IMREAD_REDUCED_GRAYSCALE_4)
+        assert not kept_area(whole, whole / np.float32(255)).whole.all(), "its air is blanked"
+        inside = distance_from(~breast_mask(whole / np.float32(255)))
+        y, x = np.unravel_index(inside.argmax(), inside.shape)
+        reach = int(0.7 * inside.max())
+        part = whole[max(y - reach, 0) : y + reach, max(x - reach, 0) : x + reach]
+        assert np.array_equal(blanked(part, kept_area(part, part / np.float32(255))), part), path
+
+
+def test_a_cleavage_view_keeps_both_breasts_and_loses_its_text():
+    one = phantoms(1, 512)[0]
+    both = np.rint(np.vstack([one, one * 0.8]) * 4000).astype(np.uint16)
+    letters = lettering(both.shape, 0.68, 0.03)
+    marked = np.where(letters, 4095, both).astype(np.uint16)
+    display = marked / np.float32(4095)
+    cleaned = plan_removal(marked, display, (ImageKind.CLEAVAGE,)).applied(marked, display)
+    assert np.array_equal(cleaned[150:], both[150:]) and not cleaned[letters].any()

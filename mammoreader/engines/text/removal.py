@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from mammoreader.engines.text.lines import TextLine, find_text
 from mammoreader.imaging.breast import Picture
+from mammoreader.imaging.image_kinds import Kinds
 from mammoreader.imaging.redaction import KeptArea, black_out, blanked, kept_area
 from mammoreader.imaging.shapes import Shape
 
@@ -49,7 +50,7 @@ class Removal:
         return black_out(pixels, display, self.on_breast) if self.on_breast else pixels
 
 
-def plan_removal(stored: Picture, display: Picture) -> Removal:
+def plan_removal(stored: Picture, display: Picture, kinds: Kinds = ()) -> Removal:
     """Text is sought in the stored values, since a reader's own window may show what this hides."""
-    area = kept_area(stored, display)
+    area = kept_area(stored, display, kinds)
     return Removal.of(area, find_text(stored, area.whole), stored.shape)
