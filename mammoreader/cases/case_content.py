@@ -45,16 +45,12 @@ def case_content(case: ExamCase, meanings: Meanings, protocol: Protocol) -> Case
 def _opened(image: CollectedImage) -> Mammogram:
     """Of a stack, the middle frame."""
     source = image.source
-    mammogram = replace(
+    return replace(
         load(replace(source, frame=source.frames // 2)),
         laterality=source.laterality,
         view=source.view,
         kinds=source.kinds,
     )
-    if not image.spacing_mm:
-        return mammogram
-    spacing = (image.spacing_mm, image.spacing_mm)
-    return replace(mammogram, spacing_mm=spacing, spacing_basis="the case table")
 
 
 def _draft(opened: Examined, case: Sequence[CollectedImage], remove_text: bool) -> DraftImage:

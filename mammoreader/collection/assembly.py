@@ -207,6 +207,8 @@ def _exam(visit: Visit, patient: str, split: str | None, numbers: dict[Sighting,
     images = []
     for image in visit.images:
         source = replace(image.source, patient_key=patient or None, exam_key=key)
+        if image.row and image.row.spacing_mm:
+            source = replace(source, table_spacing_mm=image.row.spacing_mm)
         labels = {name: getattr(image.row, name) for name in _LABELS} if image.row else {}
         labels |= {"where": image.where, "truth": truth_of(image), "split": split}
         row = image.row

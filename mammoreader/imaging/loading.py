@@ -75,6 +75,8 @@ def _middle_transforms(stamp: _Stamp, frames: int) -> tuple[Transform, ...]:
 
 def _as_listed(mammogram: Mammogram, source: ImageSource) -> Mammogram:
     """With what a table or a folder's name adds to the file."""
+    if told := source.table_spacing_mm:
+        mammogram = replace(mammogram, spacing_mm=(told, told), spacing_basis="the case table")
     return replace(
         mammogram,
         laterality=mammogram.laterality or source.laterality,

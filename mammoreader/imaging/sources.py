@@ -45,6 +45,8 @@ class ImageSource:
     """The hospital or system that gave out the Patient ID."""
     birth_date: str | None = None
     accession: str = ""
+    table_spacing_mm: float | None = None
+    """What a table gives in place of the file's own spacing."""
     frame_mm: float | None = None
     """From one frame of a stack to the next."""
     segments_of: tuple[str, ...] | None = None

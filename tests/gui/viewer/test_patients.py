@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 
 from mammoreader.gui.viewer.patient_rows import Cell
 from mammoreader.gui.viewer.step_editor import StepEditor
+from mammoreader.imaging.shapes import Shape
 from tests.gui.viewer.screen import colours, text
 from tests.gui.viewer.test_window import press
 from tests.imaging.dicom_samples import breast, write_dicom, write_exam
@@ -182,3 +183,12 @@ def test_a_segmentation_in_the_folder_is_an_overlay_on_its_own_image(opened, qtb
     assert len(window.stage.lightbox.pictures) == 4 and len(window.exams.listed) == 1
     tinted = {name for name, view in views.items() if np.ptp(colours(view)[:-2], axis=2).max() > 80}
     assert tinted == {"L CC"}
+
+
+def test_the_ruler_takes_the_spacing_that_a_table_gives(opened, tmp_path):
+    write_dicom(tmp_path / "one/film.dcm", breast(), ImagerPixelSpacing=[0.1, 0.1])
+    (tmp_path / "one/labels.csv").write_text("file,spacing\nfilm.dcm,0.25\n")
+    window = opened(tmp_path / "one")
+    window.stage.drawing.rulers.put(Shape.line([(10, 20), (50, 20)]))
+    (ruler,) = window.stage.lightbox.active.findings("ruler")
+    assert ruler.label == "10.0 mm"
