@@ -46,7 +46,7 @@ def real_screen(size="1366x768", monitors=()):
         while b"window id" not in subprocess.check_output(ask, env=environment):
             assert manager.poll() is None, "openbox did not start"
             time.sleep(0.05)
-        yield environment
+        yield {**environment, "WINDOW_MANAGER_PID": str(manager.pid)}
 
 
 def require_to_pass(environment, *checks):

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QBoxLayout, QWidget
 from mammoreader.gui.widgets import label
 
 _LEAST_SHARE = 0.25
+_FRAMELESS = Qt.WindowType.FramelessWindowHint
 
 
 def bezel_within(widget: QWidget) -> int | None:
@@ -75,11 +76,13 @@ class Spread:
             self._swap(self._area, self._stand_in)
             # It never takes the focus, so that the keys still go to the window with the form.
             flags = Qt.WindowType.Tool | Qt.WindowType.WindowDoesNotAcceptFocus
-            self._cover(self._area, flags, pair)
+            self._area.setWindowFlags(flags | _FRAMELESS)
+            _cover(self._area, pair)
             third = window.screen() if window.screen() in others else others[0]
             window.setGeometry(third.availableGeometry().adjusted(8, 36, -8, -8))
         else:
-            self._cover(window, window.windowFlags(), pair)
+            _set_frameless(window, True)
+            _cover(window, pair)
 
     def _swap(self, leaving: QWidget, coming: QWidget) -> None:
         self._home.insertWidget(self._home.indexOf(leaving), coming, 1)
@@ -87,20 +90,28 @@ class Spread:
         leaving.hide()
         coming.show()
 
-    def _cover(self, widget: QWidget, flags: Qt.WindowType, pair: QRect) -> None:
-        widget.setWindowFlags(flags | Qt.WindowType.FramelessWindowHint)
-        widget.setGeometry(pair)
-        widget.show()
-        widget.setGeometry(pair)  # A window manager may keep a new window to one monitor.
-
     def _gather(self) -> None:
         window = self._window
         if self._area.isWindow():
             self._area.setWindowFlags(Qt.WindowType.Widget)
             self._swap(self._stand_in, self._area)
         else:
-            window.setWindowFlag(Qt.WindowType.FramelessWindowHint, False)
+            _set_frameless(window, False)
         if self._before:
             window.setGeometry(self._before[0])
             window.setWindowState(self._before[1])
-        window.show()
+
+
+def _set_frameless(window: QWidget, frameless: bool) -> None:
+    """`QWidget.setWindowFlags` would hide the window. Hidden and shown again before a busy window
+    manager has first put it up, it may never appear."""
+    flags = window.windowFlags()
+    window.overrideWindowFlags(flags | _FRAMELESS if frameless else flags & ~_FRAMELESS)
+    if handle := window.windowHandle():
+        handle.setFlag(_FRAMELESS, frameless)
+
+
+def _cover(window: QWidget, pair: QRect) -> None:
+    window.setGeometry(pair)
+    window.show()
+    window.setGeometry(pair)  # A window manager may keep a new window to one monitor.
