@@ -8,13 +8,16 @@ from PySide6.QtWidgets import QApplication, QDialog, QLabel, QPushButton, QTabWi
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.coordinator.dialogs import Prompt
+from mammoreader.gui.coordinator.round_dialog import RoundPrompt
 from mammoreader.gui.coordinator.sampler_page import SamplerPage
+from mammoreader.gui.coordinator.table_window import TableWindow
 from mammoreader.gui.coordinator.window import CoordinatorWindow
 from mammoreader.gui.coordinator.wizard import NewStudyWizard
 from mammoreader.gui.home import HomeWindow
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.pacs.find_dialog import FindDialog
 from mammoreader.gui.pacs.send_dialog import SendDialog
+from mammoreader.gui.pacs.server_form import ServerForm
 from mammoreader.gui.reading.window import ReadingWindow
 from mammoreader.gui.viewer.commands import PANEL_KEYS
 from mammoreader.gui.viewer.window import ViewerWindow
@@ -83,6 +86,20 @@ def test_the_review_of_a_finished_study_while_its_truth_is_edited(shown, tmp_pat
     require_fit(window)
 
 
+def test_a_table_with_many_long_headers_and_its_results(shown, tmp_path):
+    others = [f"{LONG_TITLE[:60].replace(',', '')} {number}" for number in range(20)]
+    rows = [["reader", "case", "truth", "rating", *others]]
+    rows += [[who, n, n % 2, (n * 7 + ord(who)) % 9, *others] for who in "ab" for n in range(12)]
+    path = tmp_path / f"{LONG_TITLE}.csv"
+    path.write_text("\n".join(",".join(map(str, row)) for row in rows))
+    window = shown(TableWindow(path))
+    wait_until(lambda: window.form.settings, "the columns")
+    require_fit(window)
+    window.analyse()
+    wait_until(lambda: window.page and window.page.analysis, "the results")
+    require_fit(window)
+
+
 def test_the_viewer_with_each_panel_and_its_dialogs(shown):
     window = shown(ViewerWindow())
     for panel in PANEL_KEYS:
@@ -121,10 +138,18 @@ def test_dialogs_with_a_great_deal_to_say(shown):
         require_dialog_to_fit()
     Prompt(home, "Withdraw", lines[0], ["Reason"], print, lines)
     require_dialog_to_fit()
+    RoundPrompt(home, range(1000), "consensus", print)
+    require_dialog_to_fit()
 
 
 def test_the_dialogs_of_a_pacs(shown, tmp_path):
     home = shown(HomeWindow())
     for make in (FindDialog, partial(SendDialog, paths=[tmp_path])):
-        make(home)
+        dialog = make(home)
+        wait_for_focus(dialog)
+        form = dialog.findChild(ServerForm)
+        form.findChild(QPushButton).click()
+        wait_for_focus(form.options)
+        require_fit(form.options)
+        form.options.close()
         require_dialog_to_fit()
