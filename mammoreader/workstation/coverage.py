@@ -24,11 +24,13 @@ class Coverage:
         if part is not None:
             self._parts.setdefault((step.name, picture.slot), set()).add(part)
 
+    def has_frames(self, picture: Picture) -> bool:
+        return len(self._frames.get(picture.slot, ())) >= _ENOUGH_FRAMES * picture.frames
+
     def completes(self, step: Step, pictures: Sequence[Picture], parts: int) -> bool:
         """Whether the step has only now become seen."""
         complete = step.name not in self.seen and all(
-            len(self._parts.get((step.name, each.slot), ())) >= parts
-            and len(self._frames[each.slot]) >= _ENOUGH_FRAMES * each.frames
+            len(self._parts.get((step.name, each.slot), ())) >= parts and self.has_frames(each)
             for each in (pictures[index] for index in step.images)
         )
         if complete:

@@ -1,15 +1,20 @@
 """Where a pane is in a tomosynthesis stack, and where it is going."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
 import numpy as np
 
+from mammoreader.imaging.mammogram import Mammogram
+from mammoreader.imaging.shapes import Shape
 from mammoreader.workstation.pyramid import Prepared
 
 SLABS_MM = (0.0, 5.0, 10.0)
 """0 is one frame. Where the distance between frames is not known, these count frames."""
+_AROUND_MM, _USUAL_SPACING_MM = 1.0, 0.1
+_BRIGHTEST_SHARE = 0.05
 
 
 @dataclass
@@ -79,5 +84,26 @@ def slab(frames: Sequence[Prepared]) -> Prepared:
     if len(frames) == 1:
         return middle
     source = middle.source
-    brighter = np.maximum if source.inverted == (source.rescale[0] < 0) else np.minimum
+    brighter = np.maximum if _rises(source) else np.minimum
     return Prepared(replace(source, pixels=reduce(brighter, (it.source.pixels for it in frames))))
+
+
+def brightest_at(shape: Shape, frames: Mapping[int, Mammogram]) -> int:
+    """The frame of a slab that shows what was marked there; of equals, the nearest the middle."""
+
+    def brightness(frame: int) -> tuple[float, float]:
+        image = frames[frame]
+        reach = round(_AROUND_MM / min(image.spacing_mm or (_USUAL_SPACING_MM,))) + 1
+        left, top, right, bottom = (round(edge) for edge in shape.extent)
+        rows = slice(max(top - reach, 0), bottom + reach + 1)
+        columns = slice(max(left - reach, 0), right + reach + 1)
+        values = np.sort(image.pixels[rows, columns] * (1.0 if _rises(image) else -1.0), axis=None)
+        brightest = values[-math.ceil(_BRIGHTEST_SHARE * values.size) :]
+        return float(brightest.mean()), -abs(frame - (min(frames) + max(frames)) / 2)
+
+    return max(frames, key=brightness)
+
+
+def _rises(image: Mammogram) -> bool:
+    """Whether higher stored values show brighter."""
+    return image.inverted == (image.rescale[0] < 0)

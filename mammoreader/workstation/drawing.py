@@ -118,10 +118,8 @@ class Drawing:
         if (placement := draft.pane.placement()) and draft.pane.picture:
             shape = reshaping.rounded(reshaping.within(draft.shape, placement.shape))
             if shape.kind == "point" or reshaping.size(shape) * placement.scale >= _LEAST_SIZE:
-                depth = draft.pane.depth
-                frame = (
-                    shape.frame if draft.replacing and shape.frame in depth.shown else depth.frame
-                )
+                stays = draft.replacing and shape.frame in draft.pane.depth.shown
+                frame = shape.frame if stays else self._lightbox.feed.frame_under(draft.pane, shape)
                 placed = replace(shape, slot=draft.pane.picture.slot, frame=frame)
                 self.sketch, identity = draft.sketch, draft.sketch.put(placed, draft.replacing)
                 if draft.sketch is self.rulers and not draft.replacing:

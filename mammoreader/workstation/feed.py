@@ -6,7 +6,8 @@ from itertools import chain
 
 from mammoreader.errors import UserError
 from mammoreader.imaging.file_kinds import ImageError
-from mammoreader.workstation.depth import slab
+from mammoreader.imaging.shapes import Shape
+from mammoreader.workstation.depth import brightest_at, slab
 from mammoreader.workstation.frame_store import FrameStore, Request
 from mammoreader.workstation.notice import Notice
 from mammoreader.workstation.pane import Pane
@@ -63,6 +64,15 @@ class Feed:
         """The frame that it opens on, if that is decoded. Safe on any thread."""
         decoded = self.store.get(Request(picture, picture.opening_frame))
         return decoded if isinstance(decoded, Prepared) else None
+
+    def frame_under(self, pane: Pane, shape: Shape) -> int:
+        """The frame that a shape just drawn on this pane belongs to."""
+        picture, depth = pane.picture, pane.depth
+        if picture is None or len(depth.shown) < 2:
+            return depth.frame
+        decoded = {each: self.store.get(Request(picture, each)) for each in depth.shown}
+        frames = {key: it.source for key, it in decoded.items() if isinstance(it, Prepared)}
+        return brightest_at(shape, frames) if frames else depth.frame
 
     def set_spacing(self, keys: Sequence[Hashable], spacing_mm: float) -> None:
         self.spacings.update(dict.fromkeys(keys, spacing_mm))

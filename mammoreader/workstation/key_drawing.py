@@ -1,6 +1,7 @@
 """Drawing and editing without a mouse. A shape starts in the middle of the view, to be nudged."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from mammoreader.imaging.shapes import Shape
 from mammoreader.workstation import reshaping
@@ -18,7 +19,7 @@ _BY_KEY = {key: command.id for command in DRAFT_COMMANDS for key in command.keys
 
 def begin(drawing: Drawing, pane: Pane) -> None:
     """Start a shape of the tool in hand; with none in hand, a ruler."""
-    if (placement := pane.placement()) is None:
+    if (placement := pane.placement()) is None or pane.picture is None:
         return
     sketch, tool = drawing.in_hand() or (drawing.rulers, "line")
     x, y = pane.middle()
@@ -34,7 +35,8 @@ def begin(drawing: Drawing, pane: Pane) -> None:
         "line": Shape.line([(x - radius, y), (x + radius, y)]),
     }
     shape = reshaping.within(shapes[tool], placement.shape)
-    drawing.show_draft(Draft(sketch, pane, shape, by_keys=True))
+    if not sketch.refuses(replace(shape, slot=pane.picture.slot)):
+        drawing.show_draft(Draft(sketch, pane, shape, by_keys=True))
 
 
 def edit_next(drawing: Drawing, after_selected: bool) -> None:

@@ -82,6 +82,11 @@ class Lightbox:
     def unseen(self) -> list[Step]:
         return [step for step in self.steps if step.name not in self.coverage.seen]
 
+    def lacks_frames(self, pane: Pane) -> bool:
+        """Whether it is a stack that has yet to be scrolled through."""
+        picture = pane.picture
+        return bool(picture and picture.frames > 1 and not self.coverage.has_frames(picture))
+
     def hang(
         self,
         pictures: Sequence[Picture],

@@ -2,9 +2,21 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import count
+from typing import NamedTuple
 
 from mammoreader.imaging.shapes import Shape
 from mammoreader.workstation.notice import Notice
+
+
+class Change(NamedTuple):
+    """Something done to a shape that its owner keeps, such as a link, to be undone in its turn."""
+
+    identity: int
+    undo: Callable[[], object]
+    redo: Callable[[], object]
+
+
+_Edit = Mapping[int, Shape] | Change
 
 
 class Sketch:
@@ -22,8 +34,8 @@ class Sketch:
         self.labels: Mapping[int, str] = {}
         self.selected: int | None = None
         self._ids = count(1)
-        self._past: list[Mapping[int, Shape]] = []
-        self._undone: list[Mapping[int, Shape]] = []
+        self._past: list[_Edit] = []
+        self._undone: list[_Edit] = []
 
     @property
     def can_undo(self) -> bool:
@@ -39,10 +51,15 @@ class Sketch:
         self._become({next(self._ids): shape for shape in shapes}, None)
         return list(self.shapes)
 
-    def put(self, shape: Shape, replacing: int | None = None) -> int | None:
-        """Add a shape, or change one, and select it. Gives its id, or None if it is refused."""
+    def refuses(self, shape: Shape) -> bool:
+        """Says why, if it does."""
         if objection := self.objection(shape):
             self.refused(objection)
+        return bool(objection)
+
+    def put(self, shape: Shape, replacing: int | None = None) -> int | None:
+        """Add a shape, or change one, and select it. Gives its id, or None if it is refused."""
+        if self.refuses(shape):
             return None
         identity = replacing or next(self._ids)
         self._edit({**self.shapes, identity: shape}, identity)
@@ -50,6 +67,11 @@ class Sketch:
 
     def remove(self, *identities: int) -> None:
         self._edit({key: it for key, it in self.shapes.items() if key not in identities}, None)
+
+    def note(self, change: Change) -> None:
+        self._past.append(change)
+        self._undone = []
+        self.changed()
 
     def select(self, identity: int | None) -> None:
         if identity != self.selected:
@@ -68,14 +90,22 @@ class Sketch:
 
     def retract(self, selected: int | None) -> None:
         """Undo, as if it had never been done, and select what was selected before."""
-        self._become(self._past.pop(), selected)
+        self.undo()
+        self._undone.pop()
+        self._become(self.shapes, selected)
 
-    def _travel(self, to: list[Mapping[int, Shape]], back: list[Mapping[int, Shape]]) -> None:
-        if to:
+    def _travel(self, to: list[_Edit], back: list[_Edit]) -> None:
+        if not to:
+            return
+        edit = to.pop()
+        if isinstance(edit, Change):
+            back.append(Change(edit.identity, undo=edit.redo, redo=edit.undo))
+            edit.undo()
+            self._become(self.shapes, edit.identity)
+        else:
             back.append(self.shapes)
-            shapes = to.pop()
-            differing = (key for key, shape in shapes.items() if self.shapes.get(key) != shape)
-            self._become(shapes, next(differing, None))
+            differing = (key for key, shape in edit.items() if self.shapes.get(key) != shape)
+            self._become(edit, next(differing, None))
 
     def _edit(self, shapes: Mapping[int, Shape], selected: int | None) -> None:
         if shapes != self.shapes:

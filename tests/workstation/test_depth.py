@@ -82,3 +82,16 @@ def test_a_stack_larger_than_the_memory_for_it_is_still_read_whole(monkeypatch):
         desk.paint()
     assert set(desk.frames_drawn) == set(range(20))
     assert len(desk.lightbox.feed.store._kept) <= 8
+
+
+def test_a_mark_on_a_slab_goes_on_the_frame_that_shows_the_lesion():
+    desk = Desk([stack()])
+    desk.drawing.offer(("point", "circle"))
+    desk.keys("J J")
+    pane, (x, y, frame) = desk.lightbox.active, LESION
+    assert pane.depth.frame == 10 and frame in pane.depth.shown
+    pane.clicked(x + 2, y)
+    pane.clicked(148, 2)
+    desk.drawing.take("circle")
+    desk.stroke((x, y + 9), (x + 12, y + 9))
+    assert [shape.frame for shape in desk.drawing.marks.shapes.values()] == [frame, 10, frame]

@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
+from math import inf
 from string import digits
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from mammoreader.imaging.shapes import Shape
 from mammoreader.study.marks import Mark
 from mammoreader.study.questions import Question, asked, is_given
 from mammoreader.study.responses import Response
+from mammoreader.workstation.sketch import Change
 
 _NUMBER = re.compile(r"-?\d{0,9}(\.\d{0,6})?")
 
@@ -84,7 +86,7 @@ class AnswerSheet:
         own = self.shapes[self.selected]
         return [lesion for lesion, shapes in views.items() if self.may_link([*shapes, own])]
 
-    def link_on(self) -> None:
+    def link_on(self) -> Change:
         """Make the selected mark a view of the next such lesion; after the last, of its own."""
         mark, later = self.selected, self.linkable()
         assert mark is not None
@@ -95,16 +97,25 @@ class AnswerSheet:
             self._lesion_alone[mark] = now
         alone = self._lesion_alone.get(mark)
         if later:
-            self._lesion_of[mark] = later[0]
+            lesion = later[0]
         elif alone is None or alone in map(self._lesion_of.get, self.shapes):
-            self._lesion_of[mark] = next(self._new_lesions)
+            lesion = next(self._new_lesions)
         else:
-            self._lesion_of[mark] = alone
-        for question, value in self._answers[now].items():
-            if not is_given(self._own(mark).get(question)):
-                self._own(mark)[question] = value
-        self.selected = None  # so that the keys go to it afresh
-        self.follow_drawing(self.shapes, mark)
+            lesion = alone
+        shared = self._answers[lesion]
+        lent = {key: it for key, it in self._answers[now].items() if not is_given(shared.get(key))}
+
+        def link() -> None:
+            shared.update({key: it for key, it in lent.items() if not is_given(shared.get(key))})
+            self._move(mark, lesion)
+
+        def take_back() -> None:
+            for key in [key for key, value in lent.items() if shared.get(key) == value]:
+                del shared[key]
+            self._move(mark, now)
+
+        link()
+        return Change(mark, take_back, link)
 
     def value(self, entry: Entry) -> Any:
         return self._own(entry.mark).get(entry.question.id)
@@ -146,6 +157,16 @@ class AnswerSheet:
             is_begun = self.typed is not None or is_given(self.value(self.active))
             return self.active.question.kind == "number" and is_begun
         return self._taker(key) is not None
+
+    def would_alter(self, key: str) -> bool:
+        """Whether this key would change an answer that is already given."""
+        entry = self._taker(key)
+        return entry is not None and is_given(self.value(entry))
+
+    def too_large(self) -> list[Entry]:
+        """The numbers that no further digit can mend."""
+        numbers = (each for each in self.unsettled() if each.question.kind == "number")
+        return [each for each in numbers if (self.value(each) or -inf) > each.question.maximum >= 0]
 
     def press(self, key: str) -> bool:
         """Answer, or move between the questions. False if the key is of no use here."""
@@ -198,12 +219,6 @@ class AnswerSheet:
     def follow_drawing(self, shapes: Mapping[int, Shape], selected: int | None) -> None:
         """Take the marks as now drawn. The keys go to a mark that has just been selected."""
         changed = selected != self.selected
-        for mark in shapes.keys() - self.shapes.keys():  # Its view may be taken since its removal.
-            lesion = self._lesion_of[mark]
-            views = [shape for other, shape in shapes.items() if self._lesion_of[other] == lesion]
-            if len(views) > 1 and not self.may_link(views):
-                del self._lesion_of[mark]
-                self._own(mark).update(self._answers[lesion])
         self.shapes, self.selected = dict(shapes), selected
         own = [each for each in self.entries() if each.mark is not None and each.mark == selected]
         if changed and own:
@@ -211,6 +226,11 @@ class AnswerSheet:
         elif self.active.mark is not None and self.active not in own:
             unrated = (each for each in self.unsettled() if each.mark is not None)
             self.activate(next(unrated, self._before_marks))
+
+    def _move(self, mark: int, lesion: int | None) -> None:
+        self._lesion_of[mark] = lesion
+        self.selected = None  # so that the keys go to it afresh
+        self.follow_drawing(self.shapes, mark)
 
     def _own(self, mark: int | None) -> dict[str, Any]:
         return self._answers[self._lesion_of[mark]]

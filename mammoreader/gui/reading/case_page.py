@@ -28,6 +28,7 @@ from mammoreader.workstation.lightbox import Snapshot
 from mammoreader.workstation.pictures import Picture
 
 _TIME_IS_OVER = "Viewing time is over. Please answer."
+_SEE_EVERY_STEP = "This study asks you to see every step."
 
 
 class CasePage(QWidget):
@@ -48,6 +49,9 @@ class CasePage(QWidget):
         self._unseen: tuple[str, ...] = ()
         self._marks = self.workstation.marks
         self._listening = False
+        self._refusal = ""
+        """Why the last mark was not taken, until the reader does something else."""
+        self._reminder = ""
         actions = self._actions()
         for command in reader_commands(script):
             self.workstation.add_command(command, Control(actions[command.id]))
@@ -56,8 +60,11 @@ class CasePage(QWidget):
             mark_list.selected.connect(self._select_mark)
             mark_list.link_asked.connect(self._link_marks)
             mark_list.removed.connect(self._marks.remove)
+            drawing = self.workstation.drawing
+            drawing.changed.connect(lambda: mark_list.explain(drawing.tool))
         self.workstation.marks_changed.connect(self._follow_marks)
-        self.workstation.refused.connect(self.panel.alert.setText)
+        self.workstation.refused.connect(self._refuse_mark)
+        self.workstation.step_changed.connect(self._drop_reminder)
         KeyFilter(self, self._press)
         self.workstation.controls.told.connect(self._tell_if_lean)
         grid = QGridLayout(self)
@@ -123,12 +130,15 @@ class CasePage(QWidget):
             lightbox.go_to(lightbox.unseen()[0])
         if lightbox.step.in_parts:
             need = "Step through every part with Page Down."
-        elif self.workstation.controls.stack():
-            need = "Scroll through every frame of each stack."
+        elif short := [each for each in lightbox.cells if lightbox.lacks_frames(each)]:
+            names = " and ".join(pane.picture.title for pane in short if pane.picture)
+            need = f"Scroll through every frame of {names}."
+            lightbox.activate(short[0])
         else:
-            need = "This study asks you to see every step."
+            need = _SEE_EVERY_STEP
         more = f" Still to see: {len(owed) - 1} more." if len(owed) > 1 else ""
         self.panel.alert.setText(f"{lightbox.step.name}: {need}{more}")
+        self._reminder = "" if need == _SEE_EVERY_STEP else self.panel.alert.text()
 
     def point_to_missing(self) -> None:
         """Go to the first question that needs attention, and say what it needs."""
@@ -160,7 +170,18 @@ class CasePage(QWidget):
         self.workstation.set_lean(not (has_steps or self.sheet.marks_question))
         self.workstation.hang(shown, self._steps, view)
         if mark_list := self.panel.form.mark_list:
-            mark_list.titles = {it.slot: it.title + " stack" * (it.frames > 1) for it in shown}
+            mark_list.titles = {picture.slot: picture.title for picture in shown}
+            mark_list.stacks = {picture.slot for picture in shown if picture.frames > 1}
+
+    def _drop_reminder(self) -> None:
+        lightbox = self.workstation.lightbox
+        is_reminding = self._reminder and self.panel.alert.text() == self._reminder
+        if is_reminding and lightbox.steps and lightbox.step not in lightbox.unseen():
+            self.panel.alert.clear()
+
+    def _refuse_mark(self, why: str) -> None:
+        self._refusal = why
+        self.panel.alert.setText(why)
 
     def _tell_if_lean(self, words: str) -> None:
         if self.workstation.steps.isHidden():
@@ -168,8 +189,7 @@ class CasePage(QWidget):
 
     def _link_marks(self) -> None:
         if self.sheet.linkable():
-            self.sheet.link_on()
-            self._follow_sheet()
+            self._marks.note(self.sheet.link_on())
         else:
             self.panel.alert.setText("Select a mark whose breast has a mark in another view.")
 
@@ -202,6 +222,9 @@ class CasePage(QWidget):
         # A shape that is being drawn has the first claim to a key, and then the answers.
         if self.workstation.drawing.draft and self.workstation.press(key, repeated):
             return True
+        if self._refusal and self.sheet.would_alter(key):  # It was meant for the refused mark.
+            self.panel.alert.setText(f"{self._refusal} To change an answer, click it or press Tab.")
+            return True
         if self.sheet.wants(key):
             return repeated or self._answer(key)
         if self.sheet.shares(key):
@@ -233,7 +256,7 @@ class CasePage(QWidget):
             self._follow_sheet()
 
     def _follow_sheet(self) -> None:
-        sheet = self.sheet
+        sheet, self._refusal = self.sheet, ""
         self._marks.select(sheet.selected)
         self._marks.set_labels({mark: str(number) for mark, number in sheet.numbers().items()})
         marking = sheet.marks_question if sheet.takes_marks() else None

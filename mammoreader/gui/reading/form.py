@@ -62,6 +62,7 @@ class AnswerForm(QScrollArea):
                 _dim(field, sheet.cannot_assess and field.question.kind != "text")
         if self.mark_list:
             self.mark_list.draw(sheet)
+            _dim(self.mark_list, sheet.cannot_assess)
 
     def follow_keyboard(self) -> None:
         """Give the keyboard to the active question, and bring it and the last change into view."""

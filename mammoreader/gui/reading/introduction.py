@@ -108,7 +108,7 @@ class DisplayCheckPage(TextPage):
         self.body.addLayout(row)
         self.body.addWidget(self.entry)
         self.body.addLayout(self._keypad())
-        self.add_action("Go on", lambda: done(self.entry.text()))
+        self.add_action("Go on", partial(self._go_on, check, done))
         if check.attempts:
             self.alert.setText(
                 "Those are not the digits. Dim the room, clean the screen or raise its brightness, "
@@ -117,6 +117,12 @@ class DisplayCheckPage(TextPage):
 
     def take_focus(self) -> None:
         self.entry.setFocus()
+
+    def _go_on(self, check: CheckDisplay, done: Callable[[str], None]) -> None:
+        if check.required and not self.entry.text():
+            self.alert.setText("This study needs the check. Type the three digits.")
+        else:
+            done(self.entry.text())
 
     def _keypad(self) -> QHBoxLayout:
         keypad = QHBoxLayout()

@@ -1,15 +1,27 @@
 """A row for each mark. The selected one's questions stand below the list."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from mammoreader.gui.reading.answer_sheet import AnswerSheet
 from mammoreader.gui.reading.fields import key_button
+from mammoreader.gui.reading.option_button import OptionButton
 from mammoreader.gui.widgets import label
+from mammoreader.imaging.shapes import Shape
 from mammoreader.study.answer_words import mark_words
 from mammoreader.study.questions import Question
+from mammoreader.workstation.reshaping import Tool
+
+_HOW_TO_MARK: dict[Tool | None, str] = {
+    "point": "Click a lesion to mark it.",
+    "circle": "Drag from the middle of a lesion to draw a circle.",
+    "box": "Drag to draw a box on a lesion.",
+    "outline": "Drag around a lesion to outline it.",
+    "line": "Drag along a lesion to measure it.",
+    None: "To mark a lesion, take a shape from the toolbar.",
+}
 
 
 class MarkList(QWidget):
@@ -22,9 +34,11 @@ class MarkList(QWidget):
         self._question = question
         self.titles: Mapping[int, str] = {}
         """What each image is called, by its slot."""
-        self._hint = label(_how_to_mark(question), "muted")
+        self.stacks: Collection[int] = ()
+        self._hint = label("", "muted")
+        self.explain(question.drawn_as[0])
         self._marks: list[int] = []
-        self.rows: list[tuple[QPushButton, QPushButton]] = []
+        self.rows: list[tuple[OptionButton, QPushButton]] = []
         """The buttons that select and that remove each mark. Rows are reused."""
         self.link = key_button("F7", "Same lesion as another mark", self.link_asked.emit)
         self.link.setCheckable(True)
@@ -34,6 +48,11 @@ class MarkList(QWidget):
         self._column.addWidget(label(f"{question.text} (optional)", "heading"))
         self._column.addWidget(self._hint)
         self._column.addWidget(self.link)
+
+    def explain(self, in_hand: Tool | None) -> None:
+        way = _HOW_TO_MARK[in_hand]
+        has_others = in_hand and len(self._question.drawn_as) > 1
+        self._hint.setText(f"{way} The toolbar has the other shapes." if has_others else way)
 
     def draw(self, sheet: AnswerSheet) -> None:
         self.setVisible(sheet.takes_marks())
@@ -51,27 +70,21 @@ class MarkList(QWidget):
             words = (
                 "to answer" if mark in unfinished else mark_words(self._question, sheet.mark(mark))
             )
-            parts = filter(None, (self.titles.get(sheet.shapes[mark].slot), words))
-            select.setText(f"#{number}  {' · '.join(parts)}".replace("&", "&&"))
+            parts = filter(None, (self._place_of(sheet.shapes[mark]), words))
+            select.set_words(f"#{number}  {' · '.join(parts)}")
             select.setChecked(mark == sheet.selected)
+
+    def _place_of(self, shape: Shape) -> str:
+        title = self.titles.get(shape.slot, "")
+        return f"{title} frame {shape.frame + 1}" if shape.slot in self.stacks else title
 
     def _add_row(self) -> None:
         place = len(self.rows)
-        select = key_button("", "", lambda: self.selected.emit(self._marks[place]))
-        select.setCheckable(True)
-        select.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        select = OptionButton("", "")
+        select.clicked.connect(lambda: self.selected.emit(self._marks[place]))
         remove = key_button("", "Remove", lambda: self.removed.emit(self._marks[place]), "quiet")
         row = QHBoxLayout()
         row.addWidget(select, 1)
         row.addWidget(remove)
         self._column.insertLayout(self._column.indexOf(self.link), row)
         self.rows.append((select, remove))
-
-
-def _how_to_mark(question: Question) -> str:
-    first, *others = question.drawn_as
-    ways = {"point": "Click a lesion to mark it.", "line": "Drag along a lesion to measure it."}
-    way = ways.get(
-        first, f"Drag to draw {'an' if first == 'outline' else 'a'} {first} on a lesion."
-    )
-    return f"{way} The toolbar has the other shapes." if others else way

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QVBoxLayout, QWidget
 
-from mammoreader.gui.reading.answer_sheet import AnswerSheet
+from mammoreader.gui.reading.answer_sheet import AnswerSheet, needed
 from mammoreader.gui.reading.fields import key_button
 from mammoreader.gui.reading.form import AnswerForm
 from mammoreader.gui.widgets import label
@@ -53,7 +53,7 @@ class AnswerPanel(QWidget):
         self.stage.setVisible(bool(stage))
 
     def draw(self) -> None:
-        self.alert.clear()
+        self.alert.setText(next(map(needed, self._sheet.too_large()), ""))
         self.form.draw()
         self.cannot_assess.setChecked(self._sheet.cannot_assess)
         self.recognised.setChecked(self._sheet.recognised)

@@ -85,10 +85,15 @@ def test_stacks_come_after_the_locked_answer_and_a_mark_keeps_its_frame(reading,
     reader.answer("")
     assert "Scroll through" in reader.page.panel.alert.text() and on_screen(reader) == [4, 5]
     for pane in list(lightbox.cells):
+        reader.answer("")
+        assert f"every frame of {pane.picture.title}" in reader.page.panel.alert.text()
+        assert lightbox.active is pane
         for frame in (0, FRAMES - 1, 1):
             pane.scroll(frame - pane.depth.frame)
             qtbot.waitUntil(lambda: frame in pane.depth.shown)  # noqa: B023
+    qtbot.waitUntil(lambda: not reader.page.panel.alert.text())
     click_on(reader, 5)
+    assert "L CC frame 2 " in reader.page.panel.form.mark_list.rows[0][0].accessibleName()
     reader.answer("60")
     first, second = stored(study)
     (mark,) = second["marks"]
@@ -217,3 +222,50 @@ def test_an_arbiter_is_told_the_clinical_information_and_the_earlier_answers(ope
     assert len(earlier) == 2 and recalled.endswith("Lesions: 1")
     (drawn,) = arbiter.page.workstation.lightbox.panes[1].findings("model")
     assert drawn.caption == f"{recalled.split(':')[0]}: 80" and not arbiter.page.sheet.shapes
+
+
+def test_undo_takes_back_a_link_and_the_rating_that_came_with_it(reading):
+    _, reader = reading()
+
+    def marks():
+        return [(it.rating, it.link) for it in marks_of(reader.page.response().answers["marks"])]
+
+    click_on(reader, 1)
+    click_on(reader, 3)
+    reader.press("55")
+    seen = []
+    for key in ("F7", "Ctrl+Z", "Ctrl+Z", "Ctrl+Y", "Ctrl+Y", "Del", "Ctrl+Z", "F7", "Ctrl+Z"):
+        reader.keys(key)
+        seen.append(marks())
+    apart, linked = [(None, 0), (55, 0)], [(55, 1), (55, 1)]
+    assert seen[:5] == [linked, apart, apart[:1], apart, linked]
+    assert seen[5:] == [[(55, 0)], linked, [(55, 0), (55, 0)], linked]
+
+
+@pytest.mark.parametrize("by_keys", [False, True])
+def test_the_rating_of_a_refused_mark_changes_no_other_answer(by_keys, reading):
+    _, reader = reading(prior=True, reading={"steps": ["priors"]})
+    click_on(reader, 1)
+    reader.press("4")
+    before, workstation = reader.page.response(), reader.page.workstation
+    if by_keys:
+        workstation.lightbox.activate(workstation.lightbox.panes[5])
+        reader.keys("Ins")
+    else:
+        click_on(reader, 5)
+    reader.press("30")
+    assert reader.page.response() == before and not workstation.drawing.draft
+    assert "not on a prior" in reader.page.panel.alert.text()
+    click_on(reader, 0)
+    reader.press("30")
+    assert [each["rating"] for each in reader.page.response().answers["marks"]] == [4, 30]
+
+
+def test_a_number_that_is_too_large_is_named_as_it_is_typed(reading):
+    _, reader = reading()
+    reader.press("475")
+    assert not reader.page.panel.alert.text()
+    reader.press("1")
+    assert reader.page.panel.alert.text().endswith("a number from 0 to 100.")
+    reader.press("\b")
+    assert not reader.page.panel.alert.text()
