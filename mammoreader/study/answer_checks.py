@@ -52,7 +52,10 @@ def checked(
     if response.cannot_assess:
         questions = [question for question in questions if question.kind == "text"]
     elif unsettled := first_unsettled(questions, response.answers):
-        raise UserError(f"The question {unsettled.text!r} needs a valid answer.")
+        given = response.answers.get(unsettled.id)
+        are_marks = unsettled.kind == "marks" and isinstance(given, list)
+        cause = unsettled.fault_in_marks(list(given or ())) if are_marks else ""
+        raise UserError(f"The question {unsettled.text!r} needs a valid answer. {cause}".strip())
     answers = _applying(questions, response.answers)
     for question in questions:
         if question.kind == "marks" and question.id in answers:

@@ -51,9 +51,13 @@ def marks_of(answer: Iterable[Mark | Mapping[str, Any]] | None) -> list[Mark]:
 def _typed(given: Mapping[str, Any]) -> Mark:
     try:
         # Programs give NumPy's floats, which msgspec takes only as Python's own.
-        plain = msgspec.convert(msgspec.to_builtins(given, enc_hook=float), _Plain)
+        told = {"rating": None, **msgspec.to_builtins(given, enc_hook=float)}
+        if shape := msgspec.convert(told.get("shape"), Shape | None):
+            x, y = shape.centre
+            told = {"slot": shape.slot, "frame": shape.frame, "x": x, "y": y, **told}
+        plain = msgspec.convert(told, _Plain)
     except (msgspec.ValidationError, TypeError) as error:
         raise ValueError(f"{given!r} is not a mark ({error})") from error
     drawn = plain.shape or Shape.point(plain.x, plain.y)
-    shape = msgspec.structs.replace(drawn, slot=plain.slot, frame=plain.frame)
-    return Mark(shape, plain.rating, plain.answers, plain.link)
+    placed = msgspec.structs.replace(drawn, slot=plain.slot, frame=plain.frame)
+    return Mark(placed, plain.rating, plain.answers, plain.link)

@@ -121,18 +121,20 @@ class Question(ProtocolPart, frozen=True, kw_only=True):
             case "text":
                 return isinstance(value, str) and len(value) <= MAX_TEXT
             case "marks":
-                return isinstance(value, list) and self._accepts_marks(value)
+                return isinstance(value, list) and not self.fault_in_marks(value)
 
-    def _accepts_marks(self, value: list[Any]) -> bool:
+    def fault_in_marks(self, value: list[Any]) -> str:
+        """Why these marks are no answer; nothing if they are."""
         try:
             marks = marks_of(value)
-        except ValueError:
-            return False
-        return all(
-            mark.shape.kind in self.drawn_as
-            and not first_unsettled(self.about(mark.shape), mark.values)
-            for mark in marks
-        )
+        except ValueError as error:
+            return f"{error}."
+        for mark in marks:
+            if mark.shape.kind not in self.drawn_as:
+                return f"It takes no {mark.shape.kind}, only: {', '.join(self.drawn_as)}."
+            if unsettled := first_unsettled(self.about(mark.shape), mark.values):
+                return f"A mark has none for {unsettled.text!r}."
+        return ""
 
 
 def for_each_breast(questions: Sequence[Question]) -> tuple[Question, ...]:

@@ -98,6 +98,23 @@ def test_the_wrong_breast_is_a_miss_and_a_false_alarm(tmp_path):
     )
 
 
+def test_a_program_draws_marks_as_the_manual_says_and_is_told_what_is_wrong(fresh):
+    deep = Shape.circle(40, 96, 9, slot=reviewed.STACK, frame=2)
+    with mammoreader.open_sitting(fresh.path, ANA) as sitting:
+        shown = sitting.pending()
+        for mark, cause in (
+            ({"slot": 0, "x": 40}, "missing required field `y`"),
+            ({"shape": Shape.line([(1, 1), (9, 9)])}, "takes no line"),
+        ):
+            with pytest.raises(UserError, match=cause):
+                sitting.record(shown, Response(answers={"recall": "Yes", "marks": [mark]}))
+    marks = [{"shape": deep}, {"slot": 1, "x": 40, "y": 96}]
+    read_all(fresh, ANA, Response(answers={"recall": "Yes", "marks": marks}))
+    review = mammoreader.review_cases(fresh.path, unblind=True)
+    kept = review.protocol.marks(review.case(1).reads[0].read.answers)
+    assert [mark.shape for mark in kept] == [deep, Shape.point(40, 96, slot=1)]
+
+
 def test_real_or_synthetic_is_reviewed_too_but_gives_no_labels(study, tmp_path):
     for reader in study.readers():
         read(study, reader, response=verdict("Real"))
