@@ -84,7 +84,7 @@ def breast_truths(cases: Sequence[ExamCase], meanings: Meanings) -> list[dict[st
     """By side, for each case. A breast whose truth is not known is absent.
 
     Where no case's breasts differ, the truth was given for the patient, and only a lesion shows
-    which breast has her cancer.
+    which breast has her cancer. Beside a cancer that has a side, a breast with no word is well.
     """
     told = [
         {
@@ -99,7 +99,11 @@ def breast_truths(cases: Sequence[ExamCase], meanings: Meanings) -> list[dict[st
     for case, truths in zip(cases, told, strict=True):
         if case.truth and len(truths) > 1 and not by_breast:
             located = {image.source.laterality for image in case.current if image.lesions}
-            truths = {side: 1 for side in truths if side in located}
+            truths = {side: int(side in located) for side in truths if located}
+        if any(truths.values()):
+            spoken = {image.source.laterality for image in case.current if image.truth}
+            sides = (image.source.laterality for image in case.current)
+            truths |= {side: 0 for side in sides if side and side not in spoken}
         found.append(truths)
     return found
 

@@ -224,7 +224,16 @@ def test_a_patients_truth_is_not_taken_for_both_breasts(tmp_path):
     rows += ["p1_L_CC.png,malignant,,,", "p1_R_CC.png,malignant,20,48,5"]
     draft = drafted(table(tmp_path, "file,truth,x,y,radius", *rows))
     truths = {case.name: case.breast_truth for case in draft.cases}
-    assert truths == {"p1": {"R": 1}, "p2": {}, "p3": {"L": 0, "R": 0}}
+    assert truths == {"p1": {"L": 0, "R": 1}, "p2": {}, "p3": {"L": 0, "R": 0}}
+
+
+def test_beside_a_cancer_with_a_side_the_breast_without_a_row_is_negative(tmp_path):
+    for her in ("ann", "bea", "cam"):
+        exam(tmp_path / her, her)
+    rows = ["ann,left,malignant", "bea,,malignant", "cam,,normal"]
+    draft = drafted(table(tmp_path, "patient,side,truth", *rows))
+    truths = {case.name: case.breast_truth for case in draft.cases}
+    assert truths == {"ann": {"L": 1, "R": 0}, "bea": {}, "cam": {"L": 0, "R": 0}}
 
 
 def test_a_note_that_names_the_patient_reaches_no_reader(tmp_path):
