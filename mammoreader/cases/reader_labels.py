@@ -78,14 +78,15 @@ class Labelling:
     ) -> float | None:
         """Of the image's breast; None if nothing says which breast the verdict is about."""
         protocol, side = self.protocol, image.mammogram.laterality
-        if protocol.rates_breasts and side:
+        if protocol.decides_breasts and side:
             score = protocol.decision if protocol.endpoint.decision else protocol.rating
             return score(verdict.reads[0].answers, side)
         sides = {each.slot: each.mammogram.laterality for each in case}
         if verdict.value == self._lowest or len(set(sides.values())) == 1:
             return verdict.value
         drawn = {sides.get(each.slot) for each in verdict.lesions}
-        if marked := drawn or _pointed_at(protocol, verdict, sides):
+        marked = drawn or _pointed_at(protocol, verdict, sides) or _rated_higher(protocol, verdict)
+        if marked:
             return verdict.value if side in marked else self._lowest
         return verdict.value if self.both_breasts else None
 
@@ -107,6 +108,16 @@ def _pointed_at(
         if (shapes := [mark.shape for mark in protocol.marks(read.answers)])
     ]
     return {side for side in sides.values() if 2 * sum(side in it for it in marked) > len(marked)}
+
+
+def _rated_higher(protocol: Protocol, verdict: CaseVerdict) -> set[str | None]:
+    """The breast that most of those who gave the verdict rated above the other."""
+    higher = []
+    for read in verdict.reads:
+        right, left = (protocol.rating(read.answers, side) for side in "RL")
+        if right is not None and left is not None and right != left:
+            higher.append("R" if right > left else "L")
+    return {side for side in higher if 2 * higher.count(side) > len(verdict.reads)}
 
 
 def _agreed(lesion: Shape, verdict: CaseVerdict, image: CaseImage) -> Shape | None:

@@ -107,7 +107,7 @@ def _truth(
     """Of the image's breast: beside a cancer that was drawn in one breast, the other is well."""
     if verdict.value is None:
         return "pending"
-    answers, breast = verdict.reads[0].answers, (side or "") * protocol.rates_breasts
+    answers, breast = verdict.reads[0].answers, (side or "") * protocol.decides_breasts
     if not protocol.endpoint.decision:
         question, grade = (
             protocol.question(protocol.endpoint.rating),

@@ -89,9 +89,9 @@ def _verdict(
 
 
 def _call(protocol: Protocol, read: Read) -> tuple[float | None, ...]:
-    """Of the case, and then of each breast if they are rated apart."""
+    """Of the case, and then of each breast if they are decided apart."""
     score = protocol.decision if protocol.endpoint.decision else protocol.rating
-    breasts = ("", *BREASTS) if protocol.rates_breasts else ("",)
+    breasts = ("", *BREASTS) if protocol.decides_breasts else ("",)
     return tuple(score(read.answers, breast) for breast in breasts)
 
 

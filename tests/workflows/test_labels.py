@@ -114,6 +114,31 @@ def test_an_arbiter_overrules_unless_the_majority_is_asked_for(study, tmp_path):
         )
 
 
+def test_one_decision_for_a_case_whose_breasts_are_rated_apart(tmp_path):
+    names = ("marked", "rated", "level", "clear")
+    suspicion = {"id": "suspicion", "kind": "number", "text": "Suspicion", "breast": "each"}
+    study = reviewed.scripted_study(
+        tmp_path / "s",
+        dict.fromkeys(names, (0,)),
+        readers=["Ana"],
+        modalities=[{"name": "aided", "findings": "table"}],
+        questions=[suspicion, *reviewed.QUESTIONS],
+        endpoint={"measure": "auc", "rating": "suspicion", "decision": "recall"},
+    )
+    given = dict(zip(names, [([LESION], 90), ([], 90), ([], 10), (None, 20)], strict=True))
+    name_of = dict(study.rows("SELECT case_id, json_extract(covariates, '$.name') FROM truth"))
+    with mammoreader.open_sitting(study.path, "Ana") as sitting:
+        while shown := sitting.pending():
+            drawn, right = given[name_of[shown.case_id]]
+            sitting.record(shown, answer(drawn, suspicion_right=right, suspicion_left=10))
+    mammoreader.write_labels(study.path, tmp_path / "set")
+    found = classes(rows_by_name(study, tmp_path / "set"))
+    assert len(found) == 8 and {key: it for key, it in found.items() if it != "negative"} == {
+        **dict.fromkeys([("marked", "L"), ("rated", "R")], "positive"),
+        **dict.fromkeys([("level", "L"), ("level", "R")], "unknown"),
+    }
+
+
 def test_nothing_but_an_earlier_set_is_ever_replaced(study, tmp_path):
     mine = save(tmp_path / "mine" / "images" / "film.png", picture(0))
     with pytest.raises(UserError, match="other things"):
