@@ -9,13 +9,9 @@ from mammoreader.cases.model_aids import Examined
 from mammoreader.collection.masks import lesion_shapes
 from mammoreader.collection.patients import TruthLesion
 from mammoreader.errors import UserError
-from mammoreader.imaging.breast import enlarge_mask, find_breast, grow
-from mammoreader.imaging.display import display_values
 from mammoreader.imaging.shapes import Shape
 from mammoreader.study.drafts import Lesion
-
-_SKIN_MARGIN = 3  # working pixels
-_ABOVE_THE_AIR = 0.05
+from mammoreader.study.truth import IN_THE_AIR, clear_of_the_breast
 
 
 def numbered_lesions(images: Sequence[Examined], meanings: Meanings, scored: bool) -> list[Lesion]:
@@ -56,14 +52,7 @@ def _located(each: Examined, meanings: Meanings) -> Iterator[tuple[TruthLesion, 
 
 
 def _require_tissue(each: Examined, located: Sequence[tuple[TruthLesion, Shape]]) -> None:
-    """The outline of a breast can be wrong, so what lies beyond it must be as dark as air too."""
-    display = display_values(each.mammogram)
-    breast = find_breast(display)
-    near = enlarge_mask(grow(breast.mask, _SKIN_MARGIN), display.shape)
+    in_the_air = clear_of_the_breast(each.mammogram, [shape for _, shape in located])
     for told, shape in located:
-        covered = shape.pixels(each.mammogram.shape)
-        if not near[covered].any() and display[covered].mean() < breast.air + _ABOVE_THE_AIR:
-            raise UserError(
-                f"{told.where}: the lesion's {shape.kind} lies in the air, clear of the breast. "
-                "x is the column and y the row, from the top left of the image as it is stored."
-            )
+        if shape in in_the_air:
+            raise UserError(f"{told.where}: the lesion's {shape.kind} {IN_THE_AIR}")

@@ -129,7 +129,8 @@ def _print_case(review: "StudyReview", case: "ReviewedCase", modality: str | Non
             if isinstance(drawn, Annotation):
                 shape, (x, y) = drawn.shape, drawn.shape.centre
                 place = f"{shape.kind} in slot {slot}, frame {shape.frame + 1}, at {x:g}, {y:g}"
-                print(f"  {drawn.caption or 'Drawn'}: {place}")
+                size = f", radius {shape.radius:g}" if shape.kind == "circle" else ""
+                print(f"  {drawn.caption or 'Drawn'}: {place}{size}")
 
 
 def _figure(arguments: argparse.Namespace) -> None:

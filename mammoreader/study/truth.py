@@ -10,6 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from mammoreader.errors import UserError
+from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.pixel_storage import decode_pixels
 from mammoreader.imaging.shapes import Shape
 from mammoreader.study.acts import LesionsMended, TruthCorrected, dated_acts
@@ -20,6 +21,12 @@ from mammoreader.study.recording import log
 from mammoreader.study.status import has_opened, opened_at
 from mammoreader.study.study_file import StudyFile
 
+IN_THE_AIR = (
+    "lies in the air, clear of the breast. "
+    "x is the column and y the row, from the top left of the image as it is stored."
+)
+_SKIN_MARGIN = 3  # working pixels
+_ABOVE_THE_AIR = 0.05
 _LESIONS = """
 SELECT number, lesion, slot, x, y, radius, mask, shape FROM lesions JOIN truth USING (case_id)
 ORDER BY lesions.rowid
@@ -97,7 +104,8 @@ def correct_truth(
 
 
 def _check(study: StudyFile, number: int, lesions: Sequence[Lesion]) -> None:
-    if study.protocol().study_design.has_arms:
+    protocol = study.protocol()
+    if protocol.study_design.has_arms:
         raise UserError("In this study the truth is where an image came from, which cannot change.")
     case_id = case_numbered(study, number)
     images = {image.slot: image for image in case_images(study, case_id)} if lesions else {}
@@ -111,6 +119,24 @@ def _check(study: StudyFile, number: int, lesions: Sequence[Lesion]) -> None:
             raise UserError(f"Image {shape.slot} of case {number} is a prior, where nobody marks.")
         if not (-0.5 <= x < columns and -0.5 <= y < rows):
             raise UserError(f"Lesion {lesion.number} of case {number} lies outside its image.")
+        if protocol.takes_marks and clear_of_the_breast(images[shape.slot].mammogram, [shape]):
+            raise UserError(f"Lesion {lesion.number} of case {number} {IN_THE_AIR}")
+
+
+def clear_of_the_breast(mammogram: Mammogram, shapes: Sequence[Shape]) -> list[Shape]:
+    """The outline of a breast can be wrong, so what lies beyond it must be as dark as air too."""
+    from mammoreader.imaging.breast import enlarge_mask, find_breast, grow
+    from mammoreader.imaging.display import display_values
+
+    display = display_values(mammogram)
+    breast = find_breast(display)
+    near = enlarge_mask(grow(breast.mask, _SKIN_MARGIN), display.shape)
+    covered = ((shape, shape.pixels(mammogram.shape)) for shape in shapes)
+    return [
+        shape
+        for shape, pixels in covered
+        if not near[pixels].any() and display[pixels].mean() < breast.air + _ABOVE_THE_AIR
+    ]
 
 
 def _built_lesions(study: StudyFile) -> defaultdict[int, list[Lesion]]:

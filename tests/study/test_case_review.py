@@ -80,7 +80,8 @@ def test_the_command_lists_cases_and_tells_one_in_full(original, run_cli):
     table = run_cli("study", "cases", original.path, "--only", "changed")[1].splitlines()
     assert [line.split() for line in table[1:]] == [[str(helped), "positive", "1", ANA, ANA, "yes"]]
     told = run_cli("study", "cases", original.path, helped, "--reader", ANA)[1]
-    assert "Lesion 1: circle in slot 1, frame 1, at 40, 96" in told and "Model score: 0.9" in told
+    assert "Lesion 1: circle in slot 1, frame 1, at 40, 96, radius 12" in told
+    assert "Model score: 0.9" in told
     assert "(missed)" in told and BEN not in told
     (case,) = json.loads(run_cli("study", "cases", original.path, helped, "--json")[1])
     assert case["lesions"][0]["shape"]["radius"] == 12 and len(case["reads"]) == 6
@@ -129,6 +130,7 @@ def test_mended_lesions_are_what_marks_are_scored_against(fresh, run_cli):
     number = numbers(fresh)["misplaced"]
     mend = ("study", "lesions", fresh.path, number, "--unblind", "--lesion")
     assert "outside its image" in run_cli(*mend, "1,1,900,50,8")[2]
+    assert "in the air" in run_cli(*mend, "1,1,180,8,4")[2]
     assert run_cli(*mend, "1,1,30,50,8")[0] == 0
     read_script(fresh)
     review = mammoreader.review_cases(fresh.path)
@@ -169,9 +171,11 @@ def test_no_step_shows_or_writes_anything_while_a_reader_is_blind(fresh, tmp_pat
 
 def test_a_packet_and_the_log_hold_nothing_of_an_edited_truth(fresh, tmp_path):
     review, named = mammoreader.review_cases(fresh.path, unblind=True), numbers(fresh)
-    mammoreader.mend_lesions(review, named["found"], [Lesion(1, Shape.circle(41.125, 96, 9))])
+    mammoreader.mend_lesions(
+        review, named["found"], [Lesion(1, Shape.circle(41.125, 96, 9, slot=1))]
+    )
     read_script(fresh, readers=[ANA])
-    drawn = [Lesion(1, Shape.circle(43.375, 96, 9))]
+    drawn = [Lesion(1, Shape.circle(43.375, 96, 9, slot=1))]
     mammoreader.correct_truth(fresh.path, named["clear"], True, "an interval cancer", drawn)
     (packet,) = mammoreader.write_packet(fresh.path, tmp_path / "ben.mrpacket", BEN)
     blind_log = repr(mammoreader.study_status(fresh.path).log)
