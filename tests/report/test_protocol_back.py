@@ -1,5 +1,6 @@
 """A built study gives its protocol back, takes the authors' texts, and prints its plan."""
 
+import json
 import re
 import shutil
 
@@ -21,6 +22,7 @@ from mammoreader import (
     verify_study,
     write_packet,
 )
+from mammoreader.locations import shipped_model
 from mammoreader.report.content.flow import flow_steps
 from mammoreader.report.content.outline import results_document
 from mammoreader.study.pictures import instruction_pictures
@@ -29,6 +31,7 @@ from mammoreader.study.protocol_file import TEMPLATES, protocol_text
 from mammoreader.study.study_file import open_study_file
 from mammoreader.workflows.study.protocols import plan_document
 from tests.report.studies import read_study_file
+from tests.study.reviewed import scripted_study
 from tests.workflows.study_inputs import folder_of
 
 
@@ -132,3 +135,13 @@ def test_a_study_of_the_first_release_does_all_this(tmp_path, pytestconfig):
     describe_study(old, funding="None")
     shared = share_data(old, tmp_path / "old.zip", unblind=True)
     assert analyze(shared).as_dict() == analyze(old, unblind=True, pseudonyms=True).as_dict()
+
+
+@pytest.mark.parametrize("own", [True, False])
+def test_a_model_that_only_its_hash_tells_from_the_shipped_one_is_asked_for_again(tmp_path, own):
+    shipped = json.loads((shipped_model("malignancy") / "card.json").read_text())["files"]
+    build = {"weights": {"aided": "0" * 64 if own else shipped["weights.safetensors"]}}
+    modalities = [{"name": "alone"}, {"name": "aided", "findings": "classifier"}]
+    study = scripted_study(tmp_path / "s", {"one": (1,)}, {"build": build}, modalities=modalities)
+    models = [each.model for each in study_protocol(study.path).modalities]
+    assert models == ["", "GIVE THIS PATH AGAIN" * own]

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from mammoreader.outputs import new_file
 from mammoreader.report.document import Document
 from mammoreader.study.blinding import still_blind
+from mammoreader.study.build_record import stored_build
 from mammoreader.study.description import describe, described_protocol
 from mammoreader.study.instructions import with_pictures_at
 from mammoreader.study.pictures import instruction_pictures
@@ -33,7 +34,7 @@ def study_protocol(
     """
     study = open_restored(path, "study", "backup")
     frozen = described_protocol(study)
-    protocol = replace(frozen.asking_for_paths(), seed=None)
+    protocol = _as_a_start(study, frozen)
     if out is None:
         return _with_pictures_at(protocol, lambda name: NAME_AGAIN)
     seed = "is withheld until all have read" if still_blind(study) else f"was {frozen.seed}"
@@ -48,9 +49,26 @@ def study_protocol(
 def next_protocol(path: Path) -> Protocol:
     """For the wizard, which needs the pictures as files: they are put beside the study."""
     study = open_restored(path, "study", "backup")
-    protocol = replace(described_protocol(study).asking_for_paths(), seed=None)
+    protocol = _as_a_start(study, described_protocol(study))
     folder = _save_pictures(study, path, force=False)
     return _with_pictures_at(protocol, lambda name: str(folder / name))
+
+
+def _as_a_start(study: StudyFile, frozen: Protocol) -> Protocol:
+    """A modality that names no model gets today's, so any other must be named again.
+
+    Release 0.1.0 did not note that a model was the user's own, but it kept the weights' hash.
+    """
+    from mammoreader.cases.model_aids import aid_weights
+
+    unnamed = tuple(each for each in frozen.modalities if not each.model)
+    shipped, used = aid_weights(replace(frozen, modalities=unnamed)), stored_build(study).weights
+    others = {name for name, weights in shipped.items() if used.get(name, weights) != weights}
+    modalities = tuple(
+        replace(each, model=NAME_AGAIN) if each.name in others else each
+        for each in frozen.modalities
+    )
+    return replace(frozen.asking_for_paths(), seed=None, modalities=modalities)
 
 
 def _save_pictures(study: StudyFile, beside: Path, force: bool) -> Path:
