@@ -59,6 +59,10 @@ class ImagesPage(StudyPage):
     def boxes(self) -> list[Shape]:
         return list(self.workstation.marks.shapes.values())
 
+    @property
+    def unsaved(self) -> str:
+        return f"Your boxes on case {self.shown} are not blacked out." if self.boxes else ""
+
     def show_status(self, status: study.StudyStatus) -> None:
         self._frozen = status.opened
         row, self._numbers = max(self.cases.currentRow(), 0), study.case_numbers(self.path)

@@ -42,6 +42,11 @@ class ReviewTab(StudyPage):
         self.gate.passed.connect(self._show)
         self.with_answers.toggled.connect(self._want_answers)
 
+    @property
+    def unsaved(self) -> str:
+        changed = self.page and self.page.editor.has_changes
+        return "Your changes to the truth are not saved." if changed else ""
+
     def show_status(self, status: StudyStatus) -> None:
         if self.page and self.page.is_editing:
             self._waiting = status

@@ -25,6 +25,11 @@ class StudyPage(QWidget):
         """Called when the page comes up, and whenever the study has changed while it is up."""
         raise NotImplementedError
 
+    @property
+    def unsaved(self) -> str:
+        """A sentence on what closing the window would lose; nothing if it would lose nothing."""
+        return ""
+
     def lock(self) -> None:
         """Put away whatever tells of the truth."""
 

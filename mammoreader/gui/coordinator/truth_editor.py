@@ -65,6 +65,11 @@ class TruthEditor(QWidget):
         drawn = self._marks.shapes.items() if self.truth == 1 else ()
         return tuple(Lesion(self._numbers[key], self._stand_ins.get(it, it)) for key, it in drawn)
 
+    @property
+    def has_changes(self) -> bool:
+        case = self._case
+        return case is not None and (self.truth, self.lesions) != (case.facts.truth, case.lesions)
+
     def begin(self, case: ReviewedCase, images: Sequence[CaseImage]) -> None:
         """A mask is edited as an outline, and stays the mask that it was unless that is changed."""
         shapes = [_editable(each.shape) for each in case.lesions]
@@ -87,7 +92,7 @@ class TruthEditor(QWidget):
         self._marks.load()
 
     def _follow(self) -> None:
-        if (case := self._case) is None:
+        if self._case is None:
             return
         shapes, selected, positive = self._marks.shapes, self._marks.selected, self.truth == 1
         for key, shape in shapes.items():
@@ -101,8 +106,7 @@ class TruthEditor(QWidget):
         self.number.setEnabled(bool(selected) and positive)
         self.note.setText(_HOW if positive else _NOT_POSITIVE)
         self.alert.setText(objection := self._objection())
-        changed = (self.truth, self.lesions) != (case.facts.truth, case.lesions)
-        self.save.setEnabled(changed and self.truth is not None and not objection)
+        self.save.setEnabled(self.has_changes and self.truth is not None and not objection)
 
     def _likely_number(self, shape: Shape) -> int:
         """That of a lesion in another view of this breast, as a case table has it; or a new one."""

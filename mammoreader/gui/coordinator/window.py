@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QTabWidget, QVBoxLayout, QWidget
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.coordinator.audit_page import AuditPage
+from mammoreader.gui.coordinator.dialogs import Prompt
 from mammoreader.gui.coordinator.images_page import ImagesPage
 from mammoreader.gui.coordinator.protocol_page import ProtocolPage
 from mammoreader.gui.coordinator.readers_page import ReadersPage
@@ -58,6 +59,7 @@ class CoordinatorWindow(QWidget):
         self._pages = [page for page in pages.values() if page]
         self._shown_for: dict[StudyPage, StudyStatus] = {}
         self._job = LatestJob(self)
+        self._discarding = False
         self.tabs = QTabWidget()
         for title, page in pages.items():
             if page:
@@ -124,6 +126,10 @@ class CoordinatorWindow(QWidget):
         super().changeEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._discarding and (unsaved := [it.unsaved for it in self._pages if it.unsaved]):
+            event.ignore()
+            Prompt(self, "Discard and close", " ".join(unsaved), [], self._discard_and_close)
+            return
         self._clock.stop()
         self._job.cancel()
         super().closeEvent(event)
@@ -134,6 +140,10 @@ class CoordinatorWindow(QWidget):
     def dropEvent(self, event: QDropEvent) -> None:
         self.tabs.setCurrentWidget(self.readers)
         self.readers.merge(dropped_files(event))
+
+    def _discard_and_close(self) -> None:
+        self._discarding = True
+        self.close()
 
     def _review_cases(self, table: TableBlock, row: int, column: int) -> None:
         self.review.follow((table, row, column), self.status)

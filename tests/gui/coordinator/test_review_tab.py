@@ -89,6 +89,18 @@ def test_lesions_are_drawn_before_opening_and_put_away_when_reading_begins(qtbot
     assert [each.act.what for each in log if each.kind == "unblinded"] == ["truth"]
 
 
+def test_closing_the_window_asks_before_it_drops_a_drawn_lesion(qtbot, study):
+    window = reviewing(qtbot, study, "rose")
+    page = showing(qtbot, window, numbers(study)["found"])
+    press(qtbot, window, "Edit the truth")
+    assert not window.review.unsaved
+    page.workstation.marks.put(Shape.circle(30, 70, 9, slot=1))
+    assert not window.close() and len(page.editor.lesions) == 2
+    assert "not saved" in words(window)
+    answer_prompt(qtbot, window)
+    assert not window.isVisible()
+
+
 def test_a_truth_is_corrected_with_a_reason_and_without_a_sight_of_the_answers(qtbot, study):
     read_script(study, readers=[ANA])
     window, number = reviewing(qtbot, study, "rose"), numbers(study)["found"]
