@@ -1,7 +1,7 @@
 """One case as a reader would get it, without building the study."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from mammoreader.cases.arm_pools import Pool
 from mammoreader.cases.case_content import case_content
+from mammoreader.cases.clinical import clinical_of
 from mammoreader.cases.diagnostic_cases import ExamCases
 from mammoreader.imaging.display import display_values
 from mammoreader.imaging.harmonise import framing, render
@@ -25,6 +26,7 @@ _SIZE = 512
 class Preview:
     images: Sequence[DraftImage]
     has_phantoms: bool = False
+    clinical: Mapping[str, str] = field(default_factory=dict)
 
 
 def stand_in(protocol: Protocol) -> Preview:
@@ -49,7 +51,8 @@ def preview_exam(found: ExamCases) -> Preview:
     first = replace(found.protocol.modalities[0], findings="none")
     case = next(case for case in found.cases if not case.warm_up)
     content = case_content(case, found.meanings, replace(found.protocol, modalities=(first,)))
-    return Preview([image for image in content.images if image.modality in (None, first.name)])
+    shown = [image for image in content.images if image.modality in (None, first.name)]
+    return Preview(shown, clinical=clinical_of(case, found.protocol))
 
 
 @cache

@@ -142,7 +142,9 @@ class PreviewPane(QWidget):
         assert self._protocol and self.case_page
         images = self._preview.images
         self.case_page.preview(
-            [each.mammogram for each in images], [each.caption for each in images]
+            [each.mammogram for each in images],
+            [each.caption for each in images],
+            self._preview.clinical,
         )
         self._phantom_note.setVisible(self._preview.has_phantoms)
         self.power.setText(self._power(self._protocol))

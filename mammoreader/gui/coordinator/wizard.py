@@ -261,6 +261,8 @@ class NewStudyWizard(QWidget):
             each.setText(self._reworded(words))
             each.setProperty("role", "alert" if is_problem else "muted")
             each.style().polish(each)
+        if is_problem and self.preview.account.toPlainText() == words:
+            self.preview.account.setPlainText(self._reworded(words))
 
     def _require_complete(self, protocol: Protocol) -> None:
         path, phantoms = self._study_path(), protocol.practice and protocol.study_design.has_arms

@@ -1,6 +1,6 @@
 """The page on which a case is read. It knows only what it is shown, never the study."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -147,13 +147,19 @@ class CasePage(QWidget):
         self._follow_sheet()
         self.panel.alert.setText(needed(entry))
 
-    def preview(self, mammograms: Sequence[Mammogram], captions: Sequence[str] = ()) -> None:
+    def preview(
+        self,
+        mammograms: Sequence[Mammogram],
+        captions: Sequence[str] = (),
+        clinical: Mapping[str, str] | None = None,
+    ) -> None:
         """Show how the protocol will look, with no study behind it."""
         labels = [*captions, *[""] * len(mammograms)]
         images = [CaseImage(slot, each, labels[slot]) for slot, each in enumerate(mammograms)]
         typing = self.window().focusWidget()
         self.panel.set_place("Case 1", 0, 1)
-        self.show_case(VisibleCase(tuple(images)), self.make_ready(images), Response())
+        case = VisibleCase(tuple(images), clinical=clinical or {})
+        self.show_case(case, self.make_ready(images), Response())
         if typing:
             typing.setFocus()
 
