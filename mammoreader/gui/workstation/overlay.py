@@ -1,7 +1,8 @@
 """Drawing findings over an image. The painter works in device pixels."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -17,9 +18,13 @@ from mammoreader.workstation.camera import Patch, Placement, overlap
 from mammoreader.workstation.pyramid import halvings, resample, stretch
 
 _BAND_ROWS = 96
+_PAN_MARGIN = 160
 _POINT_RADIUS = 9
 _ELSEWHERE = 0.3
 _SHADOW = QColor(0, 0, 0, 170)
+
+_Bands = Iterable[tuple[int, NDArray[Any]]]
+"""Premultiplied ARGB pixels, each with its first row."""
 
 
 class Overlay:
@@ -74,18 +79,35 @@ class _Region:
         crop = None if mask.shape.is_empty else _binary(mask.shape.crop().view(np.uint8))
         # A margin lets a sliver be halved as often as the image, and so survive at every zoom.
         self._levels = [] if crop is None else halvings(_at_least(crop, 1024), then=_binary)
+        self._zoom: tuple[Placement, int] | None = None
+        self._kept: tuple[Patch, _Bands] | None = None
+        """What is coloured at that zoom, which a pan or a change of window only draws again."""
 
     def draw(self, painter: QPainter, placement: Placement, patch: Patch, ratio: float) -> None:
         if not self._levels:
             return
         line = max(round(1.2 * ratio), 1)
-        (x0, y0), (x1, y1) = (placement.to_viewport(*corner) for corner in self._corners)
+        # Panning moves the image by whole pixels, so all is counted from the image's corner.
+        x, y, still = placement.left, placement.top, replace(placement, left=0, top=0)
+        (x0, y0), (x1, y1) = (still.to_viewport(*corner) for corner in self._corners)
         reach = 2 * line + 3
-        left, right = int(min(x0, x1)) - reach, int(max(x0, x1)) + reach
-        top, bottom = int(min(y0, y1)) - reach, int(max(y0, y1)) + reach
-        part = overlap(patch, (left, top, right, bottom))
+        left, right = math.floor(min(x0, x1)) - reach, math.floor(max(x0, x1)) + reach
+        top, bottom = math.floor(min(y0, y1)) - reach, math.floor(max(y0, y1)) + reach
+        extent = left, top, right, bottom
+        part = overlap((patch[0] - x, patch[1] - y, patch[2] - x, patch[3] - y), extent)
         if part is None:
             return
+        if (still, line) != self._zoom:  # While zooming, keeping the pixels would only cost time.
+            self._zoom, self._kept = (still, line), None
+        elif self._kept is None or overlap(self._kept[0], part) != part:
+            wider = overlap(_grown(part, _PAN_MARGIN), extent) or part
+            self._kept = wider, list(self._coloured(still, wider, line))
+        part, bands = self._kept or (part, self._coloured(still, part, line))
+        _draw_bands(painter, bands, part[0] + x, part[1] + y)
+        if self._mask.caption:
+            draw_label(painter, QPointF(right + x, top + y), self._mask.caption, self._mask.colour)
+
+    def _coloured(self, placement: Placement, part: Patch, line: int) -> _Bands:
         depth = min(max(int(-math.log2(placement.scale)), 0), len(self._levels) - 1)
         method = cv2.INTER_NEAREST if placement.scale >= 1 else cv2.INTER_LINEAR
         step = 2**depth, 2**depth
@@ -105,9 +127,7 @@ class _Region:
         colours[1] = 0, 0, 0, _SHADOW.alpha()
         colour = QColor(self._mask.colour)
         colours[255] = colour.red(), colour.green(), colour.blue(), 255
-        _draw_coloured(painter, shown, colours, part, self._mask.opacity)
-        if self._mask.caption:
-            draw_label(painter, QPointF(right, top), self._mask.caption, self._mask.colour)
+        return _bands(shown, colours, self._mask.opacity)
 
 
 class _Heat:
@@ -125,7 +145,7 @@ class _Heat:
         width, _ = placement.stored_size
         fine_enough = (each for each in self._levels[::-1] if each.shape[1] >= 0.7 * width)
         values = stretch(next(fine_enough, self._levels[0]), placement, part, cv2.INTER_LINEAR)
-        _draw_coloured(painter, values, _heat_colours(), part, self._opacity)
+        _draw_bands(painter, _bands(values, _heat_colours(), self._opacity), *part[:2])
 
 
 def draw_label(painter: QPainter, baseline: QPointF, text: str, colour: str) -> None:
@@ -202,23 +222,21 @@ def _pens(colour: str, ratio: float) -> tuple[QPen, QPen]:
     )
 
 
-def _draw_coloured(
-    painter: QPainter,
-    values: NDArray[np.uint8],
-    colours: NDArray[np.uint8],
-    patch: Patch,
-    opacity: float,
-) -> None:
-    """Blend in `values` through a table of 256 RGBA colours, of which the first is clear."""
+def _bands(values: NDArray[np.uint8], colours: NDArray[np.uint8], opacity: float) -> _Bands:
+    """`values` through a table of 256 RGBA colours, of which the first is clear."""
     alpha = colours[:, 3:] * (min(max(opacity, 0), 1) / 255)
     red, green, blue = np.rint(colours[:, :3] * alpha).astype(np.uint32).T
     packed = np.rint(alpha[:, 0] * 255).astype(np.uint32) << 24 | red << 16 | green << 8 | blue
     # In bands, most of which a sparse mask leaves empty.
-    for top in range(0, len(values), _BAND_ROWS):
-        if (band := values[top : top + _BAND_ROWS]).any():
-            pixels, (height, width) = cv2.LUT(band, packed.view(np.int32)), band.shape
-            image = QImage(pixels.data, width, height, QImage.Format.Format_ARGB32_Premultiplied)
-            painter.drawImage(patch[0], patch[1] + top, image)
+    bands = ((top, values[top : top + _BAND_ROWS]) for top in range(0, len(values), _BAND_ROWS))
+    return ((top, cv2.LUT(band, packed.view(np.int32))) for top, band in bands if band.any())
+
+
+def _draw_bands(painter: QPainter, bands: _Bands, left: int, top: int) -> None:
+    for row, pixels in bands:
+        height, width = pixels.shape
+        image = QImage(pixels.data, width, height, QImage.Format.Format_ARGB32_Premultiplied)
+        painter.drawImage(left, top + row, image)
 
 
 @cache
@@ -227,6 +245,11 @@ def _heat_colours() -> NDArray[np.uint8]:
     ramp = np.linspace(70, 255, 256).astype(np.uint8)
     colours = cv2.applyColorMap(ramp[:, None], cv2.COLORMAP_INFERNO)[:, 0, ::-1]
     return np.column_stack([colours, np.minimum(np.arange(256) * 2, 255)]).astype(np.uint8)
+
+
+def _grown(patch: Patch, margin: int) -> Patch:
+    left, top, right, bottom = patch
+    return left - margin, top - margin, right + margin, bottom + margin
 
 
 def _binary(values: NDArray[Any]) -> NDArray[Any]:

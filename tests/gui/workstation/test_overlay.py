@@ -53,6 +53,19 @@ def test_findings_stay_on_their_pixels_under_every_flip_and_zoom(view, kind):
             assert centre_of(tint(view)) == pytest.approx(spot, abs=1), (flips, scale)
 
 
+def test_a_mask_that_is_panned_looks_as_if_drawn_afresh(view):
+    specks = Shape.mask(np.random.default_rng(0).random(SHAPE) < 0.01)
+    view.pane.look_at(350, 450, 2)
+    for right, down in ((9, -7), (-400, 300)):
+        view.pane.set_findings([Annotation(specks, filled=True)])
+        for _ in range(2):
+            before = colours(view)
+        view.pane.pan_by(right, down)
+        panned = colours(view)
+        view.pane.set_findings([Annotation(specks, filled=True)])
+        assert np.array_equal(panned, colours(view)) and not np.array_equal(panned, before)
+
+
 def test_an_outline_hides_none_of_its_region(view):
     view.pane.look_at(507, 207, 1)
     inside = greys(view) > 0
