@@ -102,3 +102,8 @@ def _spacing(
     """What a clinician entered for this image outranks its header."""
     fallback = (fallback_mm, fallback_mm) if fallback_mm else None
     return store.image_notes(key).spacing_mm or stated or fallback
+
+
+def with_way_out(refusal: str) -> str:
+    """For the command line, where an option can mend it."""
+    return f"{refusal}; give it in mm with --spacing" if refusal == NEEDS_SPACING else refusal

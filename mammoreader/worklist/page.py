@@ -18,7 +18,7 @@ from mammoreader.worklist.change import Prior
 from mammoreader.worklist.figures import HEADINGS
 from mammoreader.worklist.pictures import outlined
 from mammoreader.worklist.records import ExamResult
-from mammoreader.worklist.sentences import UNCONFIRMED, status_line, summary
+from mammoreader.worklist.sentences import status_line, summary
 
 _MARGIN = 42
 _WIDTH, _HEIGHT = (side - 2 * _MARGIN - 12 for side in A4)
@@ -44,7 +44,7 @@ def write_page(result: ExamResult, prior: Prior | None, path: Path, force: bool 
         page.patient(),
         page.status(),
         page.text(grade, 12, bold=True, spaceAfter=3),
-        page.text(summary(result).removeprefix(f"{UNCONFIRMED}. "), 10, spaceAfter=10),
+        page.text(summary(result, warn=False), 10, spaceAfter=10),
         *page.pictures(),
         platypus.Spacer(0, 10),
         page.figures(),

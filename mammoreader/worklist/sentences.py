@@ -49,12 +49,15 @@ def confirmed_sentence(result: ExamResult, grade: int, prior: Prior | None) -> s
     return _joined(*parts)
 
 
-def summary(result: ExamResult) -> str:
-    """The confirmed sentence, or else words that nobody could take for one."""
+def summary(result: ExamResult, warn: bool = True) -> str:
+    """The confirmed sentence, or else words that nobody could take for one.
+
+    Leave out the warning only beside the `status_line`, which gives it.
+    """
     if result.confirmation:
         return result.confirmation.sentence
     say = ReportPhrases(own=False)
-    parts = [f"{UNCONFIRMED}."]
+    parts = [f"{UNCONFIRMED}."] if warn else []
     if not result.whole:
         causes = "; ".join(gap.cause for gap in result.gaps) or "nothing was measured"
         parts.append(f"The exam has no grade: {causes}.")
