@@ -37,7 +37,10 @@ class Labelling:
         if self.protocol.study_design.has_arms:
             raise UserError("In this study readers judge where an image came from, not a finding.")
         if not (endpoint.decision or self._grades):
-            raise UserError("Labels need a decision or a graded scale, and this study has neither.")
+            raise UserError(
+                "Labels need a decision or a graded scale, and this study has neither. "
+                "Give a threshold: the lowest rating that counts as positive."
+            )
         if self.classes and (
             not len(self.classes) == len(names - {""}) == 2 or any(map(is_not_known, names))
         ):

@@ -74,6 +74,10 @@ def register(group: Commands) -> None:
         action="store_true",
         help="give both breasts a positive case's class, where nothing says which one it is in",
     )
+    for parser in (cases, labels):
+        parser.add_argument(
+            "--threshold", type=float, metavar="N", help="the lowest rating that counts as positive"
+        )
     add_unblind(labels)
     add_force(labels)
 
@@ -85,7 +89,7 @@ def _review(arguments: argparse.Namespace, answers: bool) -> "StudyReview":
 
 
 def _cases(arguments: argparse.Namespace) -> None:
-    review = _review(arguments, not arguments.no_answers)
+    review = _review(arguments, not arguments.no_answers).decided_at(arguments.threshold)
     cases = review.select(arguments.only, arguments.reader, arguments.modality)
     if arguments.number is not None:
         cases = [case for case in cases if case.number == review.case(arguments.number).number]
@@ -162,7 +166,7 @@ def _feedback(arguments: argparse.Namespace) -> None:
 def _labels(arguments: argparse.Namespace) -> None:
     from mammoreader.workflows.study.rounds import write_labels
 
-    names = ("by", "modality", "classes", "both_breasts", "unblind", "force")
+    names = ("by", "modality", "classes", "both_breasts", "threshold", "unblind", "force")
     options = {name: getattr(arguments, name) for name in names}
     with progress_bar() as progress:
         labels = write_labels(arguments.study, arguments.out, **options, progress=progress)

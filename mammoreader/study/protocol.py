@@ -151,14 +151,14 @@ class Protocol(ReaderProtocol, frozen=True, kw_only=True):
     @property
     def rates_breasts(self) -> bool:
         """Whether each breast has its own rating or decision."""
-        return self.decides_breasts or self._asks_each_breast(self.endpoint.rating)
+        return self.decides_breasts or self.asks_each_breast(self.endpoint.rating)
 
     @property
     def decides_breasts(self) -> bool:
         """Whether each breast has its own decision; in a study without one, its own rating."""
-        return self._asks_each_breast(self.endpoint.decision or self.endpoint.rating)
+        return self.asks_each_breast(self.endpoint.decision or self.endpoint.rating)
 
-    def _asks_each_breast(self, stem: str) -> bool:
+    def asks_each_breast(self, stem: str) -> bool:
         return any(each.breast and each.stem == stem for each in self.questions)
 
     def script(self) -> ReaderProtocol:

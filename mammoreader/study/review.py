@@ -13,6 +13,7 @@ from mammoreader.study.responses import Response
 from mammoreader.study.results import CaseFacts, Read, StudyResults
 from mammoreader.study.scoring import collect_results
 from mammoreader.study.study_file import StudyFile
+from mammoreader.study.thresholds import decided_at
 from mammoreader.study.truth import case_truths
 from mammoreader.study.verdicts import case_verdicts, modality_named
 
@@ -109,6 +110,12 @@ class StudyReview:
             )
         return self.cases[number]
 
+    def decided_at(self, threshold: float | None) -> "StudyReview":
+        """With the ratings that reach a threshold as the positive decisions, if one is given."""
+        if threshold is None:
+            return self
+        return _review(self.study, decided_at(self.results, threshold), self.answers)
+
     def select(
         self,
         only: str | None = None,
@@ -131,6 +138,10 @@ def review_of(study: StudyFile, answers: bool = True) -> StudyReview:
     results = collect_results(study)
     if not answers:
         results = replace(results, reads=(), rounds=(), before_correction=None)
+    return _review(study, results, answers)
+
+
+def _review(study: StudyFile, results: StudyResults, answers: bool) -> StudyReview:
     protocol, truths = results.protocol, case_truths(study)
     kept = {case.number: case for case in results.cases if not case.withdrawn}
     reads, disputed = defaultdict(list), defaultdict(list)

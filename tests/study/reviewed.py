@@ -30,6 +30,7 @@ SCRIPT = {
     "alarm": (0, [None] * 2, [[ELSEWHERE]] * 2, [None] * 2),
     "clear": (0, [None] * 2, [None] * 2, [None] * 2),
 }
+LEFT_RATINGS = {"seen cancer": 50, "missed cancer": 49, "alarm": 80, "clear": 5}
 
 
 def scripted_study(path, script=SCRIPT, records=None, **settings):
@@ -86,3 +87,21 @@ def read_all(study, reader, response):
     with Sitting(study, reader) as sitting:
         while shown := sitting.pending():
             sitting.record(shown, response)
+
+
+def rated_study(path):
+    """Each breast has a rating, from one reader, and no decision."""
+    study = scripted_study(
+        path,
+        {name: (int("cancer" in name),) for name in LEFT_RATINGS},
+        readers=READERS[:1],
+        modalities=[{"name": "aided", "findings": "table"}],
+        questions=[{"id": "suspicion", "kind": "number", "text": "Suspicion", "breast": "each"}],
+        endpoint={"measure": "auc", "rating": "suspicion"},
+    )
+    names = dict(study.rows("SELECT case_id, json_extract(covariates, '$.name') FROM truth"))
+    with Sitting(study, READERS[0]) as sitting:
+        while shown := sitting.pending():
+            answers = {"suspicion_right": 5, "suspicion_left": LEFT_RATINGS[names[shown.case_id]]}
+            sitting.record(shown, Response(answers=answers))
+    return study

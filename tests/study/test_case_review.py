@@ -116,6 +116,14 @@ def test_a_program_draws_marks_as_the_manual_says_and_is_told_what_is_wrong(fres
     assert [mark.shape for mark in kept] == [deep, Shape.point(40, 96, slot=1)]
 
 
+def test_a_threshold_gives_a_study_of_ratings_its_misses_and_false_alarms(tmp_path, run_cli):
+    study = reviewed.rated_study(tmp_path / "s")
+    assert not mammoreader.review_cases(study.path).select("missed")
+    for only, name in (("missed", "missed cancer"), ("false-alarm", "alarm")):
+        listed = run_cli("study", "cases", study.path, "--only", only, "--threshold", 50, "--json")
+        assert [case["number"] for case in json.loads(listed[1])] == [numbers(study)[name]]
+
+
 def test_real_or_synthetic_is_reviewed_too_but_gives_no_labels(study, tmp_path):
     for reader in study.readers():
         read(study, reader, response=verdict("Real"))

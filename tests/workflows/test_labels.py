@@ -139,6 +139,16 @@ def test_one_decision_for_a_case_whose_breasts_are_rated_apart(tmp_path):
     }
 
 
+def test_ratings_become_classes_at_a_threshold(tmp_path, run_cli):
+    study = reviewed.rated_study(tmp_path / "s")
+    command = ("study", "labels", study.path, tmp_path / "set")
+    assert "Give a threshold" in run_cli(*command)[2]
+    assert run_cli(*command, "--threshold", 50)[0] == 0
+    found = classes(rows_by_name(study, tmp_path / "set"))
+    positive = {key for key, word in found.items() if word != "negative"}
+    assert len(found) == 8 and positive == {("seen cancer", "L"), ("alarm", "L")}
+
+
 def test_nothing_but_an_earlier_set_is_ever_replaced(study, tmp_path):
     mine = save(tmp_path / "mine" / "images" / "film.png", picture(0))
     with pytest.raises(UserError, match="other things"):

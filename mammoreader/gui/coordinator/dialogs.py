@@ -5,6 +5,7 @@ from itertools import count
 from pathlib import Path
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
@@ -62,6 +63,16 @@ class Prompt(QDialog):
 
     def _check(self) -> None:
         self.confirm.setEnabled(all(line.text().strip() for line in self.lines))
+
+
+def threshold_line(hint: str) -> QLineEdit:
+    line = QLineEdit(placeholderText=hint, toolTip="The lowest rating that counts as positive")
+    line.setValidator(QRegularExpressionValidator(r"(-?[0-9]{1,9}([.,][0-9]{0,9})?)?", line))
+    return line
+
+
+def typed_threshold(line: QLineEdit) -> float | None:
+    return float(line.text().replace(",", ".")) if line.text().strip("-") else None
 
 
 def choose_output(

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLineEdit, QWidget
 
-from mammoreader.gui.coordinator.dialogs import Prompt, free_path
+from mammoreader.gui.coordinator.dialogs import Prompt, free_path, threshold_line, typed_threshold
 from mammoreader.gui.jobs import run_with_progress
+from mammoreader.study.thresholds import needs_threshold
 from mammoreader.workflows.study.results import planned_cases
 from mammoreader.workflows.study.rounds import write_labels
 
@@ -28,13 +29,17 @@ class LabelsPrompt(Prompt):
         self._page, self._study, self._report = parent, study, report
         self.by, self.modality = QComboBox(), QComboBox()
         self.by.addItems(list(_BY))
-        self.modality.addItems([each.name for each in planned_cases(study)[0].modalities])
+        protocol = planned_cases(study)[0]
+        self.modality.addItems([each.name for each in protocol.modalities])
         self.modality.setCurrentIndex(self.modality.count() - 1)
         self.classes = QLineEdit(placeholderText="optional, such as: normal, malignant")
         self.both = QCheckBox("Both breasts get a positive case’s class if the side is not known")
         self.form.addRow("Decided by", self.by)
         self.form.addRow("Modality", self.modality)
         self.form.setRowVisible(self.modality, self.modality.count() > 1)
+        self.threshold = threshold_line("such as 50; a scale can keep its grades instead")
+        self.form.addRow("Positive from rating", self.threshold)
+        self.form.setRowVisible(self.threshold, needs_threshold(protocol))
         self.form.addRow("Class names", self.classes)
         self.form.addRow(self.both)
 
@@ -47,6 +52,7 @@ class LabelsPrompt(Prompt):
             modality=self.modality.currentText(),
             classes=self.classes.text().strip() or None,
             both_breasts=self.both.isChecked(),
+            threshold=typed_threshold(self.threshold),
         )
         if folder := QFileDialog.getExistingDirectory(page, "Save it in", str(study.parent)):
             out = free_path(Path(folder), f"{study.stem} labels", "")

@@ -6,9 +6,11 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QListWidget, QVBoxLayout, QWidget
 
+from mammoreader.gui.coordinator.dialogs import threshold_line, typed_threshold
 from mammoreader.gui.widgets import button, label
 from mammoreader.phrases import counted
 from mammoreader.study.review import FILTERS, ReviewedCase, StudyReview
+from mammoreader.study.thresholds import needs_threshold
 
 _NEED_ANSWERS = ("missed", "false-alarm", "disputed", "changed")
 
@@ -35,6 +37,8 @@ class ReviewList(QWidget):
         self.only = _choice("All cases", _filters(review))
         self.reader = _choice("All readers", {name: name for name in review.readers})
         self.modality = _choice("All modalities", {name: name for name in modalities})
+        self.threshold = threshold_line("Positive from rating, such as 50")
+        self.threshold.editingFinished.connect(lambda: self.choose(self.selection))
         self.within = button("", self._leave_subgroup, "quiet")
         self.within.setToolTip("Show every subgroup again")
         self.rows, self.count = QListWidget(), label("", "muted")
@@ -46,8 +50,9 @@ class ReviewList(QWidget):
         for box in (self.only, self.reader, self.modality):
             column.addWidget(box)
             box.activated.connect(self._follow_filters)
-        for widget in (self.within, self.rows, self.count):
+        for widget in (self.threshold, self.within, self.rows, self.count):
             column.addWidget(widget)
+        self.threshold.setVisible(review.answers and needs_threshold(review.protocol))
         self.reader.setVisible(review.answers)
         self.modality.setVisible(len(modalities) > 1)
         self.setFixedWidth(220)
@@ -76,7 +81,8 @@ class ReviewList(QWidget):
         self._review, self._subgroup = review or self._review, selection.subgroup
         for box, value in zip((self.only, self.reader, self.modality), selection, strict=False):
             box.setCurrentIndex(max(box.findData(value), 0))
-        cases = self._review.select(*self.selection[:3])
+        decided = self._review.decided_at(typed_threshold(self.threshold))
+        cases = decided.select(*self.selection[:3])
         name, members = self._subgroup or ("", None)
         self.rows.blockSignals(True)
         self.rows.clear()

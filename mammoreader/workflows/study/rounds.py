@@ -15,6 +15,7 @@ from mammoreader.study.recording import open_restored
 from mammoreader.study.reference_standard import TruthTable
 from mammoreader.study.scoring import collect_results
 from mammoreader.study.study_file import StudyFile
+from mammoreader.study.thresholds import decided_at
 from mammoreader.study.verdicts import case_verdicts, modality_named
 
 
@@ -66,6 +67,7 @@ def write_labels(
     modality: str | None = None,
     classes: str | Sequence[str] | None = None,
     both_breasts: bool = False,
+    threshold: float | None = None,
     unblind: bool = False,
     force: bool = False,
     progress: Progress = silent,
@@ -73,16 +75,17 @@ def write_labels(
     """Write the readers' verdicts as a training set. It names neither patients nor readers.
 
     By default a round decides the cases that it read, and the majority the others. `by` "majority"
-    ignores the rounds, and "arbiter" takes nothing but agreement where no round decided.
+    ignores the rounds, and "arbiter" takes nothing but agreement where no round decided. With
+    a `threshold`, a read is positive if its rating reaches it.
     """
     if by not in (None, "majority", "arbiter"):
         raise UserError(f"Labels are by majority or arbiter, not {by!r}.")
     study = _finished(path, "A set of labels")
     names = classes.split(",") if isinstance(classes, str) else classes or ()
-    labelling = Labelling(study.protocol(), names, both_breasts)
+    results = decided_at(collect_results(study), threshold)
+    labelling = Labelling(results.protocol, names, both_breasts)
     modality = modality_named(labelling.protocol, modality)
     require_unblinded(study, "readers' labels", unblind)
-    results = collect_results(study)
     if by == "arbiter" and not results.rounds:
         raise UserError("This study has had no arbiter. Start a round, or label by majority.")
     counted = replace(results, rounds=()) if by == "majority" else results

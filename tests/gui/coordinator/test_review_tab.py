@@ -12,7 +12,15 @@ from mammoreader.gui.reading.window import ReadingWindow
 from mammoreader.study.blinding import passphrase_record
 from mammoreader.study.truth import case_truths, mend_lesions
 from tests.gui.coordinator.clicking import answer_prompt, press, wait_for
-from tests.study.reviewed import LESION, READERS, STACK, numbers, read_script, scripted_study
+from tests.study.reviewed import (
+    LESION,
+    READERS,
+    STACK,
+    numbers,
+    rated_study,
+    read_script,
+    scripted_study,
+)
 
 ANA, BEN, CY = READERS
 
@@ -176,3 +184,13 @@ def test_from_a_result_to_its_cases_a_figure_feedback_and_labels(
         answer_prompt(qtbot, window)
         wait_for(qtbot, lambda made=made: made in window.readers.outcome.toPlainText())
         assert (tmp_path / made).exists()
+
+
+def test_a_study_of_ratings_takes_a_threshold_for_its_misses(qtbot, tmp_path):
+    study = rated_study(tmp_path / "s.mrstudy")
+    cases = showing(qtbot, reviewing(qtbot, study)).cases
+    cases.choose(cases.selection._replace(only="missed"))
+    assert cases.threshold.isVisible() and cases.numbers == []
+    qtbot.keyClicks(cases.threshold, "49,5")
+    qtbot.keyClick(cases.threshold, Qt.Key.Key_Return)
+    assert cases.numbers == [numbers(study)["missed cancer"]]
