@@ -2,21 +2,27 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mammoreader.cases.arm_images import ArmImage
 from mammoreader.cases.audit.inputs import REAL
+from mammoreader.cases.case_facts import meets, require_fact
 from mammoreader.cases.earlier_studies import read_earlier_patients
+from mammoreader.cases.exam_cases import ExamCase
 from mammoreader.collection.account import Account, LeftOut, Reason
+from mammoreader.collection.identity import grouped
+from mammoreader.collection.patients import CollectedImage
 from mammoreader.collection.reading import read_collection
 from mammoreader.engines.synthesis.model import open_generator
 from mammoreader.errors import UserError
 from mammoreader.locations import shipped_model
 from mammoreader.progress import Progress
 from mammoreader.seeded_order import draw
+from mammoreader.study.inclusion import Rule
 from mammoreader.study.protocol import Protocol
+from mammoreader.tables.words import class_name
 
 SHIPPED_GENERATOR = "DCGAN"
 _LEAST_SHARE = 0.9  # of the size that three quarters of an arm's images reach
@@ -65,17 +71,42 @@ def read_pools(protocol: Protocol, progress: Progress) -> Pools:
 
 
 def _files(arm: str, place: Path, protocol: Protocol, progress: Progress) -> Pool:
-    collection = read_collection(place, progress=progress).routine()
+    rules = [Rule.parse(text) for text in protocol.cases.include if arm == REAL]
+    whole = read_collection(place, covariates=[rule.fact for rule in rules], progress=progress)
+    collection = whole.routine()
     account, current = collection.account, [each for each in collection.images if not each.prior]
-    if arm == REAL and protocol.cases.without:
-        seen = read_earlier_patients(protocol.cases.without).shown_in(collection.images)
-        cause = "its patient was in an earlier study"
-        used = [LeftOut(i.path, Reason.EARLIER_STUDY, cause) for i in current if i.owner in seen]
-        account = replace(account, left_out=(*account.left_out, *used))
-        current = [image for image in current if image.owner not in seen]
+    if arm == REAL:
+        excluded = list(_excluded(current, whole.images, rules, protocol))
+        account = replace(account, left_out=(*account.left_out, *excluded))
+        paths = {each.path for each in excluded}
+        current = [image for image in current if image.path not in paths]
     images = [ArmImage.of(image, arm) for image in current]
     images.sort(key=lambda image: draw(protocol.seed, image.key))
     return Pool(arm, place, images, account)
+
+
+def _excluded(
+    candidates: Sequence[CollectedImage],
+    everything: Sequence[CollectedImage],
+    rules: Sequence[Rule],
+    protocol: Protocol,
+) -> Iterator[LeftOut]:
+    """Each for the first step that it fails, in a diagnostic study's order."""
+    settings, hers = protocol.cases, grouped(everything, lambda image: image.owner)
+    seen = read_earlier_patients(settings.without).shown_in(everything) if settings.without else ()
+    # An image has its own truth, and her other facts are as in a diagnostic case.
+    cases = [ExamCase(each.key, [each, *hers[each.owner]], each.truth) for each in candidates]
+    for rule in rules:
+        require_fact(cases, rule.fact, "cases.include")
+    sampled = set(map(class_name, settings.sample))
+    for image, case in zip(candidates, cases, strict=True):
+        if image.owner in seen:
+            yield LeftOut(image.path, Reason.EARLIER_STUDY, "its patient was in an earlier study")
+        elif rule := next((rule for rule in rules if not meets(rule, case)), None):
+            yield LeftOut(image.path, Reason.INELIGIBLE, f"it does not meet the rule {rule}")
+        elif sampled and class_name(image.truth) not in sampled:
+            cause = f"its truth, {image.truth or 'not given'}, is not in the sample"
+            yield LeftOut(image.path, Reason.NOT_SAMPLED, cause)
 
 
 def _large_enough(pool: Pool, size: int | None, usual: float) -> Pool:

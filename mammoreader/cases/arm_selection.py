@@ -1,7 +1,8 @@
 """Choosing one arm's images from its candidates, in the order given."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -36,12 +37,19 @@ class Selector:
     """Draws one arm, an image a patient. It takes an image with a drawback only if it must.
 
     `models` are the generators whose training images it knows. `met` holds the digests of the
-    pixels that it has opened, and is shared by a study's arms.
+    pixels that it has opened, and is shared by a study's arms. `quotas` are counts by truth word,
+    which are filled before any further image is taken.
     """
 
     def __init__(
-        self, count: int, options: Harmonising, models: Sequence[Path], met: dict[bytes, Path]
+        self,
+        count: int,
+        options: Harmonising,
+        models: Sequence[Path],
+        met: dict[bytes, Path],
+        quotas: Mapping[str, int] | None = None,
     ) -> None:
+        self._quotas = Counter[str | None](quotas or {})
         self._count, self._options, self._models, self._met = count, options, models, met
         self._chosen: dict[str, ArmImage] = {}
         self._spares: list[ArmImage] = []
@@ -79,39 +87,56 @@ class Selector:
     def _has_room_for(self, image: ArmImage) -> bool:
         return len(self._chosen) < self._count and image.owner not in self._chosen
 
+    @property
+    def lacking(self) -> Counter[str | None]:
+        """What the quotas still call for."""
+        return self._quotas - Counter(image.label for image in self._chosen.values())
+
+    def _next_to_try(self, images: Sequence[ArmImage]) -> list[ArmImage]:
+        """One a patient, and no more than there is room for."""
+        lacking = self.lacking
+        room = lacking.total() or self._count - len(self._chosen)
+        firsts: dict[str, ArmImage] = {}
+        for image in filter(self._has_room_for, images):
+            if image.owner not in firsts and (not lacking or lacking[image.label] > 0):
+                firsts[image.owner] = image
+                lacking.subtract([image.label] if lacking else ())
+        return list(firsts.values())[:room]
+
     def _take_flawless(self, images: list[ArmImage]) -> None:
         images = list(filter(self._is_worth_judging, images))
         if not self._options.patches:
             images = self._unrepeated(self._sifted(with_breast, images))
         judged = self._sifted(self._judged, images)
-        self._take([image for image in judged if not any(image.drawbacks)])
+        flawless = [image for image in judged if not any(image.drawbacks)]
+        passed_over = self._take(flawless)
         flawed = [image for image in judged if any(image.drawbacks)]
         self._in_training |= {image.owner for image in flawed if not image.marks}
-        self._spares += [image.closed() for image in flawed]
+        self._spares += [image.closed() for image in (*passed_over, *flawed)]
 
     def _take_spares(self) -> None:
         """Last come those that may have text, which the coordinator must then look at."""
         self._take(sorted(self._spares, key=lambda image: image.drawbacks))
-        for image in filter(self._has_room_for, self._text_queried):
-            self._chosen[image.owner] = opened(image, whole_breast=False)
+        while queried := self._next_to_try(self._text_queried):
+            self._chosen |= {image.owner: opened(image, whole_breast=False) for image in queried}
 
-    def _take(self, images: list[ArmImage]) -> None:
-        """In order, while there is room. Seeking text is costly, so no image has it in vain."""
+    def _take(self, images: list[ArmImage]) -> list[ArmImage]:
+        """In order, while there is room; gives back those that only a quota keeps waiting.
+
+        Seeking text is costly, so no image has it in vain.
+        """
 
         def check(image: ArmImage) -> ArmImage:
             ready = image if image.preview.size else opened(image, whole_breast=False)
             return free_of_text(ready, self._options)
 
-        while images := list(filter(self._has_room_for, images)):
-            firsts: dict[str, ArmImage] = {}
-            for image in images:
-                firsts.setdefault(image.owner, image)
-            trial = list(firsts.values())[: self._count - len(self._chosen)]
+        while trial := self._next_to_try(images):
             checked = self._sifted(check, trial)
             self._chosen |= {image.owner: image for image in checked if not image.text_queries}
             self._text_queried += [image.closed() for image in checked if image.text_queries]
             tried = {image.key for image in trial}
             images = [image for image in images if image.key not in tried]
+        return list(filter(self._has_room_for, images))
 
     def _judged(self, image: ArmImage) -> ArmImage:
         seen = any(seen_in_training([image.preview], model)[0] for model in self._models)

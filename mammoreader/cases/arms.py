@@ -17,11 +17,11 @@ from mammoreader.engines.synthesis.sample_files import from_shipped_generator
 from mammoreader.errors import UserError
 from mammoreader.imaging.phantom import phantom
 from mammoreader.locations import shipped_model
-from mammoreader.phrases import first_few
+from mammoreader.phrases import first_few, listed
 from mammoreader.progress import Progress, tracked
 from mammoreader.seeded_order import draw
 from mammoreader.study.protocol import Protocol
-from mammoreader.tables.words import CLASSES
+from mammoreader.tables.words import CLASSES, class_name
 
 _PHANTOM_SIDE = 384
 _VIEWS = ("CC", "MLO")
@@ -45,7 +45,8 @@ def draw_arms(protocol: Protocol, pools: Pools, progress: Progress) -> Arms:
     met: dict[bytes, Path] = {}
     if pools.real.place:
         models = {model for pool in pools.synthetic for model in _known_makers(pool)}
-        selector = Selector(real_count, protocol.harmonising(), sorted(models), met)
+        quotas = {class_name(word): count for word, count in protocol.cases.sample.items()}
+        selector = Selector(real_count, protocol.harmonising(), sorted(models), met, quotas)
         real = _drawn(_best_matched_first(protocol, pools), real_count, selector, progress)
     else:
         real = ArmSelection(_phantoms(protocol, real_count, progress), [])
@@ -82,6 +83,9 @@ def _drawn(pool: Pool, count: int, selector: Selector, progress: Progress) -> Ar
     left_out = [*pool.account.left_out, *chosen.left_out]
     if len(chosen.images) == count:
         return ArmSelection(chosen.images, left_out)
+    if lacking := selector.lacking:
+        counts = listed([f"{count:,} {word}" for word, count in lacking.items()])
+        raise UserError(f"cases.sample: {pool.place} is short of {counts}, at one image a patient.")
     kind = "real" if pool.arm == REAL else "synthetic"
     if len({image.owner for image in pool.images}) < len(pool.images):
         kind += " images (one a patient)"

@@ -8,6 +8,7 @@ from mammoreader.collection.rows import severity
 from mammoreader.errors import UserError
 from mammoreader.imaging.image_kinds import ImageKind
 from mammoreader.phrases import listed
+from mammoreader.study.inclusion import Rule
 from mammoreader.tables.reading import header_key
 
 _SCREENING_VIEWS = {(side, view) for side in "LR" for view in ("CC", "MLO")}
@@ -64,6 +65,13 @@ def fact_of(case: ExamCase, name: str) -> str:
     key = header_key(name)
     told = "" if key in ("date", "truth") else table_cell(case, name)
     return told or (FROM_THE_IMAGES[key](case) if key in FROM_THE_IMAGES else "")
+
+
+def meets(rule: Rule, case: ExamCase) -> bool:
+    try:
+        return rule.admits(fact_of(case, rule.fact))
+    except UserError as error:
+        raise UserError(f"{case.images[0].where}: {error}.") from None
 
 
 def require_fact(cases: Sequence[ExamCase], name: str, setting: str) -> None:

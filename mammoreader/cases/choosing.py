@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
-from mammoreader.cases.case_facts import fact_of, require_fact
+from mammoreader.cases.case_facts import fact_of, meets, require_fact
 from mammoreader.cases.case_truth import Meanings, read_meanings, with_truth
 from mammoreader.cases.earlier_studies import read_earlier_patients
 from mammoreader.cases.exam_cases import ExamCase
@@ -68,14 +69,8 @@ def _is_known(word: str) -> bool:
 
 
 def _apply(rule: Rule, pool: _Pool, whole: Sequence[ExamCase]) -> None:
-    def admitted(case: ExamCase) -> bool:
-        try:
-            return rule.admits(fact_of(case, rule.fact))
-        except UserError as error:
-            raise UserError(f"{case.images[0].where}: {error}.") from None
-
     require_fact(whole, rule.fact, "cases.include")
-    pool.keep(admitted, "rule", str(rule))
+    pool.keep(partial(meets, rule), "rule", str(rule))
     if not pool.cases:
         present = ", ".join(sorted({fact_of(case, rule.fact) for case in whole} - {""})[:8])
         raise UserError(f"cases.include: {rule} leaves no case. Its values include {present}.")

@@ -29,6 +29,8 @@ class Reason(StrEnum):
     NEAR_COPY = auto()
     EARLIER_STUDY = auto()
     CONTRADICTED = auto()
+    INELIGIBLE = auto()
+    NOT_SAMPLED = auto()
 
     @property
     def words(self) -> str:
@@ -53,6 +55,8 @@ _WORDS = {
     Reason.NEAR_COPY: "near copies of training images",
     Reason.EARLIER_STUDY: "of patients in an earlier study",
     Reason.CONTRADICTED: "labelled in two ways",
+    Reason.INELIGIBLE: "did not meet a rule",
+    Reason.NOT_SAMPLED: "had a truth that was not sampled",
 }
 
 

@@ -124,9 +124,12 @@ def _ranks_birads_zero(question: Question) -> bool:
 
 def _choosing_problems(protocol: Protocol) -> Iterator[str]:
     cases = protocol.cases
-    for key in ("include", "sample", "stratify", "match_by", "clinical"):
+    for key in ("stratify", "match_by", "clinical"):
         if protocol.study_design.has_arms and getattr(cases, key):
             yield f"cases.{key}: only a diagnostic study takes this"
+    drawn = sum(cases.sample.values())
+    if protocol.study_design.has_arms and cases.sample and drawn != cases.real_count:
+        yield f"cases.sample: it adds up to {drawn}, but cases.real_count is {cases.real_count}"
     for key in ("stratify", "match_by"):
         if getattr(cases, key) and not cases.sample:
             yield f"cases.{key}: say in cases.sample how many cases to draw"

@@ -4,6 +4,8 @@ from collections import Counter
 import pytest
 
 from mammoreader import UserError, create_study, make_protocol, survey_study
+from mammoreader.cases.arm_pools import read_pools
+from mammoreader.cases.arms import draw_arms
 from mammoreader.cases.diagnostic_cases import draft_diagnostic_study, read_exam_cases
 from mammoreader.progress import silent
 from mammoreader.study.inclusion import Rule
@@ -11,6 +13,8 @@ from mammoreader.study.pictures import clinical_information
 from mammoreader.study.study_file import open_study_file
 from mammoreader.study.truth import breast_truths, correct_truth
 from tests.collection.sets import SPOT, exam, pictures, table, view
+from tests.gui.coordinator.clicking import write_images
+from tests.imaging.planting import phantoms
 
 WORDS = ["Malignant"] * 2 + ["benign"] + ["normal"] * 7
 
@@ -249,3 +253,35 @@ def test_exams_in_no_known_order_never_hang_as_one(tmp_path):
     pictures(tmp_path, "normal/bea/L_CC")
     with pytest.raises(UserError, match="ann has several exams"):
         drafted(tmp_path)
+
+
+def test_rules_and_a_sample_choose_a_real_arm_too(tmp_path):
+    write_images(tmp_path / "fakes", phantoms(3, first_seed=24))
+    files = sorted(write_images(tmp_path / "real", phantoms(24)).iterdir())
+    words = ["normal"] * 9 + ["malignant"] * 2 + ["benign"]
+    facts = {file.name: (words[at % 12], 40 + 20 * (at % 2)) for at, file in enumerate(files)}
+    rows = [f"{name},{word},{age}" for name, (word, age) in facts.items()]
+    cases = {
+        "real": str(table(tmp_path / "real", "file,truth,age", *rows)),
+        "synthetic": str(tmp_path / "fakes"),
+        "include": ["age > 50"],
+        "real_count": 4,
+        "synthetic_count": 2,
+    }
+
+    def drawn(**sample):
+        protocol = make_protocol(
+            {"template": "real-or-synthetic", "seed": 1, "cases": cases | {"sample": sample}}
+            | {"reading": {"warm_up": 2}, "harmonise": {"size": 64}}
+        )
+        return draw_arms(protocol, read_pools(protocol, silent), silent)
+
+    arms = drawn(Malignant=2, normal=2)
+    *counted, _ = [facts[image.key] for image in arms.real]
+    assert Counter(counted) == {("malignant", 60): 2, ("normal", 60): 2}
+    reasons = Counter(each.reason for each in arms.left_out)
+    assert (reasons["ineligible"], reasons["not_sampled"]) == (12, 2)
+    with pytest.raises(UserError, match="short of 1 malignant"):
+        drawn(malignant=3, normal=1)
+    with pytest.raises(UserError, match="adds up to 3"):
+        drawn(normal=3)

@@ -108,7 +108,8 @@ def _add_choosing(form: SettingsForm) -> None:
         ("include", "Only if", editors.words("Such as age >= 40; views = 4", separator=";")),
     ]
     for key, title, editor in rows:
-        form.add(f"cases.{key}", title, editor, is_diagnostic)
+        applies = () if key in ("sample", "include") else (is_diagnostic,)
+        form.add(f"cases.{key}", title, editor, *applies)
     earlier = editors.files("An earlier study, or a table of patients", _EARLIER)
     form.add("cases.without", "No patient of", earlier)
 

@@ -48,12 +48,13 @@ def is_crossover(protocol: "Protocol") -> bool:
 def sampling(protocol: "Protocol") -> str:
     """How many of which cases are drawn; empty if all are taken."""
     cases = protocol.cases
+    counts = listed([f"{count:,} “{word}”" for word, count in cases.sample.items()])
     if protocol.study_design.has_arms:
         matched = f", matched by {listed(cases.match)} where known" if cases.match else ""
-        return f"{cases.real_count:,} real and {cases.synthetic_count:,} synthetic images{matched}"
+        real = f"{cases.real_count:,} real" + f" ({counts})" * bool(counts)
+        return f"{real} and {cases.synthetic_count:,} synthetic images{matched}"
     if not cases.sample:
         return ""
-    counts = listed([f"{count:,} “{word}”" for word, count in cases.sample.items()])
     ways = {"stratified": cases.stratify, "matched": cases.match_by}
     how = "".join(f", {way} by {listed(facts)}" for way, facts in ways.items() if facts)
     return f"{counts} cases at random{how}"

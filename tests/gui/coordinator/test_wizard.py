@@ -10,7 +10,7 @@ from mammoreader.study.protocol_file import TEMPLATES, load_protocol, make_proto
 from mammoreader.study.study_file import open_study_file
 from mammoreader.workflows.study.management import study_status
 from mammoreader.workflows.study.results import has_passphrase
-from tests.collection.sets import pictures
+from tests.collection.sets import pictures, table
 from tests.gui.coordinator.clicking import case_folder, press, wait_for, write_images
 from tests.imaging.planting import phantoms
 
@@ -229,3 +229,17 @@ def test_a_sample_is_drawn_and_sized_at_its_own_prevalence(qtbot, wizard, tmp_pa
     powers = [protocol_power(wizard.protocol(), 36, positive) for positive in (6, 18)]
     assert wizard.preview.power.text() == powers[0] != powers[1]
     assert study_status(build(qtbot, wizard)).cases == 36
+
+
+def test_the_preview_tells_what_readers_are_told_and_settings_go_by_their_titles(
+    qtbot, wizard, tmp_path
+):
+    pictures(tmp_path, "a", "b")
+    source = table(tmp_path, "file,truth,history", "a.png,malignant,a lump", "b.png,normal,a lump")
+    choose_template(wizard, "diagnostic")
+    enter(wizard.cases, "cases.remove_text", False)
+    enter(wizard.study, "cases.source", str(source))
+    wait_for(qtbot, lambda: "“Positive means”" in wizard.preview.account.toPlainText())
+    enter(wizard.study, "cases.positive", ["malignant"])
+    enter(wizard.cases, "cases.clinical", ["history"])
+    wait_for(qtbot, lambda: any("History: a lump" in words for words in previewed(wizard)))
