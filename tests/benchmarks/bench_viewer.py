@@ -74,7 +74,13 @@ def interaction(name, window, stock, path, pixels):
         )
     view.pane.look_at(1200, 2000, 0.8)
     view.pane.set_findings([Annotation(Shape.mask(np.abs(pixels.astype(int) - 2000) < 20))])
-    print_rate(f"{name} pan with a mask", view, lambda sign: view.pane.pan_by(9 * sign, 7 * sign))
+    # Whole strokes, long enough that the mask's kept pixels run out and must be made again.
+    signs = [1] * 30 + [-1] * 30
+    (seconds,) = median_seconds(
+        lambda: [(view.pane.pan_by(18 * sign, 14 * sign), painted(view)) for sign in signs],
+        repeats=3,
+    )
+    print(f"{name} pan with a mask: {len(signs) / seconds:.0f} frames a second (goal 60)")
 
 
 def opening(name, window, stock, path):
