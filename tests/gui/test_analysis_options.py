@@ -93,7 +93,10 @@ def test_the_results_fit_beside_the_options_on_a_laptop(qtbot, tmp_path):
     qtbot.waitUntil(page.options_button.isEnabled, **PATIENCE)
     page.options_button.click()
     section = page.sections.currentWidget()
-    figure, table = section.findChild(FigureView), section.findChild(TableView)
-    qtbot.waitUntil(lambda: 0 < figure.pixmap().width() <= section.viewport().width(), **PATIENCE)
+    figures, table = section.findChildren(FigureView), section.findChild(TableView)
+    qtbot.waitUntil(
+        lambda: all(0 < each.pixmap().width() <= section.viewport().width() for each in figures),
+        **PATIENCE,
+    )
     assert page.width() == 1240
     assert section.horizontalScrollBar().maximum() == table.horizontalScrollBar().maximum() == 0

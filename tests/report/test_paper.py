@@ -238,3 +238,10 @@ def test_steps_that_were_not_seen_reach_the_export_the_bundle_and_the_report(tmp
     assert export(study, tmp_path / "reads.csv").path.read_text().count("CC; MLO + prior") == 1
     for source in (study, share_data(study, tmp_path / "data.zip")):
         assert "had been seen, and still analysed: 1 read." in prose_of(paper(source))
+
+
+def test_the_prose_leaves_out_what_a_model_has_no_value_for():
+    endpoint = {"compare": ["model", "unaided"], "prevalence": 0.01}
+    document = paper(simulated_study("ai-aided", cases=24, endpoint=endpoint))
+    text = prose_of(document, "At screening prevalence")
+    assert "positive predictive value would be" in text and "not estimable" not in text

@@ -27,6 +27,7 @@ from mammoreader.tables.writing import csv_cell
 _FIGURE_DPI = 115
 _WIDEST_COLUMN = 440
 _NARROWEST = 100
+_PADDING = 5
 _ROW_HEIGHT = 27
 _NOT_OF_CASES = ("audit", "log", "versions", "questions", "flow-numbers", "components")
 
@@ -41,6 +42,8 @@ class SectionView(QScrollArea):
         super().__init__()
         self.section, self._has_cases = section, has_cases
         self.setWidgetResizable(True)
+        # Heights follow the width here, so a bar that came and went could do so without end.
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -133,17 +136,18 @@ class TableView(QTableWidget):
         self.setTabKeyNavigation(False)
         self.setShowGrid(False)
         self.setAlternatingRowColors(True)
-        self.setStyleSheet("QTableView::item { padding: 0 5px; }")
+        self.setStyleSheet(f"QTableView::item {{ padding: 0 {_PADDING}px; }}")
         columns, rows = self.horizontalHeader(), self.verticalHeader()
         columns.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        columns.setMaximumSectionSize(_WIDEST_COLUMN)
         columns.setHighlightSections(False)
         rows.hide()
         rows.setMinimumSectionSize(_ROW_HEIGHT)
         self.ensurePolished()
         self.resizeColumnsToContents()
         self.resizeRowsToContents()
-        self._natural = [*map(self.columnWidth, range(self.columnCount()))]
+        self._natural = [
+            min(self.columnWidth(at), _WIDEST_COLUMN) for at in range(len(table.header))
+        ]
         self._fit_height()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -153,20 +157,20 @@ class TableView(QTableWidget):
         self._fit_height()
 
     def _fit_columns(self) -> None:
-        """On a narrow page the widest columns give way, and their cells wrap."""
-        widest = max(self._natural, default=0)
-        while (
-            widest > _NARROWEST and sum(min(each, widest) for each in self._natural) > self.width()
-        ):
-            widest -= 4
-        widths = [min(each, widest) for each in self._natural]
+        """On a narrow page the widest columns give way and wrap, if that saves scrolling."""
+        limits = range(_WIDEST_COLUMN, _NARROWEST - 1, -4)
+        choices = ([min(each, limit) for each in self._natural] for limit in limits)
+        widths = next((each for each in choices if sum(each) <= self.width()), self._natural)
+        # Qt leaves the cells' padding out when it wraps them, and would then cut their ends off.
+        for column, (width, natural) in enumerate(zip(widths, self._natural, strict=True)):
+            self.setColumnWidth(column, width - _PADDING * 2 * (width < natural))
+        self.resizeRowsToContents()
         spare = max(self.width() - sum(widths), 0)
         for column, width in enumerate(widths):
             self.setColumnWidth(column, width + spare * (column == len(widths) - 1))
-        self.resizeRowsToContents()
 
     def _fit_height(self) -> None:
-        scrolls = sum(min(each, _NARROWEST) for each in self._natural) > self.width()
+        scrolls = self.horizontalHeader().length() > self.width()
         bar = self.horizontalScrollBar().sizeHint().height() if scrolls else 0
         header = self.horizontalHeader().sizeHint().height()
         self.setFixedHeight(header + self.verticalHeader().length() + bar)

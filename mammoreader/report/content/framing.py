@@ -52,6 +52,8 @@ def abstract(analysis: Analysis) -> Section:
         analysis, ("sensitivity", "specificity") * (not analysis.data.design.has_arms)
     )
     results = [f"{size(analysis)}.", analysis.conclusion]
+    if analysis.primary and analysis.primary.modalities[2:]:
+        others.insert(0, analysis.plan.measure)
     results += [measure_sentence(analysis, name) for name in others]
     results += map(without_pointers, round_sentences(analysis))
     return Section(
@@ -149,7 +151,8 @@ def _claims(analysis: Analysis) -> list[str]:
         and first.plan.hypothesis in ("difference", "superiority")
         and (first.finding.verdict.p or 1) >= first.plan.alpha
     ):
-        sentences.append("That is not evidence that there is no difference.")
+        absent = "there is no difference" if first.finding.modalities[1:] else "it is not so"
+        sentences.append(f"That is not evidence that {absent}.")
     return sentences or [gap("the conclusion")]
 
 

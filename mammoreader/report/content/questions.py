@@ -42,7 +42,8 @@ def hypothesis(question: ReportedEndpoint, found_higher: bool | None = None) -> 
         if plan.hypothesis in ("non-inferiority", "equivalence"):
             kind = {"non-inferiority": "non-inferior"}.get(plan.hypothesis, "equivalent")
             return f"{subject} {new} is {kind} to that {reference}, at a margin of {margin}"
-        relation = f"is {'higher' if higher else 'lower'} than" if directed else "differs from"
+        ways = ("shorter", "longer") if plan.measure == "reading_time" else ("lower", "higher")
+        relation = f"is {ways[higher]} than" if directed else "differs from"
         return f"{subject} {new} {relation} that {reference}"
     if question.modalities > 1:
         return f"{subject} differs among the modalities"

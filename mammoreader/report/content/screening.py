@@ -84,9 +84,10 @@ def at_prevalence(analysis: Analysis) -> ResultTopic:
             values = [
                 in_words(analysis, measure, mean) + within(analysis, modality)
                 for modality, mean in found.measures[measure].per_modality.items()
+                if mean.estimate is not None
             ]
             opening = "The" if sentences else f"At a prevalence of {level(found.prevalence)}, the"
-            sentences.append(f"{opening} {name} would be {listed(values)}.")
+            sentences.append(f"{opening} {name} would be {listed(values) or 'not estimable'}.")
         sentences.append(
             "This supposes that readers would keep their sensitivity and specificity where "
             f"disease is so rare{see('prevalence')}."
