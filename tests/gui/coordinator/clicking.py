@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QPushButton
 from mammoreader.gui.coordinator.dialogs import Prompt
 from tests.imaging.planting import phantoms
 
-PATIENCE = 120_000
+PATIENCE = 400_000  # Building 80 cases has taken over two minutes on a busy machine.
 
 
 def write_images(folder, pictures):

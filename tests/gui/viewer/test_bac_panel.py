@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QInputDialog
 
 from mammoreader.collection.reading import browse_collection
-from mammoreader.engines.bac.corrections import corrections_folder
+from mammoreader.engines.bac.corrections import corrections_folder, picture_path
 from mammoreader.engines.bac.examples import masked_examples
 from mammoreader.engines.bac.finding import measure_bac
 from mammoreader.engines.bac.simulator import CALCIFIED
@@ -125,7 +125,9 @@ def test_painting_is_measured_saved_restored_and_trainable(opened, qtbot, exam):
     window.close()
     _, again = opened(exam)
     assert area(again, "L CC (edited)") == painted
-    qtbot.waitUntil(lambda: any(corrections_folder().glob("images/[!.]*")), timeout=20_000)
+    (mask,) = corrections_folder().glob("masks/[!.]*.png")
+    # Not just any picture: an earlier test's job may still be writing one.
+    qtbot.waitUntil(picture_path(mask.stem).exists, timeout=120_000)
     (tissue,) = masked_examples(corrections_folder(), None, None, silent).tissues
     assert (tissue.labels == CALCIFIED).sum() * 0.01 == pytest.approx(painted, abs=0.06)
 
