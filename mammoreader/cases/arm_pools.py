@@ -102,8 +102,8 @@ def _excluded(
     for image, case in zip(candidates, cases, strict=True):
         if image.owner in seen:
             yield LeftOut(image.path, Reason.EARLIER_STUDY, "its patient was in an earlier study")
-        elif rule := next((rule for rule in rules if not meets(rule, case)), None):
-            yield LeftOut(image.path, Reason.INELIGIBLE, f"it does not meet the rule {rule}")
+        elif unmet := next((rule for rule in rules if not meets(rule, case)), None):
+            yield LeftOut(image.path, Reason.INELIGIBLE, f"it does not meet the rule {unmet}")
         elif sampled and class_name(image.truth) not in sampled:
             cause = f"its truth, {image.truth or 'not given'}, is not in the sample"
             yield LeftOut(image.path, Reason.NOT_SAMPLED, cause)

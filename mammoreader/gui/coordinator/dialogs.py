@@ -66,7 +66,8 @@ class Prompt(QDialog):
 
 
 def threshold_line(hint: str) -> QLineEdit:
-    line = QLineEdit(placeholderText=hint, toolTip="The lowest rating that counts as positive")
+    line = QLineEdit(placeholderText=hint)
+    line.setToolTip("The lowest rating that counts as positive")
     line.setValidator(QRegularExpressionValidator(r"(-?[0-9]{1,9}([.,][0-9]{0,9})?)?", line))
     return line
 
