@@ -31,8 +31,11 @@ def by_breast(data: ReaderData, study: StudyResults) -> ReaderData:
                 declined[place] = 0
                 ratings[place] = protocol.rating(read.answers, side)
                 decisions[place] = protocol.decision(read.answers, side)
-    owners, sides = np.nonzero((declined == 0).any(axis=(0, 1)))
     facts = {str(case.number): case for case in study.cases}
+    rated = (declined == 0).any(axis=(0, 1))
+    known = np.array([[side in facts[case].breasts for side in _SIDES] for case in axes.cases])
+    unknown = rated & ~known.reshape(rated.shape) & data.ratings.truth[:, None]
+    owners, sides = np.nonzero(rated & ~unknown)
     pairs = [(axes.cases[case], _SIDES[side]) for case, side in zip(owners, sides, strict=True)]
     truths = [facts[case].breasts.get(side) for case, side in pairs]
 
@@ -43,13 +46,13 @@ def by_breast(data: ReaderData, study: StudyResults) -> ReaderData:
         return Ratings(axes.modalities, axes.readers, cases, truth, own, axes.units[owners])
 
     notes = ["Each breast is analysed as a case, with a patient’s breasts as one cluster."]
-    if unknown := sum(
-        truth is None and facts[case].truth == 1
-        for truth, (case, _) in zip(truths, pairs, strict=True)
-    ):
+    decided = data.decisions if protocol.decides_breasts else None
+    if data.decisions and not decided:
+        notes.append("The decision was given for the whole case, so its measures are by case.")
+    if unknown.any():
         notes.append(
-            f"Left out for lack of a side to the cancer: {counted(unknown, 'breast')} of positive "
-            "cases. With the unit set to case, they count."
+            f"Left out for lack of a side to the cancer: {counted(int(unknown.sum()), 'breast')} "
+            "of positive cases. With the unit set to case, they count."
         )
     seconds = data.seconds and of(np.repeat(data.seconds.values[..., None], 2, axis=3))
     if seconds:
@@ -59,7 +62,7 @@ def by_breast(data: ReaderData, study: StudyResults) -> ReaderData:
         data,
         ratings=of(ratings),
         truth_known=np.array([each is not None for each in truths], bool),
-        decisions=data.decisions and of(decisions),
+        decisions=decided and of(decisions),
         declined=of(declined),
         seconds=seconds,
         marks=None,

@@ -65,6 +65,9 @@ def people_of(data: ReaderData, plan: AnalysisPlan) -> ReaderData:
     of_cases = plan.measure in (*OF_MARKS, "reading_time") or {*(plan.compare or ())} & {
         *data.models
     }
+    of_decisions = plan.measure in OF_DECISIONS and not plan.on_curve and plan.threshold is None
+    if data.breasts and of_decisions and data.breasts.decisions is None:
+        of_cases = True  # One decision was given for both breasts.
     if data.breasts and plan.unit == "breast" and not of_cases:
         data = replace(data.breasts, study=data.study)
     return data.decided_at(plan.threshold)

@@ -26,7 +26,7 @@ from mammoreader.analysis.results import Analysis, BeforeCorrection, Counts, Pos
 from mammoreader.analysis.rounds import round_results
 from mammoreader.analysis.subgroups import subgroups
 from mammoreader.phrases import counted, listed
-from mammoreader.study.measures import CHANCE
+from mammoreader.study.measures import CHANCE, OF_DECISIONS
 
 # What a plain measure is called where the primary one, read off a curve, has its name.
 _DISPLACED = {
@@ -65,8 +65,8 @@ def run_analysis(
         missing=missing,
     )
     if analysis.counts.reads:
-        analysis = _with_tests(analysis, endpoint_results(data, plan))
-        analysis = _with_details(analysis, people)
+        analysis = _with_tests(analysis, endpoint_results(data, plan), data.analysed())
+        analysis = _with_details(analysis, people, data.analysed())
         if study:
             analysis = _with_history(analysis, data, plan)
         else:
@@ -77,10 +77,17 @@ def run_analysis(
     return replace(analysis, conclusion=conclusion(analysis))
 
 
-def _with_tests(analysis: Analysis, endpoints: Sequence[EndpointResult]) -> Analysis:
+def _with_tests(
+    analysis: Analysis, endpoints: Sequence[EndpointResult], cases: ReaderData
+) -> Analysis:
+    """`cases` give the measures of a decision that was not asked of each breast."""
     data, plan, primary = analysis.data.analysed(), analysis.plan, endpoints[0]
-    tested = ("auc", chance_accuracy(data, plan))
     names = available_measures(data, plan)
+    by_case = []
+    if data.unit == "breast" and data.decisions is None:
+        by_case = [name for name in available_measures(cases, plan) if name in OF_DECISIONS]
+    tested = ("auc", chance_accuracy(cases if by_case else data, plan))
+    names += by_case
     names += ["seconds", "reading_time"] if data.seconds is not None else []
     measures = {plan.measure: MeasuredPlan(plan, primary.measure)}
     for name in names:
@@ -89,7 +96,8 @@ def _with_tests(analysis: Analysis, endpoints: Sequence[EndpointResult]) -> Anal
             own = plan.of_measure(name)
             if name not in tested:
                 own = replace(own, test=AnalysisPlan.test)
-            measures[key] = measured(data, own, CHANCE[name] if name in tested else None)
+            reads = cases if name in by_case else data
+            measures[key] = measured(reads, own, CHANCE[name] if name in tested else None)
     planned = {
         (each.plan.measure, frozenset(each.finding.modalities))
         for each in endpoints
@@ -105,15 +113,16 @@ def _with_tests(analysis: Analysis, endpoints: Sequence[EndpointResult]) -> Anal
         measures={name: found.result for name, found in measures.items()},
         headlines=headlines | {plan.measure: primary.headlines},
         names={
-            name: measure_name(data, found.plan)
+            name: measure_name(data, found.plan) + " by case" * (name in by_case)
             for name, found in measures.items()
             if name not in _DISPLACED.values()
         },
     )
 
 
-def _with_details(analysis: Analysis, people: ReaderData) -> Analysis:
+def _with_details(analysis: Analysis, people: ReaderData, cases: ReaderData) -> Analysis:
     data, plan, study = analysis.data.analysed(), analysis.plan, people.study
+    by_case = data.unit == "breast" and data.decisions is None
     return replace(
         analysis,
         confusion=_pooled_confusion(data),
@@ -126,8 +135,8 @@ def _with_details(analysis: Analysis, people: ReaderData) -> Analysis:
         most_misjudged=most_misjudged(people),
         tallies=tallies(study, people.ratings.readers) if study else (),
         curves=curves(data, [each.plan for each in analysis.endpoints]),
-        at_prevalence=at_prevalence(data, plan),
-        double_reading=double_reading(people, plan),
+        at_prevalence=at_prevalence(cases if by_case else data, plan),
+        double_reading=double_reading(cases if by_case else people, plan),
     )
 
 

@@ -17,7 +17,6 @@ from mammoreader.tables.words import class_name
 
 _BY_MEANING = {1: "positive", 0: "negative"}
 _EVERY_CASE = "all"
-_USUAL_BANDS = {"age": 5}
 
 Stratum = tuple[float | str, ...]
 
@@ -62,12 +61,12 @@ def _group_of(case: ExamCase, counts: dict[str, int]) -> str | None:
 
 
 def _stratum(case: ExamCase, names: Sequence[str], protocol: Protocol) -> Stratum:
-    widths = {header_key(name): width for name, width in protocol.cases.bands.items()}
+    banded = set(map(header_key, protocol.cases.bands))
     stratum = []
     for name in names:
         value, key = comparable(fact_of(case, name)), header_key(name)
-        width = widths.get(key, _USUAL_BANDS.get(key))
-        if key in widths and value != "" and isinstance(value, str):
+        width = protocol.cases.band(name)
+        if key in banded and value != "" and isinstance(value, str):
             problem = f"{name} is {value!r}, but cases.bands takes it for a number"
             raise UserError(f"{case.images[0].where}: {problem}.")
         stratum.append(value // width if width and isinstance(value, float) else value)

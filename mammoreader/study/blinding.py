@@ -62,7 +62,7 @@ def require_unblinded(
             raise Blinded("That is not the coordinator's passphrase.")
     elif not unblind:
         raise Blinded(
-            f"{study.path} is still blinded; unfinished readers: {listed(unfinished)}. "
+            f"{study.path} is still blinded; not finished: {listed(unfinished)}. "
             f"To see the {what} now, add --unblind. That is logged and appears in the report."
         )
     log(study, Unblinded(what, len(unfinished), has_opened(study)))

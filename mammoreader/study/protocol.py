@@ -12,6 +12,7 @@ from mammoreader.study.instructions import without_file_names
 from mammoreader.study.marks import Mark, marks_of
 from mammoreader.study.questions import Answers, ProtocolPart, Question
 from mammoreader.study.reporting import Reporting
+from mammoreader.tables.reading import header_key
 
 MAX_CASES = 100_000
 MAX_READERS = 1_000
@@ -54,6 +55,11 @@ class Cases(ProtocolPart, frozen=True, kw_only=True):
     @property
     def drawn_by(self) -> tuple[str, ...]:
         return *self.stratify, *self.match_by
+
+    def band(self, name: str) -> float | None:
+        """The width of a number's strata, if it has bands."""
+        given = {header_key(fact): width for fact, width in self.bands.items()}
+        return {"age": 5, **given}.get(header_key(name))
 
 
 class Modality(ProtocolPart, frozen=True, kw_only=True):

@@ -10,6 +10,7 @@ from scipy import stats as scipy_stats
 
 from mammoreader.analysis.study_size import size_study
 from mammoreader.errors import UserError
+from mammoreader.report.content.flow import flow_steps
 from mammoreader.study.notes import Experience
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.protocol_file import make_protocol, protocol_settings
@@ -232,6 +233,32 @@ def test_an_arbiter_settles_the_disputed_cases():
     assert final.sensitivity.successes == 20 - sum(read.case % 2 > read.decision for read in agreed)
     assert final.sensitivity.estimate == either.sensitivity.estimate > one.sensitivity.estimate
     assert final.specificity.estimate > either.specificity.estimate
+
+
+def test_one_decision_for_both_breasts_is_scored_by_case_and_unknown_breasts_do_not_count():
+    options = [{"label": "No", "score": 0}, {"label": "Yes", "score": 1}]
+    questions = [
+        {"id": "suspicion", "kind": "number", "text": "Suspicion", "breast": "each"},
+        {"id": "recall", "kind": "choice", "text": "Recall", "options": options},
+    ]
+    endpoint = {"also": [{"measure": "specificity", "null": 0.3}], "prevalence": 0.01}
+    study = simulated_study("diagnostic", cases=30, questions=questions, endpoint=endpoint)
+    cases = [replace(case, breasts={"R": case.truth, "L": 0}) for case in study.cases]
+    sideless = next(case for case in cases if case.truth)
+    cases[cases.index(sideless)] = replace(sideless, breasts={})
+    analysis = analyze(replace(study, cases=cases))
+    counts, truths = analysis.counts, {case.number: case.truth for case in cases}
+    assert (counts.cases, counts.positive, counts.reads) == (58, 14, 58 * counts.readers)
+    assert (
+        "1 positive case with no side to the cancer"
+        in flow_steps(analysis, analysis.data.study)[-2].lost
+    )
+    for measure, truth in (("sensitivity", 1), ("specificity", 0)):
+        right = [read.decision == truth for read in study.reads if truths[read.case] == truth]
+        (mean,) = analysis.measures[measure].per_modality.values()
+        assert mean.estimate == pytest.approx(np.mean(right))
+    assert analysis.endpoints[1].finding.result.estimate == pytest.approx(np.mean(right))
+    assert analysis.at_prevalence
 
 
 def test_each_breast_is_a_case_and_the_patient_its_cluster(tmp_path):

@@ -12,6 +12,7 @@ from mammoreader.study.inclusion import Rule
 from mammoreader.study.pictures import clinical_information
 from mammoreader.study.study_file import open_study_file
 from mammoreader.study.truth import breast_truths, correct_truth
+from mammoreader.workflows.study.protocols import plan_document
 from tests.collection.sets import SPOT, exam, pictures, table, view
 from tests.gui.coordinator.clicking import write_images
 from tests.imaging.planting import phantoms
@@ -253,6 +254,13 @@ def test_exams_in_no_known_order_never_hang_as_one(tmp_path):
     pictures(tmp_path, "normal/bea/L_CC")
     with pytest.raises(UserError, match="ann has several exams"):
         drafted(tmp_path)
+
+
+def test_the_plan_gives_the_bands_of_a_match(pool):
+    matched = {"sample": {"malignant": 2, "normal": 2}, "match_by": ["Age", "site"]}
+    for bands, width in (({}, 5), ({"age": 10}, 10)):
+        plan = plan_document(make_protocol(settings(pool, **matched, bands=bands)))
+        assert f"matched by Age (in bands of {width}) and site" in " ".join(plan.texts())
 
 
 def test_rules_and_a_sample_choose_a_real_arm_too(tmp_path):

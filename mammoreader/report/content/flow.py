@@ -91,6 +91,10 @@ def flow_steps(analysis: Analysis, study: "StudyResults") -> list[FlowBox]:
     lost = _lost_reads(analysis, study)
     unit = analysis.data.unit
     analysed = [f"{counted(counts.reads, 'read')}{' of a breast' * (unit == 'breast')} analysed"]
+    dropped = [f"{count:,} {why.lower()}" for why, count in lost.items() if count]
+    sideless = sum(it.truth == 1 and not (it.breasts or it.withdrawn) for it in study.cases)
+    if unit == "breast" and sideless:
+        dropped.append(f"{counted(sideless, 'positive case')} with no side to the cancer")
     analysed.append(f"{counted(counts.readers, 'reader')}, {counted(counts.cases, unit)}")
     if design.has_classes and counts.positive + counts.negative:
         analysed[-1] += f" ({_classes(analysis, counts.positive, counts.negative)})"
@@ -99,10 +103,7 @@ def flow_steps(analysis: Analysis, study: "StudyResults") -> list[FlowBox]:
     return [
         *_pool_steps(study),
         FlowBox([f"{counted(len(study.cases), 'case')} in the study", enrolled], absent),
-        FlowBox(
-            [f"{counted(len(study.reads), 'read')} recorded"],
-            [f"{count:,} {why.lower()}" for why, count in lost.items() if count],
-        ),
+        FlowBox([f"{counted(len(study.reads), 'read')} recorded"], dropped),
         FlowBox(analysed),
     ]
 

@@ -56,7 +56,15 @@ def sampling(protocol: "Protocol") -> str:
     if not cases.sample:
         return ""
     ways = {"stratified": cases.stratify, "matched": cases.match_by}
-    how = "".join(f", {way} by {listed(facts)}" for way, facts in ways.items() if facts)
+    told = {
+        fact: f"{fact} (in bands of {width:g})" if (width := cases.band(fact)) else fact
+        for fact in cases.drawn_by
+    }
+    how = "".join(
+        f", {way} by {listed([told[fact] for fact in facts])}"
+        for way, facts in ways.items()
+        if facts
+    )
     return f"{counts} cases at random{how}"
 
 
