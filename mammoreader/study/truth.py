@@ -68,7 +68,8 @@ def breast_truths(study: StudyFile, as_opened: bool = False) -> dict[int, dict[s
         if truth == 0:
             sides = {"L": 0, "R": 0}
         elif lesions and list(lesions) != built_lesions[number]:
-            # A lesion that is moved to the other breast takes the breast's truth along.
+            # A cancer's first lesion gives it a side, and one that is moved takes the side along.
+            sides = {"L": 0, "R": 0} | sides
             for value, own in enumerate((built_lesions[number], lesions)):
                 places = side_of.keys() & {(number, lesion.shape.slot) for lesion in own}
                 sides |= {side_of[place]: value for place in places}

@@ -85,14 +85,14 @@ def test_a_study_file_scores_marks_in_depth_and_each_breast(tmp_path, run_cli):
     path = tmp_path / "trial.mrstudy"
     study = exam_study(path, endpoint={"decision": "", "depth_tolerance_mm": 2}, **settings)
     positive = next(number for number, case in case_truths(study).items() if case.truth)
-    mend_lesions(study, positive, [Lesion(1, Shape.circle(20, 96, 5, slot=4, frame=1))])
+    mend_lesions(study, positive, [Lesion(1, Shape.circle(170, 96, 5, slot=4, frame=1))])
     assert "2 readers and 2 cases give" in run_cli("power", path)[1]
     for reader, frame in (("ana", 3), ("ben", 4)):
         with Sitting(study, reader) as sitting:
             while shown := sitting.pending():
                 answers = {"suspicion_right": 60, "suspicion_left": 10}
                 if shown.modality == study.protocol().modalities[-1].name:
-                    answers["marks"] = [Mark(Shape.point(21, 96, slot=4, frame=frame), 70).plain()]
+                    answers["marks"] = [Mark(Shape.point(171, 96, slot=4, frame=frame), 70).plain()]
                 sitting.record(shown, Response(answers=answers, seconds=3))
     assert run_cli("export", path, tmp_path / "marks.csv", "--format", "marks")[0] == 0
     rows = csv.DictReader((tmp_path / "marks.csv").read_text(encoding="utf-8-sig").splitlines())
@@ -100,4 +100,5 @@ def test_a_study_file_scores_marks_in_depth_and_each_breast(tmp_path, run_cli):
     assert hits == {"3": "1", "4": "0"}
     analysis = analyze(path, measure="lesion_sensitivity")
     assert (analysis.counts.cases, analysis.counts.patients) == (4, 2)
+    assert (analysis.counts.positive, analysis.counts.negative) == (1, 3)
     assert analysis.post_hoc.finding.result.estimate == 0.5
