@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class Subgroup:
     per_modality: Mapping[str, Estimate]
     difference: Estimate | None
     detected: Estimate | None
+    cases: tuple[str, ...]
 
 
 def subgroups(data: ReaderData, plan: AnalysisPlan) -> list[Subgroup]:
@@ -61,6 +63,7 @@ def subgroups(data: ReaderData, plan: AnalysisPlan) -> list[Subgroup]:
                     result.per_modality,
                     result.difference,
                     detected,
+                    tuple(compress(data.ratings.cases, members)),
                 )
             )
     return found

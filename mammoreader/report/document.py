@@ -4,14 +4,16 @@ All text in it is plain text. Escaping is the job of whatever lays it out.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from mammoreader.phrases import sentence
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from mammoreader.analysis.subgroups import Subgroup
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,16 @@ class Paragraph:
     text: str
     role: Literal["body", "conclusion", "note", "item"] = "body"
     lead: str = ""
+
+
+class About(NamedTuple):
+    """What a row or a column of results is of, by identifiers, so that its cases can be found."""
+
+    measure: str = ""
+    reader: str = ""
+    modality: str = ""
+    case: str = ""
+    subgroup: "Subgroup | None" = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,14 @@ class TableBlock:
     note: str = ""
     name: str = ""
     label: str = ""
+    rows_about: Sequence[About] = ()
+    columns_about: Sequence[About] = ()
+
+    def about(self, row: int, column: int) -> About:
+        """Of a cell. Rows past the last of `rows_about`, such as totals, are of everyone."""
+        own = self.rows_about[row] if row < len(self.rows_about) else About()
+        above = self.columns_about[column] if self.columns_about else About()
+        return About._make(first or second for first, second in zip(above, own, strict=True))
 
 
 @dataclass(frozen=True)
@@ -106,13 +126,17 @@ def table(
     rows: Sequence[Sequence[str]],
     note: str = "",
     name: str = "",
+    rows_about: Sequence[About] = (),
+    columns_about: Mapping[int, About] | None = None,
 ) -> list[Block]:
     """The table without its empty columns; nothing, if it has no rows."""
     used = [index for index in range(len(header)) if any(row[index] for row in rows)]
     if not used:
         return []
     kept = [[row[index] for index in used] for row in rows]
-    return [TableBlock(caption, [header[index] for index in used], kept, note, name)]
+    columns = [(columns_about or {}).get(index, About()) for index in used]
+    heads = [header[index] for index in used]
+    return [TableBlock(caption, heads, kept, note, name, "", rows_about, columns)]
 
 
 def prose(*sentences: str, lead: str = "") -> list[Block]:

@@ -107,7 +107,7 @@ class ReviewTab(StudyPage):
         from mammoreader.gui.coordinator.result_links import selection_for
 
         if self.page and self._cell:
-            self.page.cases.choose(selection_for(self.page.review, *self._cell))
+            self.page.cases.choose(selection_for(*self._cell))
             self._cell = None
 
     def _settle(self, settled: bool) -> None:

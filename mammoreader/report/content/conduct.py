@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from mammoreader import __version__
 from mammoreader.analysis.results import Analysis
 from mammoreader.phrases import capital, counted, itemised
-from mammoreader.report.document import Block, prose, table
+from mammoreader.report.document import About, Block, prose, table
 from mammoreader.report.numbering import see
 from mammoreader.study.acts import Amendment, AuditAccepted, Unblinded
 
@@ -38,7 +38,8 @@ def readers_table(study: "StudyResults") -> list[Block]:
         for reader in study.readers
     ]
     header = ["Reader", "Role", "Years", "Mammograms a year", "Read", "Minutes", "Display check"]
-    return table("The readers", [*header, "Screen"], rows, name="readers")
+    about = [About(reader=reader.name) for reader in study.readers]
+    return table("The readers", [*header, "Screen"], rows, name="readers", rows_about=about)
 
 
 def audit_summary(study: "StudyResults") -> list[Block]:

@@ -8,14 +8,15 @@ from mammoreader.report.content.labels import (
     interval_label,
     measure_label,
     modality_cell,
+    modality_columns,
     modality_heads,
 )
 from mammoreader.report.content.result_tables import explanations
-from mammoreader.report.document import Block, table
+from mammoreader.report.document import About, Block, table
 
 
 def agreement_tables(analysis: Analysis) -> list[Block]:
-    rows, shown = [], []
+    rows, shown, about = [], [], []
     for found in analysis.agreement:
         kappa = "κ" if found.weights == "none" else "weighted κ"
         entries = [
@@ -36,9 +37,10 @@ def agreement_tables(analysis: Analysis) -> list[Block]:
                 ]
                 rows.append([*where, name, with_interval("agreement", result, True), same])
                 shown.append((readers or name, result))
+                about.append(About(modality=found.modality))
     header = ["Modality", "On", "Readers", "Statistic", "Estimate", "Same answer"]
     caption = f"Agreement between readers, with {interval_label(analysis)}"
-    blocks = table(caption, header, rows, " ".join(explanations(shown)), "agreement")
+    blocks = table(caption, header, rows, " ".join(explanations(shown)), "agreement", about)
 
     rows, shown = [], []
     for repeats in analysis.repeats:
@@ -48,10 +50,11 @@ def agreement_tables(analysis: Analysis) -> list[Block]:
             rows.append([pair.readers[0], capital(repeats.on), str(pair.cases), same, value])
             shown.append((pair.readers[0], pair.kappa))
     note = " ".join(["Kappa on ratings has quadratic weights.", *explanations(shown)])
+    about = [About(reader=reader) for reader, _ in shown]
     header = ["Reader", "On", "Repeats", "Same answer", "Cohen’s κ"]
     return [
         *blocks,
-        *table("Each reader’s agreement on hidden repeats", header, rows, note, "repeats"),
+        *table("Each reader’s agreement on hidden repeats", header, rows, note, "repeats", about),
     ]
 
 
@@ -94,6 +97,8 @@ def subgroup_table(analysis: Analysis) -> list[Block]:
         rows,
         " ".join(note),
         "subgroups",
+        [About(subgroup=group) for group in analysis.subgroups],
+        modality_columns(analysis, 2),
     )
 
 
@@ -138,7 +143,11 @@ def changes_table(analysis: Analysis) -> list[Block]:
     header += [f"{capital(kind)}s {way}" for kind in kinds for way in ("better", "worse")]
     new, reference = analysis.plan.compare
     note = "Better means towards the truth."
-    return table(f"Answers that changed from {reference} to {new}", header, rows, note, "changes")
+    caption, about = (
+        f"Answers that changed from {reference} to {new}",
+        [About(reader=reader) for reader in counts],
+    )
+    return table(caption, header, rows, note, "changes", about)
 
 
 def time_table(analysis: Analysis) -> list[Block]:
@@ -153,7 +162,11 @@ def time_table(analysis: Analysis) -> list[Block]:
         for reader in dict.fromkeys(reader for reader, _ in times)
     ]
     header = ["Reader", *modality_heads(analysis, "Seconds")]
-    return table("Seconds a case: median and interquartile range", header, rows, name="times")
+    caption, about = (
+        "Seconds a case: median and interquartile range",
+        [About(reader=reader) for reader, *_ in rows],
+    )
+    return table(caption, header, rows, "", "times", about, modality_columns(analysis, 1))
 
 
 def reader_groups_table(analysis: Analysis) -> list[Block]:
@@ -217,7 +230,8 @@ def misjudged_table(analysis: Analysis) -> list[Block]:
         else "The cases most often misjudged"
     )
     header = ["Case", "Truth", "Taken for real" if arms else "Wrong", *map(capital, covariates)]
-    return table(caption, header, rows, name="misjudged")
+    about = [About(case=found.case) for found in analysis.most_misjudged]
+    return table(caption, header, rows, name="misjudged", rows_about=about)
 
 
 def answers_table(analysis: Analysis) -> list[Block]:

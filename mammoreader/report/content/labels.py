@@ -6,6 +6,7 @@ from mammoreader.analysis.amounts import PERCENTAGES, amount, level, p_clause, s
 from mammoreader.analysis.endpoints import EndpointResult
 from mammoreader.analysis.results import Analysis
 from mammoreader.phrases import called, capital
+from mammoreader.report.document import About
 from mammoreader.stats.inference import Estimate
 
 
@@ -49,6 +50,12 @@ def modality_heads(analysis: Analysis, alone: str) -> list[str]:
         if names[1:]
         else [alone]
     )
+
+
+def modality_columns(analysis: Analysis, first: int) -> dict[int, About]:
+    """What the columns under `modality_heads` are about, by their places."""
+    names = analysis.data.ratings.modalities
+    return {place: About(modality=name) for place, name in enumerate(names, first)}
 
 
 def titled(kind: str, name: str) -> str:

@@ -8,10 +8,11 @@ from mammoreader.report.content.labels import (
     interval_label,
     measure_label,
     modality_cell,
+    modality_columns,
     modality_heads,
 )
 from mammoreader.report.content.result_tables import explanations
-from mammoreader.report.document import Block, table
+from mammoreader.report.document import About, Block, table
 from mammoreader.stats.inference import Estimate
 
 
@@ -51,13 +52,14 @@ def side_by_side(analysis: Analysis) -> list[Block]:
     measure, modalities = analysis.plan.measure, analysis.data.ratings.modalities
     estimates = [reader_estimates(analysis, modality) for modality in modalities]
     differences = reader_differences(analysis)
+    readers = dict.fromkeys(reader for own in estimates for reader in own)
     rows = [
         [
             reader,
             *(_cell(measure, own.get(reader)) for own in estimates),
             with_interval(measure, differences[reader], True) if reader in differences else "",
         ]
-        for reader in dict.fromkeys(reader for own in estimates for reader in own)
+        for reader in readers
     ]
     label = measure_label(analysis, measure)
     header = [
@@ -67,7 +69,8 @@ def side_by_side(analysis: Analysis) -> list[Block]:
     ]
     caption = f"{label} of each reader, with {interval_label(analysis)}"
     note = "A reader’s intervals allow for the sampling of cases."
-    return table(caption, header, rows, note, "side-by-side")
+    about = [About(measure, reader) for reader in readers]
+    return table(caption, header, rows, note, "side-by-side", about, modality_columns(analysis, 1))
 
 
 def reader_tables(analysis: Analysis) -> list[Block]:
@@ -136,14 +139,20 @@ def reader_tables(analysis: Analysis) -> list[Block]:
     key = "TP, FN, FP, TN: true positives, false negatives, false positives, true negatives."
     if positive != "positive":
         key = f"Positive means {positive}. {key}"
+    about = [About(reader=each.reader, modality=each.modality) for each in results]
+    decided = [own for own, result in zip(about, results, strict=True) if result.confusion]
+    decided += [About(modality=modality) for modality in analysis.confusion]
+    missed, alarmed = About("sensitivity"), About("specificity")
     return [
-        *table(f"Each reader{intervals}", header, rows, " ".join(notes), "each-reader"),
+        *table(f"Each reader{intervals}", header, rows, " ".join(notes), "each-reader", about),
         *table(
             f"Each reader’s decisions, with {interval_label(analysis)}",
             ["Reader", "Modality", "Sensitivity", "Specificity", rate, "TP", "FN", "FP", "TN"],
             calls,
             "" if paired else key,
             "decisions",
+            decided,
+            {2: missed, 3: alarmed, 6: missed, 7: alarmed},
         ),
     ]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mammoreader.analysis.results import Analysis
 from mammoreader.phrases import capital, counted
-from mammoreader.report.document import Block, gap, prose, table
+from mammoreader.report.document import About, Block, gap, prose, table
 from mammoreader.report.numbering import see
 
 MAX_COMMENTS = 200
@@ -66,7 +66,8 @@ def comments_table(analysis: Analysis) -> list[Block]:
     more = len(remarks) > MAX_COMMENTS
     note = f"The first {MAX_COMMENTS} of {len(remarks):,}; an export has all." if more else ""
     header = ["Case", "Reader", "Modality", "Read", "Reason or comment"]
-    return table("Readers’ reasons and comments", header, rows, note, "comments")
+    about = [About(case=str(each.case)) for each in remarks[:MAX_COMMENTS]]
+    return table("Readers’ reasons and comments", header, rows, note, "comments", about)
 
 
 def _remarks(analysis: Analysis) -> list[Remark]:

@@ -22,9 +22,10 @@ from mammoreader.report.content.labels import (
     in_main_comparison,
     interval_label,
     measure_label,
+    modality_columns,
     modality_heads,
 )
-from mammoreader.report.document import Block, table
+from mammoreader.report.document import About, Block, table
 from mammoreader.stats.inference import Estimate, Verdict
 
 
@@ -77,7 +78,11 @@ def overall_table(analysis: Analysis) -> list[Block]:
         note.append("Secondary p-values have Holm’s correction; their intervals have none.")
     header = ["Measure", *modality_heads(analysis, "Estimate"), contrast(analysis, compare), "p"]
     caption = f"Mean over readers, with {interval_label(analysis)}"
-    return table(caption, header, rows, " ".join([*note, *explanations(shown)]), "overall")
+    about, told = (
+        list(map(About, shown_measures(analysis))),
+        " ".join([*note, *explanations(shown)]),
+    )
+    return table(caption, header, rows, told, "overall", about, modality_columns(analysis, 1))
 
 
 def endpoints_table(analysis: Analysis) -> list[Block]:

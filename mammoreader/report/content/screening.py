@@ -11,10 +11,11 @@ from mammoreader.report.content.labels import (
     in_words,
     interval_label,
     modality_cell,
+    modality_columns,
     modality_heads,
     within,
 )
-from mammoreader.report.document import Block, prose, table
+from mammoreader.report.document import About, Block, prose, table
 from mammoreader.report.numbering import see
 from mammoreader.stats.inference import Estimate
 
@@ -118,7 +119,8 @@ def prevalence_table(analysis: Analysis) -> list[Block]:
     caption = (
         f"Projected to a prevalence of {level(found.prevalence)}, with {interval_label(analysis)}"
     )
-    return table(caption, header, rows, name="prevalence")
+    about = list(map(About, found.measures))
+    return table(caption, header, rows, "", "prevalence", about, modality_columns(analysis, 1))
 
 
 def double_reading(analysis: Analysis) -> ResultTopic:

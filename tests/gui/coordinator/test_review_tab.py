@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -159,12 +161,16 @@ def test_from_a_result_to_its_cases_a_figure_feedback_and_labels(
 
     for name, (_, table) in tables.items():
         for row in range(-1, len(table.rows)):
-            selection = selection_for(page.review, table, row, 0)
+            selection = selection_for(table, row, 0)
             assert name != "changes" or selection.only == "changed"
             assert name != "misjudged" or row < 0 or str(selection.number) == table.rows[row][0]
+    decisions = tables["decisions"][1]
+    reworded = replace(decisions, header=["?"] * len(decisions.header), rows=[])
+    chosen = selection_for(reworded, 0, decisions.header.index("FP"))
+    assert chosen[:3] == ("false-alarm", ANA, "alone")
     subgroups = tables["subgroups"][1]
     row = [cells[0] for cells in subgroups.rows].index("Site: B")
-    page.cases.choose(selection_for(page.review, subgroups, row, 0))
+    page.cases.choose(selection_for(subgroups, row, 0))
     assert set(page.cases.numbers) == {named["helped"], named["alarm"]}
 
     showing(qtbot, window, named["helped"])
