@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from mammoreader.cases.arm_pools import Pools
+from mammoreader.cases.case_truth import breast_truths
 from mammoreader.cases.clinical import giveaways
 from mammoreader.cases.diagnostic_cases import ExamCases
 from mammoreader.phrases import counted, first_few, listed
@@ -114,6 +115,13 @@ def survey_arms(protocol: Protocol, pools: Pools) -> Survey:
     )
 
 
+def _sideless(found: ExamCases) -> list[str]:
+    if not (found.protocol.rates_breasts and found.protocol.endpoint.unit == "breast"):
+        return []
+    sides = zip(found.cases, breast_truths(found.cases, found.meanings), strict=True)
+    return [case.name for case, own in sides if case.truth and not (own or case.warm_up)]
+
+
 def _exam_cautions(found: ExamCases) -> Iterator[str]:
     yield from giveaways(found.cases, found.protocol)
     if any(each.step == "earlier_study" and not each.cases for each in found.choice.exclusions):
@@ -122,6 +130,12 @@ def _exam_cautions(found: ExamCases) -> Iterator[str]:
         yield (
             f"No lesion is located in {counted(len(unlocated), 'positive case')} "
             f"({_some(unlocated)}), so no mark there can be scored as a hit."
+        )
+    if sideless := _sideless(found):
+        yield (
+            f"Nothing says which breast is positive in {counted(len(sideless), 'positive case')} "
+            f"({_some(sideless)}), so the analysis by breast leaves them out. Give their rows a "
+            "side, or draw their lesions under Review."
         )
     lossy = [each.path.name for case in found.cases for each in case.images if each.source.lossy]
     if lossy:

@@ -236,7 +236,11 @@ def test_beside_a_cancer_with_a_side_the_breast_without_a_row_is_negative(tmp_pa
     for her in ("ann", "bea", "cam"):
         exam(tmp_path / her, her)
     rows = ["ann,left,malignant", "bea,,malignant", "cam,,normal"]
-    draft = drafted(table(tmp_path, "patient,side,truth", *rows))
+    source = table(tmp_path, "patient,side,truth", *rows)
+    each = [{"id": "suspicion", "kind": "number", "text": "Suspicion", "breast": "each"}]
+    survey = survey_study(settings(source) | {"questions": each, "endpoint": {"decision": ""}})
+    assert "which breast is positive in 1 positive case (bea)" in " ".join(survey.cautions)
+    draft = drafted(source)
     truths = {case.name: case.breast_truth for case in draft.cases}
     assert truths == {"ann": {"L": 1, "R": 0}, "bea": {}, "cam": {"L": 0, "R": 0}}
 
