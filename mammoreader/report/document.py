@@ -13,8 +13,6 @@ from mammoreader.phrases import sentence
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from mammoreader.analysis.subgroups import Subgroup
-
 
 @dataclass(frozen=True)
 class Paragraph:
@@ -32,7 +30,9 @@ class About(NamedTuple):
     reader: str = ""
     modality: str = ""
     case: str = ""
-    subgroup: "Subgroup | None" = None
+    subgroup: str = ""
+    members: tuple[str, ...] = ()
+    """The cases of the subgroup, which has only a title."""
 
 
 @dataclass(frozen=True)

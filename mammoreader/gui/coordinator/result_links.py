@@ -1,7 +1,6 @@
 """From a cell in a table of results to the cases behind it."""
 
 from mammoreader.gui.coordinator.review_list import Selection
-from mammoreader.phrases import capital
 from mammoreader.report.document import About, TableBlock
 
 _BY_TABLE = {
@@ -25,12 +24,7 @@ def selection_for(table: TableBlock, row: int, column: int) -> Selection:
     about = table.about(row, column) if row >= 0 else About()
     if about.case:
         return Selection(number=_number(about.case))
-    subgroup = None
-    if group := about.subgroup:
-        subgroup = (
-            f"{capital(group.covariate)}: {group.level}",
-            frozenset(map(_number, group.cases)),
-        )
+    subgroup = (about.subgroup, frozenset(map(_number, about.members))) if about.subgroup else None
     only = _BY_TABLE.get(table.name) or _BY_MEASURE.get(about.measure, "")
     return Selection(only, about.reader, about.modality, subgroup)
 

@@ -64,9 +64,10 @@ def subgroup_table(analysis: Analysis) -> list[Block]:
     data, compare = analysis.data, analysis.plan.compare
     measure = analysis.subgroups[0].measure
     by_class = data.counted_by_class
-    rows, shown = [], []
+    rows, shown, about = [], [], []
     for group in analysis.subgroups:
         name = f"{capital(group.covariate)}: {group.level}"
+        about.append(About(subgroup=name, members=group.cases))
         cases = (
             f"{group.positive} + {group.negative}"
             if by_class
@@ -97,7 +98,7 @@ def subgroup_table(analysis: Analysis) -> list[Block]:
         rows,
         " ".join(note),
         "subgroups",
-        [About(subgroup=group) for group in analysis.subgroups],
+        about,
         modality_columns(analysis, 2),
     )
 
