@@ -26,6 +26,7 @@ FEATURE_COUNT = 512
 _BATCH = 4  # small enough for the maps to stay in the processor's cache
 _MEAN = (0.485, 0.456, 0.406)
 _DEVIATION = (0.229, 0.224, 0.225)
+_GREY = 0.45
 
 
 class ResidualBlock(nn.Module):
@@ -68,6 +69,17 @@ class ResNet18(nn.Module):
             memory_format=torch.channels_last
         )
         return functional.max_pool2d(self.bn1(self.conv1(colour)), 3, 2, 1).relu_()
+
+    def grey_stem(self, images: Tensor) -> Tensor:
+        """The stem, with its three colours summed beforehand.
+
+        Many of its filters cancel on grey, and in bfloat16 they would give only rounding error.
+        """
+        kernels = self.conv1.weight / self.deviation
+        bias = (kernels * (_GREY - self.mean)).sum((1, 2, 3))
+        maps = functional.conv2d(images - _GREY, kernels.sum(1, keepdim=True), bias, 2, 3)
+        maps = self.bn1(maps.contiguous(memory_format=torch.channels_last))
+        return functional.max_pool2d(maps, 3, 2, 1).relu()
 
     def stages(self, images: Tensor) -> list[Tensor]:
         """Maps of 64, 128, 256 and 512 channels, at 1/4, 1/8, 1/16 and 1/32 of the size."""

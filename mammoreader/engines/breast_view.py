@@ -74,10 +74,13 @@ class BreastView:
         return np.ascontiguousarray(from_left(turned, self.chest_wall))
 
 
-def breast_view(display: Picture) -> BreastView:
-    """From 8-bit display values, in any orientation and with any labels."""
-    if max(display.shape) > WORKING_SIZE:
-        small = resized(display, fitted(display.shape, (WORKING_SIZE, WORKING_SIZE)))
+def breast_view(display: Picture, size: int = WORKING_SIZE) -> BreastView:
+    """From 8-bit display values, in any orientation and with any labels.
+
+    An image whose longer side is above `size` is first reduced to that.
+    """
+    if max(display.shape) > size:
+        small = resized(display, fitted(display.shape, (size, size)))
     else:
         small = display
     breast = find_breast(shrink(small / np.float32(255)))

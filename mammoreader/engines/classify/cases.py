@@ -23,6 +23,9 @@ class Case:
     split: str | None = None
     lesion: Picture | None = None
     fingerprint: int = 0
+    side: str | None = None
+    normal: bool = False
+    """Known to hold no lesion, benign or malignant."""
 
 
 @dataclass(frozen=True)

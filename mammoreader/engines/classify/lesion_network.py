@@ -12,7 +12,6 @@ _RESNET_INPUT = (384, 224)  # a whole number of its 16-pixel cells
 # Of each map. The tuned branch fits its training images closely, so its log-odds are overstated.
 _TUNED_SHARE = (1 / 2, 1 / 3, 1 / 3)
 _AIR = 0.02
-_GREY = 0.45
 
 
 class Head(nn.Module):
@@ -62,22 +61,10 @@ class TunedBranch(nn.Module):
         backbone = self.backbone
         with torch.no_grad():
             images = functional.interpolate(images, _RESNET_INPUT, mode="bilinear")
-            early = backbone.layer1(self._grey_stem(images))
+            early = backbone.layer1(backbone.grey_stem(images))
         middle = backbone.layer2(early)
         features = torch.cat([functional.avg_pool2d(middle, 2), backbone.layer3(middle)], 1)
         return self.head(functional.dropout(features, 0.1, self.training))  # type: ignore[no-any-return]
-
-    def _grey_stem(self, images: Tensor) -> Tensor:
-        """The backbone's stem, with its three colours summed beforehand.
-
-        Many of its filters cancel on grey, and in bfloat16 they would give only rounding error.
-        """
-        backbone = self.backbone
-        kernels = backbone.conv1.weight / backbone.deviation
-        bias = (kernels * (_GREY - backbone.mean)).sum((1, 2, 3))
-        maps = functional.conv2d(images - _GREY, kernels.sum(1, keepdim=True), bias, 2, 3)
-        maps = backbone.bn1(maps.contiguous(memory_format=torch.channels_last))
-        return functional.max_pool2d(maps, 3, 2, 1).relu()
 
 
 class LesionNetwork(nn.Module):

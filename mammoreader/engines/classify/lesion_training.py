@@ -59,7 +59,7 @@ def fit_lesion_network(cases: Sequence[Case], options: FitOptions, progress: Pro
     torch.manual_seed(options.seed)
     network = LesionNetwork()
     network.tuned = TunedBranch(load_backbone())
-    _load_transformer(network, options.weights)
+    load_transformer(network, options.weights)
     network.to(best_device(), memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
     with tempfile.TemporaryDirectory() as scratch:
         _fit_head(
@@ -73,13 +73,14 @@ def fit_lesion_network(cases: Sequence[Case], options: FitOptions, progress: Pro
     return network.eval()
 
 
-def _load_transformer(network: LesionNetwork, published: Path | None) -> None:
+def load_transformer(network: nn.Module, published: Path | None) -> None:
+    """Give the network's `transformer` its pretrained weights."""
     if published:
         network.transformer = transformer.from_published(published)
         arrays = weights_of(network)  # The head must learn from the weights as they will be stored.
     else:
         arrays = open_folder(shipped_model("malignancy"), ClassifierCard).arrays()
-    load_weights(network.transformer, arrays, "transformer.")
+    load_weights(network.get_submodule("transformer"), arrays, "transformer.")
 
 
 def _fit_head(

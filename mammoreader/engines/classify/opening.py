@@ -8,7 +8,7 @@ import numpy as np
 
 from mammoreader.collection.labelled import LabelledImage
 from mammoreader.collection.masks import read_mask
-from mammoreader.engines.breast_view import breast_view
+from mammoreader.engines.breast_view import WORKING_SIZE, breast_view
 from mammoreader.engines.classify.cases import Case
 from mammoreader.errors import UserError
 from mammoreader.imaging.display import display_bytes
@@ -56,7 +56,10 @@ def positive_classes(images: Sequence[LabelledImage], target: str) -> set[str]:
 
 
 def open_cases(
-    images: Sequence[LabelledImage], positive: set[str], progress: Progress = silent
+    images: Sequence[LabelledImage],
+    positive: set[str],
+    progress: Progress = silent,
+    size: int = WORKING_SIZE,
 ) -> tuple[list[Case], list[str]]:
     """The cases, and what was wrong with the rest. Of identical images, one is kept."""
     if len(images) > MOST_IMAGES:
@@ -65,7 +68,7 @@ def open_cases(
     problems: list[str] = []
     disputed = set()
     opened = in_parallel(
-        lambda i: _open(i, i.label in positive), images, "Opening images", progress
+        lambda i: _open(i, i.label in positive, size), images, "Opening images", progress
     )
     for image, (case, problem) in zip(images, opened, strict=True):
         problems += [problem] if problem else []
@@ -80,7 +83,7 @@ def open_cases(
     return [case for key, (_, case) in cases.items() if key not in disputed], problems
 
 
-def _open(image: LabelledImage, positive: bool) -> tuple[Case | None, str]:
+def _open(image: LabelledImage, positive: bool, size: int) -> tuple[Case | None, str]:
     try:
         mammogram = load(image.path)
     except (UserError, OSError) as error:
@@ -88,10 +91,11 @@ def _open(image: LabelledImage, positive: bool) -> tuple[Case | None, str]:
     if mammogram.unsuitable:
         return None, f"{image.path}: {mammogram.unsuitable}; left out"
     display = display_bytes(mammogram)
-    view = breast_view(display)
+    view = breast_view(display, size)
     digest = hashlib.sha256(np.ascontiguousarray(display).data).digest()
     fingerprint = int.from_bytes(digest[:8], signed=True)
     case = Case(view, positive, image.group, image.source, image.split, None, fingerprint)
+    case = replace(case, side=image.side, normal=image.label == "normal")
     try:
         lesion = view.from_stored(_lesions(image, mammogram.shape))
     except (UserError, OSError) as error:

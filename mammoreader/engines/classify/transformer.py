@@ -1,6 +1,7 @@
 """The first six blocks of DINOv2-small (Oquab et al., 2023), for grey images of one size.
 
-They are never trained here. Later blocks know more of everyday objects and less of masses.
+They are never changed here, only adapted by low-rank additions. Later blocks know more of everyday
+objects and less of masses.
 """
 
 from collections.abc import Mapping
@@ -15,10 +16,26 @@ from mammoreader.engines.classify.lesion_canvas import CANVAS
 from mammoreader.engines.weights import read_weights
 from mammoreader.errors import UserError
 
-WIDTH, _HEADS, _PATCH, _BLOCKS = 384, 6, 14, 6
+WIDTH, _HEADS, PATCH, _BLOCKS = 384, 6, 14, 6
 _TAPPED = (3, 5)
-GRID = (CANVAS[0] // _PATCH, CANVAS[1] // _PATCH)
+GRID = (CANVAS[0] // PATCH, CANVAS[1] // PATCH)
 CHANNELS = WIDTH * len(_TAPPED)
+
+
+class Adapter(nn.Module):
+    """A low-rank addition to a frozen linear layer (Hu et al., 2021)."""
+
+    def __init__(self, layer: nn.Linear, rank: int) -> None:
+        super().__init__()
+        self.down = nn.Linear(layer.in_features, rank, bias=False)
+        self.up = nn.Linear(rank, layer.out_features, bias=False)
+        nn.init.zeros_(self.up.weight)
+
+    def forward(self, layer: nn.Linear, tokens: Tensor) -> Tensor:
+        if self.training:  # Kept apart, the frozen weights need no gradient.
+            return layer(tokens) + self.up(self.down(tokens))  # type: ignore[no-any-return]
+        merged = layer.weight + self.up.weight @ self.down.weight
+        return functional.linear(tokens, merged, layer.bias)
 
 
 class _Block(nn.Module):
@@ -28,11 +45,15 @@ class _Block(nn.Module):
         self.qkv, self.mix = nn.Linear(WIDTH, 3 * WIDTH), nn.Linear(WIDTH, WIDTH)
         self.fc1, self.fc2 = nn.Linear(WIDTH, 4 * WIDTH), nn.Linear(4 * WIDTH, WIDTH)
 
-    def forward(self, tokens: Tensor) -> Tensor:
-        heads = self.qkv(self.norm1(tokens)).unflatten(2, (3, _HEADS, WIDTH // _HEADS))
+    def forward(self, tokens: Tensor, adapters: nn.ModuleDict | None = None) -> Tensor:
+        def through(name: str, values: Tensor) -> Tensor:
+            layer = self.get_submodule(name)
+            return adapters[name](layer, values) if adapters else layer(values)  # type: ignore[no-any-return]
+
+        heads = through("qkv", self.norm1(tokens)).unflatten(2, (3, _HEADS, WIDTH // _HEADS))
         attended = functional.scaled_dot_product_attention(*heads.permute(2, 0, 3, 1, 4))
-        tokens = tokens + self.mix(attended.transpose(1, 2).flatten(2))
-        return tokens + self.fc2(functional.gelu(self.fc1(self.norm2(tokens))))  # type: ignore[no-any-return]
+        tokens = tokens + through("mix", attended.transpose(1, 2).flatten(2))
+        return tokens + through("fc2", functional.gelu(through("fc1", self.norm2(tokens))))
 
 
 class Transformer(nn.Module):
@@ -40,20 +61,45 @@ class Transformer(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.patches = nn.Conv2d(1, WIDTH, _PATCH, _PATCH)
+        self.patches = nn.Conv2d(1, WIDTH, PATCH, PATCH)
         self.positions = nn.Parameter(torch.zeros(1 + GRID[0] * GRID[1], WIDTH))
         self.blocks = nn.ModuleList(_Block() for _ in range(_BLOCKS))
         self.requires_grad_(False)
 
     def forward(self, images: Tensor) -> Tensor:
+        features = self.features(images, self.positions)
+        return features.reshape(-1, *GRID, CHANNELS).permute(0, 3, 1, 2)
+
+    def features(
+        self, images: Tensor, positions: Tensor, adapters: nn.ModuleList | None = None
+    ) -> Tensor:
+        """A row of `CHANNELS` for each patch, of images of the size that `positions` is for."""
         patches = self.patches((images - 0.45) / 0.225).flatten(2).transpose(1, 2)
-        tokens = functional.pad(patches, (0, 0, 1, 0)) + self.positions
+        tokens = functional.pad(patches, (0, 0, 1, 0)) + positions
         tapped = []
         for index, block in enumerate(self.blocks):
-            tokens = block(tokens)
+            tokens = block(tokens, adapters[index] if adapters else None)
             if index in _TAPPED:
                 tapped.append(functional.layer_norm(tokens[:, 1:], (WIDTH,)))
-        return torch.cat(tapped, 2).reshape(-1, *GRID, CHANNELS).permute(0, 3, 1, 2)
+        return torch.cat(tapped, 2)
+
+    def positions_for(self, side: int) -> Tensor:
+        """For a square of `side` patches."""
+        grid = self.positions[1:].T.reshape(1, WIDTH, *GRID)
+        square = functional.interpolate(grid, (side, side), mode="bicubic")[0].flatten(1).T
+        return torch.cat([self.positions[:1], square])
+
+    def new_adapters(self, rank: int) -> nn.ModuleList:
+        return nn.ModuleList(
+            nn.ModuleDict(
+                {
+                    name: Adapter(layer, rank)
+                    for name, layer in block.named_children()
+                    if isinstance(layer, nn.Linear)
+                }
+            )
+            for block in self.blocks
+        )
 
 
 def from_published(path: Path) -> Transformer:
