@@ -19,10 +19,14 @@ from mammoreader.cli.terminal import (
 )
 
 if TYPE_CHECKING:
+    from mammoreader.workflows.classify.scoring import Scored
     from mammoreader.workflows.classify.training import CheckedData
 
 _MODEL = "a model folder, or malignancy (default), cheat-sheet, double-distilled, shallow-dcnn, sae"
-_METHOD = "lesion-attention (default), cheat-sheet, double-distilled, shallow-dcnn, alexnet or sae"
+_METHOD = (
+    "lesion-attention (default), lesion-regions (needs masks), cheat-sheet, double-distilled, "
+    "shallow-dcnn, alexnet or sae"
+)
 _DATA = "a folder by class, a label table, mini-MIAS or CBIS-DDSM"
 _PROBLEMS_SHOWN = 20
 
@@ -83,9 +87,18 @@ def _run(arguments: argparse.Namespace) -> int:
         print(f"Scored {scored} of {len(rows)} images. The table is {arguments.out}.")
         warn_of([f"{row.file}: no score: {row.reason}" for row in rows if row.score is None])
     else:
-        cells = [(row.file, _number(row.score), row.reason or "") for row in rows]
-        print_table(("file", "score", "reason"), cells)
+        cells = [
+            (row.file, _number(row.score), row.reason or "", _number(row.breast_score), _found(row))
+            for row in rows
+        ]
+        print_table(("file", "score", "reason", "breast", "regions"), cells)
     return int(any(row.failed for row in rows))
+
+
+def _found(row: "Scored") -> str:
+    if row.regions is None:
+        return ""
+    return ", ".join(f"{each.score:.2f}" for each in row.regions) or "no region found"
 
 
 def _train(arguments: argparse.Namespace) -> None:
@@ -146,10 +159,27 @@ def _print_results(results: Sequence[Mapping[str, Any]]) -> None:
             "–".join(map(_number, result["auc_interval"] or ())),
             *(_number(result[name]) for name in measures),
             _number((result["heat_map"] or {}).get("hit_rate")),
+            _number((result["by_breast"] or {}).get("auc")),
         )
         for result in results
     ]
-    print_table(("source", "images", "patients", "AUC", "95% CI", *measures, "hit rate"), rows)
+    titles = ("source", "images", "patients", "AUC", "95% CI", *measures)
+    print_table((*titles, "hit rate", "AUC by breast"), rows)
+    found = [_region_cells(each["source"], each["regions"]) for each in results if each["regions"]]
+    if found:
+        print()
+        titles = ("source", "lesions found", "at one false region an image", "false an image")
+        print_table((*titles, "normal views with a region"), found)
+
+
+def _region_cells(source: str, regions: Mapping[str, Any]) -> tuple[str, ...]:
+    return (
+        source,
+        "{found} of {lesions}".format_map(regions),
+        "{found_at_one_false_an_image} of {lesions}".format_map(regions),
+        _number(regions["false_an_image"]),
+        "{normal_views_marked} of {normal_views}".format_map(regions),
+    )
 
 
 def _number(value: float | None) -> str:

@@ -17,6 +17,7 @@ from mammoreader.engines.classify.classifier import Classifier
 from mammoreader.engines.classify.evaluation import calibrate
 from mammoreader.engines.classify.method import FitOptions
 from mammoreader.engines.classify.methods import method_named
+from mammoreader.engines.classify.region_results import region_threshold
 from mammoreader.engines.familiarity import Familiarity
 from mammoreader.engines.fingerprints import fingerprint
 from mammoreader.engines.model_folder import write_model
@@ -29,7 +30,7 @@ _LIMITS = [
     "For research. It is not a medical device, and no basis for a diagnosis.",
     "The score is calibrated for a set in which half the images are positive. In screening, where "
     "very few are, the true chance is far lower.",
-    "It sees one view, reduced so far that microcalcifications are lost.",
+    "It sees each view reduced so far that microcalcifications are lost.",
     "Its results hold for the sources listed; other equipment and populations are unmeasured.",
 ]
 
@@ -77,7 +78,10 @@ def build_classifier(
     outputs = in_parallel(stored.outputs, checked, "Calibrating", progress)
     logits = np.array([each[0] for each in outputs])
     line = calibrate(logits, truth_of(splits.validation), balancing_weights(splits.validation))
-    stored.folder = stored.folder.amended(calibration=PlattLine(*line))
+    proposed = [stored.candidates(*each) for each in zip(checked, outputs, strict=True)]
+    stored.folder = stored.folder.amended(
+        calibration=PlattLine(*line), region_threshold=region_threshold(splits.validation, proposed)
+    )
     results = ClassifierResults(0, stored.measure(splits.validation, progress))
     stored.folder = stored.folder.amended(results=results)
     return stored

@@ -38,5 +38,7 @@ class ClassifierCard(ModelCard, frozen=True, kw_only=True, tag="classification")
     input: ClassifierInput
     settings: MethodSettings
     calibration: PlattLine = PlattLine()
+    region_threshold: float = 0.0
+    """A region is shown if the log-odds that it is a lesion are above this."""
     fingerprints: str = "memory.safetensors"
     results: ClassifierResults = ClassifierResults(0)

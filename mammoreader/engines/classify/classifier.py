@@ -7,23 +7,23 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
 import numpy as np
 
 from mammoreader.engines.breast_view import BreastView, breast_view
 from mammoreader.engines.classify.card import ClassifierCard, ClassifierResults
 from mammoreader.engines.classify.cases import Case
 from mammoreader.engines.classify.evaluation import SourceResult, measure_source, why_unproven
-from mammoreader.engines.classify.method import Explanation
+from mammoreader.engines.classify.method import Candidate, Explanation, FindsRegions, view_size
 from mammoreader.engines.classify.methods import method_named
+from mammoreader.engines.classify.region_results import measure_regions
 from mammoreader.engines.familiarity import Familiarity
 from mammoreader.engines.fingerprints import fingerprint, near_copies
 from mammoreader.engines.model_folder import CARD, ModelFolder, open_folder, shared_model
 from mammoreader.engines.runtime import Floats, load_predictor
 from mammoreader.engines.weights import load_weights
 from mammoreader.errors import UserError
-from mammoreader.imaging.annotations import (
-    HeatMap,
-)
+from mammoreader.imaging.annotations import AMBER, Annotation, HeatMap
 from mammoreader.imaging.display import display_bytes
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.locations import shipped_model
@@ -43,6 +43,8 @@ class Opinion:
     score: float | None
     reason: str | None = None
     steps: Explanation = field(default_factory=Explanation)
+    regions: Sequence[Annotation] | None = None
+    """Outlines with their scores, the highest first. None from a model that outlines nothing."""
 
 
 class Classifier:
@@ -64,7 +66,7 @@ class Classifier:
         """`unproven` gives a score even if the model has not been shown to beat chance."""
         if mammogram.unsuitable:
             return Opinion(None, mammogram.unsuitable)
-        view = breast_view(display_bytes(mammogram))
+        view = breast_view(display_bytes(mammogram), view_size(self.method))
         objection = self.familiarity.objection(view)
         reason = objection or self.why_unproven
         if objection or (self.why_unproven and not unproven):
@@ -77,6 +79,8 @@ class Classifier:
         outputs = self.outputs(view)
         score = self.score(outputs)
         steps = self.method.steps(view, self.settings, outputs) if explain else Explanation()
+        if isinstance(self.method, FindsRegions):
+            return Opinion(score, reason, steps, self._regions(view, outputs))
         # The likeliest place in a breast that looks clear should not look like an alarm.
         findings = [
             replace(each, opacity=0.1 + 0.5 * score) if isinstance(each, HeatMap) else each
@@ -89,27 +93,47 @@ class Classifier:
         inputs = self.method.inputs(view, self.settings)[None]
         return [output[0] for output in self._predict(inputs)]
 
+    def candidates(self, view: BreastView, outputs: Sequence[Floats]) -> list[Candidate]:
+        method = self.method
+        return method.candidates(view, outputs) if isinstance(method, FindsRegions) else []
+
+    def _regions(self, view: BreastView, outputs: Sequence[Floats]) -> list[Annotation]:
+        threshold = self.folder.card.region_threshold
+        shown = [each for each in self.candidates(view, outputs) if each.evidence > threshold]
+        return [
+            replace(outline, score=self._calibrated(each.log_odds))
+            for each in sorted(shown, key=lambda each: -each.log_odds)
+            for outline in view.outlines(each.extent, "", AMBER)[:1]
+        ]
+
     def score(self, outputs: Sequence[Floats]) -> float:
+        return self._calibrated(float(outputs[0]))
+
+    def _calibrated(self, log_odds: float) -> float:
         line = self.folder.card.calibration
-        return (1 + math.tanh((line.slope * float(outputs[0]) + line.intercept) / 2)) / 2
+        return (1 + math.tanh((line.slope * log_odds + line.intercept) / 2)) / 2
 
     def measure(self, cases: Sequence[Case], progress: Progress = silent) -> list[SourceResult]:
         """One result a source. Every case is scored, even one that `examine` would decline."""
 
-        def read(case: Case) -> tuple[float, bool | None, bool]:
+        def read(case: Case) -> tuple[float, bool | None, bool, list[Candidate]]:
             outputs = self.outputs(case.view)
             hit = None
             if case.lesion is not None and len(outputs) > 1:
                 peak = self.method.steps(case.view, self.settings, outputs).peak
                 hit = bool(case.lesion[peak] > 127)
-            return self.score(outputs), hit, self.familiarity.objection(case.view) is not None
+            declined = self.familiarity.objection(case.view) is not None
+            return self.score(outputs), hit, declined, self.candidates(case.view, outputs)
 
         readings = dict(zip(cases, in_parallel(read, cases, "Measuring", progress), strict=True))
         results: list[SourceResult] = []
         for source in dict.fromkeys(case.source for case in cases):
             own = [case for case in cases if case.source == source]
-            scores, hits, declined = zip(*(readings[case] for case in own), strict=True)
-            results.append(measure_source(own, np.array(scores), hits, sum(declined)))
+            scores, hits, declined, found = zip(*(readings[case] for case in own), strict=True)
+            result = measure_source(own, np.array(scores), hits, sum(declined))
+            threshold = self.folder.card.region_threshold
+            regions = measure_regions(own, found, threshold) if any(found) else None
+            results.append(msgspec.structs.replace(result, regions=regions))
         return results
 
     def record_test(self, cases: Sequence[Case], progress: Progress) -> list[SourceResult]:

@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mammoreader import stats
+from mammoreader.engines.classify.breasts import breast_score
 from mammoreader.engines.classify.cases import Case, truth_of
+from mammoreader.engines.classify.region_results import RegionResult
 
 Numbers = NDArray[Any]
 _LEAST_PATIENTS = 5  # of each class: 5 ranked above 5 by luck is a 1 in 252 chance
@@ -23,6 +25,12 @@ class HeatMapHits(msgspec.Struct, frozen=True):
     hit_rate: float
     interval: tuple[float, float]
     chance: float
+
+
+class BreastResult(msgspec.Struct, frozen=True):
+    breasts: int
+    auc: float
+    auc_interval: tuple[float, float] | None
 
 
 class SourceResult(msgspec.Struct, frozen=True, kw_only=True):
@@ -44,6 +52,8 @@ class SourceResult(msgspec.Struct, frozen=True, kw_only=True):
     calibration_error: float
     heat_map: HeatMapHits | None
     unfamiliar_images: int
+    by_breast: BreastResult | None = None
+    regions: RegionResult | None = None
 
 
 def rates(truth: Numbers, scores: Numbers, threshold: float = 0.0) -> dict[str, float]:
@@ -82,7 +92,6 @@ def measure_source(
     if judged:
         interval = stats.wilson(sum(judged), len(judged))
         heat_map = HeatMapHits(len(judged), fmean(judged), interval, fmean(shares))
-    low, high = area.ci_lower, area.ci_upper
     return SourceResult(
         source=cases[0].source,
         images=len(cases),
@@ -90,12 +99,33 @@ def measure_source(
         patients=len(set(patients)),
         patients_in_rarer_class=min(len(set(patients[truth])), len(set(patients[~truth]))),
         **{name: None if np.isnan(x) else x for name, x in rates(truth, scores, 0.5).items()},
-        auc_interval=None if low is None or high is None else (low, high),
+        auc_interval=_interval(area.ci_lower, area.ci_upper),
         brier=float(((scores - truth) ** 2).mean()),
         calibration_error=float(np.abs(np.bincount(bins, scores - truth)).sum() / len(cases)),
         heat_map=heat_map,
         unfamiliar_images=unfamiliar,
+        by_breast=_by_breast(cases, scores),
     )
+
+
+def _by_breast(cases: Sequence[Case], scores: Numbers) -> BreastResult | None:
+    """None unless some breast has several views. A view of unknown side stands alone."""
+    breasts: dict[tuple[str, object], list[int]] = {}
+    for index, case in enumerate(cases):
+        breasts.setdefault((case.patient, case.side or index), []).append(index)
+    truth, views = truth_of(cases), list(breasts.values())
+    area = stats.auc(
+        np.array([truth[own].any() for own in views]),
+        np.array([breast_score(scores[own].tolist()) for own in views]),
+        patients=np.array([patient for patient, _ in breasts]),
+    )
+    if len(views) == len(cases) or area.estimate is None:
+        return None
+    return BreastResult(len(views), area.estimate, _interval(area.ci_lower, area.ci_upper))
+
+
+def _interval(low: float | None, high: float | None) -> tuple[float, float] | None:
+    return None if low is None or high is None else (low, high)
 
 
 def main_result(results: Sequence[SourceResult]) -> SourceResult | None:

@@ -1,4 +1,4 @@
-"""The shipped method: find where a lesion would be, and judge the breast mainly by that place."""
+"""A method that needs no masks: find where a lesion would be, and judge the breast by it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

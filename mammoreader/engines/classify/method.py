@@ -3,17 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import msgspec
 
-from mammoreader.engines.breast_view import BreastView
+from mammoreader.engines.breast_view import WORKING_SIZE, BreastView
 from mammoreader.engines.classify.cases import Case
 from mammoreader.engines.runtime import Floats
 from mammoreader.engines.training_run import TrainingRun
-from mammoreader.imaging.annotations import (
-    Drawable,
-)
+from mammoreader.imaging.annotations import Drawable
+from mammoreader.imaging.shapes import BooleanImage
 from mammoreader.progress import Progress
 
 if TYPE_CHECKING:
@@ -84,6 +83,32 @@ class Method(Protocol):
     def steps(
         self, view: BreastView, settings: MethodSettings, outputs: Sequence[Floats]
     ) -> Explanation: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A place in a view that may be a lesion. `peak` is its (row, column)."""
+
+    peak: tuple[int, int]
+    extent: BooleanImage
+    evidence: float
+    """The log-odds that it is a lesion of any kind."""
+    log_odds: float
+    """That it is a lesion, and of the class that the model detects."""
+
+
+@runtime_checkable
+class FindsRegions(Protocol):
+    """A method that also outlines lesions, on a view with up to `detail` pixels a side."""
+
+    @property
+    def detail(self) -> int: ...
+
+    def candidates(self, view: BreastView, outputs: Sequence[Floats]) -> list[Candidate]: ...
+
+
+def view_size(method: Method) -> int:
+    return method.detail if isinstance(method, FindsRegions) else WORKING_SIZE
 
 
 def anatomy(view: BreastView) -> list[Drawable]:

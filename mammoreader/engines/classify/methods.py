@@ -3,11 +3,13 @@
 from mammoreader.engines.classify.cheat_sheet import CheatSheet
 from mammoreader.engines.classify.double_distilled import DoubleDistilled
 from mammoreader.engines.classify.lesion_attention import LesionAttention
+from mammoreader.engines.classify.lesion_regions import LesionRegions
 from mammoreader.engines.classify.method import Method
 from mammoreader.engines.classify.whole_image import ALEXNET, AUTOENCODERS, SHALLOW
 from mammoreader.errors import UserError
 
 METHODS: dict[str, Method] = {
+    "lesion-regions": LesionRegions(),
     "lesion-attention": LesionAttention(),
     "cheat-sheet": CheatSheet(),
     "double-distilled": DoubleDistilled(),

@@ -10,10 +10,11 @@ import msgspec
 
 from mammoreader.collection.files import Paths
 from mammoreader.collection.labelled import read_labelled
+from mammoreader.engines.breast_view import WORKING_SIZE
 from mammoreader.engines.classify.building import build_classifier
 from mammoreader.engines.classify.cases import Splits, balancing_weights, split_cases
 from mammoreader.engines.classify.classifier import Classifier, open_classifier
-from mammoreader.engines.classify.method import FitOptions
+from mammoreader.engines.classify.method import FitOptions, view_size
 from mammoreader.engines.classify.methods import method_named
 from mammoreader.engines.classify.opening import open_cases, positive_classes
 from mammoreader.engines.training_run import TrainingRun
@@ -21,7 +22,7 @@ from mammoreader.errors import UserError
 from mammoreader.progress import Progress, silent
 
 _LEAST_PATIENTS = 4  # of each class: two to learn from, one to calibrate on and one to test
-_TAKE_WEIGHTS = ("alexnet", "lesion-attention")
+_TAKE_WEIGHTS = ("alexnet", "lesion-attention", "lesion-regions")
 
 
 @dataclass(frozen=True)
@@ -35,14 +36,18 @@ class CheckedData:
 
 
 def check_training_data(
-    data: Paths, target: str = "malignant", seed: int = 0, progress: Progress = silent
+    data: Paths,
+    target: str = "malignant",
+    seed: int = 0,
+    progress: Progress = silent,
+    size: int = WORKING_SIZE,
 ) -> CheckedData:
     """Open every image and divide the patients, without training."""
     if not 0 <= seed < 2**63:
         raise UserError(f"The seed must be 0 or more, not {seed}.")
     labelled = read_labelled(data)
     positive = positive_classes(labelled.images, target)
-    cases, problems = open_cases(labelled.images, positive, progress)
+    cases, problems = open_cases(labelled.images, positive, progress, size)
     problems = [*labelled.problems, *problems]
     for kind, name in ((True, target), (False, f"not {target}")):
         patients = len({case.patient for case in cases if case.positive == kind})
@@ -86,7 +91,7 @@ def train_classifier(
     target = target or method_named(method).target
     _check_options(method, epochs, weights)
     run = TrainingRun(Path(out), force)
-    checked = check_training_data(data, target, seed, progress)
+    checked = check_training_data(data, target, seed, progress, view_size(method_named(method)))
     before_training(checked)
     target = target if len(checked.positive) > 1 else checked.positive[0]
     options = FitOptions(seed, epochs, weights, run)
@@ -115,7 +120,7 @@ def evaluate_classifier(
     labelled = read_labelled(data)
     positive = positive_classes(labelled.images, classifier.target)
     images = [image for image in labelled.images if image.split == "test"] or labelled.images
-    cases, problems = open_cases(images, positive, progress)
+    cases, problems = open_cases(images, positive, progress, view_size(classifier.method))
     notes = [*labelled.problems, *problems]
     seen = classifier.has_seen([case.view for case in cases]) if cases else []
     if known := {case.patient for case, is_seen in zip(cases, seen, strict=True) if is_seen}:
@@ -132,6 +137,6 @@ def _check_options(method: str, epochs: int | None, weights: Path | None) -> Non
     if epochs is not None and epochs < 1:
         raise UserError(f"The number of epochs must be 1 or more, not {epochs}.")
     if weights and method not in _TAKE_WEIGHTS:
-        raise UserError(f"Only {' and '.join(_TAKE_WEIGHTS)} start from a file of weights.")
+        raise UserError(f"Only {', '.join(_TAKE_WEIGHTS)} start from a file of weights.")
     if weights and not weights.is_file():
         raise UserError(f"{weights} is not a file.")
