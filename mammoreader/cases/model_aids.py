@@ -119,24 +119,39 @@ def _drawable(finding: ModelFinding, on: Examined) -> Drawable | None:
 
 
 def _from_classifier(modality: Modality, shown: Sequence[Examined]) -> Aided:
+    """A case's score is its worse breast's; where no breast has one, its worst view's."""
     from mammoreader.engines.breast_view import breast_view
+    from mammoreader.engines.classify import wording
+    from mammoreader.engines.classify.breasts import breast_scores
     from mammoreader.engines.classify.classifier import open_classifier
 
     classifier = open_classifier(modality.model or None)
-    opinions = {slot: classifier.examine(mammogram) for slot, _, mammogram in shown}
+    opinions = [classifier.examine(each.mammogram) for each in shown]
+    scored = list(zip(shown, opinions, strict=True))
     aids = [
-        Aid(modality.name, slot=slot, finding=finding)
-        for slot, opinion in opinions.items()
+        Aid(modality.name, slot=each.slot, finding=finding)
+        for each, opinion in scored
         if opinion.score is not None
-        for finding in opinion.steps.findings
+        for finding in (opinion.steps.findings if opinion.regions is None else opinion.regions)
     ]
-    score = max((each.score for each in opinions.values() if each.score is not None), default=None)
-    if score is None:
-        note = f"The model gives no score: {next(iter(opinions.values())).reason}"
-    else:
-        note = f"Model's suspicion of malignancy: {100 * score:.0f} of 100"
     views = [breast_view(display_bytes(each.mammogram)) for each in shown]
-    return Aided([*aids, Aid(modality.name, note)], score, any(classifier.has_seen(views)))
+    seen = any(classifier.has_seen(views))
+    scores = [opinion.score for opinion in opinions if opinion.score is not None]
+    if not scores:
+        return Aided(
+            [Aid(modality.name, f"The model gives no score: {opinions[0].reason}")], None, seen
+        )
+    by_breast = breast_scores((each.image.source, opinion.score) for each, opinion in scored)
+    sides = {side: score for (_, side), score in by_breast.items()}
+    is_whole = sides.keys() == {each.image.source.laterality for each in shown}
+    score = max(sides.values()) if is_whole else max(scores)
+    amounts = wording.breasts_text(sides, 100) if is_whole else f"{100 * score:.0f}"
+    note = f"Model's suspicion of {wording.target_words(classifier.target)}: {amounts} of 100."
+    if len(scores) < len(shown):
+        note += f" It could judge only {len(scores)} of the {len(shown)} views."
+    if not aids and any(opinion.regions is not None for opinion in opinions):
+        note += f" {wording.NO_REGION}."
+    return Aided([*aids, Aid(modality.name, note)], score, seen)
 
 
 def _from_bac(modality: Modality, shown: Sequence[Examined]) -> Aided:

@@ -1,14 +1,40 @@
-"""The terms and credit of the public image sets, for model cards."""
+"""What the public image sets hold, and their terms and credit, for model cards."""
 
-_TERMS = {
-    "mias": "Research only, under the MIAS licence. Suckling et al., 1994.",
-    "cbis": "CC BY 3.0. Lee et al., Scientific Data 4:170177, 2017.",
-    "cesm": "CC BY 4.0. Khaled et al., Scientific Data 9:122, 2022.",
+from typing import NamedTuple
+
+
+class _PublicSet(NamedTuple):
+    description: str
+    terms: str
+
+
+_SETS = {
+    "mias": _PublicSet(
+        "mini-MIAS (scanned British screening films)",
+        "Research only, under the MIAS licence. Suckling et al., 1994.",
+    ),
+    "cbis": _PublicSet(
+        "CBIS-DDSM (scanned American films, each with a lesion)",
+        "CC BY 3.0. Lee et al., Scientific Data 4:170177, 2017.",
+    ),
+    "cesm": _PublicSet(
+        "CDD-CESM (digital low-energy views of Egyptian contrast exams)",
+        "CC BY 4.0. Khaled et al., Scientific Data 9:122, 2022.",
+    ),
 }
 
 
 def terms_of(source: str) -> str:
+    known = _set_named(source)
+    return known.terms if known else "Not stated. The terms of these images also cover this model."
+
+
+def description_of(source: str) -> str:
+    known = _set_named(source)
+    return known.description if known else source
+
+
+def _set_named(source: str) -> _PublicSet | None:
     """By the name of the set's folder."""
     words = source.casefold().replace("_", "-").replace(" ", "-").split("-")
-    known = (terms for name, terms in _TERMS.items() if name in words)
-    return next(known, "Not stated. The terms of these images also cover this model.")
+    return next((known for name, known in _SETS.items() if name in words), None)

@@ -20,20 +20,23 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from mammoreader.engines.classify import wording
+from mammoreader.engines.classify.breasts import breast_scores
 from mammoreader.engines.classify.classifier import Classifier, Opinion, open_classifier
-from mammoreader.engines.classify.evaluation import SourceResult, auc_text, main_result
+from mammoreader.engines.classify.evaluation import main_result
+from mammoreader.errors import UserError
 from mammoreader.gui.jobs import Job
-from mammoreader.gui.viewer.stage import Shown
 from mammoreader.gui.widgets import button, label
-from mammoreader.imaging.annotations import (
-    AMBER,
-)
+from mammoreader.imaging.annotations import AMBER, Drawable
+from mammoreader.imaging.loading import load
+from mammoreader.imaging.mammogram import Mammogram
+from mammoreader.imaging.sources import ImageSource
 from mammoreader.progress import Progress, tracked
 
 if TYPE_CHECKING:
     from mammoreader.gui.viewer.window import ViewerWindow
 
-_LAYER = "classifier"
+_LAYER, _REGIONS = "classifier", "regions"
 _SHIPPED = {
     "malignancy": "Malignancy",
     "cheat-sheet": "Cheat-sheet CNN",
@@ -45,8 +48,10 @@ _SHIPPED = {
 
 @dataclass(frozen=True)
 class _Answer:
+    """For every routine view of an exam, on screen or not, since they make the breasts' scores."""
+
     classifier: Classifier
-    opinions: dict[Shown, Opinion]
+    opinions: dict[ImageSource, Opinion]
 
 
 class ClassifierPanel(QWidget):
@@ -57,14 +62,15 @@ class ClassifierPanel(QWidget):
         self._window = window
         self._job: Job | None = None
         self._answer: _Answer | None = None
-        self._hidden: set[str] = set()
+        self._ticked: dict[str, bool] = {}
         self.setMinimumWidth(310)
         self.models = QComboBox()
         for name, title in _SHIPPED.items():
             self.models.addItem(title, name)
         self.image_name, self.score = label(role="muted"), label(role="title")
         self.meaning, self.reason = label(role="muted"), label(role="alert")
-        self.evidence, self.other_evidence = label(), label(role="muted")
+        self.regions, self.breasts, self.caution = label(), label(), label()
+        self.evidence, self.other_evidence = label(role="muted"), label(role="muted")
         self.unproven = QCheckBox("Show its score anyway")
         self.overlays = QListWidget()
         self.features = QTreeWidget()
@@ -80,7 +86,8 @@ class ClassifierPanel(QWidget):
         if self._answer is None:
             self._run()
             return
-        self._hidden = set() if self._hidden else set(self._overlay_colours())
+        names = self._overlay_colours()
+        self._ticked = dict.fromkeys(names, False) if any(map(self._is_shown, names)) else {}
         self._draw()
         self._describe()
 
@@ -98,8 +105,8 @@ class ClassifierPanel(QWidget):
         layout = QVBoxLayout(self)
         for widget in (
             *(self.models, button("Open a model folder…", self._choose_model, "quiet")),
-            *(self.image_name, self.score, self.meaning, self.reason, self.unproven),
-            *(self.overlays, self.evidence, self.other_evidence),
+            *(self.image_name, self.score, self.regions, self.breasts, self.reason, self.unproven),
+            *(self.overlays, self.meaning, self.caution, self.evidence, self.other_evidence),
         ):
             widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # Letters stay the viewer's keys.
             layout.addWidget(widget)
@@ -112,7 +119,7 @@ class ClassifierPanel(QWidget):
 
     def _change_model(self) -> None:
         self.unproven.setChecked(False)
-        self._hidden = set()
+        self._ticked = {}
         self._run()
 
     def _change_view(self) -> None:
@@ -120,7 +127,10 @@ class ClassifierPanel(QWidget):
             self._describe()
 
     def _follow(self) -> None:
-        if self.isVisible():
+        shown = {each.source for each in self._window.shown}
+        if self.isVisible() and self._answer and shown and shown <= self._answer.opinions.keys():
+            self._show_answer(self._answer)  # Another hanging step of the same exam.
+        elif self.isVisible():
             self._run()
         else:
             self._forget("Not run")
@@ -134,8 +144,10 @@ class ClassifierPanel(QWidget):
         self.score.setText(status)
 
     def _run(self) -> None:
-        images, model = list(self._window.shown), self.models.currentData()
-        unproven = self.unproven.isChecked()
+        images = {shown.source: shown.mammogram for shown in self._window.shown}
+        exam = self._window.exam
+        routine = [each for each in exam.sources if not each.kinds] if exam else []
+        model, unproven = self.models.currentData(), self.unproven.isChecked()
         self._forget("Running…" if images else "No image")
         self._set_status("running")
         _set_text(self.meaning, "A model's very first use takes some seconds." if images else "")
@@ -143,8 +155,8 @@ class ClassifierPanel(QWidget):
         def work(progress: Progress) -> _Answer:
             classifier = open_classifier(model)
             opinions = {
-                shown: classifier.examine(shown.mammogram, unproven)
-                for shown in tracked(images, "Classifying", progress)
+                source: _opinion(classifier, source, images.get(source), unproven)
+                for source in tracked(list({*images, *routine}), "Classifying", progress)
             }
             return _Answer(classifier, opinions)
 
@@ -169,37 +181,42 @@ class ClassifierPanel(QWidget):
         _set_text(self.reason, str(error))
 
     def _toggle_overlay(self, item: QListWidgetItem) -> None:
-        self._hidden.discard(item.text())
-        if item.checkState() == Qt.CheckState.Unchecked:
-            self._hidden.add(item.text())
+        self._ticked[item.text()] = item.checkState() == Qt.CheckState.Checked
         self._draw()
 
     def _overlay_colours(self) -> dict[str, str]:
         opinions = self._answer.opinions.values() if self._answer else ()
-        findings = (finding for opinion in opinions for finding in opinion.steps.findings)
-        return {finding.label: getattr(finding, "colour", AMBER) for finding in findings}
+        overlays = (each for opinion in opinions for each in _overlays(opinion))
+        return {name: getattr(finding, "colour", AMBER) for name, finding in overlays}
+
+    def _is_shown(self, overlay: str) -> bool:
+        """Beside regions, a model's other overlays are shown only on request."""
+        opinions = self._answer.opinions.values() if self._answer else ()
+        outlines = any(opinion.regions is not None for opinion in opinions)
+        return self._ticked.get(overlay, overlay == _REGIONS or not outlines)
 
     def _draw(self) -> None:
         if self._answer is None:
             return
-        for shown, opinion in self._answer.opinions.items():
-            findings = [each for each in opinion.steps.findings if each.label not in self._hidden]
+        for shown in self._window.shown:
+            if (opinion := self._answer.opinions.get(shown.source)) is None:
+                continue
+            findings = [each for name, each in _overlays(opinion) if self._is_shown(name)]
             status = "Classifier: no score"
             if opinion.score is not None:
-                status = f"Score for {self._answer.classifier.target}: {opinion.score:.2f}"
+                target = wording.target_words(self._answer.classifier.target)
+                status = f"Score for {target}: {opinion.score:.2f}"
                 status += " (unproven model)" if opinion.reason else ""
+                status += f" · {wording.NO_REGION}" if opinion.regions == [] else ""
             self._window.set_findings(shown, findings, _LAYER, status)
 
     def _describe(self) -> None:
         """Fill the panel for the active image."""
         answer, active = self._answer, self._window.active
-        opinion = answer.opinions.get(active) if answer and active else None
+        opinion = answer.opinions.get(active.source) if answer and active else None
         for widget in (
-            self.image_name,
-            self.meaning,
-            self.reason,
-            self.evidence,
-            self.other_evidence,
+            *(self.image_name, self.regions, self.breasts, self.meaning, self.reason),
+            *(self.caution, self.evidence, self.other_evidence),
         ):
             _set_text(widget, "")
         self._list_steps(opinion)
@@ -207,21 +224,32 @@ class ClassifierPanel(QWidget):
         if not (answer and active and opinion):
             self.score.clear()
             return
-        classifier = answer.classifier
         _set_text(self.image_name, active.source.view_label or active.source.path.name)
         self.score.setText("No score" if opinion.score is None else f"{opinion.score:.2f}")
-        if opinion.score is not None and not opinion.reason:
-            _set_text(
-                self.meaning,
-                f"From 0 to 1: the chance that this view is {classifier.target}, in a set where "
-                "half are. In screening the chance is far lower.",
-            )
+        if opinion.regions is not None:
+            scores = ", ".join(f"{region.score:.2f}" for region in opinion.regions)
+            _set_text(self.regions, f"Regions: {scores}" if scores else wording.NO_REGION)
         if opinion.reason:
             _set_text(self.reason, f"{opinion.reason[0].upper()}{opinion.reason[1:]}.")
-        main = main_result(classifier.test_results)
+        by_breast = breast_scores((source, each.score) for source, each in answer.opinions.items())
+        sides = {side: score for (_, side), score in by_breast.items()}
+        _set_text(self.breasts, wording.breasts_text(sides).capitalize())
+        self._explain(answer.classifier, opinion.score is not None and not opinion.reason)
+
+    def _explain(self, classifier: Classifier, is_scored: bool) -> None:
+        if is_scored:
+            _set_text(
+                self.meaning,
+                f"From 0 to 1: the chance of {wording.target_words(classifier.target)}, in a set "
+                "where half the views have it. In screening the chance is far lower.",
+            )
+            _set_text(self.caution, wording.CAUTION)
+        if main := main_result(classifier.test_results):
+            failures = wording.misses(main, classifier.target), wording.false_alarms(main)
+            _set_text(self.evidence, " ".join(filter(None, (wording.tested_on(main), *failures))))
         others = [r for r in classifier.test_results if r is not main and r.auc is not None]
-        _set_text(self.evidence, f"Measured: {_evidence(main)}{_hit_rate(main)}" if main else "")
-        _set_text(self.other_evidence, "\n".join(map(_evidence, others)))
+        lines = (f"{wording.tested_on(r)} {wording.false_alarms(r)}".strip() for r in others)
+        _set_text(self.other_evidence, "\n".join(lines))
 
     def _list_steps(self, opinion: Opinion | None) -> None:
         self.overlays.clear()
@@ -230,7 +258,7 @@ class ClassifierPanel(QWidget):
             swatch.fill(QColor(colour))
             item = QListWidgetItem(QIcon(swatch), name)
             item.setCheckState(
-                Qt.CheckState.Unchecked if name in self._hidden else Qt.CheckState.Checked
+                Qt.CheckState.Checked if self._is_shown(name) else Qt.CheckState.Unchecked
             )
             self.overlays.addItem(item)
         self.overlays.setVisible(self.overlays.count() > 0)
@@ -248,18 +276,17 @@ def _set_text(widget: QLabel, text: str) -> None:
     widget.setVisible(bool(text))
 
 
-def _evidence(result: SourceResult) -> str:
-    return (
-        f"{auc_text(result)} on {result.images} images of {result.patients} test patients "
-        f"from {result.source}."
-    )
+def _opinion(
+    classifier: Classifier, source: ImageSource, loaded: Mammogram | None, unproven: bool
+) -> Opinion:
+    try:
+        mammogram = loaded or load(source)
+    except (UserError, OSError):
+        return Opinion(None, "it cannot be read")
+    return classifier.examine(mammogram, unproven)
 
 
-def _hit_rate(result: SourceResult) -> str:
-    if not result.heat_map:
-        return ""
-    return (
-        f" The heat map's peak lay on the lesion in {result.heat_map.hit_rate:.0%} of "
-        f"{result.heat_map.masks} marked images. "
-        "It marks the likeliest place even in a normal breast."
-    )
+def _overlays(opinion: Opinion) -> list[tuple[str, Drawable]]:
+    """Each with the name under which it is listed."""
+    regions: list[tuple[str, Drawable]] = [(_REGIONS, each) for each in opinion.regions or ()]
+    return regions + [(each.label, each) for each in opinion.steps.findings]
