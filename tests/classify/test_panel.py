@@ -43,8 +43,11 @@ def test_the_score_comes_with_its_evidence_and_never_stays_on_the_next_image(vie
     window, panel, answer = viewer
     assert answer() == f"{classify_image(tmp_path / 'a.png').score:.2f}"
     assert "95% CI" in panel.evidence.text()
-    assert "test patients from cbis-ddsm-mass-256" in panel.evidence.text()
-    assert overlays(panel) == ["heat map"]
+    assert "test patients from CBIS-DDSM" in panel.evidence.text()
+    assert "drew no region on" in panel.evidence.text()
+    assert "clears nobody" in panel.caution.text()
+    assert overlays(panel) == ["regions", "heat map"]
+    assert panel.overlays.item(1).checkState() == Qt.CheckState.Unchecked
     with_map = window.shown[0].view.grab().toImage()
     QTest.keyClick(window.stage, Qt.Key.Key_C)
     assert window.shown[0].view.grab().toImage() != with_map

@@ -10,7 +10,7 @@ import mammoreader
 
 
 def restore_weights(folder):
-    """A generator's matrices are too large to keep, so they were drawn from a seed.
+    """A large network's matrices are too many to keep, so they were drawn from a seed.
 
     The release hashed them for the card, which therefore checks that these are the same.
     """
