@@ -41,7 +41,7 @@ def test_recording_a_test_changes_nothing_else_on_a_released_card(tmp_path):
     results, _ = mammoreader.evaluate_classifier(
         write_set(tmp_path / "set", 24), model, record=True
     )
-    assert results[0].keys() >= expected["results"]["test"][0].keys()
+    assert results[0].keys() == expected["results"]["test"][0].keys()
     expected["results"] |= {"test": results, "test_scorings": 2}
     assert json.loads((model / "card.json").read_text("utf-8")) == expected
 

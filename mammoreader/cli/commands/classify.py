@@ -159,13 +159,15 @@ def _print_results(results: Sequence[Mapping[str, Any]]) -> None:
             "–".join(map(_number, result["auc_interval"] or ())),
             *(_number(result[name]) for name in measures),
             _number((result["heat_map"] or {}).get("hit_rate")),
-            _number((result["by_breast"] or {}).get("auc")),
+            _number(result.get("by_breast", {}).get("auc")),
         )
         for result in results
     ]
     titles = ("source", "images", "patients", "AUC", "95% CI", *measures)
     print_table((*titles, "hit rate", "AUC by breast"), rows)
-    found = [_region_cells(each["source"], each["regions"]) for each in results if each["regions"]]
+    found = [
+        _region_cells(each["source"], each["regions"]) for each in results if "regions" in each
+    ]
     if found:
         print()
         titles = ("source", "lesions found", "at one false region an image", "false an image")

@@ -33,7 +33,7 @@ class BreastResult(msgspec.Struct, frozen=True):
     auc_interval: tuple[float, float] | None
 
 
-class SourceResult(msgspec.Struct, frozen=True, kw_only=True):
+class SourceResult(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A classifier's figures on one source. None where a class, or a call of one, is lacking."""
 
     source: str
