@@ -170,8 +170,8 @@ def _print_results(results: Sequence[Mapping[str, Any]]) -> None:
     ]
     if found:
         print()
-        titles = ("source", "lesions found", "at one false region an image", "false an image")
-        print_table((*titles, "normal views with a region"), found)
+        counts = ("lesions found", "at one false region an image", "false an image")
+        print_table(("source", *counts, "normal views with a region"), found)
 
 
 def _region_cells(source: str, regions: Mapping[str, Any]) -> tuple[str, ...]:

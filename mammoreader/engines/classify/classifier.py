@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
 import numpy as np
 
 from mammoreader.engines.breast_view import BreastView, breast_view
@@ -130,10 +129,9 @@ class Classifier:
         for source in dict.fromkeys(case.source for case in cases):
             own = [case for case in cases if case.source == source]
             scores, hits, declined, found = zip(*(readings[case] for case in own), strict=True)
-            result = measure_source(own, np.array(scores), hits, sum(declined))
             threshold = self.folder.card.region_threshold
             regions = measure_regions(own, found, threshold) if any(found) else None
-            results.append(msgspec.structs.replace(result, regions=regions))
+            results.append(measure_source(own, np.array(scores), hits, sum(declined), regions))
         return results
 
     def record_test(self, cases: Sequence[Case], progress: Progress) -> list[SourceResult]:

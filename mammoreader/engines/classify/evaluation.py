@@ -75,7 +75,11 @@ def rates(truth: Numbers, scores: Numbers, threshold: float = 0.0) -> dict[str, 
 
 
 def measure_source(
-    cases: Sequence[Case], scores: Numbers, hits: Sequence[bool | None], unfamiliar: int = 0
+    cases: Sequence[Case],
+    scores: Numbers,
+    hits: Sequence[bool | None],
+    unfamiliar: int = 0,
+    regions: RegionResult | None = None,
 ) -> SourceResult:
     """`scores` are in 0..1. A hit is None where there is no heat map or no mask."""
     truth = truth_of(cases)
@@ -105,6 +109,7 @@ def measure_source(
         heat_map=heat_map,
         unfamiliar_images=unfamiliar,
         by_breast=_by_breast(cases, scores),
+        regions=regions,
     )
 
 

@@ -174,7 +174,7 @@ class _Lessons:
         return breast, window(rng, breast, place + rng.uniform(-6, 6, 2), (CROP, CROP), 180)
 
     def _any(self, rng: Generator) -> MarkedBreast:
-        return self._breasts[rng.integers(len(self._breasts))]
+        return self._breasts[int(rng.integers(len(self._breasts)))]
 
     def _batch(self, drawn: Sequence[tuple[MarkedBreast, Floats]]) -> tuple[Tensor, ...]:
         """The windows' layers, whether each breast is positive, and the weight of its class."""

@@ -50,7 +50,7 @@ class _Block(nn.Module):
             layer = self.get_submodule(name)
             return adapters[name](layer, values) if adapters else layer(values)  # type: ignore[no-any-return]
 
-        heads = through("qkv", self.norm1(tokens)).unflatten(2, (3, _HEADS, WIDTH // _HEADS))
+        heads = torch.unflatten(through("qkv", self.norm1(tokens)), 2, (3, _HEADS, WIDTH // _HEADS))
         attended = functional.scaled_dot_product_attention(*heads.permute(2, 0, 3, 1, 4))
         tokens = tokens + through("mix", attended.transpose(1, 2).flatten(2))
         return tokens + through("fc2", functional.gelu(through("fc1", self.norm2(tokens))))
