@@ -97,8 +97,8 @@ class RegionNetwork(nn.Module):
 
     def forward(self, canvas: Tensor) -> tuple[Tensor, ...]:
         maps, cells, found, judged, extents = self.opinions(canvas)
-        lesion = (found[:, 0] + judged[:, 0]) / 2
-        malignant = (found[:, 1] + 2 * judged[:, 1]) / 3
+        lesion, malignant = ((found + judged) / 2).unbind(1)
+        # The log-odds of the product of their probabilities.
         both = -torch.stack([-lesion, -malignant, -lesion - malignant]).logsumexp(0)
         odds = torch.stack([lesion, both], 1)
         return both.logsumexp(0)[None], maps[:, 0], cells[None], odds[None], extents[None]
