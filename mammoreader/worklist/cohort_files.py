@@ -15,7 +15,7 @@ from mammoreader.errors import UserError
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.progress import Progress, tracked
 from mammoreader.worklist.cohort_table import COLUMNS, image_row
-from mammoreader.worklist.measuring import Measured, with_way_out
+from mammoreader.worklist.measuring import Measured
 from mammoreader.worklist.records import ExamResult, View
 from mammoreader.worklist.results import exam_result, view_of
 from mammoreader.worklist.views import exam_gaps, is_copy
@@ -110,7 +110,7 @@ def _with_copy(result: ExamResult, copy: ImageSource) -> ExamResult:
 def _failure(view: View, outcome: Outcome) -> Row:
     if outcome.record is None:
         return {"error": f"{view.refusal}."}
-    return {"error": f"not measured, because {with_way_out(view.refusal)}"}
+    return {"error": f"not measured, because {view.refusal_with_way_out}"}
 
 
 def _measured(outcome: Outcome) -> Measured:

@@ -19,7 +19,7 @@ from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.shapes import Shape
 from mammoreader.worklist import store
 
-NEEDS_SPACING = "its pixel spacing is unknown"
+_NO_SPACING = "its pixel spacing is unknown"
 NOTHING = Shape.mask(np.zeros((1, 1), bool))
 
 
@@ -54,7 +54,7 @@ def measure_image(mammogram: Mammogram, model: Path | None, fallback_mm: float |
         found = find_bac(replace(mammogram, spacing_mm=spacing), model=model)
     except Declined as declined:
         is_a_view = not mammogram.unsuitable
-        refusal = NEEDS_SPACING if is_a_view and not spacing else declined.reason
+        refusal = _NO_SPACING if is_a_view and not spacing else declined.reason
         return Measured(
             key=key, stated_mm=stated, spacing_mm=spacing, refusal=refusal, is_a_view=is_a_view
         )
@@ -102,8 +102,3 @@ def _spacing(
     """What a clinician entered for this image outranks its header."""
     fallback = (fallback_mm, fallback_mm) if fallback_mm else None
     return store.image_notes(key).spacing_mm or stated or fallback
-
-
-def with_way_out(refusal: str) -> str:
-    """For the command line, where an option can mend it."""
-    return f"{refusal}; give it in mm with --spacing" if refusal == NEEDS_SPACING else refusal

@@ -98,12 +98,18 @@ class View:
     doubts: tuple[Shape, ...] = ()
     """Segments of doubtful evidence that nobody has yet accepted or dismissed."""
     refusal: str = ""
+    needs_spacing: bool = False
     counts: bool = True
     """False for such as a colour screenshot, without which the exam is whole."""
 
     @property
     def waiting(self) -> bool:
         return not (self.marks or self.refusal)
+
+    @property
+    def refusal_with_way_out(self) -> str:
+        """For the command line, where an option can mend it."""
+        return self.refusal + "; give it in mm with --spacing" * self.needs_spacing
 
     @property
     def name(self) -> str:

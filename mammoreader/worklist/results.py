@@ -25,7 +25,8 @@ def view_of(source: ImageSource, measured: Measured, model_only: bool = False) -
     if measured.refusal or not measured.spacing_mm:
         # Only DICOM can tell us that an image is no view: a picture in colour may be a poor copy.
         is_a_view = measured.is_a_view or not source.instance_uid
-        return View(source, refusal=measured.refusal, counts=is_a_view)
+        lacking = measured.is_a_view and not measured.spacing_mm
+        return View(source, refusal=measured.refusal, needs_spacing=lacking, counts=is_a_view)
     mask, burden, doubts = measured.mask, measured.burden, measured.doubts
     saved = None if model_only else corrections.saved_correction(measured.key)
     if saved is not None:

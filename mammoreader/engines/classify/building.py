@@ -75,7 +75,7 @@ def build_classifier(
     }
     # Calibration and results come from the stored weights, run as users will run them.
     stored = Classifier(write_model(run.model, card, files), threads=1)
-    outputs = in_parallel(stored.outputs, checked, "Calibrating", progress)
+    outputs = list(in_parallel(stored.outputs, checked, "Calibrating", progress))
     logits = np.array([each[0] for each in outputs])
     line = calibrate(logits, truth_of(splits.validation), balancing_weights(splits.validation))
     proposed = [stored.candidates(*each) for each in zip(checked, outputs, strict=True)]

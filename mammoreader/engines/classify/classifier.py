@@ -146,6 +146,10 @@ class Classifier:
         known = self.folder.arrays("memory")["fingerprints"]
         return list(map(bool, near_copies(fingerprint([view.pixels for view in views]), known)))
 
+    def patients_seen(self, cases: Sequence[Case]) -> set[str]:
+        seen = self.has_seen([case.view for case in cases]) if cases else []
+        return {case.patient for case, is_seen in zip(cases, seen, strict=True) if is_seen}
+
     def network(self) -> "nn.Module":
         return load_weights(self.method.build(self.settings), self.folder.arrays()).eval()
 

@@ -22,7 +22,6 @@ from mammoreader.gui.viewer.bac_queue import ExamQueue
 from mammoreader.gui.viewer.window import ViewerWindow
 from mammoreader.gui.widgets import button, label, stacked
 from mammoreader.phrases import capital, counted, listed
-from mammoreader.worklist.measuring import NEEDS_SPACING
 from mammoreader.worklist.records import ExamResult
 from mammoreader.worklist.views import absent_views
 from mammoreader.workstation.keys import Command
@@ -208,7 +207,7 @@ class BacPanel(QScrollArea):
         if result.gaps and result.marks:
             lines.append("So this exam gets no grade.")
         shown = {each.source.path for each in self._window.shown}
-        lacking = {view.source.path for view in result.views if view.refusal == NEEDS_SPACING}
+        lacking = {view.source.path for view in result.views if view.needs_spacing}
         if lacking and not lacking & shown:
             lines.append("Turn to its page (Left, Right) to set the spacing.")
         if result.doubts:
@@ -218,7 +217,7 @@ class BacPanel(QScrollArea):
 
     def _offer_spacing(self, result: ExamResult | None) -> None:
         views = [result.view_of(shown.source) for shown in self._window.shown] if result else []
-        lacking = any(view and view.refusal == NEEDS_SPACING for view in views)
+        lacking = any(view and view.needs_spacing for view in views)
         self.spacing.setVisible(lacking)
         entered = self._window.stage.lightbox.feed.spacings
         self._entered_mm = next(reversed(entered.values()), 0.0)

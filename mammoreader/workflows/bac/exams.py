@@ -14,7 +14,6 @@ from mammoreader.progress import Progress, silent
 from mammoreader.tables.writing import write_csv, write_workbook
 from mammoreader.worklist.exam_choice import one_exam
 from mammoreader.worklist.exam_table import COLUMNS, confirmed_rows, damaged_row, exam_row
-from mammoreader.worklist.measuring import with_way_out
 from mammoreader.worklist.records import ExamResult
 from mammoreader.worklist.review import Review
 from mammoreader.worklist.views import unclaimed_damage
@@ -133,7 +132,5 @@ def _one_result(
     result = worklist.result(exam)
     if not result.marks:
         view = result.views[0]
-        raise UserError(
-            f"{view.source.path} is not measured, because {with_way_out(view.refusal)}."
-        )
+        raise UserError(f"{view.source.path} is not measured, because {view.refusal_with_way_out}.")
     return result

@@ -122,8 +122,7 @@ def evaluate_classifier(
     images = [image for image in labelled.images if image.split == "test"] or labelled.images
     cases, problems = open_cases(images, positive, progress, view_size(classifier.method))
     notes = [*labelled.problems, *problems]
-    seen = classifier.has_seen([case.view for case in cases]) if cases else []
-    if known := {case.patient for case, is_seen in zip(cases, seen, strict=True) if is_seen}:
+    if known := classifier.patients_seen(cases):
         notes.append(f"{len(known)} patients were used to make this model, and are left out")
     cases = [case for case in cases if case.patient not in known]
     if not cases:
