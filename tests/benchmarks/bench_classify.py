@@ -1,10 +1,10 @@
 """The shipped malignancy model against plain eager torch.
 
-The baseline runs the same network in single precision under `inference_mode`, on every core. The
-network is timed alone on 16 prepared images, as this processor runs it and then held to single
-precision. Whole jobs are timed on 16 phantom PNG files, where the baseline decodes and crops each
-with our own code, one after another, and is spared the test for unfamiliar input. Last come four
-decoded 4096 x 3328 views, with their regions and heat maps.
+The baseline runs the same network in single precision under `inference_mode`, in batches of eight,
+on every core. The network is timed alone on 16 prepared images; then whole jobs are timed on 16
+phantom PNG files, where the baseline decodes and crops each with our own code, one after another,
+and is spared the test for unfamiliar input. Last comes one decoded 4096 x 3328 image, with its heat
+map, against the goal of 0.3 s.
 """
 
 import tempfile
@@ -15,8 +15,7 @@ import numpy as np
 
 from mammoreader.engines.breast_view import breast_view
 from mammoreader.engines.classify.classifier import open_classifier
-from mammoreader.engines.classify.region_canvas import DETAIL
-from mammoreader.engines.runtime import TorchPredictor, load_predictor
+from mammoreader.engines.runtime import TorchPredictor
 from mammoreader.imaging.display import display_bytes
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram
@@ -25,34 +24,24 @@ from mammoreader.parallel import in_parallel
 from mammoreader.workflows.classify.scoring import classify_image, classify_images
 from tests.benchmarks.timing import median_seconds, print_ratio
 
-COUNT = 16
+COUNT, BATCH = 16, 8
 
 
 def main():
     rng = np.random.default_rng(0)
-    pictures = [(phantom(rng, DETAIL) * 255).astype(np.uint8) for _ in range(COUNT)]
+    pictures = [(phantom(rng, 512) * 255).astype(np.uint8) for _ in range(COUNT)]
     classifier = open_classifier(threads=1)
     eager = TorchPredictor(classifier.network())
 
-    def inputs_of(view):
-        return classifier.method.inputs(view, classifier.settings)[None]
-
     def run_eager(views):
-        return [eager(inputs_of(view)) for view in views]
+        inputs = np.stack([classifier.method.inputs(view, classifier.settings) for view in views])
+        return [eager(inputs[start : start + BATCH]) for start in range(0, COUNT, BATCH)]
 
-    views = [breast_view(picture, DETAIL) for picture in pictures]
+    views = [breast_view(picture) for picture in pictures]
     times = median_seconds(
         lambda: list(in_parallel(classifier.outputs, views)), lambda: run_eager(views), repeats=3
     )
     print_ratio(f"classifier, network on {COUNT} images", *times, goal=3)
-    shapes = [inputs_of(views[0]).shape]
-    exact = load_predictor("benchmark", classifier.network, shapes, exact=True, threads=1)
-    times = median_seconds(
-        lambda: list(in_parallel(lambda view: exact(inputs_of(view)), views)),
-        lambda: run_eager(views),
-        repeats=3,
-    )
-    print_ratio("classifier, the same without bfloat16", *times, goal=3)
 
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder) / f"{number}.png" for number in range(COUNT)]
@@ -61,15 +50,15 @@ def main():
         assert all(row.score is not None for row in classify_images(folder))
         times = median_seconds(
             lambda: classify_images(folder),
-            lambda: run_eager([breast_view(display_bytes(load(path)), DETAIL) for path in paths]),
+            lambda: run_eager([breast_view(display_bytes(load(path))) for path in paths]),
             repeats=3,
         )
     print_ratio(f"classifier, {COUNT} files to scores", *times, goal=3)
 
     large = Mammogram.from_display(cv2.resize(pictures[0].astype(np.uint16) * 257, (3328, 4096)))
     assert classify_image(large).score is not None
-    (seconds,) = median_seconds(lambda: [classify_image(large) for _ in range(4)])
-    print(f"classifier, four full-size views after decoding: {seconds:.3f} s (goal 1.5 s)")
+    (seconds,) = median_seconds(lambda: classify_image(large))
+    print(f"classifier, one full-size image after decoding: {seconds:.3f} s (goal 0.3 s)")
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 
@@ -10,6 +11,7 @@ from PySide6.QtTest import QTest
 from mammoreader.gui.viewer.window import ViewerWindow
 from mammoreader.workflows.classify.scoring import classify_image
 from tests.classify.planted import breast
+from tests.imaging.dicom_samples import write_dicom
 
 
 @pytest.fixture
@@ -44,10 +46,9 @@ def test_the_score_comes_with_its_evidence_and_never_stays_on_the_next_image(vie
     assert answer() == f"{classify_image(tmp_path / 'a.png').score:.2f}"
     assert "95% CI" in panel.evidence.text()
     assert "test patients from CBIS-DDSM" in panel.evidence.text()
-    assert "drew no region on" in panel.evidence.text()
+    assert "It scored 64 of 145 views of a cancer below 0.5." in panel.evidence.text()
     assert "clears nobody" in panel.caution.text()
-    assert overlays(panel) == ["regions", "heat map"]
-    assert panel.overlays.item(1).checkState() == Qt.CheckState.Unchecked
+    assert overlays(panel) == ["heat map"]
     with_map = window.shown[0].view.grab().toImage()
     QTest.keyClick(window.stage, Qt.Key.Key_C)
     assert window.shown[0].view.grab().toImage() != with_map
@@ -83,3 +84,38 @@ def test_a_model_at_chance_shows_its_steps_and_a_score_only_when_asked(viewer, t
     panel.use_model(tmp_path)
     assert answer() == "Failed"
     assert "model folder" in panel.reason.text()
+
+
+def test_regions_are_shown_with_their_scores_and_the_heat_map_on_request(viewer, outlining):
+    _, panel, answer = viewer
+    answer()
+    panel.use_model(outlining.folder.path)
+    answer()
+    if panel.unproven.isVisible():
+        panel.unproven.click()
+    assert 0 < float(answer()) < 1
+    assert panel.regions.text().startswith("Regions: 0.")
+    assert overlays(panel) == ["regions", "heat map"]
+    ticks = [panel.overlays.item(row).checkState() for row in range(2)]
+    assert ticks == [Qt.CheckState.Checked, Qt.CheckState.Unchecked]
+
+
+def test_the_table_has_each_views_region_and_its_breasts_score(outlining, tmp_path, run_cli):
+    (tmp_path / "exam").mkdir()
+    masks = []
+    for seed, view in ((101, "CC"), (103, "MLO")):
+        picture, mask = breast(seed, True)
+        header = {"ImageLaterality": "R", "ViewPosition": view, "PatientID": "P"}
+        header |= {"StudyInstanceUID": "1.2.3", "WindowCenter": 2048, "WindowWidth": 4096}
+        stored = picture[:, ::-1].astype(np.uint16) * 16
+        write_dicom(tmp_path / "exam" / f"{view}.dcm", stored, **header)
+        masks.append(mask[:, ::-1])
+    options = "--model", outlining.folder.path, "--unproven", "--out", tmp_path / "out.csv"
+    assert run_cli("classify", "run", tmp_path / "exam", *options)[0] == 0
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
+    low, high = sorted(float(row["score"]) for row in rows)
+    for row, mask in zip(sorted(rows, key=lambda row: row["view"]), masks, strict=True):
+        assert low <= float(row["breast_score"]) <= high
+        boxes = [list(map(int, box.split())) for box in row["region_boxes"].split(";")]
+        assert len(boxes) == int(row["regions"]) == len(row["region_scores"].split(";"))
+        assert any(mask[top + tall // 2, left + wide // 2] for left, top, wide, tall in boxes)

@@ -1,25 +1,17 @@
-import csv
-from dataclasses import replace
-
-import cv2
 import numpy as np
 import pytest
 
-from mammoreader.collection.labelled import read_labelled
 from mammoreader.engines.breast_view import breast_view
 from mammoreader.engines.classify.breasts import breast_scores
 from mammoreader.engines.classify.cases import Case
 from mammoreader.engines.classify.evaluation import measure_source
 from mammoreader.engines.classify.method import Candidate, FitOptions
 from mammoreader.engines.classify.methods import METHODS
-from mammoreader.engines.classify.opening import open_cases
 from mammoreader.engines.classify.region_results import measure_regions, region_threshold
-from mammoreader.engines.runtime import TorchPredictor
 from mammoreader.errors import UserError
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.progress import silent
 from tests.classify.planted import breast
-from tests.imaging.dicom_samples import write_dicom
 
 PICTURE, MASK = breast(1, True)
 VIEW = breast_view(PICTURE)
@@ -69,32 +61,7 @@ def test_the_auc_by_breast_joins_its_views():
     assert (result.auc, result.by_breast.auc, result.by_breast.breasts) == (0.5, 1, 6)
 
 
-def test_the_table_has_each_views_regions_and_its_breasts_score(shared_data, tmp_path, run_cli):
-    (tmp_path / "exam").mkdir()
-    for view in ("CC", "MLO"):
-        name = f"cbis-ddsm-mass-800/images/Mass-Training_P_00001_LEFT_{view}.jpg"
-        header = {"ImageLaterality": "L", "ViewPosition": view, "PatientID": "P"}
-        header |= {"StudyInstanceUID": "1.2.3", "WindowCenter": 2048, "WindowWidth": 4096}
-        film = cv2.imread(str(shared_data / name), 0).astype(np.uint16) * 16
-        write_dicom(tmp_path / "exam" / f"{view}.dcm", film, **header)
-    assert run_cli("classify", "run", tmp_path / "exam", "--out", tmp_path / "out.csv")[0] == 0
-    first, second = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
-    low, high = sorted(float(row["score"]) for row in (first, second))
-    assert first["breast_score"] == second["breast_score"]
-    assert low < float(first["breast_score"]) < high
-    boxes = [box.split() for box in first["region_boxes"].split(";")]
-    assert len(boxes) == int(first["regions"]) == len(first["region_scores"].split(";"))
-    assert {len(box) for box in boxes} == {4}
-
-
-def test_the_finder_learns_planted_masses_and_needs_their_masks(planted_set):
-    cases = open_cases(read_labelled(planted_set).images[:10], {"malignant"})[0]
-    method = METHODS["lesion-regions"]
+def test_the_method_needs_masks():
+    cases = [Case(VIEW, bool(n % 2), str(n), normal=not n % 2) for n in range(10)]
     with pytest.raises(UserError, match="Add masks"):
-        method.fit([replace(case, lesion=None) for case in cases], [], FitOptions(), silent)
-    settings, network = method.fit(cases[:8], [], FitOptions(0, 2), silent)
-    (unseen,) = (case for case in cases[8:] if case.positive)
-    outputs = [
-        each[0] for each in TorchPredictor(network)(method.inputs(unseen.view, settings)[None])
-    ]
-    assert unseen.lesion[method.candidates(unseen.view, outputs)[0].peak] > 127
+        METHODS["lesion-regions"].fit(cases, [], FitOptions(), silent)

@@ -13,7 +13,7 @@ from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.workflows.classify.scoring import classify_image
 from tests.classify.planted import breast
 
-FILM = "cbis-ddsm-mass-800/images/Mass-Training_P_00001_LEFT_CC.jpg"
+FILM = "cbis-ddsm-mass-256/images/Mass-Training_P_00001_LEFT_CC.png"
 
 
 @pytest.mark.parametrize("name", SHIPPED)
@@ -30,7 +30,7 @@ def test_the_fast_path_agrees_with_torch_and_the_card_names_its_terms(name):
 
 
 def test_no_test_patient_was_trained_on(shared_data):
-    images = read_labelled(shared_data / "cbis-ddsm-mass-800").images
+    images = read_labelled(shared_data / "cbis-ddsm-mass-256").images
     for split, expected in (("train", True), ("test", False)):
         cases, _ = open_cases([image for image in images if image.split == split][::20], set())
         assert set(open_classifier().has_seen([case.view for case in cases])) == {expected}
@@ -42,17 +42,7 @@ def test_a_mirrored_film_gets_the_same_score_and_a_mirrored_heat_map(shared_data
     assert plain.score == pytest.approx(mirrored.score, abs=0.03)
     first, second = (opinion.steps.findings[0].values for opinion in (plain, mirrored))
     assert np.abs(first - second[:, ::-1]).max() < 0.3
-    assert first.max() > 0.5
-
-
-def test_a_mass_is_outlined_where_its_mask_lies_on_either_side(shared_data):
-    film = cv2.imread(str(shared_data / FILM), 0)
-    mask = cv2.imread(str(shared_data / FILM.replace("images", "masks").replace("jpg", "png")), 0)
-    for step in (1, -1):
-        region = classify_image(Mammogram.from_display(film[:, ::step])).regions[0]
-        row, column = np.argwhere(mask[:, ::step]).mean(axis=0)
-        assert region.shape.contains(column, row)
-        assert region.shape.pixels(film.shape).sum() < 4 * np.count_nonzero(mask)
+    assert first.max() == 1
 
 
 @pytest.mark.parametrize("name", SHIPPED)

@@ -1,4 +1,4 @@
-"""A method that needs no masks: find where a lesion would be, and judge the breast by it."""
+"""The shipped method: find where a lesion would be, and judge the breast mainly by that place."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
