@@ -1,4 +1,4 @@
-"""A method that needs masks: find places that may be masses, and judge the breast by what is there."""
+"""A method that needs masks: find places that may be masses, and judge the breast by them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
