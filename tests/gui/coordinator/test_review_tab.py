@@ -92,7 +92,8 @@ def test_lesions_are_drawn_before_opening_and_put_away_when_reading_begins(qtbot
     assert window.tabs.isTabEnabled(0) and page.shown.number == number
 
     window.read_here(ANA, trial=True)
-    (reading,) = [it for it in QApplication.topLevelWidgets() if isinstance(it, ReadingWindow)]
+    shown = [each for each in QApplication.topLevelWidgets() if each.isVisible()]
+    (reading,) = [each for each in shown if isinstance(each, ReadingWindow)]
     reading.close()
     assert window.review.page is None
     log = mammoreader.study_status(study.path).log
