@@ -60,7 +60,7 @@ def viewer_with(key, image):
     )
     QTest.keyClick(window, key)
     (panel,) = window.panels.values()
-    wait(lambda: panel.exam.settled if key == "b" else panel.score.text()[:1].isdigit())
+    wait(lambda: panel.settled if key == "b" else panel.score.text()[:1].isdigit())
     return window
 
 
