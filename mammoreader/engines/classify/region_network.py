@@ -12,7 +12,7 @@ CANDIDATES = 4
 PATCHES = CROP // transformer.PATCH
 """Along a side of the judge's square."""
 
-_APART = 7  # cells across the square in which a candidate must be the highest
+_TOO_NEAR = 4  # cells from a candidate, within which there is no other
 _OUTLINE_CELLS = 2  # along a side of each patch
 _RANK = 16
 
@@ -96,27 +96,20 @@ class RegionNetwork(nn.Module):
         self.judge = Judge(self.transformer)
 
     def forward(self, canvas: Tensor) -> tuple[Tensor, ...]:
-        maps, cells, found, judged, extents = self.opinions(canvas)
-        lesion, malignant = ((found + judged) / 2).unbind(1)
-        # The log-odds of the product of their probabilities.
-        both = -torch.stack([-lesion, -malignant, -lesion - malignant]).logsumexp(0)
-        odds = torch.stack([lesion, both], 1)
-        return both.logsumexp(0)[None], maps[:, 0], cells[None], odds[None], extents[None]
-
-    def opinions(self, canvas: Tensor) -> tuple[Tensor, ...]:
-        """The finder's maps; and of each candidate, its cell, both opinions, and its extent."""
         maps = self.finder(canvas)
         rows, columns = peaks(maps, canvas)
+        found = maps[0].flatten(1)[:, rows * (CANVAS[1] // CELL) + columns].T
         squares = _squares(canvas, rows, columns)
         # Seen upside down too, a lesion is judged more steadily.
         verdicts, extents = self.judge(self.transformer, torch.cat([squares, squares.flip(2)]))
-        return (
-            maps,
-            torch.stack([rows, columns], 1).float(),
-            maps[0].flatten(1)[:, rows * (CANVAS[1] // CELL) + columns].T,
-            (verdicts[:CANDIDATES] + verdicts[CANDIDATES:]) / 2,
-            (extents[:CANDIDATES] + extents[CANDIDATES:].flip(1)) / 2,
-        )
+        judged = (verdicts[:CANDIDATES] + verdicts[CANDIDATES:]) / 2
+        extents = (extents[:CANDIDATES] + extents[CANDIDATES:].flip(1)) / 2
+
+        lesion, malignant = ((found + judged) / 2).unbind(1)
+        # The log-odds of the product of their probabilities.
+        both = -torch.stack([-lesion, -malignant, -lesion - malignant]).logsumexp(0)
+        cells, odds = torch.stack([rows, columns], 1).float(), torch.stack([lesion, both], 1)
+        return both.logsumexp(0)[None], maps[:, 0], cells[None], odds[None], extents[None]
 
 
 def peaks(maps: Tensor, canvas: Tensor) -> tuple[Tensor, Tensor]:
@@ -130,7 +123,7 @@ def peaks(maps: Tensor, canvas: Tensor) -> tuple[Tensor, Tensor]:
     for _ in range(CANDIDATES):
         best = left.argmax()[None]
         apart = torch.maximum((rows - best // across).abs(), (columns - best % across).abs())
-        left = left.masked_fill(apart <= _APART // 2 + 1, -100)
+        left = left.masked_fill(apart <= _TOO_NEAR, -100)
         chosen.append(best)
     return torch.cat(chosen) // across, torch.cat(chosen) % across
 
