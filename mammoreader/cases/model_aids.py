@@ -122,7 +122,7 @@ def _from_classifier(modality: Modality, shown: Sequence[Examined]) -> Aided:
     """A case's score is its worse breast's; where no breast has one, its worst view's."""
     from mammoreader.engines.breast_view import breast_view
     from mammoreader.engines.classify import wording
-    from mammoreader.engines.classify.breasts import breast_scores
+    from mammoreader.engines.classify.breasts import side_scores
     from mammoreader.engines.classify.classifier import open_classifier
 
     classifier = open_classifier(modality.model or None)
@@ -141,8 +141,7 @@ def _from_classifier(modality: Modality, shown: Sequence[Examined]) -> Aided:
         return Aided(
             [Aid(modality.name, f"The model gives no score: {opinions[0].reason}")], None, seen
         )
-    by_breast = breast_scores((each.image.source, opinion.score) for each, opinion in scored)
-    sides = {side: score for (_, side), score in by_breast.items()}
+    sides = side_scores((each.image.source, opinion.score) for each, opinion in scored)
     is_whole = sides.keys() == {each.image.source.laterality for each in shown}
     score = max(sides.values()) if is_whole else max(scores)
     amounts = wording.breasts_text(sides, 100) if is_whole else f"{100 * score:.0f}"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mammoreader.engines.breast_view import breast_view
-from mammoreader.engines.classify.breasts import breast_scores
+from mammoreader.engines.classify.breasts import breast_scores, side_scores
 from mammoreader.engines.classify.cases import Case
 from mammoreader.engines.classify.evaluation import measure_source
 from mammoreader.engines.classify.method import Candidate, FitOptions
@@ -52,6 +52,7 @@ def test_a_breast_has_a_score_only_if_all_its_views_have(tmp_path):
     scores = [(view("L"), 0.9), (view("L"), 0.5), (view("R"), 0.1), (view("R"), None)]
     scores += [(view("L", "before"), 0.2), (view(None), 0.7)]
     assert breast_scores(scores) == pytest.approx({("now", "L"): 0.75, ("before", "L"): 0.2})
+    assert side_scores([(view("L"), 0.9), (view("L", "other"), 0.5)]) == pytest.approx({"L": 0.75})
 
 
 def test_the_auc_by_breast_joins_its_views():

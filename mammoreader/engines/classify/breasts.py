@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,3 +33,9 @@ def breast_scores(views: Iterable[tuple[ImageSource, float | None]]) -> dict[Bre
         for breast, scores in breasts.items()
         if None not in scores
     }
+
+
+def side_scores(views: Iterable[tuple[ImageSource, float | None]]) -> dict[str | None, float]:
+    """By laterality, for views that are read together, even if they were filed as several exams."""
+    together = breast_scores((replace(source, exam_key=""), score) for source, score in views)
+    return {side: score for (_, side), score in together.items()}

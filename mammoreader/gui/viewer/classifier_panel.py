@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 )
 
 from mammoreader.engines.classify import wording
-from mammoreader.engines.classify.breasts import breast_scores
+from mammoreader.engines.classify.breasts import side_scores
 from mammoreader.engines.classify.classifier import Classifier, Opinion, open_classifier
 from mammoreader.engines.classify.evaluation import main_result
 from mammoreader.errors import UserError
@@ -231,8 +231,7 @@ class ClassifierPanel(QWidget):
             _set_text(self.regions, f"Regions: {scores}" if scores else wording.NO_REGION)
         if opinion.reason:
             _set_text(self.reason, f"{opinion.reason[0].upper()}{opinion.reason[1:]}.")
-        by_breast = breast_scores((source, each.score) for source, each in answer.opinions.items())
-        sides = {side: score for (_, side), score in by_breast.items()}
+        sides = side_scores((source, each.score) for source, each in answer.opinions.items())
         _set_text(self.breasts, wording.breasts_text(sides).capitalize())
         self._explain(answer.classifier, opinion.score is not None and not opinion.reason)
 
