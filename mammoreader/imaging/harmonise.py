@@ -5,12 +5,12 @@ resampled nor stretched, so a generator trained on this output gets no blur that
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from mammoreader.imaging.breast import Breast, Picture, extent, find_breast, grow, to_left
+from mammoreader.imaging.breast import Breast, Picture, Side, extent, find_breast, grow, to_left
 from mammoreader.imaging.harmonise_options import Harmonising as Harmonising
 
 _LEAST_FILL = 0.85  # a breast that spans this much of the output is left at its own scale
@@ -34,6 +34,8 @@ class FramedPicture:
     largest_size: int
     share_above: float  # of the spare rows
     share_left: float  # of the spare columns
+    wall: Side  # the side that was turned to the left
+    corner: tuple[int, int]  # the row and column of the first pixel kept, after turning
 
     def side_at(self, size: int) -> int:
         """How many of the image's own pixels span the output."""
@@ -71,7 +73,15 @@ def framing(
         side = min(display.shape)
         top, left = ((length - side) // 2 for length in display.shape)
         return FramedPicture(
-            display[top : top + side, left : left + side], None, 0.0, side, side, 0, 0
+            display[top : top + side, left : left + side],
+            None,
+            0.0,
+            side,
+            side,
+            0,
+            0,
+            "left",
+            (top, left),
         )
 
     breast = breast or find_breast(display)
@@ -81,16 +91,20 @@ def framing(
     faces_right = options.orient or breast.chest_wall == "left"
     share_above, share_left = 0.5, 0.0 if faces_right else 0.5
     side = largest = max(pixels.shape)
+    corner = (0, 0)
     if options.frame:
         rows, columns = _crop(pixels, keep, breast.air, trim_wall=faces_right)
         pixels, keep = pixels[rows, columns], keep[rows, columns]
+        corner = (rows.start or 0, columns.start or 0)
         height, width = pixels.shape
         side = min(largest, max(height, round(width * (1 + _NIPPLE_MARGIN))))
         largest = min(largest, int(side / _LEAST_FILL))
         # Spare rows go where the outline is free, so that a film's cut edge stays on the frame.
         top, bottom = (float(row.mean()) ** 4 + 1e-9 for row in (keep[0], keep[-1]))
         share_above = bottom / (top + bottom)
-    return FramedPicture(pixels, keep, breast.air, side, largest, share_above, share_left)
+    return FramedPicture(
+        pixels, keep, breast.air, side, largest, share_above, share_left, wall, corner
+    )
 
 
 def render(framed: FramedPicture, size: int, options: Harmonising = DEFAULT) -> Picture:
@@ -110,6 +124,14 @@ def render(framed: FramedPicture, size: int, options: Harmonising = DEFAULT) -> 
     if options.bit_depth == 8:
         return np.asarray(np.rint(square * steps), np.uint8)
     return np.asarray(np.rint(np.rint(square * steps) * (65535 / steps)), np.uint16)
+
+
+def render_mask(framed: FramedPicture, mask: Picture, size: int) -> Picture:
+    """Where a mask of the original image lies in the rendered one."""
+    (top, left), (rows, columns) = framed.corner, framed.pixels.shape
+    kept = to_left(mask.astype(np.float32), framed.wall)[top : top + rows, left : left + columns]
+    plain = Harmonising(remove_labels=False, levels=False)
+    return np.asarray(render(replace(framed, pixels=kept, keep=None), size, plain) > 127)
 
 
 def _feathered(breast: Breast, shape: tuple[int, ...]) -> Picture:

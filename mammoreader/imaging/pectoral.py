@@ -4,6 +4,8 @@ Its edge is taken as the curve x = width * (1 - (y / length) ** bow) across whic
 most steadily.
 """
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -23,6 +25,12 @@ _POINTS = 40
 _LEAST_EVIDENCE = 0.42
 
 
+class MuscleEdge(NamedTuple):
+    width: float
+    length: float
+    bow: float
+
+
 def pectoral_mask(display: Picture) -> BooleanImage:
     """True on the muscle; all false where there is no clear edge, as in most CC views."""
     breast = find_breast(display)
@@ -36,6 +44,17 @@ def pectoral_mask(display: Picture) -> BooleanImage:
 
 
 def _wedge(image: Picture, inside: BooleanImage) -> BooleanImage:
+    edge = muscle_edge(image, inside)
+    return _within(edge, image.shape) if edge else np.zeros_like(inside)
+
+
+def _within(edge: MuscleEdge, shape: tuple[int, ...]) -> BooleanImage:
+    row, column = np.mgrid[: shape[0], : shape[1]]
+    return np.asarray(column < edge.width * (1 - (row / edge.length) ** edge.bow))
+
+
+def muscle_edge(image: Picture, inside: BooleanImage) -> MuscleEdge | None:
+    """In a picture at the working size that is cropped to the breast, chest wall on the left."""
     rows, columns = image.shape
     smooth = cv2.GaussianBlur(image, (0, 0), 1.5)
     # The fall-off at the skin is an edge too, so gradients near it do not count.
@@ -64,9 +83,9 @@ def _wedge(image: Picture, inside: BooleanImage) -> BooleanImage:
     plausible = length[:, 0] > 0.9 * width[:, 0]
     best = np.argmax(evidence * plausible * np.hypot(width, length)[:, 0] ** 0.3)
 
-    row, column = np.mgrid[:rows, :columns]
-    wedge = column < width[best] * (1 - (row / length[best]) ** bow[best])
+    edge = MuscleEdge(*(float(values[best, 0]) for values in (width, length, bow)))
+    wedge = _within(edge, image.shape)
     rest = inside & ~wedge
     if evidence[best] < _LEAST_EVIDENCE or not rest.any() or inside[wedge].mean() < 0.9:
-        return np.zeros_like(inside)
-    return np.asarray(wedge)
+        return None
+    return edge
