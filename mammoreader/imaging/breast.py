@@ -22,6 +22,7 @@ _SKIN_REACH = 20  # how far, in working pixels, faint skin may lie outside solid
 _FAINTEST_SKIN = 0.014  # of the way from air to typical tissue
 _BRIGHTEST_AIR = 0.5  # of the tissue's level; anything brighter is fat, in a picture with no air
 _ENHANCED_DETAIL = 0.035  # local contrast, as a share of the tissue's level
+_DIMMEST_SKIN_LINE = 0.3  # of the tissue's level, in a processed digital image
 
 
 @dataclass(frozen=True)
@@ -77,12 +78,20 @@ def _enhanced_breast(small: Picture, air: float, tissue: float) -> Breast | None
     margin = 12  # so that closing does not bridge to the image's own edge
     closed = ~opened(~np.pad(lit, margin), 5)[margin:-margin, margin:-margin]
     outline = largest_part(opened(filled(closed), 2))
-    if not outline.any():
+    if not outline.any() or _follows_film_borders(outline, closed, small / tissue):
         return None
     hull = np.zeros(small.shape, np.uint8)
     cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(outline.astype(np.uint8))), 1)
     chest_wall = _chest_wall(np.ones_like(small), hull > 0)
     return Breast(_filled_to_wall(outline, chest_wall), air, chest_wall)
+
+
+def _follows_film_borders(outline: BooleanImage, lit: BooleanImage, level: Picture) -> bool:
+    """A contrasty film can pass for digital. Its rim is dim, and its borders stray far from it."""
+    strays = np.count_nonzero(outline & ~grow(opened(lit, 8), 14))
+    depth = distance_from(~outline)
+    rim = _level(level, (depth > 1) & (depth < 4), 0.0)
+    return bool(rim < _DIMMEST_SKIN_LINE and strays > (30 if rim < 0.26 else 300))
 
 
 def _fading_breast(small: Picture, solid: BooleanImage, darkest: float, tissue: float) -> Breast:
@@ -201,7 +210,11 @@ def _solid_tissue(small: Picture, air: float, tissue: float) -> BooleanImage:
     """The breast's bright body. Labels, tape and border strips are too narrow to be part of it."""
     bright = small > air + _SOLID_SHARE * (tissue - air)
     closed = ~opened(~bright, 1)
-    body = _thickest_part(opened(filled(_thickest_part(opened(closed, 4))), 12))
+    bulk = _thickest_part(opened(closed, 4))
+    enclosed = filled(bulk)
+    if np.count_nonzero(enclosed & ~bulk) > bulk.size / 10:  # A frame all round encloses the air.
+        enclosed &= distance_from(opened(small < air + 0.03 * (tissue - air), 16)) > 2
+    body = _thickest_part(opened(enclosed, 12))
     return filled(largest_part(opened(closed, 2) & grow(body, 10)))
 
 

@@ -123,3 +123,18 @@ def test_a_cleavage_view_keeps_both_breasts_and_loses_its_text():
     display = marked / np.float32(4095)
     cleaned = plan_removal(marked, display, (ImageKind.CLEAVAGE,)).applied(marked, display)
     assert np.array_equal(cleaned[150:], both[150:]) and not cleaned[letters].any()
+
+
+@pytest.mark.parametrize("sides", [2, 4])
+def test_a_contrasty_film_s_borders_and_label_are_no_part_of_its_breast(sides):
+    plain = phantoms(1, 512)[0]
+    texture = cv2.GaussianBlur(np.random.default_rng(0).normal(size=plain.shape), (0, 0), 2)
+    film = np.clip(plain**2 * (1 + 3 * texture), 0, 1).astype(np.float32)
+    film = np.pad(film, ((40, 40), (0, 60)))
+    letters = lettering(film.shape, 0.66, 0.2)
+    film[letters] = film[:10] = film[:, :10] = 1
+    if sides == 4:
+        film[-10:] = film[:, -10:] = 1
+    mask = breast_mask(film)
+    assert not mask[letters].any() and not mask[:, 400:].any()
+    assert mask[300, 30:120].all()
