@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 from pydicom import dcmread, uid
 from pynetdicom import AE, build_context, evt
+from pynetdicom.dimse import DIMSEServiceProvider
 from PySide6.QtCore import Qt
 
 from mammoreader import (
@@ -137,13 +138,35 @@ def test_an_accession_number_of_another_woman_is_not_retrieved(pacs, tmp_path):
 @pytest.mark.parametrize(("fault", "named"), [("drop", "was dropped"), ("stall", "timed out")])
 def test_a_broken_link_leaves_no_exam_that_looks_whole(pacs, fault, named, tmp_path):
     server, wanted = pacs[0], pacs_find(pacs[0], accession="A23")
+    patience = 4 if fault == "stall" else server.timeout_s
     # The link breaks within the prior's second image.
     with relay(server, 42_000, fault) as address, pytest.raises(UserError, match=named):
-        pacs_get(Server(address, timeout_s=2), tmp_path, wanted, priors=1)
+        pacs_get(Server(address, timeout_s=patience), tmp_path, wanted, priors=1)
     kept = len(list(tmp_path.rglob("*.dcm")))
     assert kept == 3 and not visible(tmp_path)
     (resumed,) = pacs_get(server, tmp_path, wanted, priors=1).exams
     assert (resumed.images, resumed.fetched, len(visible(tmp_path))) == (4, 1, 4)
+
+
+@pytest.mark.parametrize("dropped", [False, True])
+def test_a_late_turn_of_pynetdicoms_own_thread_takes_no_answer(pacs, dropped, monkeypatch):
+    """On a busy computer it takes one more turn after it has been told to pause."""
+    send = DIMSEServiceProvider.send_msg
+
+    def send_and_let_it_run(provider, *message):
+        if dropped:
+            provider.dul.socket.socket.shutdown(socket.SHUT_RDWR)
+        send(provider, *message)
+        provider.assoc._reactor_checkpoint.set()
+        provider.assoc.join(0.2)
+        provider.assoc._reactor_checkpoint.clear()
+
+    monkeypatch.setattr(DIMSEServiceProvider, "send_msg", send_and_let_it_run)
+    if dropped:
+        with pytest.raises(UserError, match="was dropped"):
+            pacs_find(pacs[0], accession="A23")
+    else:
+        assert [each.accession for each in pacs_find(pacs[0], accession="A23")] == ["A23"]
 
 
 def test_an_image_that_the_server_has_lost_keeps_its_exam_out(pacs, tmp_path):

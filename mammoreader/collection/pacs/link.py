@@ -1,11 +1,13 @@
 """An association with the server, and the true cause when there is none or it breaks."""
 
 import logging
+import queue
 import socket
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from pydicom.dataset import Dataset
@@ -81,6 +83,7 @@ class Link:
         assert event.assoc.dul.socket and event.assoc.dul.socket.socket
         self._socket = event.assoc.dul.socket.socket
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        event.assoc.dimse.get_msg = partial(_next_answer, event.assoc)  # type: ignore[method-assign]
         self._heard()
         threading.Thread(target=self._watch, name="PACS time-out", daemon=True).start()
 
@@ -144,6 +147,8 @@ def connect(
     try:
         link._open(contexts, roles, handlers)
         yield link
+        # The news of a hang-up may be gone by now, so this wait needs an end of its own.
+        link.association.acse_timeout = server.timeout_s
         link.association.release()
     finally:
         link._hang_up()
@@ -152,6 +157,19 @@ def connect(
 def refusal(status: Dataset) -> str:
     comment = f": {status.ErrorComment}" if status.get("ErrorComment") else ""
     return f"status {status.Status:04X}{comment}"
+
+
+def _next_answer(association: Association, block: bool = False) -> tuple[Any, Any]:
+    """Only the caller that waits for an answer gets it, and it waits no longer than the link lasts.
+
+    pynetdicom's own thread, which does not block, may take one more turn after a request has paused
+    it. It would throw away an exam that was found, or the news that the link has ended.
+    """
+    while block:
+        block = association.dul.is_alive()
+        with suppress(queue.Empty):
+            return association.dimse.msg_queue.get(timeout=_WATCH_S)
+    return None, None
 
 
 @contextmanager
