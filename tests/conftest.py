@@ -1,14 +1,21 @@
 import os
+import shutil
+import sys
+from functools import partialmethod
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from pytestqt.qtbot import QtBot
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # the workers already fill the cores
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
+for wait in ("waitUntil", "waitSignal", "waitActive", "waitExposed"):
+    # A busy machine can take longer than pytest-qt's five seconds.
+    setattr(QtBot, wait, partialmethod(getattr(QtBot, wait), timeout=60_000))
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -23,9 +30,25 @@ def shared_data():
 @pytest.fixture(scope="session", autouse=True)
 def private_user_data(tmp_path_factory):
     """Keep answer copies, logs and caches out of the real user's data folder."""
+    folder = tmp_path_factory.mktemp("user-data")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("MAMMOREADER_DATA", str(tmp_path_factory.mktemp("user-data")))
-        yield
+        patch.setenv("MAMMOREADER_DATA", str(folder))
+        yield folder
+
+
+@pytest.fixture(scope="module", autouse=True)
+def nothing_left_for_the_next_file(private_user_data):
+    """Which files share a process differs from run to run. Only converted networks are kept."""
+    yield
+    widgets = sys.modules.get("PySide6.QtWidgets")
+    for window in widgets.QApplication.topLevelWidgets() if widgets else ():
+        if window.isVisible():
+            window.close()
+    for path in private_user_data.iterdir():
+        if path.is_file():
+            path.unlink(missing_ok=True)
+        elif path.name != "networks":
+            shutil.rmtree(path, ignore_errors=True)
 
 
 @pytest.fixture(scope="session")

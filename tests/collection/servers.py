@@ -1,6 +1,8 @@
 """A real PACS on loopback, and a relay to it that breaks as a network does."""
 
+import itertools
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -13,12 +15,15 @@ import pytest
 from mammoreader import Server, pacs_find
 
 LOOPBACK = "127.0.0.1"
+# Below the ports that the system hands out, one of which any connection could take before we do.
+_PORTS = itertools.count(10_000 + os.getpid() % 400 * 50)
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind((LOOPBACK, 0))
-        return probe.getsockname()[1]
+    for port in _PORTS:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind((LOOPBACK, port))
+            return port
 
 
 def certificate(folder, name):

@@ -5,10 +5,11 @@ Qt cannot change its platform once it has started, and the other tests use the o
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,14 @@ pytestmark = pytest.mark.skipif(
 )
 
 
+def stop(process):
+    process.terminate()
+    process.send_signal(signal.SIGCONT)  # A check may have left it stopped.
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(5)
+    process.kill()
+
+
 @contextmanager
 def real_screen(size="1366x768", monitors=()):
     """Gives the environment in which a program opens its windows there."""
@@ -29,11 +38,12 @@ def real_screen(size="1366x768", monitors=()):
 
         def start(*words, **options):
             process = running.enter_context(subprocess.Popen(words, **options))
-            running.callback(process.terminate)
+            running.callback(stop, process)
             return process
 
         quiet = {"stderr": subprocess.DEVNULL}
         screen = ("-screen", "0", f"{size}x24", "-nolisten", "tcp", "-noreset")
+        screen += ("-r",)  # No key repeats, however long a busy machine takes to release it.
         server = start("Xvfb", "-displayfd", "1", *screen, stdout=subprocess.PIPE, **quiet)
         display = f":{int(server.stdout.readline())}"
         environment = {**os.environ, "DISPLAY": display, "QT_QPA_PLATFORM": "xcb"}
@@ -42,8 +52,8 @@ def real_screen(size="1366x768", monitors=()):
             words = ("xrandr", "--setmonitor", f"monitor-{number}", place, output)
             subprocess.run(words, env=environment, check=True, stdout=subprocess.DEVNULL)
         manager = start("openbox", env=environment, **quiet)
-        ask = ("xprop", "-root", "_NET_SUPPORTING_WM_CHECK")
-        while b"window id" not in subprocess.check_output(ask, env=environment):
+        ask = ("xprop", "-root", "_NET_SUPPORTED")
+        while b"_NET_FRAME_EXTENTS" not in subprocess.check_output(ask, env=environment):
             assert manager.poll() is None, "openbox did not start"
             time.sleep(0.05)
         yield {**environment, "WINDOW_MANAGER_PID": str(manager.pid)}
@@ -51,7 +61,8 @@ def real_screen(size="1366x768", monitors=()):
 
 def require_to_pass(environment, *checks):
     words = [sys.executable, "-m", "pytest", "-n0", "-p", "no:cacheprovider", *checks]
-    run = subprocess.run(words, env=environment, capture_output=True, text=True, check=False)
+    words += ["-o", "faulthandler_timeout=180"]  # Its traceback says more than this process's.
+    run = subprocess.run(words, env=environment, capture_output=True, text=True, timeout=450)
     assert run.returncode == 0, run.stdout + run.stderr
 
 

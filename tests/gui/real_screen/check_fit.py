@@ -31,9 +31,14 @@ LONG_TITLE = "A multi-reader, multi-case study of reading with and without a mod
 
 def require_fit(window):
     QApplication.processEvents()
-    wait_until(lambda: window.frameGeometry() != window.geometry(), "the window's frame")
-    screen, frame = window.screen().geometry(), window.frameGeometry()
-    least = window.windowHandle().minimumSize() + frame.size() - window.size()
+    # A QWidget notes its frame only as it moves, which may be before the window manager has
+    # given it one. Its QWindow asks the X server.
+    native = window.windowHandle()
+    wait_until(
+        lambda: native.isExposed() and not native.frameMargins().isNull(), "the window's frame"
+    )
+    screen, frame = window.screen().geometry(), native.frameGeometry()
+    least = native.minimumSize().grownBy(native.frameMargins())
     assert screen.size().toTuple() == (1366, 768)
     assert least.boundedTo(screen.size()) == least, f"{window.windowTitle()} needs {least}"
     assert screen.contains(frame), f"{window.windowTitle()} covers {frame}"

@@ -50,12 +50,26 @@ def bring_up(window):
 
 
 def wait_for_focus(window):
-    """Qt calls a dialog active as soon as its parent is, before the window manager has seen it."""
     # The window manager may give the focus elsewhere as the window before this one closes.
     asking = QTimer(interval=500, timeout=window.activateWindow)
     asking.start()
-    wait_until(lambda: QApplication.focusWindow() is window.windowHandle(), "the focus")
+    wait_until(lambda: _has_focus(window), "the focus")
     asking.stop()
+
+
+def _has_focus(window):
+    """By the word of Qt, then of the window manager, then of the X server.
+
+    Qt alone says so too early. Openbox may focus a new window, only then learn that the last one
+    has closed, and take the focus to itself for a moment, in which keys are lost.
+    """
+    answers = (
+        subprocess.run(["xdotool", *question], capture_output=True, text=True).stdout.strip()
+        for question in (["getactivewindow"], ["getwindowfocus", "-f"])
+    )
+    focused = QApplication.focusWindow()
+    is_ours = focused is not None and focused is window.windowHandle()
+    return is_ours and all(answer == str(focused.winId()) for answer in answers)
 
 
 def _parted(stroke, following):
