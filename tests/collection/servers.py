@@ -20,7 +20,8 @@ _PORTS = itertools.count(10_000 + os.getpid() % 400 * 50)
 
 
 def free_port():
-    for port in _PORTS:
+    while True:
+        port = next(_PORTS)
         with socket.socket() as probe, suppress(OSError):
             probe.bind((LOOPBACK, port))
             return port
