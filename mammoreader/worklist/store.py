@@ -3,7 +3,6 @@
 It lies beside the corrections, which are given to training and name none.
 """
 
-import getpass
 import hashlib
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -117,11 +116,8 @@ def confirmations(subject: Subject | None = None) -> list[Confirmation]:
 
 
 def clinician() -> str:
-    """The name last confirmed under, or else the login."""
-    name = _read(results_folder() / "clinician.json", str)
-    with suppress(KeyError, OSError):  # A container may have no login.
-        return name or getpass.getuser()
-    return ""
+    """The name last typed. Never the login, which a whole department may share."""
+    return _read(results_folder() / "clinician.json", str) or ""
 
 
 def remember_clinician(name: str) -> None:

@@ -258,6 +258,8 @@ class BacPanel(QScrollArea):
                 self._tell(objection)
                 return False
             assert review
+            if not self.grade.name.text().strip():
+                self.grade.name.setFocus()  # The refusal below asks for it.
             had_outlines = bool(review.result.suggested)
             result = review.confirm(self.grade.name.text(), grade)
             self._tell(self._confirmed_words(result, had_outlines))

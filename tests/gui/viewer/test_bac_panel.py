@@ -27,6 +27,7 @@ from tests.gui.viewer.screen import drag
 @pytest.fixture(autouse=True)
 def own_corrections(tmp_path, monkeypatch):
     use_own_folder(monkeypatch, tmp_path / "user")
+    store.remember_clinician("Dr Ash")
 
 
 @pytest.fixture

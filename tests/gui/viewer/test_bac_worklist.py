@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QDockWidget, QFileD
 import mammoreader
 from mammoreader.gui.pacs.send_dialog import SendDialog
 from mammoreader.gui.viewer.window import ViewerWindow
+from mammoreader.worklist import store
 from tests.collection.servers import orthanc
 from tests.engines.bac.clinic import use_own_folder, use_painted_model, write_exam
 
@@ -60,6 +61,7 @@ class Day:
 @pytest.fixture
 def calls(tmp_path, monkeypatch):
     use_own_folder(monkeypatch, tmp_path / "user")
+    store.remember_clinician("Dr Ash")
     return use_painted_model(monkeypatch)
 
 
@@ -236,6 +238,20 @@ def test_a_key_that_fails_acts_once_and_names_the_cause(qtbot, tmp_path, calls):
     with qtbot.captureExceptions() as caught:
         day.press("Return")
     assert [str(error)[:30] for _, error, _ in caught] == ["Give the name of the clinician"]
+
+
+def test_the_first_confirmation_asks_for_a_name_and_takes_no_login(
+    qtbot, tmp_path, calls, monkeypatch
+):
+    use_own_folder(monkeypatch, tmp_path / "new user")
+    monkeypatch.setenv("LOGNAME", "reading-room")
+    day = Day(qtbot, write_exam(tmp_path / "a", views=PAIR))
+    with qtbot.captureExceptions() as caught:
+        day.press("Return")
+    assert "Give the name" in str(caught[0][1]) and not day.panel.result.confirmation
+    QTest.keyClicks(day.window.focusWidget(), "Dr Dey")
+    day.press("Return", "Return")
+    assert day.panel.result.confirmation.by == store.clinician() == "Dr Dey"
 
 
 def test_filed_outlines_neither_cover_the_present_ones_nor_look_confirmed(qtbot, tmp_path, calls):
