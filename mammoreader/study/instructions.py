@@ -10,13 +10,20 @@ from mammoreader.errors import UserError
 from mammoreader.imaging.mammogram import Pixels
 
 MAX_PICTURES = 20
+KEEP_TEXT = '"keep text"'
+"""After a picture's file, as its Markdown title, it says that the words in it name nobody."""
 _MAX_SIDE = 1600
 # Unlike Markdown's own rule, it takes a file's name with spaces, brackets and backslashes.
 _PICTURE = re.compile(r"!\[([^\[\]\n]*)\]\(((?:[^()\n]|\([^()\n]*\))+)\)")
+_KEEPING = re.compile(r"""["'“”]keep text["'“”]\s*$""", re.IGNORECASE)
 
 
 def with_pictures_at(instructions: str, place: Callable[[str], str]) -> str:
-    return _PICTURE.sub(lambda found: f"![{found[1]}]({place(_file(found))})", instructions)
+    def moved(found: re.Match[str]) -> str:
+        title = f" {KEEP_TEXT}" if _keeps_text(found) else ""
+        return f"![{found[1]}]({place(_file(found))}{title})"
+
+    return _PICTURE.sub(moved, instructions)
 
 
 def without_file_names(instructions: str) -> str:
@@ -32,8 +39,18 @@ def read_pictures(instructions: str) -> dict[str, Pixels]:
     return {name: _read(file) for file, name in names.items()}
 
 
+def pictures_to_search(instructions: str) -> dict[str, str]:
+    """The file of each picture whose text is not to be kept, by its stored name."""
+    kept = set(map(_file, filter(_keeps_text, _PICTURE.finditer(instructions))))
+    return {name: file for file, name in _stored_names(instructions).items() if file not in kept}
+
+
+def _keeps_text(found: re.Match[str]) -> bool:
+    return _KEEPING.search(found[2]) is not None
+
+
 def _file(found: re.Match[str]) -> str:
-    return found[2].strip().removeprefix("<").removesuffix(">")
+    return _KEEPING.sub("", found[2]).strip().removeprefix("<").removesuffix(">")
 
 
 def _stored_names(instructions: str) -> dict[str, str]:

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from mammoreader import __version__
+from mammoreader.cases.instruction_text import screened_pictures
 from mammoreader.cases.planning import plan_cases
 from mammoreader.cases.survey import Survey
 from mammoreader.errors import UserError
@@ -18,7 +19,6 @@ from mammoreader.study.audit_gate import open_cues
 from mammoreader.study.blinding import passphrase_record
 from mammoreader.study.cautions import cautions
 from mammoreader.study.creation import write_study
-from mammoreader.study.instructions import read_pictures
 from mammoreader.study.linkage import linkage_path
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.protocol_file import load_protocol, make_protocol, protocol_settings
@@ -87,7 +87,7 @@ def create_study(
     asked = _overridden(protocol, real, synthetic, readers, count, seed)
     if not asked.readers:
         raise UserError("Name the readers: --readers a,b,c, or readers in the protocol.")
-    pictures = read_pictures(asked.instructions)
+    pictures, of_pictures = screened_pictures(asked.instructions)
     plan = plan_cases(asked, progress)
     surveyed(plan.survey)
     draft = plan.draft(progress)
@@ -109,7 +109,7 @@ def create_study(
         survey=plan.survey,
         text_queue=len(waiting(study)),
         summary=plan.survey.truth,
-        caution=" ".join([*found, *plan.survey.cautions]),
+        caution=" ".join([*found, *plan.survey.cautions, *of_pictures]),
     )
 
 

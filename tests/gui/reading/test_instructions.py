@@ -1,12 +1,18 @@
 """Instructions have formatting and pictures, travel in the packet, and can do nothing."""
 
+from io import BytesIO
+
+import cv2
 import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtGui import QColor, QTextDocument
 
 from mammoreader import create_study, write_packet
 from mammoreader.errors import UserError
 from mammoreader.gui.reading.instructions import instructions_label
+from mammoreader.study.pictures import instruction_pictures
+from mammoreader.study.study_file import open_study_file
 from tests.workflows.study_inputs import case_table, save
 
 GREEN = (0, 200, 40)
@@ -24,6 +30,32 @@ def shows_green(widget):
     picture = widget.grab().toImage()
     places = [(x, y) for x in range(0, picture.width(), 9) for y in range(0, picture.height(), 9)]
     return any(picture.pixelColor(*place) == QColor(*GREEN) for place in places)
+
+
+@pytest.mark.parametrize("ink", [(255, 255, 255), (255, 0, 0)])
+def test_a_name_in_a_picture_reaches_no_packet_unless_it_is_kept(ink, tmp_path):
+    case_table(tmp_path, patients=2)
+    shot = np.full((120, 260, 3), 76, np.uint8)  # As bright as the red.
+    cv2.putText(shot, "DOE JANE 1961", (20, 30), cv2.FONT_HERSHEY_SIMPLEX, 0.6, ink, 2)
+    for name in ("shot.png", "labelled.png"):
+        Image.fromarray(shot).save(tmp_path / name)
+    shown = '![](shot.png) ![](labelled.png "keep text")'
+    protocol = PROTOCOL.replace("![An example](figures/Jane Doe (1).png)", shown)
+    (tmp_path / "protocol.toml").write_text(protocol.replace('" }', '", remove_text = false }'))
+    study = create_study(tmp_path / "s", tmp_path / "protocol.toml")
+    assert "text was blacked out of shot.png." in study.caution
+    packet = open_study_file(write_packet(study.path, tmp_path / "packet", "ana")[0])
+    pictures = instruction_pictures(packet)
+    cleaned, kept = (np.asarray(Image.open(BytesIO(png))) for png in pictures.values())
+    assert not cleaned[(shot != 76).any(axis=2)].any() and (cleaned[60:] == 76).all()
+    assert np.array_equal(kept, shot)
+    assert packet.script.instructions.count("keep text") == 1
+
+
+def test_a_picture_that_keeps_its_text_is_shown_like_any_other(qapp):
+    Image.new("RGB", (9, 9)).save(png := BytesIO(), "PNG")
+    text = instructions_label('![](picture-1.png "keep text")', {"picture-1.png": png.getvalue()})
+    assert "<img" in text.text() and "keep text" not in text.text()
 
 
 def test_a_picture_travels_in_the_packet_without_its_name(open_reader, tmp_path):
