@@ -63,7 +63,7 @@ class LoadedCase(Generic[Prepared]):
 
 
 class Sitting:
-    """One reader's way through a study or a packet. A trial starts afresh and records nothing."""
+    """One reader's way through a study or a packet. A trial of a study records nothing."""
 
     def __init__(self, study: StudyFile, reader: str, trial: bool = False) -> None:
         self.study, self.script, self.trial = study, study.script, trial

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from mammoreader.errors import UserError
 from mammoreader.study.events import Event, next_event
 from mammoreader.study.journal import schedule_of
 from mammoreader.study.notes import Note
@@ -15,6 +16,11 @@ class TrialJournal:
     restored = 0
 
     def __init__(self, study: StudyFile, reader: str) -> None:
+        if study.kind == "packet":
+            raise UserError(
+                f"{study.path.name} is a reader's packet, and a trial would show its cases before "
+                "they are read. The coordinator can try the study file instead."
+            )
         self._study_id, self._reader = study.id, reader
         self.schedule = schedule_of(study, reader)
         self.events: list[Event] = []

@@ -109,8 +109,8 @@ def test_looking_at_them_writes_nothing(folder, run_cli, tmp_path):
     for name in FILES[:2]:
         for command in ("status", "verify"):
             assert run_cli("study", command, folder / name)[0] == 0
-        with mammoreader.open_sitting(folder / name, "ben", trial=True) as sitting:
-            assert sitting.show(sitting.pending()).images
+    with mammoreader.open_sitting(folder / FILES[0], "ben", trial=True) as sitting:
+        assert sitting.show(sitting.pending()).images
     with mammoreader.open_sitting(folder / "ben.mrpacket") as sitting:
         assert sitting.show(sitting.pending()).images
     assert mammoreader.write_answers(folder / "ben.mrpacket", tmp_path / "answers")

@@ -225,11 +225,12 @@ def test_a_trial_goes_through_every_session_and_leaves_no_trace(tmp_path, monkey
         return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
 
     before = files()
-    for path in (study.path, packet):
-        with open_sitting(path, trial=True) as sitting:
-            seen = []
-            while presentation := sitting.pending():
-                seen.append(sitting.show(presentation))
-                sitting.record(presentation, DIAGNOSIS)
-        assert len(seen) == 12
+    with open_sitting(study.path, trial=True) as sitting:
+        seen = []
+        while presentation := sitting.pending():
+            seen.append(sitting.show(presentation))
+            sitting.record(presentation, DIAGNOSIS)
+    assert len(seen) == 12
+    with pytest.raises(UserError, match="would show its cases before they are read"):
+        open_sitting(packet, trial=True)
     assert files() == before

@@ -101,7 +101,7 @@ class World:
             self.recording(partial(answer, path, reader, self.chance.random() < 0.3))
 
     def try_it(self):
-        path = self.any_file()
+        path = self.any_study()
         with Sitting(open_study_file(path), self.any_reader(path), trial=True) as sitting:
             sitting.record(sitting.pending(), noted("token of a trial."))
 

@@ -13,7 +13,7 @@ def register(commands: Commands) -> None:
         "--reader", metavar="NAME", help="who is reading; otherwise the window asks"
     )
     parser.add_argument(
-        "--trial", action="store_true", help="read as a reader would, and record nothing"
+        "--trial", action="store_true", help="try a study as a reader would, and record nothing"
     )
 
 

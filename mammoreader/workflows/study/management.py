@@ -98,7 +98,7 @@ def verify_study(path: str | Path, progress: Progress = silent) -> Verification:
 def open_sitting(path: str | Path, reader: str | None = None, trial: bool = False) -> Sitting:
     """Read a study or a packet without a window. Use it in a `with` block.
 
-    A trial is by default of the first reader's cases, and records nothing.
+    A trial is by default of the first reader's cases, and records nothing. A packet has no trial.
     """
     study = open_restored(path, "study", "packet")
     first = study.readers()[:1] if trial else []
