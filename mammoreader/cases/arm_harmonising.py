@@ -1,17 +1,18 @@
 """Bringing both arms to one size and one look."""
 
-import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from mammoreader.cases.arm_images import ArmImage
-from mammoreader.cases.audit.inputs import REAL, AuditImage, thumbnail
+from mammoreader.cases.audit.inputs import AuditImage, thumbnail
 from mammoreader.errors import UserError
 from mammoreader.imaging.harmonise import FramedPicture, Harmonising, common_size, framing, render
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress
 
-_SMALL_BREAST = 0.75  # of its arm's median
+_UNLIKE_FILL = 0.05  # between the arms' means; chance alone gives 40 films about 0.015
 
 
 @dataclass(frozen=True)
@@ -27,25 +28,23 @@ def harmonise_arms(
         return framing(image.preview, options, image.breast)
 
     framings = list(in_parallel(frame, images, "Finding the breasts", progress))
-    uncropped = _shown_at_own_scale(images, framings)
-    sides, limits = [], []
-    for image, framed, whole in zip(images, framings, uncropped, strict=True):
-        sides.append(_in_own_pixels(image, framed.side))
-        limits.append(image.side if whole else _in_own_pixels(image, framed.largest_size))
-    size = options.size or _common_size(images, sides, limits, uncropped)
+    pairs = list(zip(images, framings, strict=True))
+    sides = [_in_own_pixels(image, framed.side) for image, framed in pairs]
+    limits = [_in_own_pixels(image, framed.largest_size) for image, framed in pairs]
+    size = options.size or common_size(sides, limits)
     if not 16 <= size <= min(limits):
         smallest = images[limits.index(min(limits))]
         raise UserError(
             f"{smallest.path} fills only {min(limits)} pixels, and images are never enlarged to "
             f"{max(size, 16)}. Lower harmonise.size, or use larger images."
         )
+    fills = matched_fills([image.arm for image in images], sides, limits, size)
 
     def finish(index: int) -> HarmonisedImage:
         image = images[index]
         display = image.display(size)
         framed = framings[index] if display is image.preview else framing(display, options)
-        if uncropped[index]:
-            framed = replace(framed, largest_size=max(display.shape))
+        framed = replace(framed, side=round(framed.side / fills[index]))
         audited = AuditImage(
             f"image {index + 1}",
             image.arm,
@@ -60,40 +59,29 @@ def harmonise_arms(
     return list(in_parallel(finish, range(len(images)), "Harmonising", progress))
 
 
-def _shown_at_own_scale(
-    images: Sequence[ArmImage], framings: Sequence[FramedPicture]
-) -> list[bool]:
-    """Which images may leave part of the frame empty, so that they never shrink the study."""
-    sizes = [
-        _in_own_pixels(image, framed.largest_size)
-        for image, framed in zip(images, framings, strict=True)
-    ]
-    usual = {
-        arm: statistics.median(
-            s for s, image in zip(sizes, images, strict=True) if image.arm == arm
-        )
-        for arm in {image.arm for image in images}
-    }
-    return [
-        _is_generated(image) or size < _SMALL_BREAST * usual[image.arm]
-        for image, size in zip(images, sizes, strict=True)
-    ]
+def matched_fills(
+    arms: Sequence[str], sides: Sequence[int], limits: Sequence[int], size: int
+) -> list[float]:
+    """The most of the frame that each breast may span, so that empty frame marks neither arm.
 
-
-def _common_size(
-    images: Sequence[ArmImage], sides: list[int], limits: list[int], uncropped: list[bool]
-) -> int:
-    """A generator's samples all have a say in how well the frame is filled; a stray has none."""
-    typical = [
-        side
-        for image, side, whole in zip(images, sides, uncropped, strict=True)
-        if _is_generated(image) or not whole
-    ]
-    return common_size(typical, limits)
-
-
-def _is_generated(image: ArmImage) -> bool:
-    return image.source is None and image.arm != REAL
+    Small breasts are never enlarged. The other arms therefore give up as much room as the arm with
+    the loosest framing has, their smallest breasts the most. An image that is already of the
+    study's size keeps its pixels, unless the arms are plainly framed otherwise.
+    """
+    names, spans = np.array(arms), np.array(sides)
+    own = np.minimum(spans / size, 1)
+    loosest = min((own[names == arm] for arm in sorted(set(arms))), key=np.mean)
+    fills = np.ones(len(own))
+    for arm in set(arms):
+        members = np.flatnonzero(names == arm)
+        members = members[np.argsort(spans[members], kind="stable")]
+        places = (np.arange(len(members)) + 0.5) / len(members)
+        wanted = np.quantile(loosest, places, method="inverted_cdf")
+        free = np.array(limits)[members] > size
+        if own[members].mean() - loosest.mean() > _UNLIKE_FILL:
+            free[:] = True
+        fills[members] = np.where(free & (wanted < own[members]), wanted, 1)
+    return [float(fill) for fill in fills]
 
 
 def _in_own_pixels(image: ArmImage, preview_pixels: int) -> int:

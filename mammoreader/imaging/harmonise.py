@@ -5,19 +5,23 @@ resampled nor stretched, so a generator trained on this output gets no blur that
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from mammoreader.imaging.breast import Breast, Picture, Side, extent, find_breast, grow, to_left
+from mammoreader.imaging.breast import Breast, Picture, Side, find_breast, grow, to_left
+from mammoreader.imaging.harmonise_edges import breast_box, with_even_outline
 from mammoreader.imaging.harmonise_options import Harmonising as Harmonising
+from mammoreader.imaging.harmonise_traces import resampled, scanner_lines, without_blocks
 
-_LEAST_FILL = 0.85  # a breast that spans this much of the output is left at its own scale
+_LOOSE = 0.8  # a breast that spans less of the frame than this is loosely framed
+_CUT_EDGE = 0.25 * 255  # the mean of `keep` along a row where the film cuts the breast off
+_AVERAGES_BLOCKS = 0.55  # shrunk to this or less, JPEG's grid is gone
+LINES_SHOW_FROM = 512  # pixels a side
 _NIPPLE_MARGIN = 0.03
 LEAST_WHITE = 0.85  # where a dim image's brightest tissue is lifted to
 WHITE_PERCENTILE = 99.7
-_EDGE_STEP = 0.1
 
 
 DEFAULT = Harmonising()
@@ -31,7 +35,7 @@ class FramedPicture:
     keep: Picture | None  # 1 on the breast, fading to 0 just outside it; any scale
     air: float
     side: int  # of the smallest square that holds it
-    largest_size: int
+    largest_size: int  # the whole image's side: up to this, a small breast keeps its own scale
     share_above: float  # of the spare rows
     share_left: float  # of the spare columns
     wall: Side  # the side that was turned to the left
@@ -55,13 +59,12 @@ def native_size(display: Picture, options: Harmonising = DEFAULT) -> int:
 
 
 def common_size(sides: Sequence[int], largest_sizes: Sequence[int]) -> int:
-    """The largest size that enlarges no image and lets both arms fill the frame alike.
+    """The largest size that enlarges no image, unless over a quarter would be loosely framed.
 
     It takes each `FramedPicture`'s `side` and `largest_size`.
     """
-    size = min(largest_sizes)
-    loose = sum(side < 0.92 * size for side in sides)
-    return min(sides) if loose > len(sides) / 4 else size
+    size, small_breast = min(largest_sizes), sorted(sides)[len(sides) // 4]
+    return small_breast if small_breast < _LOOSE * size else size
 
 
 def framing(
@@ -93,15 +96,12 @@ def framing(
     side = largest = max(pixels.shape)
     corner = (0, 0)
     if options.frame:
-        rows, columns = _crop(pixels, keep, breast.air, trim_wall=faces_right)
+        rows, columns = breast_box(pixels, keep, breast.air, trim_wall=faces_right)
         pixels, keep = pixels[rows, columns], keep[rows, columns]
         corner = (rows.start or 0, columns.start or 0)
         height, width = pixels.shape
         side = min(largest, max(height, round(width * (1 + _NIPPLE_MARGIN))))
-        largest = min(largest, int(side / _LEAST_FILL))
-        # Spare rows go where the outline is free, so that a film's cut edge stays on the frame.
-        top, bottom = (float(row.mean()) ** 4 + 1e-9 for row in (keep[0], keep[-1]))
-        share_above = bottom / (top + bottom)
+        share_above = _share_above(keep)
     return FramedPicture(
         pixels, keep, breast.air, side, largest, share_above, share_left, wall, corner
     )
@@ -109,17 +109,21 @@ def framing(
 
 def render(framed: FramedPicture, size: int, options: Harmonising = DEFAULT) -> Picture:
     scale = size / framed.side_at(size)
-    image = _scaled(framed.pixels, scale, size)
-    keep = None if framed.keep is None else _scaled(framed.keep, scale, size) / 255
+    width, height = _shown_shape(framed, size)
+    pixels, keep = framed.pixels, None
+    if framed.keep is not None:
+        keep = cv2.resize(np.ascontiguousarray(framed.keep), (width, height)) / np.float32(255)
+        if options.remove_labels and scale > _AVERAGES_BLOCKS:
+            pixels = without_blocks(pixels, (framed.keep > 127) & (pixels > framed.air + 0.05))
+    image = resampled(pixels, width, height)
     if options.levels:
         image = _levelled(image, keep, framed.air, averaged=scale < 0.8)
     if options.remove_labels and keep is not None:
-        image = image * keep
+        if size >= LINES_SHOW_FROM:
+            image = image - scanner_lines(image)
+        image = with_even_outline(image * keep, keep, size)
 
-    top = round((size - image.shape[0]) * framed.share_above)
-    left = round((size - image.shape[1]) * framed.share_left)
-    square = np.zeros((size, size), np.float32)
-    square[top : top + image.shape[0], left : left + image.shape[1]] = np.clip(image, 0, 1)
+    square = _in_square(np.clip(image, 0, 1), framed, size)
     steps = 2**options.bit_depth - 1
     if options.bit_depth == 8:
         return np.asarray(np.rint(square * steps), np.uint8)
@@ -130,8 +134,26 @@ def render_mask(framed: FramedPicture, mask: Picture, size: int) -> Picture:
     """Where a mask of the original image lies in the rendered one."""
     (top, left), (rows, columns) = framed.corner, framed.pixels.shape
     kept = to_left(mask.astype(np.float32), framed.wall)[top : top + rows, left : left + columns]
-    plain = Harmonising(remove_labels=False, levels=False)
-    return np.asarray(render(replace(framed, pixels=kept, keep=None), size, plain) > 127)
+    return np.asarray(_in_square(resampled(kept, *_shown_shape(framed, size)), framed, size) > 0.5)
+
+
+def _shown_shape(framed: FramedPicture, size: int) -> tuple[int, int]:
+    """Width and height."""
+    scale = size / framed.side_at(size)
+    height, width = (min(size, max(1, round(side * scale))) for side in framed.pixels.shape)
+    return width, height
+
+
+def _in_square(image: Picture, framed: FramedPicture, size: int) -> Picture:
+    top = round((size - image.shape[0]) * framed.share_above)
+    # A second pass may end the outline elsewhere, and should not move the breast for that.
+    slack = size / 16 if framed.share_above else 1
+    if framed.largest_size == size and abs(framed.corner[0] - top) <= slack:
+        top = min(framed.corner[0], size - image.shape[0])
+    left = round((size - image.shape[1]) * framed.share_left)
+    square = np.zeros((size, size), np.float32)
+    square[top : top + image.shape[0], left : left + image.shape[1]] = image
+    return square
 
 
 def _feathered(breast: Breast, shape: tuple[int, ...]) -> Picture:
@@ -140,42 +162,11 @@ def _feathered(breast: Breast, shape: tuple[int, ...]) -> Picture:
     return cv2.resize(soft, (shape[1], shape[0]))
 
 
-def _crop(pixels: Picture, keep: Picture, air: float, trim_wall: bool) -> tuple[slice, slice]:
-    top, bottom, left, right = extent(keep > 0)
-    inside = pixels[top:bottom, left:right]
-    lit = (inside > air + 0.006) & (keep[top:bottom, left:right] > 127)
-    if not lit.any():
-        return slice(None), slice(None)
-    first_row, last_row, first_column, last_column = extent(lit)
-    top, bottom = top + first_row, top + last_row
-    left, right = left + first_column, left + last_column
-    if trim_wall:
-        breast = pixels[top:bottom, left:right]
-        span = max(breast.shape)
-        left += _edge_width(breast, reach=span // 30, least_length=span // 3, pitch=span // 256)
-        if lit[first_row + (last_row - first_row) // 100].sum() > span // 8:
-            top += _edge_width(breast.T, span // 12, least_length=span // 6, pitch=span // 256)
-    return slice(top, bottom), slice(left, right)
-
-
-def _edge_width(pixels: Picture, reach: int, least_length: int, pitch: int) -> int:
-    """How many of the first columns lie before a long, straight step: a film's edge, or tape."""
-    gap = max(1, pitch)
-    reach = min(reach, pixels.shape[1] // 4)
-    if reach < 2 or pixels.shape[1] < reach + 2 * gap:
-        return 0
-    strip = cv2.blur(np.ascontiguousarray(pixels[:, : reach + 2 * gap]), (1, 9 * gap))
-    step = strip[:, 2 * gap :] - strip[:, : -2 * gap]
-    length = np.maximum((step > _EDGE_STEP).sum(axis=0), (step < -_EDGE_STEP).sum(axis=0))
-    edges = np.flatnonzero(length > least_length)
-    return int(edges[-1]) + 2 * gap if edges.size else 0
-
-
-def _scaled(image: Picture, scale: float, limit: int) -> Picture:
-    width, height = (min(limit, max(1, round(side * scale))) for side in image.shape[::-1])
-    method = cv2.INTER_AREA if scale <= 1 else cv2.INTER_CUBIC
-    resized = cv2.resize(np.ascontiguousarray(image), (width, height), interpolation=method)
-    return resized.astype(np.float32)
+def _share_above(keep: Picture) -> float:
+    """Spare rows go where the outline is free, so that a film's cut edge stays on the frame."""
+    if keep[0].mean() > _CUT_EDGE:
+        return 0.0
+    return 1.0 if keep[-1].mean() > _CUT_EDGE else 0.5
 
 
 def _levelled(image: Picture, keep: Picture | None, air: float, averaged: bool) -> Picture:

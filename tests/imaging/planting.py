@@ -21,10 +21,24 @@ def phantoms(count, size=256, first_seed=0):
     return [phantom(np.random.default_rng(first_seed + seed), size) for seed in range(count)]
 
 
-def harmonised(name, display, arm="real", options=DEFAULT):
+def grainy(count, size):
+    """Phantoms with a film's grain, in whole grey levels."""
+    grain = np.random.default_rng(0).normal(0, 1.2, (count, size, size))
+    pictures = 255 * np.array(phantoms(count, size))
+    return np.rint(pictures + grain * (pictures > 8)).clip(0, 255).astype(np.float32) / 255
+
+
+def with_lines(display, ink):
+    """One row and one column, brighter or darker by this much within the breast."""
+    lines = np.zeros(display.shape, bool)
+    lines[len(display) // 2] = lines[:, len(display) // 6] = True
+    return np.clip(display + np.float32(ink) * (lines & (display > 0.05)), 0, 1)
+
+
+def harmonised(name, display, arm="real", options=DEFAULT, size=256):
     framed = framing(display, options)
-    shown = render(framed, 256, options)
-    return AuditImage(name, arm, shown, thumbnail(display), 256 / framed.side_at(256))
+    shown = render(framed, size, options)
+    return AuditImage(name, arm, shown, thumbnail(display), size / framed.side_at(size))
 
 
 def lettering(shape, x, y, words="JANE DOE"):

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,8 +6,17 @@ from hypothesis import strategies as st
 
 from mammoreader.errors import UserError
 from mammoreader.imaging.breast import find_breast
-from mammoreader.imaging.harmonise import Harmonising, common_size, framing, harmonise, native_size
-from tests.imaging.planting import image_files, phantoms, read, with_text
+from mammoreader.imaging.harmonise import (
+    Harmonising,
+    common_size,
+    framing,
+    harmonise,
+    native_size,
+    render,
+    render_mask,
+)
+from mammoreader.imaging.harmonise_traces import resampled
+from tests.imaging.planting import grainy, image_files, phantoms, read, with_lines, with_text
 
 
 def apart(first, second):
@@ -88,3 +98,65 @@ def test_the_common_size_enlarges_nothing_and_fills_both_arms():
 def test_any_picture_gives_a_square(rows, columns, level, noisy):
     noise = np.random.default_rng(0).random((rows, columns)) if noisy else np.ones((rows, columns))
     assert harmonise(level * noise, 32).shape == (32, 32)
+
+
+def as_display(pixels):
+    return pixels / np.float32(255)
+
+
+@pytest.mark.parametrize("name", ["mini-mias", "cbis-ddsm-mass-800", "cdd-cesm-fullres"])
+def test_a_second_pass_at_full_size_changes_next_to_nothing(shared_data, name):
+    paths = image_files(shared_data / name)
+    for path in paths[:: len(paths) // 4]:
+        display = read(path)
+        size = min(1024, max(display.shape))
+        once = harmonise(display, size)
+        assert apart(harmonise(as_display(once), size), once) < 0.3, path.name
+
+
+def test_a_small_breast_keeps_its_own_pixels():
+    breast = np.rint(phantoms(1, 320)[0] * 255)
+    shown = harmonise(as_display(np.pad(breast, ((0, 192), (0, 192)))), 512)
+    lit = np.flatnonzero(shown.any(axis=1))
+    assert abs(len(lit) - np.count_nonzero((breast > 2).any(axis=1))) < 8
+
+
+def test_specks_and_a_ragged_fringe_leave_the_air():
+    clean = grainy(1, 512)[0]
+    speckled = np.maximum(clean, as_display(np.random.default_rng(0).random(clean.shape) > 0.9) * 6)
+    shown = harmonise(speckled, 512, breast=find_breast(clean))
+    assert cv2.connectedComponents((shown > 0).view(np.uint8))[0] == 2
+    assert np.mean((shown > 0) != (harmonise(clean, 512) > 0)) < 0.004
+
+
+@pytest.mark.parametrize("ink", [-0.2, 0.05])
+def test_a_scanner_s_lines_are_filled_in(ink):
+    clean = grainy(1, 512)[0]
+    lined = with_lines(clean, ink)
+    shown, expected = harmonise(lined, 512), harmonise(clean, 512)
+    difference = shown.astype(int) - expected
+    assert np.abs(lined - clean).mean(axis=1).max() * 255 > 4
+    assert max(np.abs(difference.mean(axis=axis)).max() for axis in (0, 1)) < 0.5
+
+
+def test_a_white_border_under_the_breast_is_cut_off():
+    film = 0.8 * grainy(1, 512)[0]
+    film[-14:, :150] = 1
+    film[400:, :40] = np.maximum(film[400:, :40], 0.3)
+    assert harmonise(film, 512, Harmonising(levels=False)).max() < 230
+
+
+def test_a_slight_shrink_leaves_the_grain_even():
+    grain = np.random.default_rng(0).normal(size=(520, 520))
+    strength = resampled(grain, 512, 512).std(axis=0).reshape(-1, 8).mean(axis=1)
+    assert strength.max() / strength.min() < 1.1
+
+
+def test_a_mask_follows_its_image():
+    film = as_film(phantoms(1, 512)[0] * 0.7)
+    mask = np.zeros(film.shape, bool)
+    mask[250:270, -130:-110] = True
+    framed = framing(np.where(mask, 1, film))
+    for size in (200, 450, 600):
+        bright, marked = render(framed, size) > 240, render_mask(framed, mask, size)
+        assert marked[bright].mean() > 0.95 and bright[marked].mean() > 0.7
