@@ -4,8 +4,6 @@ import sqlite3
 from contextlib import closing
 from functools import cache
 
-from sqlite_utils import Database, Migrations
-
 from mammoreader.databases import APPLICATION_ID
 from mammoreader.locations import resource_path
 
@@ -13,28 +11,38 @@ FORMAT = 2
 SECRET_TABLES = ("lesions", "truth", "secrets")
 PIXEL_TABLES = ("images", "aids")
 
+
+def format_1(connection: sqlite3.Connection) -> None:
+    _run(connection, 1)
+    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+
+
+def format_2(connection: sqlite3.Connection) -> None:
+    _run(connection, 2)
+    # Older lesions stay as they are, without a shape: the study's fingerprint is of their bytes.
+    if connection.execute("PRAGMA main.table_info(lesions)").fetchall():
+        connection.execute("ALTER TABLE lesions ADD COLUMN shape TEXT")
+
+
 # Every kind of file goes through the same migrations; only a study and its backups have the
 # secret tables. A file's user_version is the number of migrations it has had.
-migrations = Migrations("mammoreader")
+MIGRATIONS = (format_1, format_2)
 
 
-@migrations()
-def format_1(database: Database) -> None:
-    _run(database, 1)
-    database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+def migrate(connection: sqlite3.Connection) -> None:
+    """Bring a file to today's format, and note each step in it."""
+    # It imports pandas where that is installed, which looking at a file need not wait for.
+    from sqlite_utils import Database, Migrations
+
+    migrations = Migrations("mammoreader")
+    for step in MIGRATIONS:
+        migrations(name=step.__name__)(lambda database, step=step: step(database.conn))
+    migrations.apply(Database(connection, execute_plugins=False))
 
 
-@migrations()
-def format_2(database: Database) -> None:
-    _run(database, 2)
-    # Older lesions stay as they are, without a shape: the study's fingerprint is of their bytes.
-    if database.table("lesions").exists():
-        database.execute("ALTER TABLE lesions ADD COLUMN shape TEXT")
-
-
-def migrate(connection: sqlite3.Connection, version: int = FORMAT) -> None:
-    database = Database(connection, execute_plugins=False)
-    migrations.apply(database, stop_before=f"format_{version + 1}")
+def migrate_in_memory(connection: sqlite3.Connection, version: int = FORMAT) -> None:
+    for step in MIGRATIONS[version_of(connection) : version]:
+        step(connection)
 
 
 def version_of(connection: sqlite3.Connection) -> int:
@@ -59,7 +67,7 @@ def altered_objects(connection: sqlite3.Connection, with_secrets: bool) -> list[
 
 
 def _needed(version: int, with_secrets: bool) -> dict[str, str]:
-    unused = ("_sqlite_migrations", "answers", *(() if with_secrets else SECRET_TABLES))
+    unused = ("answers", *(() if with_secrets else SECRET_TABLES))
     return {
         name: kind
         for name, (kind, _) in _expected(version).items()
@@ -70,7 +78,7 @@ def _needed(version: int, with_secrets: bool) -> dict[str, str]:
 @cache
 def _expected(version: int) -> dict[str, tuple[str, str]]:
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
-        migrate(connection, version)
+        migrate_in_memory(connection, version)
         return _objects(connection)
 
 
@@ -79,9 +87,9 @@ def _objects(connection: sqlite3.Connection) -> dict[str, tuple[str, str]]:
     return {name: (kind, "".join(statement.split())) for name, kind, statement in rows}
 
 
-def _run(database: Database, version: int) -> None:
+def _run(connection: sqlite3.Connection, version: int) -> None:
     # executescript() would commit the migration's transaction, so statements run one by one.
     script = resource_path(f"study-format-{version}.sql").read_text(encoding="utf-8")
     for statement in filter(str.strip, script.split(";\n")):
-        database.execute(statement)
-    database.execute(f"PRAGMA user_version = {version}")
+        connection.execute(statement)
+    connection.execute(f"PRAGMA user_version = {version}")

@@ -26,13 +26,13 @@ class FileSnapshot:
             memory.execute("ATTACH ? AS original", (address(path, "mode=rw"),))
             memory.execute("BEGIN")
             (version,) = memory.execute("PRAGMA original.user_version").fetchone()
-            schema.migrate(memory, version)
+            schema.migrate_in_memory(memory, version)
             for table in schema.tables(version, with_secrets):
                 if table not in schema.PIXEL_TABLES:
                     memory.execute(f"INSERT INTO main.{table} SELECT * FROM original.{table}")
             memory.execute("COMMIT")
             memory.execute("DETACH original")
-            schema.migrate(memory)
+            schema.migrate_in_memory(memory)
 
     @contextmanager
     def connect(self) -> Iterator[sqlite3.Connection]:

@@ -8,6 +8,8 @@ what is in them. `expected.json` is what that release read from them; a later on
 import hashlib
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import msgspec
@@ -133,3 +135,12 @@ def test_a_packet_that_is_still_out_merges_into_the_migrated_study(folder, sent)
     assert mammoreader.study_status(study).still_blind == ("dee",)
     for path in (study, folder / "ben.mrpacket"):
         assert not mammoreader.verify_study(path).faults
+
+
+def test_looking_at_a_file_does_not_wait_for_the_library_that_migrates_it():
+    looking = (
+        "import sys; from mammoreader.study.study_file import open_study_file;"
+        "assert open_study_file(sys.argv[1]).readers() and 'sqlite_utils' not in sys.modules"
+    )
+    study = Path(__file__).with_name("1") / FILES[0]
+    subprocess.run([sys.executable, "-c", looking, study], check=True)
