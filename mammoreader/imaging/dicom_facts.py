@@ -4,11 +4,13 @@ import math
 import re
 from collections.abc import MutableSequence
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 from pydicom import uid
+from pydicom.datadict import dictionary_VR
+from pydicom.dataelem import RawDataElement, convert_raw_data_element
 from pydicom.dataset import Dataset
 from pydicom.tag import Tag
 
@@ -43,12 +45,31 @@ _RAW_CLASSES = {
 
 
 _tag = cache(Tag)
+# Their values need no other attribute to decode, and are mostly the same from file to file.
+_PLAIN_VRS = {"AS", "CS", "DA", "DS", "IS", "TM", "UI", "US"}
 
 
 def value_of(dataset: Dataset, keyword: str) -> Any:
-    """As `Dataset.get`, which is slow to find that an attribute is absent, as most are."""
+    """As `Dataset.get`, which is slow to find that an attribute is absent, as most are, and to
+    decode it. The value may be shared with other files, so it must not be changed."""
     tag = _tag(keyword)
-    return dataset[tag].value if tag in dataset.keys() else None  # noqa: SIM118
+    if (element := dataset.get_item(tag)) is None:
+        return None
+    if not isinstance(element, RawDataElement):
+        return element.value
+    if _is_plain(keyword) and element.VR in (None, *_PLAIN_VRS):
+        return _decoded(element._replace(tag=tag, value_tell=0))
+    return dataset[tag].value
+
+
+@cache
+def _is_plain(keyword: str) -> bool:
+    return dictionary_VR(keyword) in _PLAIN_VRS
+
+
+@lru_cache(maxsize=1024)
+def _decoded(element: RawDataElement) -> Any:
+    return convert_raw_data_element(element).value
 
 
 def text(dataset: Dataset, keyword: str) -> str:

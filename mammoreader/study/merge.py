@@ -128,7 +128,8 @@ def _newly_answered_twice(study: StudyFile, new: Sequence[Event]) -> int:
         for reader in readers
         for event in read_events(study, "kind = 'answer' AND reader = ?", reader)
     ]
-    before, after = final_answers(known), final_answers([*known, *new])
+    before = final_answers(known)
+    after = final_answers([*known, *(event for event in new if event.presentation_id in before)])
     return sum(after[key].conflicting and not old.conflicting for key, old in before.items())
 
 
