@@ -33,5 +33,5 @@ def _without_text(picture: Pixels) -> Pixels:
     # A viewer's coloured lettering can be just as bright as the tissue under it.
     for plane in (cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.ptp(picture, axis=2)):
         for line in find_text(plane, everywhere):
-            cleaned[line.cover.outline().pixels(everywhere.shape)] = 0
+            cleaned[line.cover.outline().pixels(plane.shape)] = 0
     return cleaned

@@ -40,10 +40,10 @@ def write_patients(folder):
                 write_dicom(path, pixels, PatientOrientation=orientation, **facts)
 
 
-def study_of(folder, source):
+def study_of(folder, source, **cases):
     reading = {"blank_ms": 0, "display_check": "off", "ask_experience": False}
     settings = {"template": "diagnostic", "readers": ["a"], "reading": reading}
-    cases = {"source": str(source), "positive": ["malignant"]}
+    cases |= {"source": str(source), "positive": ["malignant"]}
     create_study(folder / "study.mrstudy", {**settings, "cases": cases})
     return folder / "study.mrstudy"
 

@@ -28,13 +28,13 @@ CASES = 8
 LOOKING_MS = 700
 
 
-def diagnostic_study(folder, files, readers):
+def diagnostic_study(folder, files, readers, **cases):
     rows = [f"{path.name},{number},{number % 2}" for number, path in enumerate(files)]
     (folder / "cases.csv").write_text("\n".join(["file,patient,truth", *rows]))
     settings = {
         "template": "diagnostic",
         "readers": readers,
-        "cases": {"source": str(folder / "cases.csv")},
+        "cases": {"source": str(folder / "cases.csv"), **cases},
         "reading": {"blank_ms": 0, "display_check": "off", "ask_experience": False},
     }
     create_study(folder / "study.mrstudy", settings)

@@ -64,7 +64,8 @@ def main(cases=500):
             small = (phantom(np.random.default_rng(number), 128) * 4095).astype(np.uint16)
             pixels = cv2.resize(small, (3328, 4096), interpolation=cv2.INTER_NEAREST)
             files.append(write_full_size(folder / f"{number}.dcm", pixels, uid.JPEGLSLossless))
-        study = diagnostic_study(folder, files, ["a"])
+        # The search for text would take a CPU second for each view, and changes no image's size.
+        study = diagnostic_study(folder, files, ["a"], remove_text=False)
         for target, source in ((read, study), (view, files)):
             child = multiprocessing.get_context("spawn").Process(
                 target=target, args=(source, cases)

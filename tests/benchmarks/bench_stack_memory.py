@@ -86,7 +86,8 @@ def main(cases=50):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_patients(folder, cases)
-        for target, source in ((view, folder / "many"), (read, study_of(folder, folder / "two"))):
+        study = study_of(folder, folder / "two", remove_text=False)  # It would search 480 frames.
+        for target, source in ((view, folder / "many"), (read, study)):
             child = multiprocessing.get_context("spawn").Process(
                 target=target, args=(source, cases)
             )
