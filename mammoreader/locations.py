@@ -21,6 +21,10 @@ def shipped_model(name: str) -> Path:
     return _shipped("models") / name
 
 
+def manual_folder() -> Path:
+    return _shipped("docs")
+
+
 def is_reader_bundle() -> bool:
     """Whether this is the small bundle that only reads and views: no models, no statistics."""
     return getattr(sys, "frozen", False) and not _shipped("models").is_dir()

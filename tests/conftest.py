@@ -52,6 +52,13 @@ def nothing_left_for_the_next_file(private_user_data):
 
 
 @pytest.fixture(scope="session")
+def qapp_cls():
+    from mammoreader.gui.application import Application
+
+    return Application
+
+
+@pytest.fixture(scope="session")
 def qapp(qapp):
     from mammoreader.gui.application import themed_application
 

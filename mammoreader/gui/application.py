@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QFileOpenEvent, QIcon, QPalette
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from mammoreader.errors import UserError, plain_message
@@ -35,9 +35,20 @@ _COLOURS = {
 }
 
 
+class Application(QApplication):
+    file_opened = Signal(Path)
+    """A Mac names a double-clicked file in an event, and not among the program's arguments."""
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self.file_opened.emit(Path(event.file()))
+            return True
+        return super().event(event)
+
+
 def themed_application() -> QApplication:
     running = QApplication.instance()
-    application = running if isinstance(running, QApplication) else QApplication(["mammoreader"])
+    application = running if isinstance(running, QApplication) else Application(["mammoreader"])
     application.setDesktopFileName("mammoreader")
     application.setStyle("Fusion")
     palette = QPalette(QColor(_COLOURS[QPalette.ColorRole.Button]))

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
+from mammoreader.gui.help import HelpButton
 from mammoreader.gui.jobs import run_with_progress
 from mammoreader.gui.opening import open_results, reading_window, window_for
 from mammoreader.gui.recent import recent_files
@@ -70,9 +71,12 @@ class HomeWindow(QWidget):
         column.addWidget(self._recent_heading)
         column.addWidget(self.recent, 2)
         column.addStretch()
-        column.addWidget(
-            label("Research software, not a medical device. It works offline.", "muted")
+        foot = QHBoxLayout()
+        foot.addWidget(
+            label("Research software, not a medical device. It works offline.", "muted"), 1
         )
+        foot.addWidget(HelpButton(self, "coordinators" if full else "readers"))
+        column.addLayout(foot)
         QHBoxLayout(self).addWidget(card)
         self._list_recent()
         self.resize(900, 660)

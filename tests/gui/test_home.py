@@ -1,6 +1,10 @@
-import pytest
-from PySide6.QtWidgets import QMessageBox
+import sys
 
+import pytest
+from PySide6.QtGui import QFileOpenEvent
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from mammoreader.gui import desktop, opening
 from mammoreader.gui.application import show_error
 from mammoreader.gui.coordinator.window import CoordinatorWindow
 from mammoreader.gui.desktop import first_window
@@ -59,6 +63,28 @@ def test_a_double_clicked_file_gets_the_window_for_its_kind(study, tmp_path, qtb
         qtbot.addWidget(window)
     kinds = [type(window).__name__ for window in windows]
     assert kinds == ["CoordinatorWindow", "ReadingWindow", "ViewerWindow", "HomeWindow"]
+
+
+@pytest.mark.parametrize(
+    ("readers_bundle", "kind"), [(False, "CoordinatorWindow"), (True, "ReadingWindow")]
+)
+def test_a_mac_opens_files_by_an_event(readers_bundle, kind, study, qapp, tmp_path, monkeypatch):
+    image, seen = save(tmp_path / "film.png", picture(0)), []
+    (damaged := tmp_path / "cut.mrpacket").write_bytes(study.path.read_bytes()[:5000])
+
+    def run(_):
+        for file in (image, study.path, damaged):
+            qapp.sendEvent(qapp, QFileOpenEvent(str(file)))
+        seen.extend(type(each).__name__ for each in qapp.topLevelWidgets() if each.isVisible())
+        qapp.file_opened.disconnect()
+        qapp.closeAllWindows()
+
+    monkeypatch.setattr(opening, "is_reader_bundle", lambda: readers_bundle)
+    monkeypatch.setattr(QApplication, "exec", run)
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    monkeypatch.setattr(sys, "argv", ["mammoreader", str(image)])
+    desktop.main()
+    assert [seen.count(each) for each in ("ViewerWindow", kind, "QMessageBox")] == [1, 1, 1]
 
 
 @pytest.mark.parametrize("from_the_study", [False, True])

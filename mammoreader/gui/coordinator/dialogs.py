@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from mammoreader.gui.help import HelpButton
 from mammoreader.gui.widgets import button, label
 
 
@@ -53,6 +54,7 @@ class Prompt(QDialog):
             line.textChanged.connect(self._check)
         column.addLayout(form)
         foot = QHBoxLayout()
+        foot.addWidget(HelpButton(self))
         foot.addStretch()
         if can_cancel:
             foot.addWidget(button("Cancel", self.reject))

@@ -25,6 +25,7 @@ from mammoreader.engines.synthesis.model import open_generator
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
 from mammoreader.gui.coordinator.sample_details import SampleDetails, pixmap
+from mammoreader.gui.help import HelpButton
 from mammoreader.gui.jobs import LatestJob, run_with_progress
 from mammoreader.gui.widgets import button, label
 from mammoreader.progress import Progress
@@ -76,6 +77,7 @@ class SamplerPage(QWidget):
         heading.addWidget(self._model_name, 1)
         heading.addWidget(button("Other generator…", self._choose_model, "quiet"))
         heading.addWidget(button("Compare with real images…", self._choose_real))
+        heading.addWidget(HelpButton(self, "synthesis"))
 
         controls = QHBoxLayout()
         named = [(_FILTERS[name], box) for name, box in self.filters.items()]

@@ -13,6 +13,7 @@ from mammoreader.gui.coordinator import editors
 from mammoreader.gui.coordinator.results_blocks import TableView
 from mammoreader.gui.coordinator.results_page import ResultsPage
 from mammoreader.gui.coordinator.settings_form import SettingsForm
+from mammoreader.gui.help import HelpButton
 from mammoreader.gui.jobs import run_job
 from mammoreader.gui.widgets import button, label
 from mammoreader.report.document import TableBlock
@@ -62,6 +63,7 @@ class TableWindow(QTabWidget):
         row.addLayout(left, 2)
         row.addLayout(self._preview, 3)
         self.addTab(columns, "Columns")
+        self.setCornerWidget(HelpButton(self, "results#tables-in"))
         self.resize(1280, 820)
         self._run(lambda: outline(path), self._ask)
 

@@ -19,6 +19,7 @@ from mammoreader.gui.coordinator.results_tab import ResultsTab
 from mammoreader.gui.coordinator.review_tab import ReviewTab
 from mammoreader.gui.coordinator.study_page import StudyPage
 from mammoreader.gui.coordinator.text_page import TextQueuePage
+from mammoreader.gui.help import HelpButton
 from mammoreader.gui.jobs import LatestJob
 from mammoreader.gui.recent import remember
 from mammoreader.gui.widgets import dropped_files, label
@@ -76,6 +77,7 @@ class CoordinatorWindow(QWidget):
         if self.text:
             self.tabs.setCurrentWidget(self.text)
         self.tabs.currentChanged.connect(self._update_page)
+        self.tabs.setCornerWidget(HelpButton(self, self._help_topic))
 
         column = QVBoxLayout(self)
         column.setContentsMargins(18, 12, 18, 8)
@@ -140,6 +142,9 @@ class CoordinatorWindow(QWidget):
     def dropEvent(self, event: QDropEvent) -> None:
         self.tabs.setCurrentWidget(self.readers)
         self.readers.merge(dropped_files(event))
+
+    def _help_topic(self) -> str:
+        return f"coordinators#{self.tabs.tabText(self.tabs.currentIndex()).lower()}"
 
     def _discard_and_close(self) -> None:
         self._discarding = True

@@ -28,6 +28,7 @@ from mammoreader.gui.coordinator.item_pages import ItemPage, ModalitiesPage, Que
 from mammoreader.gui.coordinator.preview_pane import PreviewPane, steady_label
 from mammoreader.gui.coordinator.reporting_form import ReportingForm
 from mammoreader.gui.coordinator.settings_form import FormValues, SettingsForm
+from mammoreader.gui.help import HelpButton
 from mammoreader.gui.jobs import run_with_progress
 from mammoreader.gui.widgets import button, label
 from mammoreader.study.protocol import Protocol
@@ -54,6 +55,15 @@ TEMPLATE_NAMES = {
     "bac-grading": "Arterial calcification grading",
     "double-reading": "Double reading, with arbitration",
     "reference-standard": "Reference standard: experts set the truth",
+}
+_HELP = {
+    "Study": "coordinators#build-the-study",
+    "Cases": "choosing-cases",
+    "Modalities": "protocol#modalities",
+    "Questions": "protocol#questions",
+    "Reading": "protocol#reading",
+    "Endpoint": "protocol#endpoint",
+    "Report": "report#what-only-you-know",
 }
 _PROTOCOLS = "Protocols (*.toml)"
 _SUFFIX = ".mrstudy"
@@ -196,6 +206,7 @@ class NewStudyWizard(QWidget):
         foot.addWidget(button("Open protocol…", self.open_protocol, "quiet"))
         foot.addWidget(button("Save protocol…", self.save_protocol, "quiet"))
         foot.addWidget(button("From a PACS…", self.choose_from_pacs, "quiet"))
+        foot.addWidget(HelpButton(self, self._help_topic))
         foot.addWidget(self.problem, 1)
         foot.addWidget(self.build_button)
         self.problem.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
@@ -203,6 +214,12 @@ class NewStudyWizard(QWidget):
         whole.setContentsMargins(18, 12, 18, 12)
         whole.addLayout(body, 1)
         whole.addLayout(foot)
+
+    def _help_topic(self) -> str:
+        tab = self.tabs.tabText(self.tabs.currentIndex())
+        if tab == "Cases" and wizard_pages.has_arms(self.settings):
+            return "protocol#cases-with-a-synthetic-arm"
+        return _HELP[tab]
 
     def _load(self, protocol: Protocol) -> None:
         options = asdict(protocol.harmonising())

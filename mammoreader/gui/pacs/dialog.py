@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 from mammoreader.collection.pacs.server import Server
 from mammoreader.errors import UserError, plain_message
 from mammoreader.gui.application import show_error
+from mammoreader.gui.help import HelpButton
 from mammoreader.gui.jobs import Job
 from mammoreader.gui.pacs.server_form import ServerForm
 from mammoreader.gui.widgets import button
@@ -50,6 +51,7 @@ class PacsDialog(QDialog):
         self._job: Job | None = None
         self._typing: QWidget | None = None
         self._foot = QHBoxLayout()
+        self._foot.addWidget(HelpButton(self, "pacs#in-the-window"))
         self._foot.addStretch()
         self._foot.addWidget(self._close)
         whole = QVBoxLayout(self)

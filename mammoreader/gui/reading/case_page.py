@@ -38,6 +38,7 @@ class CasePage(QWidget):
     keep_asked = Signal()
     """To leave a reopened case as it was."""
     full_screen_asked = Signal()
+    help_asked = Signal()
 
     def __init__(self, script: ReaderProtocol) -> None:
         super().__init__()
@@ -212,6 +213,7 @@ class CasePage(QWidget):
             "escape": self._escape,
             "pause": self.pause_asked.emit,
             "full_screen": self.full_screen_asked.emit,
+            "help": self.help_asked.emit,
             "shortcuts": lambda: shortcut_sheet(self, self.workstation.commands).open(),
         }
 

@@ -17,7 +17,8 @@ READER_COMMANDS = (
     Command("escape", "Leave a box, tool or correction", _SECTION, ("Esc",)),
     Command("pause", "Pause", _SECTION, ("P",)),
     Command("full_screen", "Full screen", _SECTION, ("F11",)),
-    Command("shortcuts", "All keys", _SECTION, ("F1", "?")),
+    Command("shortcuts", "All keys", _SECTION, ("?",)),
+    Command("help", "Help", _SECTION, ("F1",)),
 )
 
 

@@ -144,7 +144,8 @@ def _keys_text(script: ReaderProtocol, trial: bool) -> str:
         "Each button shows its key",
         "Enter records and goes on",
         "P pauses",
-        "F1 lists all keys",
+        "? lists all keys",
+        "F1 opens Help",
     ]
     if script.reading.go_back != "no":
         parts.insert(2, "Backspace reopens the last case")

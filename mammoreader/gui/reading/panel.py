@@ -35,7 +35,10 @@ class AnswerPanel(QWidget):
         self.back = key_button("", "Back", partial(run, "back"), "quiet")
         self.back.setToolTip("Reopen the last case (Backspace)")
         self.pause = key_button("P", "Pause", partial(run, "pause"), "quiet")
-        self.keys = key_button("F1", "Keys", partial(run, "shortcuts"), "quiet")
+        self.keys = key_button("", "Keys", partial(run, "shortcuts"), "quiet")
+        self.keys.setToolTip("List all keys (?)")
+        self.help = key_button("", "Help", partial(run, "help"), "quiet")
+        self.help.setToolTip("Pause, and open the manual (F1)")
         self._lay_out(script)
         for switch in (self.cannot_assess, self.recognised):
             switch.setCheckable(True)
@@ -62,7 +65,8 @@ class AnswerPanel(QWidget):
     def _lay_out(self, script: ReaderProtocol) -> None:
         self.setFixedWidth(_WIDTH)
         foot = QHBoxLayout()
-        for widget in (self.back, self.keys, self.pause):
+        foot.setSpacing(0)
+        for widget in (self.back, self.keys, self.help, self.pause):
             foot.addWidget(widget)
         column = QVBoxLayout(self)
         column.setContentsMargins(12, 10, 12, 2)

@@ -57,6 +57,11 @@ class TextPage(QWidget):
         self._keys |= dict.fromkeys((*keys, *enter), widget)
         return widget
 
+    def offer_help(self, show: Callable[[], object]) -> None:
+        self._keys["F1"] = key_button("", "Help", show, "quiet")
+        self._keys["F1"].setToolTip("The manual (F1)")
+        self.buttons.addWidget(self._keys["F1"])
+
     def take_focus(self) -> None:
         self.setFocus()
 

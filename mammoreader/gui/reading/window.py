@@ -9,6 +9,7 @@ from PySide6.QtGui import QCloseEvent, QGuiApplication
 from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
 
 from mammoreader.errors import UserError
+from mammoreader.gui.help import close_help, show_help
 from mammoreader.gui.keys import KeyFilter
 from mammoreader.gui.reading.case_page import CasePage
 from mammoreader.gui.reading.endings import finished_page, paused_page, washout_page
@@ -53,7 +54,9 @@ class ReadingWindow(QWidget):
         self.case_page.pause_asked.connect(self._pause)
         self.case_page.keep_asked.connect(self._keep_as_it_was)
         self.case_page.full_screen_asked.connect(self._toggle_full_screen)
+        self.case_page.help_asked.connect(self._help)
         KeyFilter(self, self._press)
+        close_help()  # The coordinator may have left it open on how the cases are made.
         self.setWindowTitle(f"{f'{_TRIAL} – ' * trial}{script.title} – mammoreader")
         self._portrait_pair = pair if (pair := monitor_pair()) and is_portrait(pair) else None
         if self._portrait_pair:  # The display check belongs on a monitor that will show images.
@@ -135,6 +138,7 @@ class ReadingWindow(QWidget):
         go_on = self._taking(sitting.go_on)
         match now := sitting.now():
             case Presentation():
+                close_help()  # The clock is about to run.
                 self._show_text(None)
                 self._use_both_monitors()
                 self._running.present(now)
@@ -185,6 +189,10 @@ class ReadingWindow(QWidget):
             self.runner.sitting.pause()
             self._draw()
 
+    def _help(self) -> None:
+        self._pause()
+        show_help(self, "readers", for_reader=True)
+
     def _tell(self, title: str, text: str) -> None:
         page = TextPage(title, text)
         page.add_action("Go on", self._taking(self._running.sitting.go_on))
@@ -193,6 +201,7 @@ class ReadingWindow(QWidget):
     def _show_text(self, page: TextPage | None) -> None:
         old, self.text_page = self.text_page, page
         if page:
+            page.offer_help(self._help)
             self._pages.addWidget(page)
             self._pages.setCurrentWidget(page)
             page.take_focus()

@@ -25,5 +25,6 @@ VIEWER_COMMANDS = (
         for name, key in PANEL_KEYS.items()
     ),
     Command("full_screen", "Full screen", "Window", ("F11",)),
-    Command("shortcuts", "Shortcuts", "Window", ("?", "F1")),
+    Command("shortcuts", "Shortcuts", "Help", ("?",)),
+    Command("help", "Help", "Help", ("F1",)),
 )

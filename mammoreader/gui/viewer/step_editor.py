@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from mammoreader.gui.help import HelpButton
 from mammoreader.gui.widgets import button, label
 from mammoreader.imaging.hanging_steps import DEFAULT_STEPS, STEP_KINDS, StepKind
 from mammoreader.locations import user_data_folder
@@ -61,6 +62,7 @@ class StepEditor(QDialog):
         ):
             control.setAutoDefault(False)
             moves.addWidget(control)
+        moves.addWidget(HelpButton(self, "viewer#hanging-steps"))
         choices = QDialogButtonBox.StandardButton
         ending = QDialogButtonBox(choices.Save | choices.Cancel)
         ending.accepted.connect(self.accept)

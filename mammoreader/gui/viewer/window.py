@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 from mammoreader.collection.patients import Exam
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
+from mammoreader.gui.help import show_help
 from mammoreader.gui.keys import KeyFilter
 from mammoreader.gui.viewer.commands import PANEL_TITLES, VIEWER_COMMANDS
 from mammoreader.gui.viewer.exam_pictures import source_of
@@ -47,6 +48,7 @@ _LAPTOP_WIDTHS = range(1000, 1600)
 _PANEL_WIDTH = 340
 _WELCOME = "Drop mammograms or a folder here, or press Ctrl+O.\nPress ? for the shortcuts."
 _MENUS = ("File", "Patients", "Hanging", "Size", "Image", "Tomosynthesis", "Tools", "Window")
+_PANEL_PAGES = {"Calcification": "clinicians", "Classifier": "classifiers"}
 
 
 class ViewerWindow(QMainWindow):
@@ -180,6 +182,11 @@ class ViewerWindow(QMainWindow):
         own = [command for panel in self._panels_with_keys() for command in panel.commands]
         shortcut_sheet(self, [*self.stage.commands, *own]).open()
 
+    def show_manual(self) -> None:
+        """At the page for the panel that is in front, if there is one."""
+        seen = (name for name, panel in self.panels.items() if not panel.visibleRegion().isEmpty())
+        show_help(self, _PANEL_PAGES.get(next(seen, ""), "viewer"))
+
     def choose_files(self) -> None:
         if names := QFileDialog.getOpenFileNames(self, "Open images")[0]:
             self.open(names)
@@ -240,7 +247,7 @@ class ViewerWindow(QMainWindow):
         self._exam_dock.hide()
         toolbar = self.stage.toolbar
         self._add_commands()
-        for section in _MENUS:
+        for section in (*_MENUS, "Help"):
             self.menuBar().addMenu(toolbar.menus[section])
         self.addToolBar(toolbar)
         self.addToolBarBreak()
@@ -280,6 +287,7 @@ class ViewerWindow(QMainWindow):
             "escape": self.escape,
             "full_screen": self.toggle_full_screen,
             "shortcuts": self.show_shortcuts,
+            "help": self.show_manual,
             **{name: partial(self.open_panel, name) for name in _PANELS},
         }
         switches = {"identity": lambda: flow.hides_details}

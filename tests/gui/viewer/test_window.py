@@ -249,7 +249,7 @@ def test_full_screen_the_histogram_and_the_sheet_of_shortcuts(opened, tmp_path):
     press(window, "G")
     press(window, "I")
     assert window.panels["Histogram"].curve.getData()[1][[0, -1]].tolist() == [1, 0]
-    press(window, "F1")
+    press(window, "?")
     listed = {label.text() for label in window.findChild(QDialog).findChildren(QLabel)}
     assert {command.name.rstrip("…") for command in window.stage.commands} <= listed
     keys = [key for command in window.stage.commands for key in command.keys]
