@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QGridLayout,
     QHBoxLayout,
+    QLabel,
     QListWidget,
     QListWidgetItem,
     QPushButton,
@@ -29,6 +30,7 @@ from mammoreader.locations import is_reader_bundle
 from mammoreader.progress import Progress
 
 _STUDIES = "Studies and packets (*.mrstudy *.mrpacket *.sqlite *.db);;All files (*)"
+_TRAIN = "A generator or a classifier, on your images"
 _READS = "Studies and tables of reads (*.mrstudy *.csv *.tsv *.xlsx *.imrmc *.lrc);;All files (*)"
 
 
@@ -38,6 +40,7 @@ class HomeWindow(QWidget):
         self.setWindowTitle("mammoreader")
         self.setAcceptDrops(True)
         self.tiles: dict[str, QPushButton] = {}
+        self.captions: dict[str, QLabel] = {}
         self.recent = QListWidget()
         self.recent.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -53,6 +56,8 @@ class HomeWindow(QWidget):
             ("Open images", "View mammograms, with the models' findings", self._view, True),
             ("Try the demo", "Practise the 80-image study on phantoms", self._demo, full),
             ("Synthetic images", "Sample the generator and save a set", self._sampler, full),
+            ("Train a model", _TRAIN, self._train, full),
+            ("Assess a model", "Measure a generator or a classifier", self._assess, full),
         ]
         grid = QGridLayout()
         grid.setSpacing(12)
@@ -78,15 +83,15 @@ class HomeWindow(QWidget):
         foot.addWidget(HelpButton(self, "coordinators" if full else "readers"))
         column.addLayout(foot)
         QHBoxLayout(self).addWidget(card)
-        self._list_recent()
-        self.resize(900, 660)
+        self._refresh()
+        self.resize(900, 700)
 
     def open_file(self, path: Path) -> None:
         self._guarded(lambda: open_window(window_for(path)))
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
-            self._list_recent()
+            self._refresh()
         super().changeEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -99,13 +104,22 @@ class HomeWindow(QWidget):
         tile = self.tiles[title] = button("", partial(self._guarded, action))
         tile.setAccessibleName(title)
         tile.setAutoDefault(True)
-        tile.setMinimumHeight(78)
+        tile.setMinimumHeight(72)
         column = QVBoxLayout(tile)
         column.setContentsMargins(16, 12, 16, 12)
-        for words in (label(title, "heading"), label(text, "muted")):
+        self.captions[title] = label(text, "muted")
+        for words in (label(title, "heading"), self.captions[title]):
             words.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
             column.addWidget(words)
         return tile
+
+    def _refresh(self) -> None:
+        self._list_recent()
+        if caption := self.captions.get("Train a model"):
+            from mammoreader.workflows.models.requests import unfinished_training
+
+            names = [f"“{Path(run.out).name[:30]}” is unfinished" for run in unfinished_training()]
+            caption.setText(next(iter(names), _TRAIN))
 
     def _list_recent(self) -> None:
         self.recent.clear()
@@ -161,6 +175,16 @@ class HomeWindow(QWidget):
         from mammoreader.gui.coordinator.sampler_page import SamplerPage
 
         open_window(SamplerPage()).study_requested.connect(self._new_study)
+
+    def _train(self) -> None:
+        from mammoreader.gui.models.window import open_training
+
+        open_training()
+
+    def _assess(self) -> None:
+        from mammoreader.gui.models.window import open_assessing
+
+        open_assessing()
 
 
 def _path_of(item: QListWidgetItem) -> Path:

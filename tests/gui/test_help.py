@@ -15,6 +15,8 @@ from mammoreader.gui.help import HelpButton, close_help, show_help
 from mammoreader.gui.help_window import HelpWindow
 from mammoreader.gui.home import HomeWindow
 from mammoreader.gui.jobs import Job
+from mammoreader.gui.models.forms import ASSESSING, TRAINING
+from mammoreader.gui.models.window import ModelWindow
 from mammoreader.gui.pacs.find_dialog import FindDialog
 from mammoreader.gui.viewer.step_editor import StepEditor
 from mammoreader.gui.viewer.window import ViewerWindow
@@ -42,6 +44,7 @@ def test_every_window_and_tab_has_a_page_that_exists(owner, qtbot, tmp_path, mon
     monkeypatch.setattr(Job, "start", lambda job: None)
     coordinator = CoordinatorWindow(tiny_study(tmp_path / "s").path)
     windows = [HomeWindow(), NewStudyWizard(), SamplerPage(), TableWindow(tmp_path), coordinator]
+    windows += [ModelWindow("", kinds) for kinds in (TRAINING, ASSESSING)]
     for window in windows:
         qtbot.addWidget(window)
     manual, topics = Manual(for_reader=False), []

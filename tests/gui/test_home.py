@@ -44,6 +44,8 @@ def study(tmp_path):
         ("Open images", "ViewerWindow"),
         ("Try the demo", "ReadingWindow"),
         ("Synthetic images", "SamplerPage"),
+        ("Train a model", "ModelWindow"),
+        ("Assess a model", "ModelWindow"),
     ],
 )
 def test_each_tile_opens_its_window(tile, window, study, qtbot, shown_windows):

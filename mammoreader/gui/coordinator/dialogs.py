@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QStandardPaths, Qt
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import (
     QDialog,
@@ -90,6 +90,10 @@ def choose_output(
         return Path(name), chosen, True
     out = Path(name + suffixes[chosen])
     return free_path(out.parent, out.stem, out.suffix) if out.exists() else out, chosen, False
+
+
+def documents_folder() -> Path:
+    return Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
 
 
 def free_path(folder: Path, name: str, suffix: str, also: str = "") -> Path:

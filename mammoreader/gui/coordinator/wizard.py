@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
-from PySide6.QtCore import QSize, QStandardPaths, Qt, QTimer, Signal
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import (
     QFileDialog,
@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 from mammoreader.errors import UserError
 from mammoreader.gui.application import room_for, show_error
 from mammoreader.gui.coordinator import wizard_pages
-from mammoreader.gui.coordinator.dialogs import Prompt, free_path
+from mammoreader.gui.coordinator.dialogs import Prompt, documents_folder, free_path
 from mammoreader.gui.coordinator.editors import Choice, PathLine
 from mammoreader.gui.coordinator.endpoint_form import EndpointForm
 from mammoreader.gui.coordinator.item_pages import ItemPage, ModalitiesPage, QuestionsPage
@@ -295,10 +295,8 @@ class NewStudyWizard(QWidget):
                 raise UserError(complaint)
 
     def _usual_path(self, folder: Path | None = None) -> Path:
-        documents = QStandardPaths.writableLocation(
-            QStandardPaths.StandardLocation.DocumentsLocation
-        )
-        return free_path(folder or Path(documents), self.settings["title"], _SUFFIX, ".linkage.csv")
+        folder = folder or documents_folder()
+        return free_path(folder, self.settings["title"], _SUFFIX, ".linkage.csv")
 
     def _study_path(self) -> Path:
         if not self.destination.path():

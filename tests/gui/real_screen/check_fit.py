@@ -15,6 +15,8 @@ from mammoreader.gui.coordinator.window import CoordinatorWindow
 from mammoreader.gui.coordinator.wizard import NewStudyWizard
 from mammoreader.gui.home import HomeWindow
 from mammoreader.gui.jobs import Job
+from mammoreader.gui.models.forms import TRAINING
+from mammoreader.gui.models.window import ModelWindow
 from mammoreader.gui.pacs.find_dialog import FindDialog
 from mammoreader.gui.pacs.send_dialog import SendDialog
 from mammoreader.gui.pacs.server_form import ServerForm
@@ -26,6 +28,7 @@ from tests.gui.real_screen.keyboard import Keyboard, bring_up, wait_for_focus, w
 from tests.study.building import tiny_study
 from tests.study.reviewed import SCRIPT, read_script, scripted_study
 
+TRAINING_WINDOW = partial(ModelWindow, "Train a model", TRAINING)
 LONG_TITLE = "A multi-reader, multi-case study of reading with and without a model, " * 2
 
 
@@ -67,7 +70,7 @@ def shown(qtbot):
     return show
 
 
-@pytest.mark.parametrize("make", [HomeWindow, NewStudyWizard, SamplerPage])
+@pytest.mark.parametrize("make", [HomeWindow, NewStudyWizard, SamplerPage, TRAINING_WINDOW])
 def test_the_windows_that_need_no_file(make, shown, monkeypatch):
     monkeypatch.setattr(Job, "start", lambda job: None)  # Drawing samples takes long.
     shown(make())

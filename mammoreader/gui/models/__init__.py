@@ -1,0 +1,1 @@
+"""The windows in which models are trained and assessed."""
