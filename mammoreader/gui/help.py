@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QApplication, QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
+from mammoreader.gui.windows import open_window, shown_windows
 from mammoreader.locations import is_reader_bundle
 
 _NAME = "help"
@@ -43,10 +44,12 @@ def show_help(window: QWidget, topic: str, for_reader: bool = False) -> None:
     from mammoreader.gui.help_window import HelpWindow
 
     close_help()
-    HelpWindow(window.window(), topic, for_reader or is_reader_bundle()).setObjectName(_NAME)
+    manual = open_window(HelpWindow(window.window(), for_reader or is_reader_bundle()))
+    manual.setObjectName(_NAME)
+    manual.go_to(topic)  # Only now, as a heading's place depends on the window's width.
 
 
 def close_help() -> None:
-    for window in QApplication.topLevelWidgets():
+    for window in shown_windows(QWidget):
         if window.objectName() == _NAME:
             window.close()

@@ -36,9 +36,8 @@ th { background: #1c1f24; text-align: left; }
 
 
 class HelpWindow(QWidget):
-    def __init__(self, parent: QWidget, topic: str, for_reader: bool) -> None:
+    def __init__(self, parent: QWidget, for_reader: bool) -> None:
         super().__init__(parent, Qt.WindowType.Window)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.manual = Manual(for_reader)
         self.page = ""
         self._visited: list[tuple[str, int]] = []
@@ -61,15 +60,13 @@ class HelpWindow(QWidget):
         for key, act in keys.items():
             QShortcut(QKeySequence(key), self).activated.connect(act)
         self._list()
-        self.show()  # Before the page is set, as an anchor's place depends on the width.
-        self.go_to(topic if topic.partition("#")[0] in self.manual else READER_PAGES[0])
         self.text.setFocus()
 
     def go_to(self, topic: str) -> None:
         page, _, anchor = topic.partition("#")
         if self.page:
             self._visited.append((self.page, self.text.verticalScrollBar().value()))
-        self._show(page)
+        self._show(page if page in self.manual else READER_PAGES[0])
         if anchor:
             self.text.scrollToAnchor(anchor)
 

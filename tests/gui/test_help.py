@@ -3,7 +3,7 @@ import re
 import pytest
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QKeySequence, QShortcut, QTextDocument
-from PySide6.QtWidgets import QApplication, QPushButton, QTabWidget, QWidget
+from PySide6.QtWidgets import QPushButton, QTabWidget, QWidget
 
 from mammoreader.gui import help as help_door
 from mammoreader.gui.coordinator.dialogs import Prompt
@@ -20,6 +20,7 @@ from mammoreader.gui.models.window import ModelWindow
 from mammoreader.gui.pacs.find_dialog import FindDialog
 from mammoreader.gui.viewer.step_editor import StepEditor
 from mammoreader.gui.viewer.window import ViewerWindow
+from mammoreader.gui.windows import shown_windows
 from mammoreader.locations import manual_folder
 from mammoreader.manual import READER_PAGES, Manual
 from mammoreader.study.scoring import collect_results
@@ -29,8 +30,7 @@ from tests.study.building import tiny_study
 
 
 def open_help():
-    windows = QApplication.topLevelWidgets()
-    return next((it for it in windows if isinstance(it, HelpWindow) and it.isVisible()), None)
+    return next(iter(shown_windows(HelpWindow)), None)
 
 
 @pytest.fixture

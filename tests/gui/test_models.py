@@ -3,7 +3,6 @@ import threading
 from types import SimpleNamespace
 
 import pytest
-from PySide6.QtWidgets import QApplication
 
 from mammoreader.engines.classify.methods import METHODS
 from mammoreader.gui.coordinator.dialogs import Prompt
@@ -11,6 +10,7 @@ from mammoreader.gui.home import HomeWindow
 from mammoreader.gui.models import progress_line
 from mammoreader.gui.models.forms import METHOD_NAMES
 from mammoreader.gui.models.window import ModelWindow, open_assessing, open_training
+from mammoreader.gui.windows import shown_windows
 from mammoreader.report.document import Document
 from mammoreader.workflows.models import running
 from mammoreader.workflows.models.requests import (
@@ -27,7 +27,8 @@ from tests.workflows.synthesis_sets import phantoms, write_images
 def fresh(qapp, tmp_path, monkeypatch):
     monkeypatch.setenv("MAMMOREADER_DATA", str(tmp_path / "data"))
     yield
-    qapp.closeAllWindows()
+    for window in shown_windows(ModelWindow):
+        window.close()
 
 
 @pytest.fixture
@@ -81,7 +82,8 @@ def test_a_generator_resumes_after_its_window_is_closed_and_is_assessed(held, qt
     assert unfinished_training() == [request]  # Already, so that a killed run is found too.
     window.close()
     held.open.set()
-    assert HomeWindow().captions["Train a model"].text() == "“mine” is unfinished"
+    qtbot.addWidget(home := HomeWindow())
+    assert home.captions["Train a model"].text() == "“mine” is unfinished"
 
     page = open_training().tabs.currentWidget()
     assert page.start_button.text() == "Resume"
@@ -91,8 +93,7 @@ def test_a_generator_resumes_after_its_window_is_closed_and_is_assessed(held, qt
     assert not page.pictures.picture.isNull()
 
     page.next_button.click()
-    windows = (it for it in QApplication.topLevelWidgets() if isinstance(it, ModelWindow))
-    page = next(it for it in windows if it.isVisible() and it is not page.window()).pages[0]
+    page = shown_windows(ModelWindow)[-1].pages[0]
     page.start_button.click()
     assert page.problem.text() == "Fill in “Real images” first."
     real = write_images(tmp_path / "others", images[16:])

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QApplication, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QTabWidget, QVBoxLayout, QWidget
 
 from mammoreader.gui.application import room_for
 from mammoreader.gui.help import HelpButton
 from mammoreader.gui.models.forms import ASSESSING, TRAINING, JobKind
 from mammoreader.gui.models.job_page import JobPage
 from mammoreader.gui.widgets import label
-from mammoreader.gui.windows import open_window
+from mammoreader.gui.windows import open_window, shown_windows
 from mammoreader.workflows.models.requests import (
     ClassifierAssessment,
     GeneratorAssessment,
@@ -53,8 +53,8 @@ class ModelWindow(QWidget):
 
 def open_training() -> ModelWindow:
     """There is only one. It opens on the latest run that is unfinished."""
-    for window in QApplication.topLevelWidgets():
-        if isinstance(window, ModelWindow) and window.kinds is TRAINING and window.isVisible():
+    for window in shown_windows(ModelWindow):
+        if window.kinds is TRAINING:
             window.showNormal()
             window.activateWindow()
             return window
