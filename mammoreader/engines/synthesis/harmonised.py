@@ -1,7 +1,7 @@
 """Folders of images, read and harmonised for training or judging a generator."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -9,13 +9,16 @@ import numpy as np
 import numpy.typing as npt
 
 from mammoreader.collection.labelled import LabelledImage, read_labelled
+from mammoreader.collection.masks import lesion_shapes
 from mammoreader.collection.screening import pixel_fault
+from mammoreader.collection.terms import spacing_of
 from mammoreader.engines.fingerprints import Fingerprints, Image, fingerprint
 from mammoreader.engines.synthesis.conditions import UNKNOWN
 from mammoreader.errors import UserError
 from mammoreader.imaging.display import display_values
-from mammoreader.imaging.harmonise import Harmonising, framing, render
+from mammoreader.imaging.harmonise import FramedPicture, Harmonising, framing, render, render_mask
 from mammoreader.imaging.loading import load
+from mammoreader.imaging.shapes import Shape
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress
 
@@ -30,6 +33,10 @@ class Harmonised:
     native_size: int
     view: str
     original_fingerprint: Fingerprints
+    zoom: float = 1.0
+    spacing_mm: float | None = None
+    lesions: tuple[Shape, ...] = ()
+    """As circles of the same area, in `image`."""
 
 
 def list_images(
@@ -50,12 +57,16 @@ def harmonise_all(
     options: Harmonising,
     notes: list[str],
     progress: Progress,
+    for_anatomy: bool = False,
 ) -> list[Harmonised]:
-    """The images that can be used. The others are named in `notes`."""
+    """The images that can be used. The others are named in `notes`.
+
+    `for_anatomy` also finds the lesions, and does not enlarge a small breast to fill the frame.
+    """
 
     def attempt(record: LabelledImage) -> Harmonised | str:
         try:
-            return _harmonised(record, size, options)
+            return _harmonised(record, size, options, for_anatomy)
         except UserError as error:
             return f"{str(error).removesuffix('.')}; left out"
 
@@ -64,7 +75,7 @@ def harmonise_all(
     return [outcome for outcome in outcomes if isinstance(outcome, Harmonised)]
 
 
-def _harmonised(record: LabelledImage, size: int, options: Harmonising) -> Harmonised:
+def _harmonised(record: LabelledImage, size: int, options: Harmonising, for_anatomy: bool) -> Harmonised:
     mammogram = load(record.path)
     if mammogram.unsuitable:
         raise UserError(f"{record.path}: {mammogram.unsuitable}")
@@ -74,13 +85,35 @@ def _harmonised(record: LabelledImage, size: int, options: Harmonising) -> Harmo
     if min(display.shape) < _LEAST_SIDE or display.min() == display.max():
         raise UserError(f"{record.path}: it is blank, or under {_LEAST_SIDE} pixels a side")
     framed = framing(display, options)
+    if for_anatomy:
+        side = max(framed.side, min(size, max(display.shape)))
+        framed = replace(framed, side=side, largest_size=max(framed.largest_size, side))
+    zoom = size / framed.side_at(size)
+    stated = mammogram.spacing_mm and mammogram.spacing_mm[0]
+    spacing = stated or spacing_of(record.source, len(display))
     return Harmonised(
         record,
         render(framed, size, options),
         framed.largest_size,
         record.view or mammogram.view or UNKNOWN,
         original_fingerprint(display),
+        zoom,
+        spacing and spacing / zoom,
+        _lesion_circles(record, framed, display.shape, size) if for_anatomy else (),
     )
+
+
+def _lesion_circles(
+    record: LabelledImage, framed: FramedPicture, shape: tuple[int, ...], size: int
+) -> tuple[Shape, ...]:
+    circles = []
+    for lesion in record.lesions:
+        for piece in lesion_shapes(lesion, (shape[0], shape[1])):
+            mask = render_mask(framed, piece.pixels((shape[0], shape[1])), size)
+            if (moments := cv2.moments(mask.view(np.uint8)))["m00"]:
+                x, y = (moments[name] / moments["m00"] for name in ("m10", "m01"))
+                circles.append(Shape.circle(x, y, (moments["m00"] / np.pi) ** 0.5))
+    return tuple(circles)
 
 
 def original_fingerprint(display: npt.NDArray[np.float32]) -> Fingerprints:

@@ -182,7 +182,7 @@ def _optimisers(network: torch.nn.Module) -> list[torch.optim.Optimizer]:
     matrices: list[Tensor] = []
     others: list[Tensor] = []
     for name, weight in network.named_parameters():
-        at_an_end = any(part in name for part in ("paint", "verdict", "decoder"))
+        at_an_end = any(part in name for part in ("paint", "grain", "verdict", "decoder"))
         (matrices if name.endswith("weight") and not at_an_end else others).append(weight)
     adam = torch.optim.Adam(others, LEARNING_RATE, (0.0, 0.99), fused=True)
     return [adam, Muon(matrices, momentum=0.5, like_adam=True)]
@@ -196,11 +196,12 @@ def choose_corners(drafts: Tensor, side: int) -> Tensor:
     return (corners + jitter).clamp(0, DRAFT_SIZE - side)
 
 
-def cut(maps: Tensor, corners: Tensor, side: int) -> Tensor:
-    """One square from each item of a batch, laid out channels last."""
-    count, channels, height, width = maps.shape
+def cut(maps: Tensor, corners: Tensor, side: int, items: Tensor | None = None) -> Tensor:
+    """One square from each item of a batch, or from each of `items`, laid out channels last."""
+    count, (channels, height, width) = len(corners), maps.shape[1:]
+    items = torch.arange(count, device=maps.device) if items is None else items
     span = torch.arange(side, device=maps.device)
-    rows = corners[:, :1] + span + height * torch.arange(count, device=maps.device)[:, None]
+    rows = corners[:, :1] + span + height * items[:, None]
     places = rows[:, :, None] * width + (corners[:, 1:] + span)[:, None, :]
     pixels = maps.permute(0, 2, 3, 1).reshape(-1, channels).index_select(0, places.flatten())
     return pixels.view(count, side, side, channels).permute(0, 3, 1, 2)

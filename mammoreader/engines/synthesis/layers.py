@@ -79,7 +79,7 @@ class Convolution(nn.Module):
 
 
 class GeneratorLayer(nn.Module):
-    """A 3x3 convolution whose input channels the latent code scales, plus noise.
+    """A 3x3 convolution whose input channels the latent code scales, plus noise or other guides.
 
     Dividing by the scaled kernel's norm does batch normalisation's job without tying a sample to
     its batch (Karras et al., CVPR 2020). With `enlarge`, the maps are first doubled by that
@@ -90,12 +90,17 @@ class GeneratorLayer(nn.Module):
     interpolation: Tensor
 
     def __init__(
-        self, inputs: int, outputs: int, code_size: int, enlarge: tuple[float, ...] | None = None
+        self,
+        inputs: int,
+        outputs: int,
+        code_size: int,
+        enlarge: tuple[float, ...] | None = None,
+        guides: int = 1,
     ) -> None:
         super().__init__()
         self.weight = nn.Parameter(torch.randn(outputs, inputs, 3, 3))
         self.bias = nn.Parameter(torch.zeros(outputs, 1, 1))
-        self.noise_strength = nn.Parameter(torch.randn(outputs, 1, 1) * 0.1)
+        self.noise_strength = nn.Parameter(torch.randn(outputs, guides, 1) * 0.1)
         self.gains = Dense(code_size, inputs, gain=0.5, bias=1.0)
         self.register_buffer("interpolation", 4 * smoothing(enlarge or BOX), persistent=False)
         self.enlarge = enlarge
@@ -115,5 +120,6 @@ class GeneratorLayer(nn.Module):
             maps = functional.conv_transpose2d(maps, kernel, None, 2, len(self.enlarge) // 2)
         else:
             maps = functional.conv2d(maps, self.weight, None, 1, 1)
-        offsets = mix_channels(noise, self.noise_strength[:, 0], self.bias.flatten(), self.training)
+        strengths = self.noise_strength[:, :, 0]
+        offsets = mix_channels(noise, strengths, self.bias.flatten(), self.training)
         return activate(torch.addcmul(offsets, maps, norms.to(maps.dtype)))

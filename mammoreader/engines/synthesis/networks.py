@@ -36,7 +36,7 @@ def to_image(logits: Tensor) -> Tensor:
     return functional.relu(torch.sigmoid(logits.float()) * 1.1 - 0.08)
 
 
-def _enlarged(logits: Tensor) -> Tensor:
+def enlarged(logits: Tensor) -> Tensor:
     return functional.interpolate(logits, scale_factor=2.0, mode="bilinear")
 
 
@@ -59,7 +59,7 @@ class DoublingStage(nn.Module):
             maps = layer(maps, code, noise(side))
         brush = self.paint.weight.flatten(1) * self.paint.scale
         share = mix_channels(maps, brush, None, self.training)
-        return maps, _enlarged(logits) + share.float() + self.paint.bias
+        return maps, enlarged(logits) + share.float() + self.paint.bias
 
 
 class Generator(nn.Module):
@@ -151,7 +151,7 @@ class Discriminator(nn.Module):
     def forward(self, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """Realness logits, and the 8x8 feature maps from which `reconstruct` works."""
         # Tissue texture is faint beside the outline, so it gets an amplified channel of its own.
-        coarse = _enlarged(functional.avg_pool2d(images, 2))
+        coarse = enlarged(functional.avg_pool2d(images, 2))
         bands = torch.cat([2 * coarse - 1, 16 * (images - coarse)], 1)
         maps = functional.pixel_unshuffle(bands, 2).contiguous(memory_format=torch.channels_last)
         for layer in self.body:

@@ -1,0 +1,1 @@
+"""The structure of a breast, which is drawn first and on which the generator paints tissue."""

@@ -1,0 +1,119 @@
+"""A layout's fields on a grid of pixels, and drawing curves on that grid."""
+
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+import numpy.typing as npt
+from numpy.random import Generator
+
+from mammoreader.engines.runtime import Floats
+from mammoreader.engines.synthesis.anatomy.layout import FRAME, Layout, Places
+
+MARGIN = 32
+"""Pixels around the frame, which the generator's layers need as context."""
+CELL = 64
+"""The generator's coarsest pixel. A canvas is a whole number of them."""
+COARSE = 4
+"""Smooth fields are computed on pixels this many times as large."""
+
+_AIR = 24  # pixels kept beyond the nipple
+_NIPPLE_RADIUS_MM = 4.6
+
+
+class Canvas:
+    """As high as the frame and as wide as the breast, with a margin all round."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        width = min(layout.width + layout.nipple_length + _AIR, FRAME) + 2 * MARGIN
+        self.shape = (FRAME + 2 * MARGIN, int(np.ceil(width / CELL)) * CELL)
+        self.mm = 1 / float(np.clip(layout.spacing_mm, 0.08, 0.5))
+        """Pixels in a millimetre."""
+
+    @cached_property
+    def places(self) -> Places:
+        """Of the coarse pixels."""
+        y, x = (np.arange(0, side, COARSE) + (COARSE - 1) / 2 - MARGIN for side in self.shape)
+        return np.asarray(x + 1j * y[:, None], np.complex64)
+
+    @cached_property
+    def body_depth(self) -> Floats:
+        """How far each coarse pixel lies under the skin, as if there were no nipple."""
+        from scipy.interpolate import CubicSpline
+
+        outline = self.layout.outline
+        steps = np.arange(len(outline))
+        skin = CubicSpline(steps, outline)(np.linspace(0, steps[-1], 12 * len(outline)))
+        first, last = (
+            skin[end] + 4 * FRAME * np.exp(1j * np.angle(skin[end] - skin[inner]))
+            for end, inner in ((0, 12), (-1, -13))
+        )
+        behind = [-8 * FRAME + 1j * last.imag, -8 * FRAME + 1j * first.imag]
+        corners = np.concatenate([[first], skin, [last], behind]) + MARGIN * (1 + 1j)
+        inside = np.zeros(self.shape, np.uint8)
+        points = np.rint(16 * np.column_stack([corners.real, corners.imag])).astype(np.int32)
+        cv2.fillPoly(inside, [points], (1,), shift=4)
+        return blurred(pooled(signed_depth(inside)), 0.8)
+
+    @cached_property
+    def depth(self) -> Floats:
+        """How far each pixel lies under the skin; negative in the air."""
+        layout, radius = self.layout, _NIPPLE_RADIUS_MM * self.mm
+        tip = layout.nipple + layout.outward * (layout.nipple_length - radius)
+        offsets = (self.places - tip) / layout.outward
+        behind = offsets.real - offsets.real.clip(-layout.nipple_length, 0)
+        nipple = radius - np.hypot(behind, offsets.imag)
+        return self.enlarged(np.maximum(self.body_depth, nipple))
+
+    @cached_property
+    def muscle_depth(self) -> Floats:
+        """How far each coarse pixel lies within the pectoral muscle."""
+        width, length, bow = self.layout.muscle
+        if width < 1:
+            return np.full(self.places.shape, -FRAME, np.float32)
+        share = (self.places.imag / length).clip(0.01)
+        slope = width * bow * share ** (bow - 1) / length
+        return np.asarray((width * (1 - share**bow) - self.places.real) / np.hypot(1, slope))
+
+    def enlarged(self, coarse: npt.NDArray[Any]) -> Floats:
+        return np.asarray(cv2.resize(coarse.astype(np.float32), self.shape[::-1]), np.float32)
+
+    def somewhere(self, rng: Generator, count: int, chances: npt.NDArray[Any]) -> Places:
+        """Places in the frame, by the chances of the coarse pixels."""
+        places = self.places.ravel()
+        seen = (places.real > 0) & (places.imag > 0) & (places.imag < self.layout.height)
+        totals = np.cumsum((chances.ravel() + 1e-9) * seen, dtype=np.float64)
+        drawn = places[np.searchsorted(totals, rng.random(count) * totals[-1])]
+        return np.asarray(drawn + COARSE * (rng.random(count) + 1j * rng.random(count)))
+
+    def drawn(self, places: npt.NDArray[Any], ink: npt.NDArray[Any]) -> Floats:
+        """Each place's ink, shared among the four pixels around it."""
+        rows, columns = self.shape
+        ink = np.broadcast_to(ink, places.shape)
+        x, y = places.real.astype(np.float32) + MARGIN, places.imag.astype(np.float32) + MARGIN
+        seen = (x >= 0) & (y >= 0) & (x < columns - 1) & (y < rows - 1)
+        x, y, ink = x[seen], y[seen], ink[seen].astype(np.float32)
+        column, row = np.floor(x), np.floor(y)
+        right, below = x - column, y - row
+        index = row.astype(np.intp) * columns + column.astype(np.intp)
+        total = np.zeros(rows * columns, np.float32)
+        for step, share in ((0, ink * (1 - below)), (columns, ink * below)):
+            np.add.at(total, index + step, share * (1 - right))
+            np.add.at(total, index + step + 1, share * right)
+        return total.reshape(rows, columns)
+
+
+def signed_depth(inside: npt.NDArray[np.uint8]) -> Floats:
+    within, without = (cv2.distanceTransform(part, cv2.DIST_L2, 5) for part in (inside, 1 - inside))
+    return np.asarray(np.clip(within - without - inside + np.float32(0.5), -FRAME, FRAME))
+
+
+def pooled(plane: npt.NDArray[Any], factor: int = COARSE) -> Floats:
+    size = (plane.shape[1] // factor, plane.shape[0] // factor)
+    return np.asarray(cv2.resize(plane, size, interpolation=cv2.INTER_AREA), np.float32)
+
+
+def blurred(plane: npt.NDArray[Any], sigma: float) -> Floats:
+    return np.asarray(cv2.GaussianBlur(plane, (0, 0), sigma), np.float32)

@@ -1,0 +1,105 @@
+"""A breast's outline, nipple, muscle and broad shading, as a few hundred numbers.
+
+Places are complex numbers x + iy, in pixels of a frame with the chest wall on its left edge and
+the top of the breast on its top edge. Grey values are logits, on which shadows add up as they do
+on a film's curve.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+import numpy.typing as npt
+
+from mammoreader.engines.runtime import Floats
+from mammoreader.imaging.pectoral import MuscleEdge
+
+Places = npt.NDArray[np.complexfloating[Any, Any]]
+
+FRAME = 1024
+HALF_OUTLINE = 20
+"""Points of the outline on each side of the nipple."""
+SHADING_GRID = (14, 9)
+SKIN_DEPTHS = np.array([-8, -3, -1, 1, 3, 5, 8, 12, 18, 28, 44, 66, 96, 136], np.float32)
+BANDS = 6
+"""Octaves of texture, from the finest."""
+
+_BLACK = 0.08  # How far below black the logits' curve begins, so that air is exactly black.
+_RANGE = 1.1
+
+
+@dataclass(frozen=True)
+class Layout:
+    outline: Places
+    """From the top or the chest wall, through the nipple's base, to the bottom or the wall."""
+    height: float
+    """Where the detector ends."""
+    nipple_length: float
+    muscle: MuscleEdge
+    muscle_step: float
+    spacing_mm: float
+    shading: Floats
+    """Over the outline's bounding box."""
+    skin: Floats
+    """What is added to the shading at each of `SKIN_DEPTHS`."""
+    texture: Floats
+    """The logarithm of each band's amplitude."""
+
+    @property
+    def nipple(self) -> complex:
+        return complex(self.outline[HALF_OUTLINE])
+
+    @property
+    def outward(self) -> complex:
+        """The direction in which the nipple points."""
+        along = complex(self.outline[HALF_OUTLINE + 1] - self.outline[HALF_OUTLINE - 1])
+        return -1j * along / (abs(along) or 1)
+
+    @property
+    def width(self) -> float:
+        return float(np.clip(self.outline.real.max(), 16, FRAME))
+
+    def as_vector(self) -> Floats:
+        """In units in which a step of one is about as plain to see in each."""
+        muscle, outline = self.muscle, self.outline / 60
+        lengths = [self.height / 30, muscle.width / 30, muscle.length / 60]
+        others = [self.nipple_length**0.5, 4 * muscle.bow, 8 * self.muscle_step]
+        return np.concatenate(
+            [
+                *(outline.real, outline.imag, lengths, others, [10 * np.log(self.spacing_mm)]),
+                *(self.shading.ravel(), 2 * self.skin, 5 * self.texture),
+            ],
+            dtype=np.float32,
+        )
+
+    @classmethod
+    def from_vector(cls, vector: Floats) -> "Layout":
+        points = 2 * HALF_OUTLINE + 1
+        ends = np.cumsum([points, points, 7, np.prod(SHADING_GRID), len(SKIN_DEPTHS)])
+        x, y, singles, shading, skin, texture = np.split(vector, ends)
+        height, width, length, nipple, bow, step, spacing = singles.tolist()
+        return cls(
+            outline=60 * (x + 1j * y),
+            height=min(30 * height, FRAME),
+            nipple_length=max(nipple, 0) ** 2,
+            muscle=MuscleEdge(max(30 * width, 0), max(60 * length, 1), max(bow / 4, 0.7)),
+            muscle_step=max(step / 8, 0),
+            spacing_mm=float(np.exp(spacing / 10)),
+            shading=shading.reshape(SHADING_GRID),
+            skin=skin / 2,
+            texture=texture / 5,
+        )
+
+
+def to_logits(grey: Floats) -> Floats:
+    share = (grey + _BLACK) / _RANGE
+    return np.asarray(np.log(share / (1 - share)), np.float32)
+
+
+def densely(curves: npt.NDArray[Any], count: int) -> npt.NDArray[Any]:
+    """Each row of real or complex numbers, smoothly interpolated to `count` values."""
+    if np.iscomplexobj(curves):
+        return np.asarray(densely(curves.real, count) + 1j * densely(curves.imag, count))
+    rows = np.ascontiguousarray(curves, np.float32)
+    return np.asarray(cv2.resize(rows, (count, len(rows)), interpolation=cv2.INTER_CUBIC))

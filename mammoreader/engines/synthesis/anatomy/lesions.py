@@ -1,0 +1,90 @@
+"""Masses and calcifications: where they lie, and their shadows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from mammoreader.engines.runtime import Floats
+from mammoreader.engines.synthesis.anatomy.canvas import MARGIN, Canvas, blurred
+from mammoreader.engines.synthesis.anatomy.strands import wander
+from mammoreader.imaging.shapes import BooleanImage
+
+CLASSES_WITH_A_MASS = ("benign", "malignant")
+
+
+@dataclass(frozen=True)
+class Mass:
+    centre: complex
+    radius: float
+    malignant: bool
+
+
+def place_mass(rng: Generator, canvas: Canvas, malignant: bool) -> Mass:
+    radius_mm = np.clip(rng.lognormal(np.log(10 if malignant else 8), 0.3), 4.5, 18)
+    radius = min(float(radius_mm) * canvas.mm, float(canvas.body_depth.max()) / 3)
+    clear = (canvas.body_depth > radius + 14 * canvas.mm) & (canvas.muscle_depth < -radius)
+    places, height = canvas.places, canvas.layout.height
+    clear &= (places.real > 1.5 * radius) & (abs(places.imag - height / 2) < 0.36 * height)
+    chances = clear if clear.any() else canvas.body_depth >= canvas.body_depth.max() / 2
+    return Mass(complex(canvas.somewhere(rng, 1, chances)[0]), radius, malignant)
+
+
+def mass_shadow(rng: Generator, canvas: Canvas, mass: Mass) -> tuple[Floats, BooleanImage]:
+    """The shadow, which is about one at its thickest, and the mass's body without its spicules.
+
+    A benign mass is an oval with a few lobes. A malignant one is a heap of lumps.
+    """
+    rows, columns = (
+        slice(max(int(middle - 2 * mass.radius), 0), min(int(middle + 2 * mass.radius) + 2, side))
+        for middle, side in zip(
+            (mass.centre.imag + MARGIN, mass.centre.real + MARGIN), canvas.shape, strict=True
+        )
+    )
+    y, x = np.mgrid[rows, columns].astype(np.float32) - MARGIN
+    turned = (x + 1j * y - mass.centre) / mass.radius * np.exp(1j * rng.uniform(0, np.pi))
+    stretch = rng.uniform(1, 1.25)
+    offsets = turned.real / stretch + 1j * turned.imag * stretch
+    count, least, most, core = (22, 0.15, 0.45, 0.7) if mass.malignant else (3, 0.5, 0.75, 0.9)
+    squared = core**2 - np.abs(offsets) ** 2
+    for radius in rng.uniform(least, most, count):
+        centre = (rng.uniform(0.85, 1.12) - radius) * np.exp(1j * rng.uniform(0, 2 * np.pi))
+        squared = np.maximum(squared, radius**2 - np.abs(offsets - centre) ** 2)
+    shadow, body = np.zeros(canvas.shape, np.float32), np.zeros(canvas.shape, bool)
+    body[rows, columns] = squared > 0
+    thickness = (squared.clip(0) / core**2).astype(np.float32) ** 0.35
+    # Part of the margin is sharp, and part is hidden in the tissue around it.
+    hidden = 0.5 + 0.5 * np.tanh(2 * (offsets.real + rng.uniform(-0.9, 0.4)))
+    softness = mass.radius * (0.06 if mass.malignant else 0.03)
+    sharp, soft = (blurred(thickness, sigma) for sigma in (softness, 0.17 * mass.radius))
+    shadow[rows, columns] = sharp + hidden * (soft - sharp)
+    if mass.malignant and rng.random() < 0.75:
+        shadow += _spicules(rng, canvas, mass)
+    return shadow, body
+
+
+def _spicules(rng: Generator, canvas: Canvas, mass: Mass) -> Floats:
+    count, length = int(rng.integers(25, 70)), int(3 * mass.radius) + 4
+    along = np.linspace(0, 1, length)
+    reach = 0.6 + rng.lognormal(0, 0.45, (count, 1)).clip(0, 2.8) * along
+    angles = rng.uniform(0, 2 * np.pi, (count, 1)) + rng.normal(0, 0.25, (count, 1)) * along
+    angles += 0.04 * wander(rng, (count, length), length / 4)
+    lines = mass.centre + mass.radius * reach * np.exp(1j * angles)
+    ink = rng.lognormal(-0.9, 0.5, (count, 1)) * np.minimum(4 * along, 1) * (1 - along)
+    return blurred(canvas.drawn(lines, ink * np.abs(np.gradient(lines, axis=1))), 1.2)
+
+
+def calcifications(rng: Generator, canvas: Canvas, mass: Mass | None) -> Floats:
+    """A few scattered specks, and in some cancers a cluster. Each is about one at its centre."""
+    count = rng.poisson(rng.exponential(2.5))
+    specks = canvas.somewhere(rng, count, (canvas.body_depth > 15) & (canvas.muscle_depth < 0))
+    strengths = rng.lognormal(-0.1, 0.5, count)
+    if mass and mass.malignant and rng.random() < 0.3:
+        count = int(rng.integers(8, 35))
+        spread = rng.normal(0, 0.55 * mass.radius, (2, count))
+        specks = np.concatenate([specks, mass.centre + spread[0] + 1j * spread[1]])
+        strengths = np.concatenate([strengths, rng.lognormal(-0.6, 0.4, count)])
+    # A speck is a few grains, so that none is quite round, and the brighter ones are larger.
+    grains = rng.normal(0, 0.13 * canvas.mm, (2, len(specks), 6)) * strengths[:, None]
+    places = specks[:, None] + grains[0] + 1j * grains[1]
+    return blurred(canvas.drawn(places, 1.1 * strengths[:, None] ** 2), 0.7)
