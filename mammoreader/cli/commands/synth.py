@@ -34,7 +34,7 @@ def _register_train(group: Commands) -> None:
         known = f"sets known to be {kind}"
         add(f"--{kind}", metavar="DATA", nargs="+", action="extend", default=[], help=known)
     add("--out", metavar="MODEL", type=Path, required=True, help="the model folder to write")
-    add("--recipe", default="improved", choices=("improved", "paper"), help="(improved)")
+    add("--recipe", choices=("anatomical", "improved", "paper"), help="(the one for the size)")
     add(
         "--fine-tune",
         metavar="MODEL",
@@ -43,8 +43,8 @@ def _register_train(group: Commands) -> None:
         default=False,
         help="start from this model, or with no name from the shipped one",
     )
-    add("--size", metavar="N", type=int, help="256 or 512 pixels a side (256; the paper's is 64)")
-    add("--steps", metavar="N", type=int, help="batches to train on (12000; fine-tuning 3000)")
+    add("--size", metavar="N", type=int, help="256, 512 or 1024 pixels (1024; patches 256)")
+    add("--steps", metavar="N", type=int, help="batches to train on (12000; fewer to fine-tune)")
     add("--epochs", metavar="N", type=int, help="the length in epochs instead (the paper's is 100)")
     add("--minutes", metavar="N", type=float, help="finish within this much training time")
     add("--loss", choices=("cross-entropy", "wasserstein"), help="paper recipe (cross-entropy)")

@@ -44,7 +44,7 @@ def looks_of(conditions: Sequence[SampleCondition]) -> list[tuple[str, str]]:
 
 
 def fit_discriminant(
-    images: Image, conditions: Sequence[SampleCondition]
+    images: Sequence[Image], conditions: Sequence[SampleCondition]
 ) -> npt.NDArray[np.float32]:
     """One row of weights for each look, with the intercept last. All looks are equally likely."""
     looks = looks_of(conditions)

@@ -12,6 +12,7 @@ from mammoreader.collection.terms import terms_of
 from mammoreader.engines.fingerprints import Image, fingerprint
 from mammoreader.engines.model_folder import write_model
 from mammoreader.engines.synthesis import comparison
+from mammoreader.engines.synthesis.anatomy.breasts import USUAL_HEIGHT_MM
 from mammoreader.engines.synthesis.appearance import fit_discriminant
 from mammoreader.engines.synthesis.card import ConditionCount, GeneratorCard, GeneratorInput
 from mammoreader.engines.synthesis.conditions import UNKNOWN, SampleCondition
@@ -34,10 +35,19 @@ _LENGTHS = ("steps", "epochs", "minutes")
 EVALUATION_SAMPLES = 600
 _LIMITS = [
     "For research on image realism. Samples show no patient and are no basis for diagnosis.",
+]
+_LATENT_LIMITS = [
     "The class is what the generator was asked for. Nobody has confirmed that a benign or "
     "malignant sample shows a lesion.",
     "Samples have no physical scale, and microcalcifications are finer than their pixels.",
     "It draws only the combinations of class, view and source listed under conditions.",
+]
+_ANATOMICAL_LIMITS = [
+    "Vessels, ligaments, masses and calcifications are simulated, and the network paints tissue "
+    "on them. Every benign or malignant sample has one mass, which no radiologist has judged.",
+    f"A training image with no pixel spacing is taken to be {USUAL_HEIGHT_MM} mm high, and samples "
+    "with its look have that scale.",
+    "It draws only the pairs of view and source listed under conditions.",
 ]
 
 
@@ -49,7 +59,8 @@ def build_generator(
     progress: Progress,
 ) -> tuple[GeneratorModel, History]:
     """Train, from `base` if there is one. All but the length must stay the same to resume."""
-    images, conditions = stacked(data.training), _conditions(data, settings)
+    recipe = settings.chosen_recipe()
+    images, conditions = [each.image for each in data.training], _conditions(data, settings)
     inputs = {"images": digest_of(images), "labels": digest_of([list(map(astuple, conditions))])}
     run.begin({**asdict(settings), **inputs, "starting model": base and base.identity}, _LENGTHS)
     (run.model / PICTURES).mkdir(parents=True, exist_ok=True)
@@ -57,16 +68,17 @@ def build_generator(
     def save_sheet(epoch: int, sheet: Image) -> None:
         Picture.fromarray(sheet).save(run.model / PICTURES / f"epoch-{epoch:04d}.png")
 
+    material = data.breasts or stacked(data.training)
     files, history = fit_generator(
-        images, conditions, settings, run.checkpoint(), base, save_sheet, progress
+        material, conditions, settings, run.checkpoint(), base, save_sheet, progress
     )
-    size = PAPER.sizes[0] if settings.recipe == PAPER.name else images.shape[-1]
+    size = PAPER.sizes[0] if recipe is PAPER else len(images[0])
     inherited = base.folder.card.training_data if base else []
     options = asdict(replace(settings, steps=history.steps, epochs=None))
     options["fine-tune"] = base and base.folder.path.name
     card = GeneratorCard(
         name=run.name,
-        recipe=settings.recipe,
+        recipe=recipe.name,
         input=GeneratorInput(size, settings.patches),
         conditions=[
             ConditionCount(**asdict(condition), images=count)
@@ -77,7 +89,7 @@ def build_generator(
         steps=history.steps,
         command=run.command(["synth", "train", *_source_words(data.sources)], options),
         seed=settings.seed,
-        limits=_LIMITS,
+        limits=[*_LIMITS, *(_ANATOMICAL_LIMITS if data.breasts else _LATENT_LIMITS)],
     )
     memory = _memory(data.training, images, conditions, base)
     return GeneratorModel(write_model(run.model, card, {**files, "memory": memory})), history
@@ -113,7 +125,7 @@ def _source_words(sources: Sequence[TrainingSource]) -> list[str]:
 
 def _memory(
     training: Sequence[Harmonised],
-    images: Image,
+    images: Sequence[Image],
     conditions: Sequence[SampleCondition],
     base: GeneratorModel | None,
 ) -> Arrays:

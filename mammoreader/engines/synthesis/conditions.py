@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import numpy.typing as npt
@@ -28,6 +28,13 @@ class SampleCondition:
 
 def vocabulary(conditions: Sequence[SampleCondition]) -> list[str]:
     return sorted({term for condition in set(conditions) for term in condition.terms()})
+
+
+def in_every_class(learnt: Sequence[SampleCondition]) -> list[SampleCondition]:
+    """The classes that each look lacks. A generator that draws its own masses offers those too."""
+    known = set(learnt)
+    labels = {condition.label for condition in known} - {UNKNOWN}
+    return sorted({replace(c, label=label) for c in known for label in labels} - known)
 
 
 def one_hot(conditions: Sequence[SampleCondition], terms: Sequence[str]) -> npt.NDArray[np.float32]:

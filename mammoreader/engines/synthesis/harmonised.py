@@ -75,7 +75,9 @@ def harmonise_all(
     return [outcome for outcome in outcomes if isinstance(outcome, Harmonised)]
 
 
-def _harmonised(record: LabelledImage, size: int, options: Harmonising, for_anatomy: bool) -> Harmonised:
+def _harmonised(
+    record: LabelledImage, size: int, options: Harmonising, for_anatomy: bool
+) -> Harmonised:
     mammogram = load(record.path)
     if mammogram.unsuitable:
         raise UserError(f"{record.path}: {mammogram.unsuitable}")

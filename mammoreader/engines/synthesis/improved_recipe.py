@@ -1,14 +1,12 @@
 """How the improved DCGAN learns."""
 
-import copy
-
 import numpy as np
 import numpy.typing as npt
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mammoreader.engines.muon import Muon
+from mammoreader.engines.synthesis.adversarial import R1_INTERVAL, Adversaries, cut
 from mammoreader.engines.synthesis.networks import (
     DRAFT_SIZE,
     MARGIN,
@@ -18,30 +16,22 @@ from mammoreader.engines.synthesis.networks import (
 )
 from mammoreader.engines.synthesis.settings import IMPROVED, LATENT_SIZE
 from mammoreader.engines.training import (
-    Part,
     TrainingStep,
-    best_device,
     descend,
     mixed_precision,
-    set_learning_rate,
 )
 
 BATCH = IMPROVED.batch
 CROP = 64
-LEARNING_RATE = 0.004
 GENERATOR_PACE = 0.4
 SETTLING_STEPS = 4000
-MUON_PACE = 4.0
-DECAY_SHARE = 0.3
-R1_INTERVAL = 8
 R1_WHOLE = 0.05
 R1_CROP = 0.004
 AGREEMENT_WEIGHT = 20.0
-AVERAGE_STEPS = 500
 MAX_SHIFT = 6
 
 
-class ImprovedTrainee:
+class ImprovedTrainee(Adversaries[Generator]):
     """One discriminator sees each image reduced to 64x64, another a full-resolution crop of it.
 
     `chances` are the images' probabilities of being drawn. Those marked `symmetric` (CC views)
@@ -54,36 +44,16 @@ class ImprovedTrainee:
         labels: npt.NDArray[np.float32],
         chances: npt.NDArray[np.float64],
         symmetric: npt.NDArray[np.bool_],
-        rate: float = LEARNING_RATE,
+        rate: float,
     ) -> None:
-        self.rate = rate
         self.images, self.labels, self.chances, self.symmetric = images, labels, chances, symmetric
-        self.device = best_device()
-        self.generator = Generator(labels.shape[1], images.shape[-1]).to(self.device)
-        self.average = copy.deepcopy(self.generator).requires_grad_(False)
-        self.whole = Discriminator(labels.shape[1], local=False).to(self.device)
-        self.local = Discriminator(labels.shape[1], local=True).to(self.device)
-        self.critics = torch.nn.ModuleList([self.whole, self.local])
-        self.generator_optimisers = _optimisers(self.generator)
-        self.critic_optimisers = _optimisers(self.critics)
-
-    @property
-    def parts(self) -> dict[str, Part]:
-        return {
-            "generator": self.generator,
-            "average": self.average,
-            "critics": self.critics,
-            **{f"generator_{i}": each for i, each in enumerate(self.generator_optimisers)},
-            **{f"critic_{i}": each for i, each in enumerate(self.critic_optimisers)},
-        }
-
-    @property
-    def keepsakes(self) -> dict[str, torch.nn.Module]:
-        """What the model folder stores. The discriminators are there for fine-tuning."""
-        return {"weights": self.average, "discriminators": self.critics}
+        generator = Generator(labels.shape[1], images.shape[-1])
+        self.whole = Discriminator(labels.shape[1], local=False)
+        self.local = Discriminator(labels.shape[1], local=True)
+        super().__init__(generator, [self.whole, self.local], rate)
 
     def step(self, step: TrainingStep) -> dict[str, float]:
-        self._schedule(step)
+        self.schedule(step, GENERATOR_PACE * min(1, SETTLING_STEPS / (step.index + 1)))
         real, labels = self._draw_real(step.rng)
         fake, disagreement = self._draw_fake(labels)
 
@@ -98,16 +68,8 @@ class ImprovedTrainee:
         descend(self.generator_optimisers, fooling + AGREEMENT_WEIGHT * disagreement)
         self.critics.requires_grad_(True)
 
-        self._update_average(step.index)
+        self.update_average(step.index)
         return {"generator": fooling.item(), "discriminator": critic_loss.item()}
-
-    def _schedule(self, step: TrainingStep) -> None:
-        """The generator goes slower than its critics, and ever more so, or it outruns them."""
-        rate = self.rate * min(1, (step.index + 1) / 50, (1.02 - step.fraction) / DECAY_SHARE)
-        lag = GENERATOR_PACE * min(1, SETTLING_STEPS / (step.index + 1))
-        for (adam, muon), pace in ((self.generator_optimisers, lag), (self.critic_optimisers, 1)):
-            set_learning_rate(adam, rate * pace)
-            set_learning_rate(muon, rate * pace * MUON_PACE)
 
     def _draw_real(self, rng: np.random.Generator) -> tuple[list[Tensor], Tensor]:
         chosen = rng.choice(len(self.images), BATCH, p=self.chances)
@@ -169,24 +131,6 @@ class ImprovedTrainee:
             terms.append(slope.square().sum() / half * weight / 2)
         return R1_INTERVAL * torch.stack(terms).sum()
 
-    @torch.no_grad()
-    def _update_average(self, index: int) -> None:
-        share = 1 / min(AVERAGE_STEPS, 1 + index / 20)
-        pairs = zip(self.average.parameters(), self.generator.parameters(), strict=True)
-        for averaged, current in pairs:
-            averaged.lerp_(current, share)
-
-
-def _optimisers(network: torch.nn.Module) -> list[torch.optim.Optimizer]:
-    """Muon for the matrices between hidden layers, and Adam for the rest."""
-    matrices: list[Tensor] = []
-    others: list[Tensor] = []
-    for name, weight in network.named_parameters():
-        at_an_end = any(part in name for part in ("paint", "grain", "verdict", "decoder"))
-        (matrices if name.endswith("weight") and not at_an_end else others).append(weight)
-    adam = torch.optim.Adam(others, LEARNING_RATE, (0.0, 0.99), fused=True)
-    return [adam, Muon(matrices, momentum=0.5, like_adam=True)]
-
 
 def choose_corners(drafts: Tensor, side: int) -> Tensor:
     """The (row, column) of one square in each draft, drawn by how much of it is breast."""
@@ -194,17 +138,6 @@ def choose_corners(drafts: Tensor, side: int) -> Tensor:
     corners = torch.stack([centres // DRAFT_SIZE, centres % DRAFT_SIZE], 1) - side // 2
     jitter = torch.randint_like(corners, -side // 4, side // 4 + 1)
     return (corners + jitter).clamp(0, DRAFT_SIZE - side)
-
-
-def cut(maps: Tensor, corners: Tensor, side: int, items: Tensor | None = None) -> Tensor:
-    """One square from each item of a batch, or from each of `items`, laid out channels last."""
-    count, (channels, height, width) = len(corners), maps.shape[1:]
-    items = torch.arange(count, device=maps.device) if items is None else items
-    span = torch.arange(side, device=maps.device)
-    rows = corners[:, :1] + span + height * items[:, None]
-    places = rows[:, :, None] * width + (corners[:, 1:] + span)[:, None, :]
-    pixels = maps.permute(0, 2, 3, 1).reshape(-1, channels).index_select(0, places.flatten())
-    return pixels.view(count, side, side, channels).permute(0, 3, 1, 2)
 
 
 def augment(images: Tensor) -> Tensor:

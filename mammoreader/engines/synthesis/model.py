@@ -13,10 +13,12 @@ from mammoreader.engines.fingerprints import Image
 from mammoreader.engines.model_folder import ModelFolder, open_folder, shared_model
 from mammoreader.engines.runtime import load_predictor
 from mammoreader.engines.synthesis.card import GeneratorCard
-from mammoreader.engines.synthesis.conditions import SampleCondition, one_hot, vocabulary
-from mammoreader.engines.synthesis.settings import PAPER, RECIPES, require_seed
+from mammoreader.engines.synthesis.conditions import SampleCondition, in_every_class, vocabulary
+from mammoreader.engines.synthesis.drawing import Drawing, FromLatents, FromSketches, Order
+from mammoreader.engines.synthesis.settings import ANATOMICAL, RECIPES, require_seed
 from mammoreader.engines.weights import Arrays, load_weights
 from mammoreader.imaging.harmonise import Harmonising, harmonise
+from mammoreader.imaging.shapes import Shape
 from mammoreader.locations import shipped_model
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress, silent
@@ -33,6 +35,9 @@ class Sample:
     condition: SampleCondition
     seed: int
     index: int
+    spacing_mm: float | None = None
+    lesion: Shape | None = None
+    """The mass that was drawn into a benign or malignant sample."""
 
 
 class GeneratorModel:
@@ -43,19 +48,21 @@ class GeneratorModel:
         self.size, self.recipe = card.input.size, RECIPES[card.recipe]
         self.identity = f"{card.name} ({folder.weights_hash[:12]})"
         self.harmonising = Harmonising(patches=card.input.patches)
-        self.conditions = [
+        learnt = [
             SampleCondition(row.label, row.view, row.technology, row.source)
             for row in card.conditions
             for _ in range(row.images)
         ]
+        self.conditions = learnt + (in_every_class(learnt) if self.recipe is ANATOMICAL else [])
         """One for each training image, so that drawing from them gives the training mix."""
-        self.terms = vocabulary(self.conditions)
-        # The latent vector, then the noise maps, whose areas add up to less than twice the image's.
-        noise = 0 if self.recipe is PAPER else 2 * self.size**2
-        self._random_count = self.recipe.latent_size + noise
-        shapes = [(1, self._random_count), (1, len(self.terms))]
+        self.terms = vocabulary(learnt)
+        self._drawing: Drawing = (
+            FromSketches(learnt, folder.arrays("layouts"))
+            if self.recipe is ANATOMICAL
+            else FromLatents(learnt, self.recipe, self.size)
+        )
         self._predict = load_predictor(
-            folder.weights_hash, self.network, shapes, exact=True, threads=1
+            folder.weights_hash, self.network, self._drawing.shapes, exact=True, threads=1
         )
 
     @cached_property
@@ -91,28 +98,24 @@ class GeneratorModel:
         self, seed: int, index: int, among: Sequence[SampleCondition] | None = None
     ) -> Sample:
         """Each sample has its own random stream and its own pass through the network."""
-        condition, inputs = self.inputs(seed, index, among or self.conditions)
-        (picture,) = self._predict(*inputs)
-        return Sample(to_bytes(picture[0, 0]), condition, seed, index)
+        condition, order = self.order(seed, index, among or self.conditions)
+        (picture,) = self._predict(*order.inputs)
+        image = squared(picture[0, 0])
+        return Sample(image, condition, seed, index, order.spacing_mm, order.lesion)
 
-    def inputs(
+    def order(
         self, seed: int, index: int, among: Sequence[SampleCondition]
-    ) -> tuple[SampleCondition, list[npt.NDArray[np.float32]]]:
+    ) -> tuple[SampleCondition, Order]:
         require_seed(seed)
         rng = np.random.default_rng([index, seed])
         condition = among[int(rng.random() * len(among))]
-        randomness = rng.standard_normal((1, self._random_count), np.float32)
-        return condition, [randomness, one_hot([condition], self.terms)]
+        return condition, self._drawing.order(rng, condition)
 
     def network(self) -> "nn.Module":
-        """The torch module that takes `inputs`."""
-        from mammoreader.engines.synthesis.networks import FromRandomness, Generator
-        from mammoreader.engines.synthesis.paper_recipe import PaperGenerator
-
-        labels = len(self.terms)
-        generator = PaperGenerator(labels) if self.recipe is PAPER else Generator(labels, self.size)
+        """The torch module that takes an order's inputs."""
+        generator = self._drawing.generator()
         load_weights(generator, self.folder.arrays())
-        return FromRandomness(generator, self.recipe.latent_size).eval()
+        return self._drawing.taking_orders(generator).eval()
 
 
 def open_generator(path: str | Path | None = None) -> GeneratorModel:
@@ -120,5 +123,7 @@ def open_generator(path: str | Path | None = None) -> GeneratorModel:
     return shared_model(GeneratorModel, open_folder(path or shipped_model("dcgan"), GeneratorCard))
 
 
-def to_bytes(picture: npt.NDArray[np.float32]) -> Image:
-    return np.asarray(np.rint(picture.clip(0, 1) * 255), np.uint8)
+def squared(picture: npt.NDArray[np.float32]) -> Image:
+    """In eight bits, and with the air that a narrow breast's picture leaves out."""
+    grey = np.asarray(np.rint(picture.clip(0, 1) * 255), np.uint8)
+    return np.pad(grey, ((0, 0), (0, grey.shape[0] - grey.shape[1])))

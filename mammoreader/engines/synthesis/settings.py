@@ -8,8 +8,6 @@ from mammoreader.errors import UserError
 LATENT_SIZE = 64
 PAPER_LATENT_SIZE = 100
 PAPER_EPOCHS = 100
-IMPROVED_STEPS = 12_000
-FINE_TUNING_STEPS = 3_000
 LOSSES = ("cross-entropy", "wasserstein")
 DENOISERS = ("median", "wavelet", "none")
 
@@ -20,21 +18,25 @@ class GeneratorRecipe:
     sizes: tuple[int, ...]
     batch: int
     latent_size: int
+    steps: int = 0
+    """The usual length of a run, unless that is counted in epochs."""
+    fine_tuning_steps: int = 0
 
     def steps_an_epoch(self, image_count: int) -> int:
         return math.ceil(image_count / self.batch)
 
 
-IMPROVED = GeneratorRecipe("improved", (256, 512), 16, LATENT_SIZE)
+ANATOMICAL = GeneratorRecipe("anatomical", (1024,), 8, LATENT_SIZE, 12_000, 1_500)
+IMPROVED = GeneratorRecipe("improved", (256, 512), 16, LATENT_SIZE, 12_000, 3_000)
 PAPER = GeneratorRecipe("paper", (64,), 64, PAPER_LATENT_SIZE)
-RECIPES = {recipe.name: recipe for recipe in (IMPROVED, PAPER)}
+RECIPES = {recipe.name: recipe for recipe in (ANATOMICAL, IMPROVED, PAPER)}
 
 
 @dataclass(frozen=True)
 class TrainingSettings:
     """None takes the recipe's own value. `loss` and `denoise` belong to the paper's recipe."""
 
-    recipe: str = "improved"
+    recipe: str | None = None
     size: int | None = None
     steps: int | None = None
     epochs: int | None = None
@@ -46,7 +48,12 @@ class TrainingSettings:
 
     def __post_init__(self) -> None:
         _require_among("recipe", self.recipe, tuple(RECIPES))
-        _require_among(f"{self.recipe} recipe's size", self.size, RECIPES[self.recipe].sizes)
+        if self.recipe:
+            _require_among(f"{self.recipe} recipe's size", self.size, RECIPES[self.recipe].sizes)
+        else:
+            _require_among("size", self.size, IMPROVED.sizes + ANATOMICAL.sizes)
+        if self.patches and self.chosen_recipe() is ANATOMICAL:
+            raise UserError("Patches have no outline to draw. Train on them at 256 or 512 pixels.")
         _require_among("loss", self.loss, LOSSES)
         _require_among("denoiser", self.denoise, DENOISERS)
         if self.recipe != PAPER.name and (self.loss or self.denoise):
@@ -59,10 +66,19 @@ class TrainingSettings:
                 raise UserError(f"The number of {name} must be above zero, not {length}.")
         require_seed(self.seed)
 
+    def chosen_recipe(self, otherwise: GeneratorRecipe = ANATOMICAL) -> GeneratorRecipe:
+        """The one named, or the one that has this size, or that can learn patches."""
+        if self.recipe:
+            return RECIPES[self.recipe]
+        if self.size:
+            return ANATOMICAL if self.size in ANATOMICAL.sizes else IMPROVED
+        return IMPROVED if self.patches else otherwise
+
     def step_count(self, image_count: int, fine_tuning: bool) -> int:
-        epochs = self.epochs or (PAPER_EPOCHS if self.recipe == PAPER.name else 0)
-        by_epochs = epochs * RECIPES[self.recipe].steps_an_epoch(image_count)
-        return self.steps or by_epochs or (FINE_TUNING_STEPS if fine_tuning else IMPROVED_STEPS)
+        recipe = self.chosen_recipe()
+        epochs = self.epochs or (PAPER_EPOCHS if recipe is PAPER else 0)
+        usual = recipe.fine_tuning_steps if fine_tuning else recipe.steps
+        return self.steps or epochs * recipe.steps_an_epoch(image_count) or usual
 
 
 def require_seed(seed: int) -> None:

@@ -1,6 +1,6 @@
 """`synth train`: from labelled folders to a generator's model folder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +8,7 @@ from mammoreader.collection.files import Paths, as_paths
 from mammoreader.engines.synthesis.building import build_generator, evaluate
 from mammoreader.engines.synthesis.conditions import UNKNOWN
 from mammoreader.engines.synthesis.model import GeneratorModel, open_generator
-from mammoreader.engines.synthesis.settings import IMPROVED, PAPER, TrainingSettings
+from mammoreader.engines.synthesis.settings import ANATOMICAL, IMPROVED, PAPER, TrainingSettings
 from mammoreader.engines.synthesis.training_data import TrainingSource, read_training_data
 from mammoreader.engines.training_run import PICTURES, TrainingRun
 from mammoreader.errors import UserError
@@ -46,7 +46,9 @@ def train_generator(
     base = _base_model(fine_tune, settings)
     if base and base.folder.path.resolve() == run.out.resolve():
         raise UserError(f"{out} is the model to start from. Name another folder for the new one.")
-    size = settings.size or (base.size if base else IMPROVED.sizes[0])
+    recipe = settings.chosen_recipe(base.recipe if base else ANATOMICAL)
+    settings = replace(settings, recipe=recipe.name)
+    size = settings.size or (base.size if base else recipe.sizes[0])
     sources = [
         TrainingSource(path, technology)
         for technology, paths in ((UNKNOWN, data), ("film", film), ("digital", digital))
@@ -70,7 +72,12 @@ def _base_model(fine_tune: bool | str | Path, settings: TrainingSettings) -> Gen
         return None
     base = open_generator(None if fine_tune is True else fine_tune)
     if PAPER.name in (base.recipe.name, settings.recipe):
+        raise UserError("The paper's recipe cannot be fine-tuned, or be used to fine-tune.")
+    if settings.chosen_recipe(base.recipe) is not base.recipe:
+        sizes = " or ".join(map(str, base.recipe.sizes))
+        kind = "whole breasts" if base.recipe is ANATOMICAL else "images"
         raise UserError(
-            "Fine-tuning needs the improved recipe, for both the old model and the new."
+            f"{base.folder.card.name} can be fine-tuned only on {kind} at {sizes} pixels. Leave "
+            "out --size, --recipe and --patches, or leave out --fine-tune."
         )
     return base

@@ -87,7 +87,9 @@ class Examples:
 def _on_canvas(breast: MeasuredBreast, canvas: Canvas) -> npt.NDArray[np.float32]:
     rows, columns = canvas.shape
     image = breast.image[:, : columns - MARGIN].astype(np.float32) / 255
-    below, right = (side - MARGIN - own for side, own in zip((rows, columns), image.shape, strict=True))
+    below, right = (
+        side - MARGIN - own for side, own in zip((rows, columns), image.shape, strict=True)
+    )
     return np.pad(image, ((MARGIN, below), (MARGIN, right)))
 
 

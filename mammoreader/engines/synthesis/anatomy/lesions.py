@@ -1,5 +1,6 @@
 """Masses and calcifications: where they lie, and their shadows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,12 +75,12 @@ def _spicules(rng: Generator, canvas: Canvas, mass: Mass) -> Floats:
     return blurred(canvas.drawn(lines, ink * np.abs(np.gradient(lines, axis=1))), 1.2)
 
 
-def calcifications(rng: Generator, canvas: Canvas, mass: Mass | None) -> Floats:
-    """A few scattered specks, and in some cancers a cluster. Each is about one at its centre."""
+def calcifications(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Floats:
+    """A few scattered specks, and in some cancers a cluster, as logits."""
     count = rng.poisson(rng.exponential(2.5))
     specks = canvas.somewhere(rng, count, (canvas.body_depth > 15) & (canvas.muscle_depth < 0))
     strengths = rng.lognormal(-0.1, 0.5, count)
-    if mass and mass.malignant and rng.random() < 0.3:
+    for mass in [mass for mass in masses if mass.malignant and rng.random() < 0.3]:
         count = int(rng.integers(8, 35))
         spread = rng.normal(0, 0.55 * mass.radius, (2, count))
         specks = np.concatenate([specks, mass.centre + spread[0] + 1j * spread[1]])
@@ -87,4 +88,5 @@ def calcifications(rng: Generator, canvas: Canvas, mass: Mass | None) -> Floats:
     # A speck is a few grains, so that none is quite round, and the brighter ones are larger.
     grains = rng.normal(0, 0.13 * canvas.mm, (2, len(specks), 6)) * strengths[:, None]
     places = specks[:, None] + grains[0] + 1j * grains[1]
-    return blurred(canvas.drawn(places, 1.1 * strengths[:, None] ** 2), 0.7)
+    contrast = 0.3 + 6 * np.exp(canvas.layout.texture[2])
+    return blurred(canvas.drawn(places, contrast * strengths[:, None] ** 2), 0.7)

@@ -40,6 +40,7 @@ ZOOM = 4
 Noise = Callable[[Tensor], Tensor]
 """Gives one plane of standard normal numbers for each item, of the size of the planes given."""
 
+_NOISE_ROWS = ((0, 0), (0, 17), (0, 34), (0, 68), (0, 136), (0, 272), (0, 544), (1, 0))
 _LEAST_GAINS = (0.5, 0.0, 0.0, 0.0, 0.0)
 _FIRST_GAINS = (1.0, 0.9, 0.6, 1.2, 1.0)
 _LEAST_MASS = 0.12  # logits, for a third of a mass's shadow. It holds however faint the tissue is.
@@ -164,8 +165,25 @@ class AnatomicalGenerator(nn.Module):
     def picture(self, painting: Painting, planes: Tensor, style: Style) -> Tensor:
         return to_image(self.logits(painting, planes, style)) * planes[:, KEEP : KEEP + 1]
 
-    def forward(self, sharp: Tensor, smooth: Tensor, style: Style, noise: Noise) -> Tensor:
-        """The whole picture of a sketch, without the margin."""
+    def forward(
+        self,
+        sharp: Tensor,
+        smooth: Tensor,
+        specks: Tensor,
+        latents: Tensor,
+        labels: Tensor,
+        texture: Tensor,
+    ) -> Tensor:
+        """The whole picture of a sketch, without the margin.
+
+        `specks` are two planes of noise: one that the stages share out, and one for the last.
+        """
+        style, tops = self.style(latents, labels, texture), iter(_NOISE_ROWS)
+
+        def noise(like: Tensor) -> Tensor:
+            plane, top = next(tops)
+            return specks[:, plane : plane + 1, top : top + like.shape[2], : like.shape[3]]
+
         middle = torch.cat([functional.avg_pool2d(sharp, ZOOM), smooth], 1)
         painting = self.draft(functional.avg_pool2d(middle, ZOOM), style, noise)
         painting = self.middle(painting, middle, style, noise)

@@ -1,6 +1,5 @@
 """How the anatomical generator learns."""
 
-import copy
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from mammoreader.engines.synthesis.adversarial import R1_INTERVAL, Adversaries, cut
 from mammoreader.engines.synthesis.anatomy.breasts import MeasuredBreast
 from mammoreader.engines.synthesis.anatomy.examples import (
     CROP,
@@ -31,28 +31,20 @@ from mammoreader.engines.synthesis.anatomy.networks import (
     trimmed,
 )
 from mammoreader.engines.synthesis.anatomy.sketch import LANDMARKS, SHARP_PLANES
-from mammoreader.engines.synthesis.improved_recipe import _optimisers, cut
-from mammoreader.engines.synthesis.settings import LATENT_SIZE
+from mammoreader.engines.synthesis.settings import ANATOMICAL, LATENT_SIZE
 from mammoreader.engines.training import (
-    Part,
     TrainingStep,
-    best_device,
     descend,
     mixed_precision,
-    set_learning_rate,
 )
 
-BATCH = 8
+BATCH = ANATOMICAL.batch
 CROPS_AN_IMAGE = 2
-LEARNING_RATE = 0.004
 GENERATOR_PACE = 0.5
 SETTLING_STEPS = 4000
-MUON_PACE = 4.0
-DECAY_SHARE = 0.4
-R1_INTERVAL = 8
 R1_WEIGHTS = (2.0, 1.0, 1.0)
 AGREEMENT_WEIGHT = 1.0
-AVERAGE_STEPS = 400
+_CRITICS = (64, 96, 64)  # Their widths.
 _BANDS_SEEN = (4, 2, 0)  # The finest band of texture that each critic sees.
 _GREY_A_LOGIT = 0.22
 _INNER = CROP // ZOOM
@@ -79,7 +71,7 @@ class Shown(NamedTuple):
     told: Tensor
 
 
-class AnatomicalTrainee:
+class AnatomicalTrainee(Adversaries[AnatomicalGenerator]):
     """Three critics see the whole draft, a crop four times as large, and a part of that in full."""
 
     def __init__(
@@ -88,32 +80,16 @@ class AnatomicalTrainee:
         labels: npt.NDArray[np.float32],
         chances: npt.NDArray[np.float64],
         seed: int,
-        rate: float = LEARNING_RATE,
+        rate: float,
     ) -> None:
-        self.rate, self.device = rate, best_device()
         self.examples = Examples(breasts, chances, seed)
         self.labels, self.has_detail = labels, has_detail(breasts)
         self.textures = np.array([breast.layout.texture for breast in breasts])
-        self.generator = AnatomicalGenerator(labels.shape[1]).to(self.device)
-        self.average = copy.deepcopy(self.generator).requires_grad_(False)
-        self.critics = torch.nn.ModuleList(
-            Critic(labels.shape[1], width) for width in (64, 96, 64)
-        ).to(self.device)
-        self.generator_optimisers = _optimisers(self.generator)
-        self.critic_optimisers = _optimisers(self.critics)
-
-    @property
-    def parts(self) -> dict[str, Part]:
-        return {
-            "generator": self.generator,
-            "average": self.average,
-            "critics": self.critics,
-            **{f"generator_{i}": each for i, each in enumerate(self.generator_optimisers)},
-            **{f"critic_{i}": each for i, each in enumerate(self.critic_optimisers)},
-        }
+        generator = AnatomicalGenerator(labels.shape[1])
+        super().__init__(generator, [Critic(labels.shape[1], width) for width in _CRITICS], rate)
 
     def step(self, step: TrainingStep) -> dict[str, float]:
-        self._schedule(step)
+        self.schedule(step, GENERATOR_PACE * min(1, SETTLING_STEPS / (step.index + 1)) ** 0.5)
         examples = self.examples.draw(step.index, BATCH, step.rng)
         scales, corners = self._scales(examples, step.rng)
         pictures, disagreement = self._paint(scales, corners)
@@ -130,15 +106,12 @@ class AnatomicalTrainee:
         descend(self.generator_optimisers, fooling.sum() + AGREEMENT_WEIGHT * disagreement)
         self.critics.requires_grad_(True)
 
-        self._update_average(step.index)
-        return {**{f"g{i}": v.item() for i, v in enumerate(fooling)}, **{f"d{i}": v.item() for i, v in enumerate(losses)}, "dis": disagreement.item()}
-
-    def _schedule(self, step: TrainingStep) -> None:
-        rate = self.rate * min(1, (step.index + 1) / 50, (1.02 - step.fraction) / DECAY_SHARE)
-        lag = GENERATOR_PACE * min(1, SETTLING_STEPS / (step.index + 1)) ** 0.5
-        for (adam, muon), pace in ((self.generator_optimisers, lag), (self.critic_optimisers, 1)):
-            set_learning_rate(adam, rate * pace)
-            set_learning_rate(muon, rate * pace * MUON_PACE)
+        self.update_average(step.index)
+        return {
+            **{f"g{i}": v.item() for i, v in enumerate(fooling)},
+            **{f"d{i}": v.item() for i, v in enumerate(losses)},
+            "dis": disagreement.item(),
+        }
 
     def _scales(
         self, examples: Sequence[Example], rng: np.random.Generator
@@ -187,9 +160,17 @@ class AnatomicalTrainee:
             painting = generator.draft(whole.planes[:, :-1], style, noise)
             pictures = [generator.picture(painting, whole.inner, style)]
             # The draft keeps to the broad shading that its layout was measured from.
-            strays = [_stray(*(functional.avg_pool2d(p, 8) for p in (pictures[0], whole.inner[:, -1:])), style, 5)]
+            strays = [
+                _stray(
+                    *(functional.avg_pool2d(p, 8) for p in (pictures[0], whole.inner[:, -1:])),
+                    style,
+                    5,
+                )
+            ]
             refiners = (generator.middle, generator.fine)
-            for refiner, scale, corner, band in zip(refiners, scales[1:], corners, (4, 2), strict=True):
+            for refiner, scale, corner, band in zip(
+                refiners, scales[1:], corners, (4, 2), strict=True
+            ):
                 items = torch.arange(len(corner), device=self.device) % BATCH
                 own = Style(*(part[items] for part in style))
                 context = _INNER + 2 * CONTEXT
@@ -218,7 +199,9 @@ class AnatomicalTrainee:
             if band == 0:
                 landmarks = picture.new_zeros(len(picture), LANDMARKS, *picture.shape[2:])
                 donors = self._donors(examples)
-                pair = torch.cat([pair[donors, :1], picture], 1)
+                # Real grain is rounded to eight bits, and in a film that shows.
+                rounded = picture + ((255 * picture).round() / 255 - picture).detach()
+                pair = torch.cat([pair[donors, :1], rounded], 1)
                 told, contrasts = told[donors], [contrast[donors]] * 2
             both = _augmented(torch.cat([pair, landmarks], 1), whole=scale is scales[0])
             for side, shown in enumerate((real, fake)):
@@ -232,7 +215,9 @@ class AnatomicalTrainee:
         indices = [example.index for example in examples]
         textures, sharp = self.textures[indices][:, 2:], self.has_detail[indices]
         unlike = np.abs(textures[:, None] - textures).mean(2) + 9 * ~sharp
-        return self._tensor(np.where(unlike.min(1) < 0.5, unlike.argmin(1), np.arange(len(indices))))
+        return self._tensor(
+            np.where(unlike.min(1) < 0.5, unlike.argmin(1), np.arange(len(indices)))
+        )
 
     def _critic_loss(self, critic: Critic, real: Shown, fake: Shown) -> Tensor:
         both = Shown(*(torch.cat([a, b.detach()]) for a, b in zip(real, fake, strict=True)))
@@ -253,13 +238,6 @@ class AnatomicalTrainee:
             (slope,) = torch.autograd.grad(verdicts.mean(1).sum(), bands, create_graph=True)
             terms.append(slope.square().sum() / len(bands) * weight / 2)
         return R1_INTERVAL * torch.stack(terms).sum()
-
-    @torch.no_grad()
-    def _update_average(self, index: int) -> None:
-        share = 1 / min(AVERAGE_STEPS, 1 + index / 20)
-        pairs = zip(self.average.parameters(), self.generator.parameters(), strict=True)
-        for averaged, current in pairs:
-            averaged.lerp_(current, share)
 
 
 def _widened(planes: npt.NDArray[np.float16], columns: int) -> npt.NDArray[np.float16]:

@@ -24,6 +24,7 @@ LANDMARKS = 5
 SLANT = 4
 """The smooth plane whose sign changes when the breast is turned upside down."""
 
+_AIR = -2.65  # A logit just below black.
 _FEATHER = (-14, -6)  # depths between which the picture fades in
 
 
@@ -43,7 +44,8 @@ def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
     sharp[KEEP, MARGIN + round(layout.height) :] = 0
     np.clip(depth / 3 + 0.2, 0, 1, out=sharp[INSIDE])
     sharp[MUSCLE] = canvas.enlarged(0.5 + 0.5 * np.tanh(canvas.muscle_depth / 5))
-    sharp[BASE] = _shading(canvas) + _skin(canvas) + layout.muscle_step * sharp[MUSCLE]
+    tissue = _shading(canvas) + _skin(canvas) + layout.muscle_step * sharp[MUSCLE]
+    sharp[BASE] = _AIR + (tissue - _AIR) * np.clip(depth / 5 + 1, 0, 1)
 
     vessels, fibres, ligaments, lobules, lumps = sharp[SHADOWS]
     under_skin = canvas.enlarged(np.clip(canvas.body_depth / (2.5 * canvas.mm) - 0.2, 0, 1))

@@ -1,0 +1,87 @@
+"""How layouts vary among the training images of each look: a mixture of Gaussians."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.random import Generator
+
+from mammoreader.engines.runtime import Floats
+from mammoreader.engines.synthesis.anatomy.layout import FRAME, HALF_OUTLINE, Layout
+from mammoreader.engines.weights import Arrays
+
+_LEAST_GROUP = 30
+_MOST_GROUPS = 8
+_DIRECTIONS = 40
+_TRIES = 30
+_SHARPEST_TURN = 0.75  # radians, between neighbouring steps of the outline
+
+
+def fit_population(layouts: Sequence[Layout], looks: Sequence[int], seed: int) -> Arrays:
+    """For each group of alike layouts: its look, its size, its mean, and how it varies."""
+    groups = [
+        (look, members)
+        for look in sorted(set(looks))
+        for members in _groups(
+            _usual([layout for layout, own in zip(layouts, looks, strict=True) if own == look]),
+            seed,
+        )
+    ]
+    return {
+        "looks": np.array([look for look, _ in groups], np.int32),
+        "counts": np.array([len(members) for _, members in groups], np.int32),
+        "means": np.array([members.mean(0) for _, members in groups]),
+        "spreads": np.array([_spread(members) for _, members in groups], np.float16),
+    }
+
+
+def _usual(layouts: Sequence[Layout]) -> Floats:
+    """A film's edge that was taken for skin would put a kink into every sample of its group."""
+    kinks = np.array([_turns(layout).max() for layout in layouts])
+    kept = (kinks <= np.median(kinks)) | (kinks < _SHARPEST_TURN)
+    return np.array([layout.as_vector() for layout in layouts])[kept]
+
+
+def _turns(layout: Layout) -> Floats:
+    steps = np.diff(layout.outline)
+    return np.asarray(np.abs(np.angle(steps[1:] * steps[:-1].conj())))
+
+
+def _groups(vectors: Floats, seed: int) -> list[Floats]:
+    from sklearn.cluster import KMeans
+
+    count = min(len(vectors) // _LEAST_GROUP, _MOST_GROUPS, len(np.unique(vectors, axis=0)))
+    if count < 2:
+        return [vectors]
+    members = KMeans(count, n_init=4, random_state=seed % 2**32).fit_predict(vectors)
+    # A handful of layouts would be drawn almost as they are.
+    sizes = np.bincount(members)
+    return [vectors[members == group] for group in np.flatnonzero(sizes >= _LEAST_GROUP / 3)]
+
+
+def _spread(members: Floats) -> Floats:
+    _, strengths, directions = np.linalg.svd(members - members.mean(0), full_matrices=False)
+    spread = (strengths[:, None] * directions)[:_DIRECTIONS] / np.sqrt(max(len(members) - 1, 1))
+    return np.pad(spread, ((0, _DIRECTIONS - len(spread)), (0, 0)))
+
+
+def draw_layout(population: Arrays, look: int, rng: Generator) -> Layout:
+    chances = population["counts"] * (population["looks"] == look)
+    group = rng.choice(len(chances), p=chances / chances.sum())
+    mean, spread = population["means"][group], population["spreads"][group].astype(np.float32)
+    for _ in range(_TRIES):
+        layout = Layout.from_vector(mean + rng.standard_normal(_DIRECTIONS, np.float32) @ spread)
+        if _is_possible(layout):
+            return layout
+    return Layout.from_vector(mean)
+
+
+def _is_possible(layout: Layout) -> bool:
+    outline = layout.outline
+    return bool(
+        _turns(layout).max() < _SHARPEST_TURN
+        and FRAME / 6 < layout.nipple.real
+        and layout.width + layout.nipple_length < FRAME - 16
+        and 0.2 < layout.nipple.imag / layout.height < 0.9
+        and layout.outward.real > 0.3
+        and outline[HALF_OUTLINE // 2 : -HALF_OUTLINE // 2].real.min() > 0
+    )
