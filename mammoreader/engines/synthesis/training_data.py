@@ -1,5 +1,6 @@
 """A generator's images: read from their sets, harmonised, and split by patient."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -39,7 +40,7 @@ class GeneratorData:
     sources: list[TrainingSource]
     training: list[Harmonised]
     held_out: list[Harmonised]
-    breasts: list[MeasuredBreast]
+    breasts: Sequence[MeasuredBreast] = ()
     """Of `training`, for the anatomical recipe."""
 
 

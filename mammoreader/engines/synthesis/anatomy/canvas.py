@@ -9,7 +9,13 @@ import numpy.typing as npt
 from numpy.random import Generator
 
 from mammoreader.engines.runtime import Floats
-from mammoreader.engines.synthesis.anatomy.layout import FRAME, Layout, Places
+from mammoreader.engines.synthesis.anatomy.layout import (
+    FRAME,
+    MUSCLE_DEPTHS,
+    SHADING_GRID,
+    Layout,
+    Places,
+)
 
 MARGIN = 32
 """Pixels around the frame, which the generator's layers need as context."""
@@ -19,7 +25,6 @@ COARSE = 4
 """Smooth fields are computed on pixels this many times as large."""
 
 _AIR = 24  # pixels kept beyond the nipple
-_NIPPLE_RADIUS_MM = 4.6
 
 
 class Canvas:
@@ -27,7 +32,7 @@ class Canvas:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        width = min(layout.width + layout.nipple_length + _AIR, FRAME) + 2 * MARGIN
+        width = np.clip(layout.width + layout.nipple_length + _AIR, FRAME / 4, FRAME) + 2 * MARGIN
         self.shape = (FRAME + 2 * MARGIN, int(np.ceil(width / CELL)) * CELL)
         self.mm = 1 / float(np.clip(layout.spacing_mm, 0.08, 0.5))
         """Pixels in a millimetre."""
@@ -40,7 +45,7 @@ class Canvas:
 
     @cached_property
     def body_depth(self) -> Floats:
-        """How far each coarse pixel lies under the skin, as if there were no nipple."""
+        """How far each coarse pixel lies under the skin, nipple apart. Air is negative."""
         from scipy.interpolate import CubicSpline
 
         outline = self.layout.outline
@@ -58,14 +63,45 @@ class Canvas:
         return blurred(pooled(signed_depth(inside)), 0.8)
 
     @cached_property
-    def depth(self) -> Floats:
-        """How far each pixel lies under the skin; negative in the air."""
-        layout, radius = self.layout, _NIPPLE_RADIUS_MM * self.mm
-        tip = layout.nipple + layout.outward * (layout.nipple_length - radius)
-        offsets = (self.places - tip) / layout.outward
-        behind = offsets.real - offsets.real.clip(-layout.nipple_length, 0)
-        nipple = radius - np.hypot(behind, offsets.imag)
-        return self.enlarged(np.maximum(self.body_depth, nipple))
+    def inward(self) -> Places:
+        """The direction away from the nearest skin, at each coarse pixel."""
+        down, right = np.gradient(blurred(self.body_depth, 2) / COARSE)
+        return np.asarray(right + 1j * down, np.complex64)
+
+    def cell_of(self, place: complex) -> tuple[int, int]:
+        rows, columns = self.places.shape
+        row, column = (int(part + MARGIN) // COARSE for part in (place.imag, place.real))
+        return min(max(row, 0), rows - 1), min(max(column, 0), columns - 1)
+
+    def at(self, coarse: npt.NDArray[Any], places: Places) -> npt.NDArray[Any]:
+        rows, columns = (
+            ((part + MARGIN) // COARSE).astype(int).clip(0, side - 1)
+            for part, side in zip((places.imag, places.real), coarse.shape, strict=True)
+        )
+        return np.asarray(coarse[rows, columns])
+
+    @cached_property
+    def grid_places(self) -> tuple[Floats, Floats]:
+        """Each coarse pixel's column and row in the shading's grid, which follows the outline."""
+        layout, (rows, columns) = self.layout, SHADING_GRID
+        hub = -0.25 * layout.width + 1j * (layout.nipple.imag + layout.height / 2) / 2
+        marks = np.angle(np.array([0, layout.nipple, 1j * layout.height]) - hub)
+        around = np.interp(np.angle(self.places - hub), np.sort(marks), [0, 0.5, 1])
+        from_wall = self.places.real.clip(0) + 1
+        outward = (from_wall / (from_wall + self.body_depth.clip(0))) ** 1.3
+        return outward * np.float32(columns - 1), (around * (rows - 1)).astype(np.float32)
+
+    @cached_property
+    def muscle_parts(self) -> Floats:
+        """The pictures that a layout's `muscle_shading` weighs, on the coarse pixels."""
+        depth, count = self.muscle_depth, len(MUSCLE_DEPTHS)
+        parts = [np.interp(depth, MUSCLE_DEPTHS, own) for own in np.eye(count)]
+        parts.append(0.5 - (self.places.imag / self.layout.muscle.length).clip(0, 1))
+        return np.asarray(np.array(parts) * (0.5 + 0.5 * np.tanh(depth / 5)), np.float32)
+
+    def shading(self, grid: Floats) -> Floats:
+        coarse = cv2.remap(grid, *self.grid_places, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
+        return blurred(coarse, 3)
 
     @cached_property
     def muscle_depth(self) -> Floats:
@@ -76,6 +112,13 @@ class Canvas:
         share = (self.places.imag / length).clip(0.01)
         slope = width * bow * share ** (bow - 1) / length
         return np.asarray((width * (1 - share**bow) - self.places.real) / np.hypot(1, slope))
+
+    def holding(self, picture: Floats, outside: float) -> Floats:
+        """A picture that begins at the frame's corner, on this canvas."""
+        held = np.full(self.shape, outside, np.float32)
+        part = picture[:, : self.shape[1] - MARGIN]
+        held[MARGIN:, MARGIN:][: part.shape[0], : part.shape[1]] = part
+        return held
 
     def enlarged(self, coarse: npt.NDArray[Any]) -> Floats:
         return np.asarray(cv2.resize(coarse.astype(np.float32), self.shape[::-1]), np.float32)

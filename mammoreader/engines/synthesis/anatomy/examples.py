@@ -63,7 +63,7 @@ class Examples:
         breast = self._breasts[index]
         canvas = Canvas(breast.layout)
         drawn = sketch(rng, canvas, breast.masses)
-        real = _on_canvas(breast, canvas) * drawn.sharp[KEEP]
+        real = canvas.holding(breast.image / np.float32(255), 0) * drawn.sharp[KEEP]
         sharp = [*drawn.sharp, real]
         middle = np.dstack([*map(pooled, drawn.sharp), *drawn.smooth, pooled(real)])
         places = _places(rng, breast, canvas)
@@ -82,15 +82,6 @@ class Examples:
         rows, columns, planes = middle.shape
         draft = middle.reshape(rows // 4, 4, columns // 4, 4, planes).mean((1, 3))
         return Example(index, draft.astype(np.float16), middle.astype(np.float16), places, fine)
-
-
-def _on_canvas(breast: MeasuredBreast, canvas: Canvas) -> npt.NDArray[np.float32]:
-    rows, columns = canvas.shape
-    image = breast.image[:, : columns - MARGIN].astype(np.float32) / 255
-    below, right = (
-        side - MARGIN - own for side, own in zip((rows, columns), image.shape, strict=True)
-    )
-    return np.pad(image, ((MARGIN, below), (MARGIN, right)))
 
 
 def _places(

@@ -20,7 +20,9 @@ Places = npt.NDArray[np.complexfloating[Any, Any]]
 FRAME = 1024
 HALF_OUTLINE = 20
 """Points of the outline on each side of the nipple."""
-SHADING_GRID = (14, 9)
+SHADING_GRID = (13, 9)
+"""Steps around the breast, and from the chest wall to the skin."""
+MUSCLE_DEPTHS = np.array([0, 15, 45, 120], np.float32)
 SKIN_DEPTHS = np.array([-8, -3, -1, 1, 3, 5, 8, 12, 18, 28, 44, 66, 96, 136], np.float32)
 BANDS = 6
 """Octaves of texture, from the finest."""
@@ -36,11 +38,12 @@ class Layout:
     height: float
     """Where the detector ends."""
     nipple_length: float
+    nipple_grey: float
     muscle: MuscleEdge
-    muscle_step: float
+    muscle_shading: Floats
+    """What the muscle adds at each of `MUSCLE_DEPTHS`, and then how much more at its top."""
     spacing_mm: float
     shading: Floats
-    """Over the outline's bounding box."""
     skin: Floats
     """What is added to the shading at each of `SKIN_DEPTHS`."""
     texture: Floats
@@ -64,11 +67,11 @@ class Layout:
         """In units in which a step of one is about as plain to see in each."""
         muscle, outline = self.muscle, self.outline / 60
         lengths = [self.height / 30, muscle.width / 30, muscle.length / 60]
-        others = [self.nipple_length**0.5, 4 * muscle.bow, 8 * self.muscle_step]
+        others = [self.nipple_length**0.5, 2 * self.nipple_grey, 4 * muscle.bow]
         return np.concatenate(
             [
                 *(outline.real, outline.imag, lengths, others, [10 * np.log(self.spacing_mm)]),
-                *(self.shading.ravel(), 2 * self.skin, 5 * self.texture),
+                *(3 * self.muscle_shading, self.shading.ravel(), 2 * self.skin, 5 * self.texture),
             ],
             dtype=np.float32,
         )
@@ -76,20 +79,32 @@ class Layout:
     @classmethod
     def from_vector(cls, vector: Floats) -> "Layout":
         points = 2 * HALF_OUTLINE + 1
-        ends = np.cumsum([points, points, 7, np.prod(SHADING_GRID), len(SKIN_DEPTHS)])
-        x, y, singles, shading, skin, texture = np.split(vector, ends)
-        height, width, length, nipple, bow, step, spacing = singles.tolist()
+        counts = [
+            points,
+            points,
+            7,
+            len(MUSCLE_DEPTHS) + 1,
+            np.prod(SHADING_GRID),
+            len(SKIN_DEPTHS),
+        ]
+        x, y, singles, muscle, shading, skin, texture = np.split(vector, np.cumsum(counts))
+        height, width, length, nipple, grey, bow, spacing = singles.tolist()
         return cls(
             outline=60 * (x + 1j * y),
             height=min(30 * height, FRAME),
             nipple_length=max(nipple, 0) ** 2,
             muscle=MuscleEdge(max(30 * width, 0), max(60 * length, 1), max(bow / 4, 0.7)),
-            muscle_step=max(step / 8, 0),
+            nipple_grey=grey / 2,
+            muscle_shading=muscle / 3,
             spacing_mm=float(np.exp(spacing / 10)),
             shading=shading.reshape(SHADING_GRID),
             skin=skin / 2,
             texture=texture / 5,
         )
+
+
+AIR = -2.65
+"""A logit just below black."""
 
 
 def to_logits(grey: Floats) -> Floats:

@@ -75,6 +75,17 @@ def _spicules(rng: Generator, canvas: Canvas, mass: Mass) -> Floats:
     return blurred(canvas.drawn(lines, ink * np.abs(np.gradient(lines, axis=1))), 1.2)
 
 
+def nodes(rng: Generator, canvas: Canvas) -> Floats:
+    """Small, harmless ovals: lymph nodes in the armpit, and nodules anywhere."""
+    layout, total = canvas.layout, np.zeros(canvas.shape, np.float32)
+    armpit = (canvas.muscle_depth > -20) & (canvas.places.imag < 0.6 * layout.muscle.length)
+    for chances, mean, size_mm in ((canvas.body_depth > 40, 0.8, 2.0), (armpit, 0.7, 3.6)):
+        for centre in canvas.somewhere(rng, rng.poisson(mean) * int(chances.any()), chances):
+            node = Mass(complex(centre), size_mm * rng.lognormal(0, 0.3) * canvas.mm, False)
+            total += rng.uniform(0.8, 2) * mass_shadow(rng, canvas, node)[0]
+    return total
+
+
 def calcifications(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Floats:
     """A few scattered specks, and in some cancers a cluster, as logits."""
     count = rng.poisson(rng.exponential(2.5))

@@ -1,5 +1,6 @@
 """The layout of a real, harmonised image."""
 
+from dataclasses import replace
 from typing import Any
 
 import cv2
@@ -9,8 +10,15 @@ from scipy.ndimage import gaussian_filter1d
 
 from mammoreader.engines.fingerprints import Image
 from mammoreader.engines.runtime import Floats
-from mammoreader.engines.synthesis.anatomy.canvas import COARSE, blurred, pooled, signed_depth
+from mammoreader.engines.synthesis.anatomy.canvas import (
+    COARSE,
+    Canvas,
+    blurred,
+    pooled,
+    signed_depth,
+)
 from mammoreader.engines.synthesis.anatomy.layout import (
+    AIR,
     BANDS,
     FRAME,
     HALF_OUTLINE,
@@ -47,25 +55,19 @@ def measure_layout(image: Image, spacing_mm: float, oblique: bool) -> Layout | N
         return None
 
     logits = to_logits(image[:height].astype(np.float32) / 255)
-    coarse, small = pooled(logits), pooled(image[:height]) / 255
-    edge = muscle_edge(small, coarse_depth > 0) if oblique else None
-    muscle, step, within = _NO_MUSCLE, 0.0, np.zeros_like(coarse)
-    if edge:
-        muscle = MuscleEdge(COARSE * edge.width, COARSE * edge.length, edge.bow)
-        step, within = _muscle_step(edge, coarse, coarse_depth)
-    nipple, length = _nipple(skin, depth, muscle)
+    edge = muscle_edge(pooled(image[:height]) / 255, coarse_depth > 0) if oblique else None
+    muscle = MuscleEdge(COARSE * edge.width, COARSE * edge.length, edge.bow) if edge else _NO_MUSCLE
+    nipple, length, grey = _nipple(skin, lit[:height], logits, muscle)
     before = np.linspace(0, nipple, HALF_OUTLINE + 1)
     after = np.linspace(nipple, len(skin) - 1, HALF_OUTLINE + 1)[1:]
-    outline = skin[np.rint(np.concatenate([before, after])).astype(int)]
-
-    shading, profile = _shading(coarse - step * within, coarse_depth, logits, depth)
-    is_cut = skin[-1].imag > height - 3 * COARSE
+    outline = np.interp(np.concatenate([before, after]), np.arange(len(skin)), skin)
+    is_cut = skin[-1].imag > height - 4 * COARSE
     bottom = height if is_cut else min(height + 40, FRAME)
-    box = shading[:, : max(int(outline.real.max()) // COARSE, 1)]
-    box = np.pad(box, ((0, (bottom - height) // COARSE), (0, 0)), "edge")
-    grid = np.asarray(cv2.resize(box, SHADING_GRID[::-1], interpolation=cv2.INTER_AREA), np.float32)
-    texture = _texture(logits, depth)
-    return Layout(outline, bottom, length, muscle, step, spacing_mm, grid, profile, texture)
+    unknown, texture = np.zeros(0, np.float32), _texture(logits, depth)
+    bare = Layout(
+        outline, bottom, length, grey, muscle, unknown, spacing_mm, unknown, unknown, texture
+    )
+    return _shaded(bare, logits, depth)
 
 
 def _skin_line(depth: Floats) -> Places | None:
@@ -77,7 +79,8 @@ def _skin_line(depth: Floats) -> Places | None:
     body = largest_part(body)
     contours, _ = cv2.findContours(body.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     x, y = contours[0][::-1, 0].T
-    cut = (x == 0) | ((y == 0) & body[0, 2]) | ((y == len(body) - 1) & body[-1, 2])
+    top, bottom = body[[0, -1], : 2 * _ROUNDEST_BODY].any(1)
+    cut = (x == 0) | ((y == 0) & top) | ((y == len(body) - 1) & bottom)
     tip = int(np.argmax(np.where(cut, -1, x)))
     ring, cut = (np.roll(values, -tip) for values in (x + 1j * y, cut))
     ends = np.flatnonzero(cut)
@@ -89,8 +92,8 @@ def _skin_line(depth: Floats) -> Places | None:
     line = np.interp(np.arange(lengths[-1]), lengths, line)
     # The coarse pixels leave it a little off the skin, by the depth that is found under it.
     rows, columns = (np.clip(v // COARSE, 0, n - 1).astype(int) for v, n in _axes(line, depth))
-    offsets = gaussian_filter1d(depth[rows, columns].clip(-6, 6), 30)
-    return _smoothed(line + offsets * _normals(line), 8)
+    offsets = gaussian_filter1d(depth[rows, columns].clip(-6, 6), 40)
+    return _smoothed(line + offsets * _normals(line), 24)
 
 
 def _axes(line: Places, plane: npt.NDArray[Any]) -> list[tuple[npt.NDArray[Any], int]]:
@@ -106,42 +109,61 @@ def _normals(line: Places) -> Places:
     return np.asarray(-1j * np.exp(1j * np.angle(np.gradient(line))))
 
 
-def _nipple(skin: Places, depth: Floats, muscle: MuscleEdge) -> tuple[int, float]:
-    """The bump nearest the breast's tip, or the tip itself: its place in `skin`, and its length."""
+def _nipple(
+    skin: Places, lit: BooleanImage, logits: Floats, muscle: MuscleEdge
+) -> tuple[int, float, float]:
+    """The bump nearest the breast's tip, or the tip itself: its place in `skin`, length and grey.
+
+    On a digital image a dark neck may part it from the breast.
+    """
     slant = min(np.arctan2(muscle.width, muscle.length), 0.45)
     forward = (skin * np.exp(-1j * slant)).real
     tip = np.average(np.arange(len(skin)), weights=np.exp((forward - forward.max()) / 6))
     rays = skin[:, None] + _normals(skin)[:, None] * np.arange(_LONGEST_NIPPLE)
-    rows, columns = (np.clip(v, 0, n - 1).astype(int) for v, n in _axes(rays, depth))
-    lengths = gaussian_filter1d((depth[rows, columns] > 0).sum(1).astype(float), 4)
+    rows, columns = (np.clip(v, 0, n - 1).astype(int) for v, n in _axes(rays, lit))
+    lengths = gaussian_filter1d((lit[rows, columns] * np.arange(_LONGEST_NIPPLE)).max(1) * 1.0, 6)
     near = np.exp(-(((np.arange(len(skin)) - tip) / _NIPPLE_REACH) ** 2) / 2)
-    best = int(np.argmax((lengths + 4) * near))
-    return int(np.clip(best, HALF_OUTLINE, len(skin) - 1 - HALF_OUTLINE)), float(lengths[best])
+    best = int(np.clip(np.argmax((lengths + 6) * near), HALF_OUTLINE, len(skin) - HALF_OUTLINE))
+    around = slice(best - 8, best + 8)
+    grey = np.percentile(logits[rows[around, 4:], columns[around, 4:]], 92)
+    return best, float(lengths[best]), float(grey)
 
 
-def _muscle_step(edge: MuscleEdge, logits: Floats, depth: Floats) -> tuple[float, Floats]:
-    """How much brighter the muscle is than the tissue beside it, and where it is."""
-    row, column = np.mgrid[: logits.shape[0], : logits.shape[1]]
-    within = edge.width * (1 - (row / edge.length) ** edge.bow) - column
-    inner, outer = ((abs(within - middle) < 3) & (depth > 20) for middle in (4, -4))
-    step = _mean(logits, inner) - _mean(logits, outer) if inner.any() and outer.any() else 0.0
-    return max(step, 0.0), (within > 0).astype(np.float32)
+def _shaded(bare: Layout, logits: Floats, depth: Floats) -> Layout:
+    """Split the picture into a smooth map, the muscle and a profile by depth, fitted in turn."""
+    canvas = Canvas(bare)
+    logits, depth = canvas.holding(logits, AIR), canvas.holding(depth, -FRAME)
+    coarse, coarse_depth = pooled(logits), pooled(depth)
+    trusted = np.clip(coarse_depth / 30, 0, 1) ** 2
+    parts = canvas.muscle_parts.reshape(len(canvas.muscle_parts), -1)
+    weighed = parts * trusted.ravel()
+    skin, muscle = np.zeros(len(SKIN_DEPTHS), np.float32), np.zeros(len(parts), np.float32)
+    # The map is first made blunt and blind to the muscle, so that it takes neither's share.
+    for blur, under_muscle in ((7.0, 0.0), (1.5, 0.03)):
+        flat = coarse - np.interp(coarse_depth, SKIN_DEPTHS, skin)
+        weights = trusted * np.where(canvas.muscle_depth > -8, under_muscle, 1)
+        grid = _gridded(canvas, flat - (muscle @ parts).reshape(flat.shape), weights, blur)
+        shading = canvas.shading(grid)
+        # A deep part that the muscle lacks takes after the part beside it.
+        steps = np.diff(np.eye(len(parts))[:-1], axis=0)
+        normal = weighed @ parts.T + 10 * steps.T @ steps + np.eye(len(parts))
+        muscle = np.linalg.solve(normal, weighed @ (flat - shading).ravel()).astype(np.float32)
+        left = logits - canvas.enlarged(shading + (muscle @ parts).reshape(flat.shape))
+        skin = _by_depth(left[::2], depth[::2])
+    return replace(bare, shading=grid, skin=skin, muscle_shading=muscle)
 
 
-def _shading(
-    coarse: Floats, coarse_depth: Floats, logits: Floats, depth: Floats
-) -> tuple[Floats, Floats]:
-    """Split the picture into a smooth map and a profile by depth, each fitted in turn."""
-    trusted = np.clip(coarse_depth / 30, 0, 1) ** 2 + np.float32(1e-6)
-    profile = np.zeros(len(SKIN_DEPTHS), np.float32)
-    for sigma in (30, 5):
-        flat = coarse - np.interp(coarse_depth, SKIN_DEPTHS, profile).astype(np.float32)
-        parts = [pooled(plane, 2) for plane in (flat * trusted, trusted)]
-        near, far = ([blurred(part, reach) for part in parts] for reach in (sigma / 2, 12))
-        shading = (near[0] + 0.02 * far[0]) / (near[1] + 0.02 * far[1])
-        left = logits - cv2.resize(shading, logits.shape[::-1])
-        profile = _by_depth(left[::2], depth[::2])
-    return np.asarray(cv2.resize(shading, coarse.shape[::-1]), np.float32), profile
+def _gridded(canvas: Canvas, values: npt.NDArray[Any], weights: Floats, blur: float) -> Floats:
+    """The weighted mean around each knot of the grid. A knot with nothing near looks further."""
+    fine = 4
+    shape = (fine * (SHADING_GRID[0] - 1) + 1, fine * (SHADING_GRID[1] - 1) + 1)
+    column, row = (np.rint(fine * axis).astype(int).ravel() for axis in canvas.grid_places)
+    sums = [
+        np.bincount(row * shape[1] + column, part.ravel(), shape[0] * shape[1]).reshape(shape)
+        for part in (values * weights, weights + 1e-9)
+    ]
+    total, weight = (blurred(part, blur) + 0.01 * blurred(part, 8) for part in sums)
+    return np.ascontiguousarray((total / weight)[::fine, ::fine])
 
 
 def _by_depth(values: Floats, depth: Floats) -> Floats:

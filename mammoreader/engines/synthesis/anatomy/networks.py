@@ -14,11 +14,13 @@ from torch.nn import functional
 from mammoreader.engines.synthesis.anatomy.layout import BANDS
 from mammoreader.engines.synthesis.anatomy.sketch import (
     BASE,
+    GUIDES,
     KEEP,
     LANDMARKS,
     SHADOWS,
     SHARP_PLANES,
     SMOOTH_PLANES,
+    VESSELS,
 )
 from mammoreader.engines.synthesis.layers import (
     ACTIVATION_GAIN,
@@ -41,8 +43,8 @@ Noise = Callable[[Tensor], Tensor]
 """Gives one plane of standard normal numbers for each item, of the size of the planes given."""
 
 _NOISE_ROWS = ((0, 0), (0, 17), (0, 34), (0, 68), (0, 136), (0, 272), (0, 544), (1, 0))
-_LEAST_GAINS = (0.5, 0.0, 0.0, 0.0, 0.0)
-_FIRST_GAINS = (1.0, 0.9, 0.6, 1.2, 1.0)
+_FIRST_GAINS = (0.9, 0.6, 1.2, 1.0)
+_VESSEL_GAINS = (2.0, 3.6)  # The least and the most.
 _LEAST_MASS = 0.12  # logits, for a third of a mass's shadow. It holds however faint the tissue is.
 _USUAL_TEXTURE = -2.9
 
@@ -91,7 +93,7 @@ class Stage(nn.Module):
 
     def forward(self, painting: Painting, planes: Tensor, style: Style, noise: Noise) -> Painting:
         maps, specks = painting.maps, noise(planes)
-        guides = 2 * torch.cat([specks, planes[:, KEEP + 1 :]], 1)
+        guides = 2 * torch.cat([specks, planes[:, GUIDES]], 1)
         for layer in self.layers:
             maps = layer(maps, style.code, guides)
         brush = self.paint.weight.flatten(1) * self.paint.scale
@@ -117,12 +119,12 @@ class Refiner(nn.Module):
 
 
 class AnatomicalGenerator(nn.Module):
-    least_gains: Tensor
     first_gains: Tensor
 
     def __init__(self, label_count: int) -> None:
         super().__init__()
-        both = SHARP_PLANES + SMOOTH_PLANES
+        sharp = 1 + SHARP_PLANES - GUIDES.start  # With the noise.
+        both = sharp + SMOOTH_PLANES
         self.embedding = nn.Parameter(torch.randn(label_count + 1 + BANDS, LATENT_SIZE))
         self.mapping = Dense(2 * LATENT_SIZE, CODE_SIZE, ACTIVATION_GAIN)
         self.survey = Convolution(16 * both, 64, side=1)
@@ -131,12 +133,10 @@ class AnatomicalGenerator(nn.Module):
             [Stage((80, 64, 64), both, 5, BOX), Stage((64, 48, 48), both, 4, BOX)]
         )
         self.middle = Refiner(Stage((48, 48, 32), both, 3, TENT), Stage((32, 32), both, 2, TENT))
-        self.fine = Refiner(
-            Stage((32, 32, 16), SHARP_PLANES, 1, TENT), Stage((16, 16), SHARP_PLANES, 0, TENT)
-        )
+        self.fine = Refiner(Stage((32, 32, 16), sharp, 1, TENT), Stage((16, 16), sharp, 0, TENT))
         self.paint_gains = Dense(CODE_SIZE, len(_FIRST_GAINS), gain=0.1)
-        for name, gains in (("least_gains", _LEAST_GAINS), ("first_gains", _FIRST_GAINS)):
-            self.register_buffer(name, torch.tensor(gains)[:, None, None], persistent=False)
+        self.paint_vessels = Dense(CODE_SIZE, 1, gain=0.3)
+        self.register_buffer("first_gains", torch.tensor(_FIRST_GAINS)[:, None, None], False)
 
     def style(self, latents: Tensor, labels: Tensor, texture: Tensor) -> Style:
         told = described(labels, texture) @ self.embedding / 3
@@ -145,7 +145,7 @@ class AnatomicalGenerator(nn.Module):
 
     def draft(self, planes: Tensor, style: Style, noise: Noise) -> Painting:
         """From sharp and smooth planes at the draft's size."""
-        guides = torch.cat([noise(planes), planes[:, KEEP + 1 :]], 1)
+        guides = torch.cat([noise(planes), planes[:, GUIDES]], 1)
         blocks = functional.pixel_unshuffle(guides, 4).contiguous(memory_format=torch.channels_last)
         maps = self.ground(activate(self.survey(blocks)), style.code, noise(blocks))
         first = functional.pad(self.paint_gains(style.code).float(), (1, 0))
@@ -157,8 +157,12 @@ class AnatomicalGenerator(nn.Module):
     def logits(self, painting: Painting, planes: Tensor, style: Style) -> Tensor:
         """`planes` are at the painting's size and have no margin; nor has the result."""
         coats = trimmed(painting.coats, CONTEXT)
-        gains = self.least_gains + self.first_gains * functional.softplus(coats[:, 1:] + 0.5)
-        shadows = (gains * planes[:, SHADOWS]).sum(1, keepdim=True) * style.amplitudes[:, 2:3]
+        gains = self.first_gains * functional.softplus(coats[:, 1:] + 0.5)
+        least, most = _VESSEL_GAINS
+        fullness = self.paint_vessels(style.code).float().sigmoid()[:, :, None, None]
+        vessels = (least + (most - least) * fullness) * planes[:, VESSELS : VESSELS + 1]
+        shadows = (gains * planes[:, SHADOWS]).sum(1, keepdim=True) + vessels
+        shadows = shadows * style.amplitudes[:, 2:3]
         mass = _LEAST_MASS * planes[:, SHADOWS.stop - 1 : SHADOWS.stop]
         return planes[:, BASE : BASE + 1] + coats[:, :1] + shadows + mass
 

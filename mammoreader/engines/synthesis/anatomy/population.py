@@ -38,6 +38,9 @@ def _usual(layouts: Sequence[Layout]) -> Floats:
     """A film's edge that was taken for skin would put a kink into every sample of its group."""
     kinks = np.array([_turns(layout).max() for layout in layouts])
     kept = (kinks <= np.median(kinks)) | (kinks < _SHARPEST_TURN)
+    muscular = np.array([layout.muscle.width >= 1 for layout in layouts])
+    if muscular[kept].mean() > 0.4:  # Then the others' muscles were missed.
+        kept &= muscular
     return np.array([layout.as_vector() for layout in layouts])[kept]
 
 
@@ -79,7 +82,7 @@ def _is_possible(layout: Layout) -> bool:
     outline = layout.outline
     return bool(
         _turns(layout).max() < _SHARPEST_TURN
-        and FRAME / 6 < layout.nipple.real
+        and layout.nipple.real > FRAME / 6
         and layout.width + layout.nipple_length < FRAME - 16
         and 0.2 < layout.nipple.imag / layout.height < 0.9
         and layout.outward.real > 0.3

@@ -42,7 +42,7 @@ BATCH = ANATOMICAL.batch
 CROPS_AN_IMAGE = 2
 GENERATOR_PACE = 0.5
 SETTLING_STEPS = 4000
-R1_WEIGHTS = (2.0, 1.0, 1.0)
+R1_WEIGHTS = (0.5, 0.7, 1.0)
 AGREEMENT_WEIGHT = 1.0
 _CRITICS = (64, 96, 64)  # Their widths.
 _BANDS_SEEN = (4, 2, 0)  # The finest band of texture that each critic sees.
@@ -249,10 +249,10 @@ def _stray(picture: Tensor, target: Tensor, style: Style, band: int) -> Tensor:
 
 
 def _augmented(planes: Tensor, whole: bool) -> Tensor:
-    """The same shift for a real picture, its painted twin and their landmarks (Zhao et al., 2020)."""
+    """One shift for a real picture, its painted twin and their landmarks (Zhao et al., 2020)."""
     if not whole:
         return planes
-    rows, columns = planes.shape[2:]
+    columns = planes.shape[3]
     down, right = torch.randint(8, (2,)).tolist()
     width = (columns + 15) // 8 * 8
     return functional.pad(planes, (right, width - columns - right, down, 8 - down))

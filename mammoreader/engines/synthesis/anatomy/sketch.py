@@ -3,28 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 
 from mammoreader.engines.runtime import Floats
-from mammoreader.engines.synthesis.anatomy import strands
+from mammoreader.engines.synthesis.anatomy import landmarks, strands
 from mammoreader.engines.synthesis.anatomy.canvas import MARGIN, Canvas, blurred, pooled
-from mammoreader.engines.synthesis.anatomy.layout import SHADING_GRID, SKIN_DEPTHS
-from mammoreader.engines.synthesis.anatomy.lesions import Mass, mass_shadow
+from mammoreader.engines.synthesis.anatomy.layout import AIR, SKIN_DEPTHS
+from mammoreader.engines.synthesis.anatomy.lesions import Mass, mass_shadow, nodes
 from mammoreader.imaging.shapes import BooleanImage
 
 SHARP_PLANES = 9
-KEEP, BASE, INSIDE, MUSCLE = range(4)
-SHADOWS = slice(4, 9)
-"""Vessels, fibres, ligaments, lobules and masses."""
+KEEP, VESSELS, BASE, INSIDE, EDGES = range(5)
+GUIDES = slice(BASE, None)
+"""What the generator's layers see. If they saw the vessels, they would break them up."""
+SHADOWS = slice(5, 9)
+"""Fibres, ligaments, lobules and masses."""
 SMOOTH_PLANES = 8
 LANDMARKS = 5
 """The first smooth planes, which a discriminator may see: they hold in the real image too."""
 SLANT = 4
 """The smooth plane whose sign changes when the breast is turned upside down."""
 
-_AIR = -2.65  # A logit just below black.
 _FEATHER = (-14, -6)  # depths between which the picture fades in
 
 
@@ -38,20 +38,27 @@ class Sketch:
 
 
 def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
-    layout, depth = canvas.layout, canvas.depth
+    layout, depth = canvas.layout, canvas.enlarged(canvas.body_depth)
     sharp = np.zeros((SHARP_PLANES, *canvas.shape), np.float32)
-    np.clip((depth - _FEATHER[0]) / (_FEATHER[1] - _FEATHER[0]), 0, 1, out=sharp[KEEP])
-    sharp[KEEP, MARGIN + round(layout.height) :] = 0
     np.clip(depth / 3 + 0.2, 0, 1, out=sharp[INSIDE])
-    sharp[MUSCLE] = canvas.enlarged(0.5 + 0.5 * np.tanh(canvas.muscle_depth / 5))
-    tissue = _shading(canvas) + _skin(canvas) + layout.muscle_step * sharp[MUSCLE]
-    sharp[BASE] = _AIR + (tissue - _AIR) * np.clip(depth / 5 + 1, 0, 1)
+    overlying = landmarks.overlying(rng, canvas)
+    muscle = np.tensordot(layout.muscle_shading, canvas.muscle_parts, 1)
+    tissue = canvas.enlarged(canvas.shading(layout.shading) + muscle + overlying)
+    tissue += _skin(layout.skin, depth) - AIR
+    nipple = landmarks.nipple(rng, canvas, depth)
+    lit = np.maximum(tissue * np.clip(depth / 5 + 1, 0, 1), (layout.nipple_grey - AIR) * nipple)
+    sharp[BASE] = AIR + lit
+    sharp[EDGES] = canvas.enlarged(canvas.muscle_parts[:-1].sum(0) + overlying) - nipple
+    kept = np.maximum(depth - _FEATHER[0], canvas.enlarged(landmarks.around_nipple(canvas)))
+    np.clip(kept / (_FEATHER[1] - _FEATHER[0]), 0, 1, out=sharp[KEEP])
+    sharp[KEEP, MARGIN + round(layout.height) :] = 0
 
-    vessels, fibres, ligaments, lobules, lumps = sharp[SHADOWS]
-    under_skin = canvas.enlarged(np.clip(canvas.body_depth / (2.5 * canvas.mm) - 0.2, 0, 1))
-    vessels[:] = 2.5 * strands.vessels(rng, canvas) * under_skin
+    fibres, ligaments, lobules, lumps = sharp[SHADOWS]
+    under_skin = np.clip(depth / (2.5 * canvas.mm) - 0.2, 0, 1)
+    sharp[VESSELS] = (strands.vessels(rng, canvas) + nodes(rng, canvas)) * under_skin
     fibres[:] = strands.fibres(rng, canvas) * under_skin
     ligaments[:] = strands.ligaments(rng, canvas) * under_skin
+    ligaments += strands.creases(rng, canvas) * sharp[INSIDE]
     lobules[:] = strands.lobules(rng, canvas) * under_skin
     lesion = np.zeros(canvas.shape, bool)
     for mass in masses:
@@ -61,18 +68,11 @@ def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
     return Sketch(sharp, _smooth_planes(canvas, lumps), lesion)
 
 
-def _shading(canvas: Canvas) -> Floats:
-    (rows, columns), places, layout = SHADING_GRID, canvas.places, canvas.layout
-    x, y = places.real * columns / layout.width - 0.5, places.imag * rows / layout.height - 0.5
-    coarse = cv2.remap(layout.shading, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-    return canvas.enlarged(blurred(coarse, 3))
-
-
-def _skin(canvas: Canvas) -> Floats:
+def _skin(profile: Floats, depth: Floats) -> Floats:
     steps = 8  # to a pixel, in the table that is looked up
     depths = np.arange(steps * SKIN_DEPTHS[0], steps * SKIN_DEPTHS[-1]) / steps
-    table = np.interp(depths, SKIN_DEPTHS, canvas.layout.skin).astype(np.float32)
-    return table.take(((canvas.depth - SKIN_DEPTHS[0]) * steps).astype(np.int32), mode="clip")
+    table = np.interp(depths, SKIN_DEPTHS, profile).astype(np.float32)
+    return table.take(((depth - SKIN_DEPTHS[0]) * steps).astype(np.int32), mode="clip")
 
 
 def _smooth_planes(canvas: Canvas, masses: Floats) -> Floats:

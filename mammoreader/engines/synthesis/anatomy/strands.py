@@ -1,5 +1,6 @@
 """The long, thin things in a breast, which a generator of local texture cannot learn to draw."""
 
+import cmath
 from typing import Any
 
 import cv2
@@ -14,7 +15,7 @@ from mammoreader.engines.synthesis.anatomy.layout import Places, densely
 Values = npt.NDArray[Any]
 
 _VESSEL_STEP_MM = 1.0
-_THINNEST_VESSEL_MM = 0.45
+_THINNEST_VESSEL_MM = 0.5
 _FIBRE_KNOTS = 14
 _FIBRES = ((0.028, 20, 0.65, 1.0), (0.012, 28, 1.6, 2.6), (0.003, 38, 3.6, 6.0))
 """For each gauge: bundles in a square millimetre, their length in mm, their blur and their ink."""
@@ -31,18 +32,20 @@ def vessels(rng: Generator, canvas: Canvas) -> Floats:
     layout, places, inks = canvas.layout, [], []
     winding = rng.lognormal(np.log(0.42), 0.3)
     waiting = []
-    for _ in range(rng.integers(4, 9)):
+    for _ in range(rng.integers(3, 8)):
         from_armpit = layout.muscle.width > 1 and rng.random() < 0.35
-        start = rng.uniform(0.2, 1.3) * layout.muscle.width if from_armpit else 0j
-        start += -20 - 20j if from_armpit else -20 + 1j * layout.height * rng.uniform(0.05, 0.95)
-        heading = np.angle(layout.nipple - start) + rng.normal(0, 0.35)
-        waiting.append((start, heading, float(np.clip(rng.lognormal(0.35, 0.35), 0.7, 3))))
+        start = complex(-20, layout.height * rng.uniform(0.02, 0.98))
+        if from_armpit:
+            start = complex(rng.uniform(0.3, 1.3) * layout.muscle.width, -20)
+        heading = np.angle(layout.nipple - start) * rng.uniform(0.3, 1) + rng.normal(0, 0.35)
+        heading = rng.normal(1.45, 0.2) if from_armpit else heading
+        waiting.append((start, heading, float(np.clip(rng.lognormal(0.4, 0.35), 0.7, 3))))
     while waiting:
         start, heading, diameter = waiting.pop()
         course = _vessel_course(rng, canvas, start, heading, diameter, winding)
-        diameters = diameter * np.linspace(1, 0.45, len(course))
-        for fork in rng.integers(4, len(course) - 2, rng.poisson(1.3 * min(diameter, 2))):
-            if (narrower := diameters[fork] * rng.uniform(0.6, 0.9)) > _THINNEST_VESSEL_MM:
+        diameters = diameter * np.linspace(1, 0.6, len(course))
+        for fork in rng.integers(4, len(course) - 2, rng.poisson(0.85 * min(diameter, 1.8))):
+            if (narrower := diameters[fork] * rng.uniform(0.55, 0.85)) > _THINNEST_VESSEL_MM:
                 turn = rng.choice([-1, 1]) * rng.uniform(0.4, 1.1)
                 onward = np.angle(course[fork + 1] - course[fork]) + turn
                 waiting.append((course[fork], onward, narrower))
@@ -55,15 +58,18 @@ def vessels(rng: Generator, canvas: Canvas) -> Floats:
 def _vessel_course(
     rng: Generator, canvas: Canvas, start: complex, heading: float, diameter: float, winding: float
 ) -> Places:
-    count = int(rng.uniform(45, 100) * diameter**0.8 / _VESSEL_STEP_MM) + 8
+    count = int(rng.uniform(60, 130) * diameter**0.6 / _VESSEL_STEP_MM) + 8
     broad, tight = (wander(rng, (1, count), mm / _VESSEL_STEP_MM)[0] for mm in (17, 4.5))
     turns = winding * (broad + rng.uniform(0.15, 0.75) * tight)
     turns -= turns[0] * np.exp(-np.arange(count) / 8)
     course = [complex(start)]
     for turn in turns.tolist():
-        home = (canvas.layout.nipple - course[-1]) * np.exp(-1j * heading)
-        heading += 0.012 * float(np.sin(np.angle(home)))
-        course.append(course[-1] + _VESSEL_STEP_MM * canvas.mm * np.exp(1j * (heading + turn)))
+        pull = 0.012 * cmath.exp(1j * cmath.phase(canvas.layout.nipple - course[-1]))
+        row, column = canvas.cell_of(course[-1])
+        if canvas.body_depth[row, column] < 9 * canvas.mm:  # It turns to run under the skin.
+            pull += 0.11 * complex(canvas.inward[row, column])
+        heading = cmath.phase(cmath.exp(1j * heading) + pull)
+        course.append(course[-1] + _VESSEL_STEP_MM * canvas.mm * cmath.exp(1j * (heading + turn)))
     return np.array(course)
 
 
@@ -72,10 +78,10 @@ def _tube(rng: Generator, course: Places, diameters: Values, mm: float) -> tuple
     count = int(len(course) * _VESSEL_STEP_MM * mm * 1.4)
     line = densely(course[None], count)[0]
     swell, fading = wander(rng, (2, count), 16 * mm)
-    radii = densely(diameters[None], count)[0] * np.exp(0.1 * swell) * mm / 2
+    radii = densely(diameters[None], count)[0] * np.exp(0.07 * swell) * mm / 2
     steps = np.gradient(line)
     across = np.linspace(-1, 1, int(3 * radii.max()) + 4)[1:-1]
-    strength = np.clip(0.9 + 0.3 * fading, 0.15, None) * (2 * radii / mm) ** 0.6
+    strength = np.clip(0.9 + 0.2 * fading, 0.3, None) * (2 * radii / mm) ** 0.4
     strength *= np.minimum(np.linspace(4, 0, count), 1)
     ink = strength * np.abs(steps) * radii * (across[1] - across[0])
     normals = 1j * np.exp(1j * np.angle(steps)) * radii
@@ -83,11 +89,17 @@ def _tube(rng: Generator, course: Places, diameters: Values, mm: float) -> tuple
 
 
 def grain_direction(canvas: Canvas, places: Places) -> Values:
-    """Ducts leave the chest wall square to it, and bend to meet behind the nipple."""
+    """Ducts leave the chest wall square to it, and bend to meet behind the nipple.
+
+    Near the skin everything is seen edge on, and runs along it.
+    """
     layout = canvas.layout
     towards = (layout.nipple - places) / layout.outward
     bend = 1 - 0.45 * np.tanh(np.abs(towards.real) / (0.8 * layout.width))
-    return np.asarray(np.angle(layout.outward) + bend * np.angle(towards))
+    ducts = layout.outward * np.exp(1j * bend * np.angle(towards))
+    inward = canvas.at(canvas.inward, places)
+    share = 0.9 * np.exp(-canvas.at(canvas.body_depth, places).clip(0) / (16 * canvas.mm))
+    return np.asarray(np.angle(ducts - share * inward * (ducts * inward.conj()).real))
 
 
 def fibres(rng: Generator, canvas: Canvas) -> Floats:
@@ -111,7 +123,36 @@ def fibres(rng: Generator, canvas: Canvas) -> Floats:
         frays += rng.normal(0, 0.12, (*bundles.shape, 2)) @ [1, 1j]
         lines = densely(bundles + 0.7 * canvas.mm * frays, int(1.6 * length_mm * canvas.mm))
         total += ink * blurred(canvas.drawn(lines, _ink_along(rng, lines)), sigma)
-    return _as_contrast(canvas, total)
+    if canvas.layout.muscle.width < 1:
+        return _as_contrast(canvas, total)
+    within = canvas.enlarged(0.5 + 0.5 * np.tanh(canvas.muscle_depth / 10))
+    return _as_contrast(canvas, total) * (1 - 0.55 * within) + within * _streaks(rng, canvas)
+
+
+def _streaks(rng: Generator, canvas: Canvas) -> Floats:
+    """The muscle's bundles, which fan out from beyond the top of the picture."""
+    width, length, _ = canvas.layout.muscle
+    origin = complex(width, 0) + rng.uniform(0.8, 2) * complex(width, -length)
+    rays = (canvas.places - origin) / complex(-width, length) * np.hypot(width, length)
+    across, along = np.angle(rays) * abs(origin), np.abs(rays)
+    total = np.zeros(across.shape, np.float32)
+    for pitch_mm, strength in ((1.4, 0.45), (4.5, 0.8)):
+        tile, pitch = rng.standard_normal((64, 64), np.float32), pitch_mm * canvas.mm
+        where = np.dstack([across / pitch, along / (22 * pitch)]).astype(np.float32)
+        total += strength * cv2.remap(tile, where, None, cv2.INTER_CUBIC, None, cv2.BORDER_WRAP)
+    return canvas.enlarged(total * rng.lognormal(0, 0.3))
+
+
+def creases(rng: Generator, canvas: Canvas) -> Floats:
+    """Wrinkles of the skin seen edge on, as long lines just under the outline."""
+    outline = densely(canvas.layout.outline[None], 2400)[0]
+    inward = 1j * np.exp(1j * np.angle(np.gradient(outline, axis=0)))
+    count, length = int(rng.integers(10, 40)), 500
+    along = rng.integers(-length // 2, len(outline) - length // 2, (count, 1)) + np.arange(length)
+    along = along.clip(4, len(outline) - 5)
+    depths = rng.lognormal(0.6, 0.7, (count, 1)) * np.exp(0.55 * wander(rng, along.shape, 260))
+    lines = outline[along] + inward[along] * depths * canvas.mm
+    return 3 * blurred(canvas.drawn(lines, _ink_along(rng, lines, 90)), 0.9)
 
 
 def ligaments(rng: Generator, canvas: Canvas) -> Floats:
@@ -162,10 +203,11 @@ def lobules(rng: Generator, canvas: Canvas) -> Floats:
     return _as_contrast(canvas, canvas.enlarged(total))
 
 
-def _ink_along(rng: Generator, lines: Values) -> Values:
+def _ink_along(rng: Generator, lines: Values, swelling: int = 14) -> Values:
     """A few lines are bold and most are faint. Each swells and thins, and ends in nothing."""
     count, length = lines.shape
-    boldness = rng.lognormal(0, 0.45, (count, 1)) * np.exp(0.35 * wander(rng, lines.shape, 14))
+    boldness = rng.lognormal(0, 0.45, (count, 1))
+    boldness = boldness * np.exp(0.35 * wander(rng, lines.shape, swelling))
     taper = np.sin(np.linspace(0, np.pi, length))
     return np.asarray(boldness * taper * np.abs(np.gradient(lines, axis=1)), np.float32)
 
