@@ -33,9 +33,7 @@ from mammoreader.progress import Progress
 
 _LENGTHS = ("steps", "epochs", "minutes")
 EVALUATION_SAMPLES = 600
-_LIMITS = [
-    "For research on image realism. Samples show no patient and are no basis for diagnosis.",
-]
+_PURPOSE = "For research on image realism. Samples show no patient and are no basis for diagnosis."
 _LATENT_LIMITS = [
     "The class is what the generator was asked for. Nobody has confirmed that a benign or "
     "malignant sample shows a lesion.",
@@ -79,7 +77,7 @@ def build_generator(
     card = GeneratorCard(
         name=run.name,
         recipe=recipe.name,
-        input=GeneratorInput(size, settings.patches),
+        input=GeneratorInput(size, settings.patches, spacing_mm=_spacings(data)),
         conditions=[
             ConditionCount(**asdict(condition), images=count)
             for condition, count in sorted(Counter(conditions).items())
@@ -89,7 +87,7 @@ def build_generator(
         steps=history.steps,
         command=run.command(["synth", "train", *_source_words(data.sources)], options),
         seed=settings.seed,
-        limits=[*_LIMITS, *(_ANATOMICAL_LIMITS if data.breasts else _LATENT_LIMITS)],
+        limits=[_PURPOSE, *(_ANATOMICAL_LIMITS if data.breasts else _LATENT_LIMITS)],
     )
     memory = _memory(data.training, images, conditions, base)
     return GeneratorModel(write_model(run.model, card, {**files, "memory": memory})), history
@@ -103,6 +101,11 @@ def _conditions(data: GeneratorData, settings: TrainingSettings) -> list[SampleC
         SampleCondition(i.record.label, i.view, technology[i.record.source], i.record.source)
         for i in data.training
     ]
+
+
+def _spacings(data: GeneratorData) -> tuple[float, float] | None:
+    spacings = [round(breast.layout.spacing_mm, 3) for breast in data.breasts]
+    return (min(spacings), max(spacings)) if spacings else None
 
 
 def _described(source: TrainingSource, images: Sequence[Harmonised]) -> dict[str, Any]:

@@ -11,7 +11,8 @@ class GeneratorInput(msgspec.Struct, frozen=True):
     size: int
     patches: bool
     range: tuple[int, int] = (0, 255)
-    spacing_mm: None = None
+    spacing_mm: tuple[float, float] | None = None
+    """The least and the most among the training images. Each sample has its own."""
 
 
 class ConditionCount(msgspec.Struct, frozen=True):

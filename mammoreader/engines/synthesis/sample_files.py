@@ -6,11 +6,13 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from mammoreader import __version__
 from mammoreader.engines.synthesis.model import GeneratorModel, Sample, open_generator
+from mammoreader.imaging.shapes import Shape
 from mammoreader.outputs import new_file
 
 
@@ -20,6 +22,7 @@ def save_sample(sample: Sample, generator: GeneratorModel, path: Path) -> None:
         **asdict(sample.condition),
         "seed": sample.seed,
         "index": sample.index,
+        "spacing_mm": sample.spacing_mm,
     }
     text = PngInfo()
     text.add_text("Description", "SYNTHETIC mammogram made by a generator. It shows no patient.")
@@ -29,6 +32,11 @@ def save_sample(sample: Sample, generator: GeneratorModel, path: Path) -> None:
     picture = Image.fromarray(sample.image)
     with new_file(path, force=True) as scratch:
         picture.save(scratch, pnginfo=text, compress_level=1, compress_type=zlib.Z_RLE)
+
+
+def save_lesion(lesion: Shape, size: int, path: Path) -> None:
+    with new_file(path, force=True) as scratch:
+        Image.fromarray(lesion.pixels((size, size)) * np.uint8(255)).save(scratch, compress_level=1)
 
 
 def from_shipped_generator(folder: str | Path) -> bool:

@@ -40,6 +40,8 @@ class SampleDetails(QWidget):
         verdict = f"Similarity to its class {item.similarity:.3f}"
         if item.copies_training:
             verdict = "A near copy of a training image"
+        if item.sample.spacing_mm:
+            verdict += f"\n{item.sample.spacing_mm:.2f} mm a pixel"
         self.sample_text.setText(f"{', '.join(['Synthetic', *facts])}\n{verdict}")
 
         neighbour = item.neighbour

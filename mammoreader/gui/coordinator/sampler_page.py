@@ -23,7 +23,8 @@ from mammoreader.engines.synthesis.gallery import (
 )
 from mammoreader.engines.synthesis.model import open_generator
 from mammoreader.errors import UserError
-from mammoreader.gui.application import show_error
+from mammoreader.gui.application import show_error, show_fitted
+from mammoreader.gui.coordinator.sample_close_up import SampleCloseUp
 from mammoreader.gui.coordinator.sample_details import SampleDetails, pixmap
 from mammoreader.gui.help import HelpButton
 from mammoreader.gui.jobs import LatestJob, run_with_progress
@@ -66,6 +67,7 @@ class SamplerPage(QWidget):
         for spinner in (self.seed, self.count):
             spinner.valueChanged.connect(self.refresh)
         self.tiles.currentRowChanged.connect(self._select)
+        self.tiles.itemActivated.connect(self.enlarge)
         self.refresh()
 
     def _lay_out(self) -> None:
@@ -97,6 +99,7 @@ class SamplerPage(QWidget):
 
         actions = QHBoxLayout()
         actions.addWidget(self.status, 1)
+        actions.addWidget(button("Enlarge", self.enlarge))
         actions.addWidget(button("Save this set…", lambda: self._choose_output(False)))
         actions.addWidget(self._start_study)
 
@@ -117,11 +120,15 @@ class SamplerPage(QWidget):
         )
         self.status.setText("Generating…")
         self._start_study.setEnabled(False)  # Until this set has been checked for copies.
-        self._job.start(
+        job = self._job.start(
             lambda report: gallery(generator, count, seed, among, real, report),
             self._show,
             self._fail,
         )
+        job.progressed.connect(self._advance)
+
+    def _advance(self, stage: str, done: int, total: int) -> None:
+        self.status.setText(f"{stage}: {done} of {total}")
 
     def _offer_filters(self) -> None:
         """Each box offers only what the generator learnt together with the choices to its left."""
@@ -167,6 +174,10 @@ class SamplerPage(QWidget):
     def _select(self, row: int) -> None:
         if row >= 0:
             self.details.show_item(self.items[row])
+
+    def enlarge(self) -> None:
+        if self.items:
+            show_fitted(SampleCloseUp(self.items[self.tiles.currentRow()].sample, self))
 
     def use_model(self, path: Path) -> None:
         try:

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import astuple
 from pathlib import Path
 
 from mammoreader.engines.synthesis.conditions import SampleCondition, matching
 from mammoreader.engines.synthesis.harmonised import MOST_IMAGES
 from mammoreader.engines.synthesis.model import GeneratorModel, open_generator
-from mammoreader.engines.synthesis.sample_files import save_sample
-from mammoreader.engines.synthesis.settings import require_seed
+from mammoreader.engines.synthesis.sample_files import save_lesion, save_sample
+from mammoreader.engines.synthesis.settings import ANATOMICAL, require_seed
 from mammoreader.errors import UserError
 from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.parallel import in_parallel
@@ -19,6 +19,8 @@ from mammoreader.tables.writing import write_csv
 
 _OWN_FILE = re.compile(r"synthetic-\d+-\d+\.png")
 _COLUMNS = ("file", "class", "view", "technology", "source", "seed", "index")
+_ANATOMY_COLUMNS = ("spacing_mm", "mask_file")
+_MASKS = "masks"
 
 
 def sample_images(
@@ -34,9 +36,10 @@ def sample_images(
     force: bool = False,
     progress: Progress = silent,
 ) -> list[Path]:
-    """Write `count` PNGs and their labels.csv. What is not asked for follows the training mix.
+    """Write `count` PNGs, their labels.csv, and a mask of each mass that was drawn.
 
-    `force` replaces the samples and the table of an earlier run, and no other file.
+    What is not asked for follows the training mix. `force` replaces the samples, masks and table
+    of an earlier run, and no other file.
     """
     out = Path(out)
     if not 1 <= count <= MOST_IMAGES:
@@ -47,21 +50,25 @@ def sample_images(
     refuse_existing(out, force)
     out.mkdir(parents=True, exist_ok=True)
 
-    def draw(index: int) -> tuple[str, SampleCondition]:
+    def draw(index: int) -> dict[str, object]:
         sample = generator.sample(seed, index, among)
         name = f"synthetic-{seed}-{index + 1:05d}.png"
         save_sample(sample, generator, out / name)
-        return name, sample.condition
+        mask = sample.lesion and f"{_MASKS}/{name}"
+        if sample.lesion:
+            save_lesion(sample.lesion, generator.size, out / _MASKS / name)
+        values = (name, *astuple(sample.condition), seed, index, sample.spacing_mm, mask)
+        return dict(zip(_COLUMNS + _ANATOMY_COLUMNS, values, strict=True))
 
-    drawn = list(in_parallel(draw, range(count), "Generating", progress))
-    rows = [(name, *asdict(c).values(), seed, index) for index, (name, c) in enumerate(drawn)]
+    rows = list(in_parallel(draw, range(count), "Generating", progress))
+    columns = _COLUMNS + (_ANATOMY_COLUMNS if generator.recipe is ANATOMICAL else ())
     with new_file(out / "labels.csv", force=True) as scratch:
-        write_csv(scratch, _COLUMNS, rows)
-    names = {name for name, _ in drawn}
-    for file in out.iterdir():
-        if _OWN_FILE.fullmatch(file.name) and file.name not in names:
+        write_csv(scratch, columns, [[row[name] for name in columns] for row in rows])
+    written = {out / str(row[name]) for row in rows for name in ("file", "mask_file")}
+    for file in {*out.iterdir(), *out.glob(f"{_MASKS}/*")} - written:
+        if _OWN_FILE.fullmatch(file.name):
             file.unlink()
-    return [out / name for name, _ in drawn]
+    return [out / str(row["file"]) for row in rows]
 
 
 def choose_conditions(
