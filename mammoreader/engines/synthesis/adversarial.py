@@ -1,6 +1,7 @@
 """What the improved and the anatomical recipes share: optimisers, their pace, and the average."""
 
 import copy
+from collections.abc import Sequence
 from typing import Generic, TypeVar
 
 import torch
@@ -24,7 +25,7 @@ Painter = TypeVar("Painter", bound=nn.Module)
 class Adversaries(Generic[Painter]):
     """A generator, its running average, which is what is stored, and its critics."""
 
-    def __init__(self, generator: Painter, critics: list[nn.Module], rate: float) -> None:
+    def __init__(self, generator: Painter, critics: Sequence[nn.Module], rate: float) -> None:
         self.rate, self.device = rate, best_device()
         self.generator = generator.to(self.device)
         self.average = copy.deepcopy(self.generator).requires_grad_(False)

@@ -40,4 +40,4 @@ def measure_breast(harmonised: Harmonised) -> MeasuredBreast | None:
         for circle in harmonised.lesions
         if 2 < circle.radius * spacing < _LARGEST_MASS_MM and circle.centre[1] > top
     )
-    return layout and MeasuredBreast(harmonised, top, layout, masses)
+    return MeasuredBreast(harmonised, top, layout, masses) if layout else None

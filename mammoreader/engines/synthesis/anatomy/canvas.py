@@ -113,7 +113,7 @@ class Canvas:
         slope = width * bow * share ** (bow - 1) / length
         return np.asarray((width * (1 - share**bow) - self.places.real) / np.hypot(1, slope))
 
-    def holding(self, picture: Floats, outside: float) -> Floats:
+    def holding(self, picture: npt.NDArray[Any], outside: float) -> Floats:
         """A picture that begins at the frame's corner, on this canvas."""
         held = np.full(self.shape, outside, np.float32)
         part = picture[:, : self.shape[1] - MARGIN]

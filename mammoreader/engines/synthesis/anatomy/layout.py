@@ -5,6 +5,7 @@ the top of the breast on its top edge. Grey values are logits, on which shadows 
 on a film's curve.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -84,7 +85,7 @@ class Layout:
             points,
             7,
             len(MUSCLE_DEPTHS) + 1,
-            np.prod(SHADING_GRID),
+            math.prod(SHADING_GRID),
             len(SKIN_DEPTHS),
         ]
         x, y, singles, muscle, shading, skin, texture = np.split(vector, np.cumsum(counts))
@@ -95,11 +96,11 @@ class Layout:
             nipple_length=max(nipple, 0) ** 2,
             muscle=MuscleEdge(max(30 * width, 0), max(60 * length, 1), max(bow / 4, 0.7)),
             nipple_grey=grey / 2,
-            muscle_shading=muscle / 3,
+            muscle_shading=np.divide(muscle, 3),
             spacing_mm=float(np.exp(spacing / 10)),
             shading=shading.reshape(SHADING_GRID),
-            skin=skin / 2,
-            texture=texture / 5,
+            skin=np.divide(skin, 2),
+            texture=np.divide(texture, 5),
         )
 
 
@@ -107,7 +108,7 @@ AIR = -2.65
 """A logit just below black."""
 
 
-def to_logits(grey: Floats) -> Floats:
+def to_logits(grey: npt.NDArray[Any]) -> Floats:
     share = (grey + _BLACK) / _RANGE
     return np.asarray(np.log(share / (1 - share)), np.float32)
 

@@ -79,7 +79,7 @@ def _skin_line(depth: Floats) -> Places | None:
     body = largest_part(body)
     contours, _ = cv2.findContours(body.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     x, y = contours[0][::-1, 0].T
-    top, bottom = body[[0, -1], : 2 * _ROUNDEST_BODY].any(1)
+    top, bottom = (body[row, : 2 * _ROUNDEST_BODY].any() for row in (0, -1))
     cut = (x == 0) | ((y == 0) & top) | ((y == len(body) - 1) & bottom)
     tip = int(np.argmax(np.where(cut, -1, x)))
     ring, cut = (np.roll(values, -tip) for values in (x + 1j * y, cut))
@@ -153,7 +153,9 @@ def _shaded(bare: Layout, logits: Floats, depth: Floats) -> Layout:
     return replace(bare, shading=grid, skin=skin, muscle_shading=muscle)
 
 
-def _gridded(canvas: Canvas, values: npt.NDArray[Any], weights: Floats, blur: float) -> Floats:
+def _gridded(
+    canvas: Canvas, values: npt.NDArray[Any], weights: npt.NDArray[Any], blur: float
+) -> Floats:
     """The weighted mean around each knot of the grid. A knot with nothing near looks further."""
     fine = 4
     shape = (fine * (SHADING_GRID[0] - 1) + 1, fine * (SHADING_GRID[1] - 1) + 1)

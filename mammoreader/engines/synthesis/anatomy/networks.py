@@ -1,4 +1,4 @@
-"""The generator that paints tissue on a sketch, and its discriminators.
+"""The generator that paints tissue on a sketch.
 
 It drafts the whole breast at a sixteenth of the size, and then refines twice, each time to four
 times the size. Refining is purely local, so training does it on crops alone.
@@ -16,7 +16,6 @@ from mammoreader.engines.synthesis.anatomy.sketch import (
     BASE,
     GUIDES,
     KEEP,
-    LANDMARKS,
     SHADOWS,
     SHARP_PLANES,
     SMOOTH_PLANES,
@@ -164,7 +163,8 @@ class AnatomicalGenerator(nn.Module):
         shadows = (gains * planes[:, SHADOWS]).sum(1, keepdim=True) + vessels
         shadows = shadows * style.amplitudes[:, 2:3]
         mass = _LEAST_MASS * planes[:, SHADOWS.stop - 1 : SHADOWS.stop]
-        return planes[:, BASE : BASE + 1] + coats[:, :1] + shadows + mass
+        logits: Tensor = planes[:, BASE : BASE + 1] + coats[:, :1] + shadows + mass
+        return logits
 
     def picture(self, painting: Painting, planes: Tensor, style: Style) -> Tensor:
         return to_image(self.logits(painting, planes, style)) * planes[:, KEEP : KEEP + 1]
@@ -194,52 +194,3 @@ class AnatomicalGenerator(nn.Module):
         sharp = trimmed(sharp, (ZOOM - 1) * ZOOM * CONTEXT)
         painting = self.fine(painting, sharp, style, noise)
         return self.picture(painting, trimmed(sharp, ZOOM * CONTEXT), style)
-
-
-class Critic(nn.Module):
-    """Judges each part of a picture, given its landmarks at half its size."""
-
-    def __init__(self, label_count: int, width: int) -> None:
-        super().__init__()
-        self.body = nn.ModuleList(
-            [
-                Convolution(4 + 2 + LANDMARKS, width // 2),
-                Convolution(width // 2, width, halve=True),
-                Convolution(width, width),
-                Convolution(width, width, halve=True),
-                Convolution(width, width),
-            ]
-        )
-        self.reduce = Convolution(width, width, halve=True)
-        self.summary = Convolution(width, width)
-        self.verdict = Dense(width, 1 + label_count + 1 + BANDS)
-        self.near_verdict = Dense(width, 1 + label_count + 1 + BANDS)
-        self.decoder = Convolution(width, 16, side=1, gain=0.5)
-
-    def forward(self, bands: Tensor, landmarks: Tensor, told: Tensor) -> tuple[Tensor, Tensor]:
-        """Realness logits for large and small parts, and the maps from which `redraw` works."""
-        maps = torch.cat([bands, landmarks], 1).contiguous(memory_format=torch.channels_last)
-        for layer in self.body:
-            maps = activate(layer(maps))
-        summary = activate(self.summary(activate(self.reduce(maps))))
-        near = functional.avg_pool2d(maps, 2, ceil_mode=True)
-        verdicts = [
-            head(features.flatten(2).transpose(1, 2)).float()
-            for head, features in ((self.verdict, summary), (self.near_verdict, near))
-        ]
-        both = torch.cat(verdicts, 1)
-        return both[..., 0] + (both[..., 1:] * told[:, None]).sum(2) / 3, maps
-
-    def redraw(self, maps: Tensor) -> Tensor:
-        """The middle band. Having to draw it keeps the features general (Liu et al., 2021)."""
-        return functional.pixel_shuffle(self.decoder(maps).float(), 4)
-
-
-def bands_of(pictures: Tensor, contrast: Tensor) -> Tensor:
-    """Fine detail, coarser detail and the rest, at half the size. Faint film and bold digital
-    texture come out alike, given the `contrast` that is expected of each picture."""
-    half = halved(pictures)
-    broad = functional.interpolate(functional.avg_pool2d(half, 4), half.shape[2:], mode="bilinear")
-    fine = functional.pixel_unshuffle(pictures - enlarged(half), 2)
-    detail = torch.cat([fine, (half - broad) / 2], 1) / contrast
-    return torch.cat([torch.asinh(detail / 2) * 1.5, 4 * broad - 1.5], 1)

@@ -1,6 +1,7 @@
 """How layouts vary among the training images of each look: a mixture of Gaussians."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.random import Generator
@@ -12,8 +13,10 @@ from mammoreader.engines.weights import Arrays
 _LEAST_GROUP = 30
 _MOST_GROUPS = 8
 _DIRECTIONS = 40
-_TRIES = 30
-_SHARPEST_TURN = 0.75  # radians, between neighbouring steps of the outline
+_SMOOTHEST_SHARE = 0.75
+_LOOSEST_END = 16  # pixels from the edge of the picture
+_TRIES = 60
+_SHARPEST_TURN = 0.6  # radians, between neighbouring steps of the outline
 
 
 def fit_population(layouts: Sequence[Layout], looks: Sequence[int], seed: int) -> Arrays:
@@ -36,17 +39,21 @@ def fit_population(layouts: Sequence[Layout], looks: Sequence[int], seed: int) -
 
 def _usual(layouts: Sequence[Layout]) -> Floats:
     """A film's edge that was taken for skin would put a kink into every sample of its group."""
-    kinks = np.array([_turns(layout).max() for layout in layouts])
-    kept = (kinks <= np.median(kinks)) | (kinks < _SHARPEST_TURN)
+    roughness = np.array([_roughness(layout) for layout in layouts])
+    kept = roughness <= np.quantile(roughness, _SMOOTHEST_SHARE)
     muscular = np.array([layout.muscle.width >= 1 for layout in layouts])
     if muscular[kept].mean() > 0.4:  # Then the others' muscles were missed.
         kept &= muscular
-    return np.array([layout.as_vector() for layout in layouts])[kept]
+    return np.array([layout.as_vector() for layout in compress(layouts, kept)])
 
 
 def _turns(layout: Layout) -> Floats:
     steps = np.diff(layout.outline)
-    return np.asarray(np.abs(np.angle(steps[1:] * steps[:-1].conj())))
+    return np.asarray(np.angle(steps[1:] * steps[:-1].conj()))
+
+
+def _roughness(layout: Layout) -> float:
+    return float(np.abs(np.diff(_turns(layout))).max())
 
 
 def _groups(vectors: Floats, seed: int) -> list[Floats]:
@@ -80,8 +87,12 @@ def draw_layout(population: Arrays, look: int, rng: Generator) -> Layout:
 
 def _is_possible(layout: Layout) -> bool:
     outline = layout.outline
+    first, last = outline[[0, -1]]
     return bool(
-        _turns(layout).max() < _SHARPEST_TURN
+        np.abs(_turns(layout)).max() < _SHARPEST_TURN
+        and min(first.real, first.imag) < _LOOSEST_END
+        and min(last.real, layout.height - last.imag) < _LOOSEST_END
+        and outline.imag.max() < layout.height + 3 * _LOOSEST_END
         and layout.nipple.real > FRAME / 6
         and layout.width + layout.nipple_length < FRAME - 16
         and 0.2 < layout.nipple.imag / layout.height < 0.9

@@ -72,7 +72,8 @@ def _skin(profile: Floats, depth: Floats) -> Floats:
     steps = 8  # to a pixel, in the table that is looked up
     depths = np.arange(steps * SKIN_DEPTHS[0], steps * SKIN_DEPTHS[-1]) / steps
     table = np.interp(depths, SKIN_DEPTHS, profile).astype(np.float32)
-    return table.take(((depth - SKIN_DEPTHS[0]) * steps).astype(np.int32), mode="clip")
+    places = ((depth - SKIN_DEPTHS[0]) * steps).astype(np.int32)
+    return np.asarray(table.take(places, mode="clip"))
 
 
 def _smooth_planes(canvas: Canvas, masses: Floats) -> Floats:

@@ -31,13 +31,13 @@ def vessels(rng: Generator, canvas: Canvas) -> Floats:
     """Trees that enter from the chest wall and the armpit, and taper towards the nipple."""
     layout, places, inks = canvas.layout, [], []
     winding = rng.lognormal(np.log(0.42), 0.3)
-    waiting = []
+    waiting: list[tuple[complex, float, float]] = []
     for _ in range(rng.integers(3, 8)):
         from_armpit = layout.muscle.width > 1 and rng.random() < 0.35
         start = complex(-20, layout.height * rng.uniform(0.02, 0.98))
         if from_armpit:
             start = complex(rng.uniform(0.3, 1.3) * layout.muscle.width, -20)
-        heading = np.angle(layout.nipple - start) * rng.uniform(0.3, 1) + rng.normal(0, 0.35)
+        heading = cmath.phase(layout.nipple - start) * rng.uniform(0.3, 1) + rng.normal(0, 0.35)
         heading = rng.normal(1.45, 0.2) if from_armpit else heading
         waiting.append((start, heading, float(np.clip(rng.lognormal(0.4, 0.35), 0.7, 3))))
     while waiting:
