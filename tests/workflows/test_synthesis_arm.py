@@ -60,7 +60,7 @@ def test_a_sample_that_copies_a_real_image_is_replaced_and_counted(monkeypatch):
         synthesise_arm(displays([copied]), [None], 3, seed=0)
 
 
-@pytest.mark.parametrize("name", SETS)
+@pytest.mark.parametrize("name", [name.replace("-256", "-800") for name in SETS])
 def test_training_images_are_known_again_as_small_jpegs_and_test_images_are_not(shared_data, name):
     def degraded(image):
         small = cv2.resize(image, (220, 220), interpolation=cv2.INTER_AREA)

@@ -2,12 +2,15 @@ import json
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 import torch
 from PIL import Image
 
-from mammoreader.engines.synthesis.model import open_generator, to_bytes
+from mammoreader.collection.labelled import read_labelled
+from mammoreader.engines.runtime import TorchPredictor
+from mammoreader.engines.synthesis.model import open_generator, squared
 from mammoreader.engines.synthesis.sample_files import from_shipped_generator
 from mammoreader.workflows.synthesis.sampling import sample_images
 from tests.workflows.synthesis_sets import pixels_of, rows_of
@@ -15,22 +18,34 @@ from tests.workflows.synthesis_sets import pixels_of, rows_of
 
 def test_a_seed_gives_the_same_images_however_many_are_drawn(tmp_path):
     few = sample_images(tmp_path / "few", 2, seed=5)
-    many = sample_images(tmp_path / "many", 7, seed=5)
+    many = sample_images(tmp_path / "many", 4, seed=5)
     other = sample_images(tmp_path / "other", 2, seed=6)
     assert [file.read_bytes() for file in few] == [file.read_bytes() for file in many[:2]]
-    assert len({pixels_of(file).tobytes() for file in many + other}) == 9
+    assert len({pixels_of(file).tobytes() for file in many + other}) == 6
 
 
-def test_the_fast_path_draws_what_torch_draws_in_a_batch():
+def test_the_fast_path_draws_what_torch_draws():
     generator = open_generator()
-    inputs = [generator.inputs(3, index, generator.conditions)[1] for index in range(3)]
-    with torch.no_grad():
-        batch = generator.network()(
-            *(torch.tensor(np.concatenate(x)) for x in zip(*inputs, strict=True))
-        )
-    fast = np.array([sample.image for sample in generator.samples(3, 3)])
-    assert fast.shape == (3, 256, 256)
-    assert np.abs(fast.astype(int) - to_bytes(batch[:, 0].numpy())).max() <= 1
+    reference = TorchPredictor(generator.network())
+    for sample in generator.samples(2, 3):
+        _, order = generator.order(3, sample.index, generator.conditions)
+        assert sample.image.shape == (1024, 1024)
+        plain = squared(reference(*order.inputs)[0][0, 0])
+        assert np.abs(sample.image.astype(int) - plain).max() <= 1
+
+
+def test_a_mass_shows_where_its_mask_says_and_a_normal_sample_has_none(tmp_path):
+    sample_images(tmp_path / "cancers", 6, label="malignant", source="mini-mias")
+    for row in rows_of(tmp_path / "cancers"):
+        image, mask = (pixels_of(tmp_path / "cancers" / row[n]) for n in ("file", "mask_file"))
+        around = cv2.dilate(mask, np.ones((41, 41))) > mask
+        assert image[mask > 0].mean() > image[around].mean() + 2
+        assert 7 < 2 * np.sqrt((mask > 0).sum() / np.pi) * float(row["spacing_mm"]) < 40
+    listed = read_labelled(tmp_path / "cancers").images
+    assert [len(image.masks) for image in listed] == [1] * 6
+
+    sample_images(tmp_path / "normal", 1, label="normal", view="MLO", technology="digital")
+    assert [row["mask_file"] for row in rows_of(tmp_path / "normal")] == [""]
 
 
 def test_samples_are_marked_as_synthetic_and_listed(tmp_path, run_cli):
@@ -48,11 +63,11 @@ def test_samples_are_marked_as_synthetic_and_listed(tmp_path, run_cli):
 
 
 def test_force_replaces_earlier_samples_and_nothing_else(tmp_path, run_cli):
-    sample_images(tmp_path, 3)
+    sample_images(tmp_path, 3, label="benign")
     (tmp_path / "mine.png").write_text("kept")
     assert "already exists" in run_cli("synth", "sample", tmp_path)[2]
-    (new,) = sample_images(tmp_path, 1, seed=1, force=True)
-    assert {file.name for file in tmp_path.iterdir()} == {new.name, "mine.png", "labels.csv"}
+    (new,) = sample_images(tmp_path, 1, seed=1, label="normal", force=True)
+    assert {file.name for file in tmp_path.rglob("*.*")} == {new.name, "mine.png", "labels.csv"}
 
 
 @pytest.mark.parametrize(
@@ -61,7 +76,7 @@ def test_force_replaces_earlier_samples_and_nothing_else(tmp_path, run_cli):
         (["--count", "0"], "count must be from 1"),
         (["--seed", "-1"], "seed must be"),
         (["--class", "cyst"], "It offers: benign, malignant, normal"),
-        (["--class", "normal", "--view", "MLO", "--technology", "digital"], "It offers: film"),
+        (["--view", "CC", "--source", "mini-mias"], "It offers: cbis"),
         (["--model", "nowhere"], "not a model folder"),
     ],
 )

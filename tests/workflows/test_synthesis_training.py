@@ -3,6 +3,7 @@ import shlex
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from mammoreader.cases.synthetic_arm import seen_in_training
 from mammoreader.engines.synthesis.model import open_generator
@@ -27,14 +28,15 @@ def stop_after_one_step(stage, done, total):
         raise Cancelled
 
 
+@pytest.mark.parametrize("size", [256, None])
 def test_a_stopped_run_resumes_to_the_model_that_the_card_s_command_makes(
-    clinic, images, tmp_path, run_cli, monkeypatch
+    size, clinic, images, tmp_path, run_cli, monkeypatch
 ):
-    out, settings = tmp_path / "model", TrainingSettings(steps=2, seed=4)
+    out, settings = tmp_path / f"model-{size}", TrainingSettings(size=size, steps=2, seed=4)
     with pytest.raises(Cancelled):
         train_generator(out, film=clinic, settings=settings, progress=stop_after_one_step)
     with pytest.raises(UserError, match="differs in: seed"):
-        train_generator(out, film=clinic, settings=TrainingSettings(steps=2))
+        train_generator(out, film=clinic, settings=TrainingSettings(size=size, steps=2))
     card = train_generator(out, film=clinic, settings=settings).card
 
     monkeypatch.chdir(clinic.parent)
@@ -42,7 +44,8 @@ def test_a_stopped_run_resumes_to_the_model_that_the_card_s_command_makes(
     assert (status, json.loads(printed)["files"]) == (0, card["files"])
     assert "already exists" in run_cli(*shlex.split(card["command"])[1:])[2]
     assert str(clinic.parent) not in json.dumps(card)
-    assert {"losses.png", "epoch-0002.png"} <= {file.name for file in (out / "training").iterdir()}
+    assert card["input"]["size"] == len(open_generator(out).sample(0, 0).image) == (size or 1024)
+    assert {"losses.png", "epoch-0001.png"} <= {file.name for file in (out / "training").iterdir()}
     assert card["training_data"][0]["patients"] == 16
     assert seen_in_training([image / 255 for image in images[14:18]], out) == [1, 1, 0, 0]
 
@@ -64,15 +67,17 @@ def test_repeating_a_forced_command_goes_on_and_patches_train(images, tmp_path):
 def test_fine_tuning_starts_from_the_shipped_model_and_keeps_its_record(images, tmp_path):
     folder = write_images(tmp_path / "unlabelled", images[:16])
     (folder / "broken.png").write_bytes(b"not a picture")
+    Image.fromarray(images[20][90:150, :60]).save(folder / "patch.png")
     trained = train_generator(
         tmp_path / "tuned", folder, fine_tune=True, settings=TrainingSettings(steps=1)
     )
     shipped, tuned = open_generator(), open_generator(trained.path)
-    before, after = (model.folder.arrays()["project.weight"] for model in (shipped, tuned))
+    before, after = (model.folder.arrays()["ground.weight"] for model in (shipped, tuned))
     assert np.abs(before - after).max() < 0.01
     assert trained.card["training_data"][:-1] == shipped.folder.as_written["training_data"]
     assert len(tuned.memory["fingerprints"]) == len(shipped.memory["fingerprints"]) + 2 * 16
     assert any("broken.png" in note for note in trained.notes)
+    assert any("patch.png: no whole skin line" in note for note in trained.notes)
     assert tuned.sample(0, 0).image.std() > 20
 
 
@@ -128,7 +133,9 @@ def test_reproduce_runs_both_losses_and_draws_the_paper_s_figures(images, tmp_pa
         (["x", "--loss", "wasserstein"], "only with --recipe paper"),
         (["x", "--size", "300"], "256 or 512"),
         (["x", "--steps", "0"], "above zero"),
-        (["x", "--recipe", "paper", "--fine-tune"], "needs the improved recipe"),
+        (["x", "--recipe", "paper", "--fine-tune"], "cannot be fine-tuned"),
+        (["x", "--size", "512", "--fine-tune"], "only on whole breasts at 1024 pixels"),
+        (["x", "--size", "1024", "--patches"], "Patches have no outline"),
     ],
 )
 def test_bad_requests_name_the_cause(tmp_path, run_cli, words, cause):

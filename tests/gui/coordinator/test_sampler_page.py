@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QMessageBox
 
+from mammoreader.gui.coordinator.sample_close_up import SampleCloseUp
 from mammoreader.gui.coordinator.sampler_page import SamplerPage
 from tests.workflows.synthesis_sets import phantoms, pixels_of, rows_of, write_images
 
@@ -27,7 +28,8 @@ def choose(qtbot, page, name, value):
 def test_the_saved_set_is_the_gallery_and_can_start_a_study(qtbot, page, tmp_path):
     choose(qtbot, page, "label", "normal")
     choose(qtbot, page, "view", "MLO")
-    assert page.filters["technology"].findData("digital") == -1
+    assert page.filters["technology"].findData("digital") > 0
+    assert page.filters["source"].findData("cdd-cesm-fullres") == -1
     assert page.tiles.count() == 4
     with qtbot.waitSignal(page.study_requested, timeout=PATIENCE) as request:
         page.save_set(tmp_path / "set", then_study=True)
@@ -48,3 +50,14 @@ def test_a_real_folder_gives_each_sample_its_neighbour_and_exposes_a_copy(qtbot,
     page.save_set(tmp_path / "set", then_study=True)
     assert "near copy" in page.findChild(QMessageBox).text()
     assert not (tmp_path / "set").exists()
+
+
+def test_a_sample_opens_in_full_and_its_mass_can_be_outlined(qtbot, page):
+    choose(qtbot, page, "label", "malignant")
+    page.tiles.itemActivated.emit(page.tiles.item(0))
+    close_up = page.findChild(SampleCloseUp)
+    plain = close_up.picture.grab().toImage()
+    close_up.outline.setChecked(True)
+    assert plain.isGrayscale()
+    assert not close_up.picture.grab().toImage().isGrayscale()
+    close_up.close()

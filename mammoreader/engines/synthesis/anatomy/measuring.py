@@ -33,6 +33,7 @@ from mammoreader.imaging.pectoral import MuscleEdge, muscle_edge
 from mammoreader.imaging.shapes import BooleanImage
 
 _FAINTEST_SKIN = 3.5  # of 255
+_FULLEST_BOX = 0.97  # A breast leaves more of its bounding box empty. A patch does not.
 _ROUNDEST_BODY = 11  # coarse pixels: a tighter bend of the outline is a nipple or a fold
 _NIPPLE_REACH = 110  # pixels along the outline from the breast's tip
 _LONGEST_NIPPLE = 45
@@ -46,7 +47,7 @@ def measure_layout(image: Image, spacing_mm: float, oblique: bool) -> Layout | N
     closed[:, :2] = closed[:, 2:12].max(1, keepdims=True)
     inside = filled(largest_part(closed > 0))
     height = int(inside.any(1).sum())
-    if height < FRAME // 8:
+    if height < FRAME // 8 or inside.sum() > _FULLEST_BOX * height * inside.any(0).sum():
         return None
     depth = signed_depth(np.ascontiguousarray(inside[:height]).view(np.uint8))
     coarse_depth = pooled(depth)
