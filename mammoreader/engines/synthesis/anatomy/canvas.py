@@ -76,7 +76,7 @@ class Canvas:
     def at(self, coarse: npt.NDArray[Any], places: Places) -> npt.NDArray[Any]:
         rows, columns = (
             ((part + MARGIN) // COARSE).astype(int).clip(0, side - 1)
-            for part, side in zip((places.imag, places.real), coarse.shape, strict=True)
+            for part, side in zip((places.imag, places.real), coarse.shape[:2], strict=True)
         )
         return np.asarray(coarse[rows, columns])
 
@@ -112,6 +112,18 @@ class Canvas:
         share = (self.places.imag / length).clip(0.01)
         slope = width * bow * share ** (bow - 1) / length
         return np.asarray((width * (1 - share**bow) - self.places.real) / np.hypot(1, slope))
+
+    def field(self, rng: Generator, scale_mm: float) -> Floats:
+        """Smooth noise of about unit variance on the coarse pixels."""
+        knots = [int(side / (scale_mm * self.mm)) + 3 for side in self.shape]
+        noise, size = rng.standard_normal(knots, np.float32), self.places.shape[::-1]
+        return np.asarray(cv2.resize(noise, size, interpolation=cv2.INTER_CUBIC), np.float32)
+
+    def as_contrast(self, plane: Floats) -> Floats:
+        """With no mean nearby, and a deviation of one in the breast."""
+        plane = plane - self.enlarged(blurred(pooled(plane, 16), 2.5))
+        inside = plane[::COARSE, ::COARSE][self.body_depth > 0]
+        return np.asarray(plane / (inside.std() + 1e-6) if inside.size else plane)
 
     def holding(self, picture: npt.NDArray[Any], outside: float) -> Floats:
         """A picture that begins at the frame's corner, on this canvas."""

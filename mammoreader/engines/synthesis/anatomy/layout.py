@@ -12,11 +12,13 @@ from typing import Any
 import cv2
 import numpy as np
 import numpy.typing as npt
+from numpy.random import Generator
 
 from mammoreader.engines.runtime import Floats
 from mammoreader.imaging.pectoral import MuscleEdge
 
 Places = npt.NDArray[np.complexfloating[Any, Any]]
+Values = npt.NDArray[Any]
 
 FRAME = 1024
 HALF_OUTLINE = 20
@@ -119,3 +121,8 @@ def densely(curves: npt.NDArray[Any], count: int) -> npt.NDArray[Any]:
         return np.asarray(densely(curves.real, count) + 1j * densely(curves.imag, count))
     rows = np.ascontiguousarray(curves, np.float32)
     return np.asarray(cv2.resize(rows, (count, len(rows)), interpolation=cv2.INTER_CUBIC))
+
+
+def wander(rng: Generator, shape: tuple[int, ...], scale: float) -> Values:
+    """Rows of smooth noise of about unit variance, which changes over `scale` values."""
+    return densely(rng.standard_normal((shape[0], int(shape[1] / scale) + 3)), shape[1])

@@ -8,7 +8,8 @@ from numpy.random import Generator
 
 from mammoreader.engines.runtime import Floats
 from mammoreader.engines.synthesis.anatomy.canvas import MARGIN, Canvas, blurred
-from mammoreader.engines.synthesis.anatomy.strands import wander
+from mammoreader.engines.synthesis.anatomy.layout import Places, densely, wander
+from mammoreader.engines.synthesis.anatomy.strands import grain_direction
 from mammoreader.imaging.shapes import BooleanImage
 
 CLASSES_WITH_A_MASS = ("benign", "malignant")
@@ -46,7 +47,10 @@ def mass_shadow(rng: Generator, canvas: Canvas, mass: Mass) -> tuple[Floats, Boo
     turned = (x + 1j * y - mass.centre) / mass.radius * np.exp(1j * rng.uniform(0, np.pi))
     stretch = rng.uniform(1, 1.25)
     offsets = turned.real / stretch + 1j * turned.imag * stretch
-    count, least, most, core = (22, 0.15, 0.45, 0.7) if mass.malignant else (3, 0.5, 0.75, 0.9)
+    offsets += _bends(rng, offsets.shape, 6) * 0.11 + _bends(rng, offsets.shape, 17) * (
+        0.05 if mass.malignant else 0.02
+    )
+    count, least, most, core = (12, 0.25, 0.55, 0.75) if mass.malignant else (4, 0.45, 0.7, 0.88)
     squared = core**2 - np.abs(offsets) ** 2
     for radius in rng.uniform(least, most, count):
         centre = (rng.uniform(0.85, 1.12) - radius) * np.exp(1j * rng.uniform(0, 2 * np.pi))
@@ -64,15 +68,23 @@ def mass_shadow(rng: Generator, canvas: Canvas, mass: Mass) -> tuple[Floats, Boo
     return shadow, body
 
 
+def _bends(rng: Generator, shape: tuple[int, ...], knots: int) -> Places:
+    rows = densely(rng.standard_normal((knots, knots, 2)) @ [1, 1j], shape[0])
+    return densely(rows.T, shape[1])
+
+
 def _spicules(rng: Generator, canvas: Canvas, mass: Mass) -> Floats:
-    count, length = int(rng.integers(25, 70)), int(3 * mass.radius) + 4
+    count, length = int(rng.integers(12, 45)), int(4 * mass.radius) + 4
     along = np.linspace(0, 1, length)
-    reach = 0.6 + rng.lognormal(0, 0.45, (count, 1)).clip(0, 2.8) * along
+    reach = 0.6 + rng.lognormal(0, 0.6, (count, 1)).clip(0, 3.5) * along
     angles = rng.uniform(0, 2 * np.pi, (count, 1)) + rng.normal(0, 0.25, (count, 1)) * along
+    # Most are the breast's own strands, pulled in.
+    grain = grain_direction(canvas, np.array([mass.centre]))
+    angles -= 0.3 * np.sin(2 * (angles - grain))
     angles += 0.04 * wander(rng, (count, length), length / 4)
     lines = mass.centre + mass.radius * reach * np.exp(1j * angles)
-    ink = rng.lognormal(-0.9, 0.5, (count, 1)) * np.minimum(4 * along, 1) * (1 - along)
-    return blurred(canvas.drawn(lines, ink * np.abs(np.gradient(lines, axis=1))), 1.2)
+    ink = rng.lognormal(-0.9, 0.7, (count, 1)) * np.minimum(4 * along, 1) * (1 - along)
+    return blurred(canvas.drawn(lines, ink * np.abs(np.gradient(lines, axis=1))), 1.5)
 
 
 def nodes(rng: Generator, canvas: Canvas) -> Floats:
@@ -90,14 +102,14 @@ def calcifications(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Fl
     """A few scattered specks, and in some cancers a cluster, as logits."""
     count = rng.poisson(rng.exponential(2.5))
     specks = canvas.somewhere(rng, count, (canvas.body_depth > 15) & (canvas.muscle_depth < 0))
-    strengths = rng.lognormal(-0.1, 0.5, count)
+    strengths = rng.lognormal(-0.15, 0.55, count).clip(0, 2.6)
     for mass in [mass for mass in masses if mass.malignant and rng.random() < 0.3]:
         count = int(rng.integers(8, 35))
         spread = rng.normal(0, 0.55 * mass.radius, (2, count))
         specks = np.concatenate([specks, mass.centre + spread[0] + 1j * spread[1]])
         strengths = np.concatenate([strengths, rng.lognormal(-0.6, 0.4, count)])
     # A speck is a few grains, so that none is quite round, and the brighter ones are larger.
-    grains = rng.normal(0, 0.13 * canvas.mm, (2, len(specks), 6)) * strengths[:, None]
+    grains = rng.normal(0, 0.13 * canvas.mm, (2, len(specks), 24)) * strengths[:, None]
     places = specks[:, None] + grains[0] + 1j * grains[1]
-    contrast = 0.3 + 6 * np.exp(canvas.layout.texture[2])
+    contrast = 0.1 + 1.7 * np.exp(canvas.layout.texture[2])
     return blurred(canvas.drawn(places, contrast * strengths[:, None] ** 2), 0.7)

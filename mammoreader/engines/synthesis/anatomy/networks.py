@@ -43,8 +43,8 @@ Noise = Callable[[Tensor], Tensor]
 
 _NOISE_ROWS = ((0, 0), (0, 17), (0, 34), (0, 68), (0, 136), (0, 272), (0, 544), (1, 0))
 _FIRST_GAINS = (0.9, 0.6, 1.2, 1.0)
-_VESSEL_GAINS = (2.0, 3.6)  # The least and the most.
-_LEAST_MASS = 0.12  # logits, for a third of a mass's shadow. It holds however faint the tissue is.
+_VESSEL_GAINS = (2.4, 3.8)  # The least and the most.
+_LEAST_MASS = (0.07, 1.5)  # In logits, and in the texture's amplitude: a mass always shows.
 _USUAL_TEXTURE = -2.9
 
 
@@ -162,7 +162,8 @@ class AnatomicalGenerator(nn.Module):
         vessels = (least + (most - least) * fullness) * planes[:, VESSELS : VESSELS + 1]
         shadows = (gains * planes[:, SHADOWS]).sum(1, keepdim=True) + vessels
         shadows = shadows * style.amplitudes[:, 2:3]
-        mass = _LEAST_MASS * planes[:, SHADOWS.stop - 1 : SHADOWS.stop]
+        contrast = _LEAST_MASS[0] + _LEAST_MASS[1] * style.amplitudes[:, 2:3]
+        mass = contrast * planes[:, SHADOWS.stop - 1 : SHADOWS.stop]
         logits: Tensor = planes[:, BASE : BASE + 1] + coats[:, :1] + shadows + mass
         return logits
 

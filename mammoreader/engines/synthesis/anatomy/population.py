@@ -1,6 +1,7 @@
 """How layouts vary among the training images of each look: a mixture of Gaussians."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -81,8 +82,13 @@ def draw_layout(population: Arrays, look: int, rng: Generator) -> Layout:
     for _ in range(_TRIES):
         layout = Layout.from_vector(mean + rng.standard_normal(_DIRECTIONS, np.float32) @ spread)
         if _is_possible(layout):
-            return layout
+            return _uncut(layout)
     return Layout.from_vector(mean)
+
+
+def _uncut(layout: Layout) -> Layout:
+    """A breast that runs off the detector does so at the frame's edge, or well short of it."""
+    return replace(layout, height=FRAME) if layout.height > 0.93 * FRAME else layout
 
 
 def _is_possible(layout: Layout) -> bool:

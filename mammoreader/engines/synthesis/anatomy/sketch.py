@@ -7,10 +7,11 @@ import numpy as np
 from numpy.random import Generator
 
 from mammoreader.engines.runtime import Floats
-from mammoreader.engines.synthesis.anatomy import landmarks, strands
+from mammoreader.engines.synthesis.anatomy import fat, landmarks, strands
 from mammoreader.engines.synthesis.anatomy.canvas import MARGIN, Canvas, blurred, pooled
 from mammoreader.engines.synthesis.anatomy.layout import AIR, SKIN_DEPTHS
 from mammoreader.engines.synthesis.anatomy.lesions import Mass, mass_shadow, nodes
+from mammoreader.engines.synthesis.anatomy.vessels import vessels
 from mammoreader.imaging.shapes import BooleanImage
 
 SHARP_PLANES = 9
@@ -44,22 +45,26 @@ def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
     overlying = landmarks.overlying(rng, canvas)
     muscle = np.tensordot(layout.muscle_shading, canvas.muscle_parts, 1)
     tissue = canvas.enlarged(canvas.shading(layout.shading) + muscle + overlying)
-    tissue += _skin(layout.skin, depth) - AIR
+    tissue += _skin(layout.skin, depth) + landmarks.areola(rng, canvas, depth) - AIR
     nipple = landmarks.nipple(rng, canvas, depth)
     lit = np.maximum(tissue * np.clip(depth / 5 + 1, 0, 1), (layout.nipple_grey - AIR) * nipple)
     sharp[BASE] = AIR + lit
-    sharp[EDGES] = canvas.enlarged(canvas.muscle_parts[:-1].sum(0) + overlying) - nipple
+    within_muscle = canvas.enlarged(canvas.muscle_parts[:-1].sum(0))
+    sharp[EDGES] = within_muscle + canvas.enlarged(overlying) - nipple
     kept = np.maximum(depth - _FEATHER[0], canvas.enlarged(landmarks.around_nipple(canvas)))
     np.clip(kept / (_FEATHER[1] - _FEATHER[0]), 0, 1, out=sharp[KEEP])
     sharp[KEEP, MARGIN + round(layout.height) :] = 0
 
     fibres, ligaments, lobules, lumps = sharp[SHADOWS]
     under_skin = np.clip(depth / (2.5 * canvas.mm) - 0.2, 0, 1)
-    sharp[VESSELS] = (strands.vessels(rng, canvas) + nodes(rng, canvas)) * under_skin
-    fibres[:] = strands.fibres(rng, canvas) * under_skin
-    ligaments[:] = strands.ligaments(rng, canvas) * under_skin
+    sharp[VESSELS] = (vessels(rng, canvas) + nodes(rng, canvas)) * under_skin
+    sharp[VESSELS] += 0.4 * strands.streaks(rng, canvas)
+    in_gland = under_skin * (1 - 0.6 * within_muscle)
+    middles, walls = fat.foam(rng, canvas)
+    fibres[:] = strands.fibres(rng, canvas) * in_gland
+    ligaments[:] = (4 * walls + 1.6 * fat.crests(rng, canvas)) * in_gland
     ligaments += strands.creases(rng, canvas) * sharp[INSIDE]
-    lobules[:] = strands.lobules(rng, canvas) * under_skin
+    lobules[:] = middles * in_gland
     lesion = np.zeros(canvas.shape, bool)
     for mass in masses:
         shadow, body = mass_shadow(rng, canvas, mass)

@@ -1,0 +1,96 @@
+"""Blood vessels: long, branching, and now and then calcified."""
+
+import cmath
+
+import numpy as np
+from numpy.random import Generator
+
+from mammoreader.engines.runtime import Floats
+from mammoreader.engines.synthesis.anatomy.canvas import Canvas, blurred
+from mammoreader.engines.synthesis.anatomy.layout import Places, Values, densely, wander
+
+_THINNEST_MM = 0.55
+_CALCIFIED_SHARE = 0.07
+
+
+def vessels(rng: Generator, canvas: Canvas) -> Floats:
+    """Trees that enter from the chest wall and the armpit, and taper towards the nipple."""
+    places, inks = [], []
+    winding, calcified = rng.lognormal(np.log(0.33), 0.3), rng.random() < _CALCIFIED_SHARE
+    waiting = _trunks(rng, canvas)
+    while waiting:
+        start, heading, diameter = waiting.pop()
+        course = _course(rng, canvas, start, heading, diameter, winding)
+        diameters = diameter * np.linspace(1, 0.55, len(course))
+        for fork in rng.integers(4, len(course) - 2, rng.poisson(0.8 * min(diameter, 1.8))):
+            if (narrower := diameters[fork] * rng.uniform(0.55, 0.85)) > _THINNEST_MM:
+                turn = rng.choice([-1, 1]) * rng.uniform(0.4, 1.0)
+                onward = cmath.phase(course[fork + 1] - course[fork]) + turn
+                waiting.append((course[fork], onward, narrower))
+        tubes = [_tube(rng, course, diameters, canvas.mm, calcified and 0.9 < diameter < 1.8)]
+        if diameter > 1.2 and rng.random() < 0.25:  # A vein keeps an artery company.
+            gap = 1.5 * diameter * canvas.mm * np.exp(2j * np.pi * rng.random())
+            beside = course + gap * (1 + 0.5 * wander(rng, (1, len(course)), 14)[0])
+            tubes.append(_tube(rng, beside, 0.65 * diameters, canvas.mm, False))
+        places += [tube.ravel() for tube, _ in tubes]
+        inks += [ink.ravel() for _, ink in tubes]
+    return blurred(canvas.drawn(np.concatenate(places), np.concatenate(inks)), 0.75)
+
+
+def _trunks(rng: Generator, canvas: Canvas) -> list[tuple[complex, float, float]]:
+    """Each one's start, heading and diameter in mm. They keep apart."""
+    layout, count = canvas.layout, int(rng.integers(2, 6))
+    rows = layout.height * (np.arange(count) + rng.random(count)) / count
+    starts = [complex(-20, row) for row in rows]
+    headings = [cmath.phase(layout.nipple - at) * rng.uniform(0.2, 1) for at in starts]
+    if layout.muscle.width >= 1:
+        for _ in range(rng.choice(3, p=[0.3, 0.55, 0.15])):
+            starts.append(complex(rng.uniform(0.5, 1.3) * layout.muscle.width, -20))
+            headings.append(1.45)
+    return [
+        (start, heading + rng.normal(0, 0.25), float(np.clip(rng.lognormal(0.45, 0.35), 0.8, 3.2)))
+        for start, heading in zip(starts, headings, strict=True)
+    ]
+
+
+def _course(
+    rng: Generator, canvas: Canvas, start: complex, heading: float, diameter: float, winding: float
+) -> Places:
+    """A point a millimetre."""
+    count = int(rng.uniform(70, 140) * diameter**0.6) + 8
+    broad, tight, restless = (wander(rng, (1, count), mm)[0] for mm in (19, 4.5, 25))
+    turns = winding * (broad + rng.uniform(0.15, 0.7) * np.exp(0.5 * restless) * tight)
+    turns -= turns[0] * np.exp(-np.arange(count) / 8)
+    course, nipple = [complex(start)], canvas.layout.nipple
+    for turn in turns.tolist():
+        pull = 0.012 * cmath.exp(1j * cmath.phase(nipple - course[-1]))
+        cell = canvas.cell_of(course[-1])
+        if canvas.body_depth[cell] < 8 * canvas.mm:  # It turns to run under the skin.
+            pull += 0.07 * complex(canvas.inward[cell])
+        heading = cmath.phase(cmath.exp(1j * heading) + pull)
+        course.append(course[-1] + canvas.mm * cmath.exp(1j * (heading + turn)))
+        if len(course) > 8 and abs(nipple - course[-1]) < 12 * canvas.mm:
+            break
+    return np.array(course)
+
+
+def _tube(
+    rng: Generator, course: Places, diameters: Values, mm: float, calcified: bool
+) -> tuple[Places, Values]:
+    """A cylinder's shadow. It fades as it passes through gland, which is as dense as blood."""
+    count = int(len(course) * mm * 1.4)
+    line = densely(course[None], count)[0]
+    swell, fading, plaques = wander(rng, (3, count), 16 * mm)
+    radii = densely(diameters[None], count)[0] * np.exp(0.08 * swell) * mm / 2
+    steps = np.gradient(line)
+    across = np.linspace(-1, 1, int(3 * radii.max()) + 4)[1:-1]
+    strength = np.clip(0.9 + 0.22 * fading, 0.3, None) * (2 * radii / mm) ** 0.4
+    strength *= np.minimum(np.linspace(2.5, 0, count), 1)
+    chord = np.sqrt(1 - across**2)
+    profile = strength[:, None] * chord
+    if calcified:
+        grains = wander(rng, (len(across), count), 4).T + wander(rng, (1, count), 7).T
+        profile += (plaques[:, None] - 0.2).clip(0, 0.7) * (grains + 0.7).clip(0) / (chord + 0.1)
+    normals = 1j * np.exp(1j * np.angle(steps)) * radii
+    area = np.abs(steps) * radii * (across[1] - across[0])
+    return line[:, None] + normals[:, None] * across, area[:, None] * profile
