@@ -31,18 +31,19 @@ def foam(rng: Generator, canvas: Canvas) -> tuple[Floats, Floats]:
         distances, edges = _tile(rng)
         depths = np.tanh(1.5 * distances**2) * np.float32(size_mm**0.5)
         middles += _laid(depths, planes, middles.shape)
-        if size_mm > 9:  # A wall shows only where the beam happens to run along it.
-            showing = (0.35 + 0.6 * canvas.field(rng, 0.8 * size_mm)).clip(0)
+        if size_mm > 12:  # A wall shows only where the beam happens to run along it.
+            showing = (0.1 + 0.6 * canvas.field(rng, 0.9 * size_mm)).clip(0)
             walls += _laid(edges, planes, canvas.shape) * canvas.enlarged(showing)
-    return canvas.as_contrast(canvas.enlarged(middles)), walls
+    return canvas.as_contrast(canvas.enlarged(middles)), np.asarray(walls, np.float32)
 
 
 def _tile(rng: Generator) -> tuple[Floats, Floats]:
     """The distance to the nearest of some seeds, in cells, and the ridges between them."""
     seeds = (rng.random((_CELLS * _CELL,) * 2) > 1 / _CELL**2).astype(np.uint8)
     distances = cv2.distanceTransform(seeds, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    distances = np.sqrt(np.rint(distances**2))  # Its last digit varies from call to call.
     ridges = (-cv2.Laplacian(blurred(distances, 0.6), cv2.CV_32F)).clip(0)
-    return distances / _CELL, np.asarray(ridges, np.float32)
+    return np.divide(distances, _CELL), np.asarray(ridges, np.float32)
 
 
 def _laid(tile: Floats, where: Floats, shape: tuple[int, ...]) -> Floats:

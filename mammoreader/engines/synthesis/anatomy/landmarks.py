@@ -63,11 +63,8 @@ def overlying(rng: Generator, canvas: Canvas) -> Floats:
             within -= offsets.imag**2 / (rng.uniform(120, 500) * mm) * rng.choice([-0.3, 1])
             fading = 0.35 + np.exp(-within.clip(0) / (rng.uniform(3, 12) * mm))
             gap = rng.uniform(0, 0.5) * np.exp(-(((within + 5) / 4) ** 2))
-            total += (
-                contrast
-                * rng.lognormal(0, 0.35)
-                * (_edge(within, rng.uniform(2, 8)) * fading - gap)
-            )
+            near = np.exp(-((np.abs(offsets) / (45 * mm)) ** 2)) * rng.lognormal(0.2, 0.35)
+            total += contrast * near * (_edge(within, rng.uniform(2, 8)) * fading - gap)
     return total
 
 

@@ -62,7 +62,7 @@ def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
     in_gland = under_skin * (1 - 0.6 * within_muscle)
     middles, walls = fat.foam(rng, canvas)
     fibres[:] = strands.fibres(rng, canvas) * in_gland
-    ligaments[:] = (4 * walls + 1.6 * fat.crests(rng, canvas)) * in_gland
+    ligaments[:] = (2 * walls + 1.6 * fat.crests(rng, canvas)) * in_gland
     ligaments += strands.creases(rng, canvas) * sharp[INSIDE]
     lobules[:] = middles * in_gland
     lesion = np.zeros(canvas.shape, bool)
