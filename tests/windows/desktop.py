@@ -1,0 +1,72 @@
+"""Another program's windows, as Windows sees them: finding one, and pressing keys in it."""
+
+import ctypes
+import time
+from ctypes import wintypes
+
+import psutil
+
+user32 = ctypes.windll.user32
+user32.SetProcessDPIAware()
+ENTER, ESCAPE, F1 = "\r", "\x1b", "\x70"
+_KEY_UP, _WM_CLOSE = 2, 0x10
+
+
+def wait_for(condition, seconds=120, pause=0.2):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"{condition.__qualname__} did not come about")
+        time.sleep(pause)
+    return found
+
+
+def window_titled(words):
+    """The visible window with these words in its title, once it has been painted."""
+    found = []
+
+    @ctypes.WINFUNCTYPE(wintypes.BOOL, wintypes.HWND, wintypes.LPARAM)
+    def look(handle, _):
+        title = ctypes.create_unicode_buffer(500)
+        user32.GetWindowTextW(handle, title, len(title))
+        if words in title.value and user32.IsWindowVisible(handle):
+            found.append(handle)
+        return True
+
+    user32.EnumWindows(look, 0)
+    if not found:
+        return None
+    user32.SendMessageW(found[0], 0, 0, 0)  # Returns only when its event loop is running.
+    return None if user32.GetUpdateRect(found[0], None, False) else found[0]
+
+
+def process_of(window):
+    number = wintypes.DWORD()
+    user32.GetWindowThreadProcessId(window, ctypes.byref(number))
+    return psutil.Process(number.value)
+
+
+def press(window, keys):
+    """Capitals, digits and the names above, which are Windows' codes for their keys."""
+    user32.SetForegroundWindow(window)
+    wait_for(lambda: user32.GetForegroundWindow() == window)
+    for code in map(ord, keys):
+        for state in (0, _KEY_UP):
+            user32.keybd_event(code, user32.MapVirtualKeyW(code, 0), state, 0)
+
+
+def is_on_the_screen(window):
+    """Whether its title bar and all that it holds can be seen."""
+    inside, frame = wintypes.RECT(), wintypes.RECT()
+    user32.GetClientRect(window, ctypes.byref(inside))
+    user32.MapWindowPoints(window, None, ctypes.byref(inside), 2)
+    user32.GetWindowRect(window, ctypes.byref(frame))
+    width, height = user32.GetSystemMetrics(0), user32.GetSystemMetrics(1)
+    has_title_bar = inside.top >= (inside.top - frame.top) / 2
+    return has_title_bar and inside.left >= 0 and inside.right <= width and inside.bottom <= height
+
+
+def close(window):
+    process = process_of(window)
+    user32.PostMessageW(window, _WM_CLOSE, 0, 0)
+    return process.wait(120)
