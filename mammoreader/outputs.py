@@ -1,7 +1,9 @@
 """Writing files so that nothing is overwritten by accident or left half-written."""
 
+import errno
 import re
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,6 +11,10 @@ from pathlib import Path
 from mammoreader.errors import UserError
 
 _SCRATCH = re.compile(r"(\.[0-9a-f]{8}\.part)(\..*|-journal)?")
+_IN_USE = (
+    "This file is open in another program, or is read-only, and has not been changed. Close it "
+    "there, or choose another name."
+)
 _cleared: set[Path] = set()
 
 
@@ -38,6 +44,16 @@ def new_database(path: Path, force: bool = False) -> Iterator[Path]:
         yield scratch
         # SQLite would play an earlier file's journal back into this one.
         path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+
+
+def move(source: Path, target: Path) -> None:
+    """Windows refuses while any program has either one open, as a virus scanner briefly does."""
+    for pause in (0, 0.05, 0.2, 0.5, 1):
+        time.sleep(pause)
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+    raise PermissionError(errno.EACCES, _IN_USE, str(target if target.exists() else source))
 
 
 def is_scratch(path: Path) -> bool:
@@ -75,7 +91,7 @@ def _in_scratch(path: Path, force: bool, clear: bool) -> Iterator[Path]:
         with FileLock(lock):  # The system releases it if we are killed.
             try:
                 yield scratch
-                scratch.replace(path)
+                move(scratch, path)
             finally:
                 scratch.unlink(missing_ok=True)
     finally:

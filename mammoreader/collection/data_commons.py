@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mammoreader.errors import UserError
+from mammoreader.outputs import move
 from mammoreader.seeded_order import draw
 
 
@@ -97,4 +98,4 @@ def fetch_series(client: Any, series: Series, folder: Path) -> None:
                 f"{series.name} could not be fetched from the Imaging Data Commons. Check the "
                 f"connection and run this again; what is already in {folder} is kept."
             )
-        arriving.rename(folder / series.name)
+        move(arriving, folder / series.name)

@@ -13,9 +13,15 @@ MAX_VALUE_BYTES = 500_000_000
 
 _CAUSES = {
     sqlite3.SQLITE_FULL: "cannot be written: the disk is full. Free some space and try again",
-    sqlite3.SQLITE_READONLY: "is read-only. Copy it to a folder you can write to, and open that",
+    sqlite3.SQLITE_READONLY: (
+        "is read-only, or open in another program. Close that program, or copy the file to a "
+        "folder you can write to and open the copy"
+    ),
     sqlite3.SQLITE_BUSY: "is locked by another program. Close that program and try again",
-    sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check that it and its drive are still there",
+    sqlite3.SQLITE_CANTOPEN: (
+        "cannot be opened. Check that it and its drive are still there, and that no other program "
+        "has it open"
+    ),
     sqlite3.SQLITE_IOERR: "cannot be read or written. Check that its drive is there and not full",
     sqlite3.SQLITE_NOTADB: "is not a mammoreader study, packet or answers file",
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mammoreader.databases import is_study_file
 from mammoreader.errors import UserError
+from mammoreader.outputs import move
 from mammoreader.study.backup import back_up
 from mammoreader.study.linkage import linkage_path
 from mammoreader.study.recording import open_restored, restore
@@ -40,7 +41,7 @@ def make_room(path: Path) -> None:
         restore(open_study_file(path))
         if linkage_path(path).exists():
             shutil.copy2(linkage_path(path), linkage_path(place))
-        path.rename(place)
+        move(path, place)
     elif is_study_file(path):
         back_up(path)
 

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 from mammoreader.errors import UserError
 from mammoreader.locations import user_data_folder
-from mammoreader.outputs import new_database
+from mammoreader.outputs import move, new_database
 from mammoreader.phrases import counted
 from mammoreader.study.connection import connect, insert
 from mammoreader.study.events import Event, append, count_answers, new_identifier, read_events
@@ -86,7 +86,7 @@ def set_aside(study: StudyFile) -> None:
     if path.exists():
         with connect(path) as connection:
             connection.execute("SELECT 1 FROM study")  # Rolls back a write that was cut short.
-        path.rename(path.with_stem(f"{path.stem}-{new_identifier()[:8]}"))
+        move(path, path.with_stem(f"{path.stem}-{new_identifier()[:8]}"))
 
 
 def lost(study: StudyFile) -> Lost:

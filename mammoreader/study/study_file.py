@@ -12,7 +12,7 @@ from typing import Any, Literal
 import msgspec
 
 from mammoreader.databases import address, is_study_file
-from mammoreader.errors import UserError
+from mammoreader.errors import UserError, plain_message
 from mammoreader.study import schema
 from mammoreader.study.backup import back_up
 from mammoreader.study.connection import connect, insert, transaction
@@ -117,8 +117,11 @@ def open_study_file(path: str | Path, *kinds: Kind) -> StudyFile:
     path = Path(path)
     if not path.exists():
         raise UserError(f"{path} does not exist.")
-    if not is_study_file(path):
-        raise UserError(f"{path} is not a mammoreader study, packet or answers file.")
+    try:
+        if not is_study_file(path):
+            raise UserError(f"{path} is not a mammoreader study, packet or answers file.")
+    except PermissionError as error:
+        raise UserError(plain_message(error)) from error
     with connect(path) as connection:
         version = _known_version(path, connection)
         study = _read_header(path, connection)

@@ -12,6 +12,7 @@ from mammoreader.collection.pacs.queries import RemoteExam, RemoteSeries, priors
 from mammoreader.collection.pacs.receiving import Receiver, file_name, receiver_for, short_name
 from mammoreader.collection.pacs.server import Server
 from mammoreader.errors import UserError
+from mammoreader.outputs import move
 from mammoreader.progress import Progress
 
 _WAITING = ".incomplete"  # Hidden, so that no listing finds what is in it.
@@ -127,10 +128,10 @@ def _bring_out(exam: RemoteExam, out: Path) -> None:
         return
     if home.is_dir():
         for path in waiting.glob("[!.]*.dcm"):
-            path.replace(home / path.name)
+            move(path, home / path.name)
     else:
         home.parent.mkdir(parents=True, exist_ok=True)
-        waiting.rename(home)
+        move(waiting, home)
     for folder in (waiting, waiting.parent):
         with suppress(OSError):
             folder.rmdir()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from mammoreader.errors import UserError
+from mammoreader.errors import UserError, plain_message
 from mammoreader.gui.reading.instructions import instructions_label
 from mammoreader.gui.reading.text_page import TextPage
 from mammoreader.study.interludes import Washout
@@ -72,6 +72,6 @@ def _save_answers(page: TextPage, sitting: Sitting) -> None:
     try:
         count = write_answers(sitting.study, Path(chosen), sitting.reader, force=True)
     except (UserError, OSError) as error:
-        page.alert.setText(str(error))
+        page.alert.setText(plain_message(error) or "")
     else:
         page.alert.setText(f"{count} answers are in {chosen}. Send that file to the coordinator.")

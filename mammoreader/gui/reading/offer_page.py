@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from mammoreader.errors import UserError
+from mammoreader.errors import UserError, plain_message
 from mammoreader.gui.reading.text_page import TextPage
 from mammoreader.study import second_copy
 from mammoreader.study.recording import open_restored, take_offer
@@ -28,7 +28,7 @@ def offer_page(study: StudyFile, go_on: Callable[[], object]) -> TextPage | None
             act(restored, offers[0].path)
             go_on()
         except (UserError, OSError) as error:
-            page.alert.setText(str(error))
+            page.alert.setText(plain_message(error) or "")
 
     page.add_action("Bring them in", partial(settle, take_offer))
     page.add_action("Leave them out", partial(settle, second_copy.decline))

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication
 from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
 
-from mammoreader.errors import UserError
+from mammoreader.errors import UserError, plain_message
 from mammoreader.gui.help import close_help, show_help
 from mammoreader.gui.keys import KeyFilter
 from mammoreader.gui.reading.case_page import CasePage
@@ -127,7 +127,7 @@ class ReadingWindow(QWidget):
                 act(*given)
             except (UserError, OSError) as error:
                 assert self.text_page
-                self.text_page.alert.setText(str(error))
+                self.text_page.alert.setText(plain_message(error) or "")
             else:
                 self._draw()
 

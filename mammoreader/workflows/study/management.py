@@ -132,13 +132,20 @@ def merge_answers(path: str | Path, files: Paths, progress: Progress = silent) -
     paths: list[Path] = []
     for given in as_paths(files):
         inside = sorted(given.iterdir()) if given.is_dir() else []
-        found = [each for each in inside if is_study_file(each) and not is_scratch(each)]
+        found = [each for each in inside if not is_scratch(each) and _may_hold_answers(each)]
         paths += found or [given]
     study = _study(path)
     outcomes = merge(study, paths, progress)
     if any(outcome.new_acts for outcome in outcomes):
         _audit_if_shut(study)
     return outcomes
+
+
+def _may_hold_answers(path: Path) -> bool:
+    try:
+        return is_study_file(path)
+    except PermissionError:  # It is then refused by name, and not missed in silence.
+        return path.suffix.lower() in (".mranswers", ".mrpacket")
 
 
 def restore_answers(path: str | Path, second_copy: str | Path | None = None) -> int:
