@@ -1,5 +1,6 @@
 """The manual's examples run, in order, page by page, on small made-up inputs.
 
+The README and the worked example start from images alone, and their readers read to the end.
 Commands in `text` blocks need hours, real data or the network, so those are only parsed.
 """
 
@@ -17,13 +18,16 @@ from mammoreader.cli.main import build_parser
 from mammoreader.imaging.phantom import phantom
 from mammoreader.workflows.synthesis.sampling import sample_images
 from tests.study.building import read, tiny_study
-from tests.workflows.study_inputs import case_table, folder_of, save
+from tests.study.simulated import read_on
+from tests.workflows.study_inputs import case_table, folder_of, picture, save
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+WHOLE_JOBS = {"README.md": "mammograms", "worked-example.md": "pool"}
 SHORTENED = {
     "classify train": "--method shallow-dcnn --epochs 1",
     "study create study": "--count 6 --seed 1",
+    "study create pilot": "--seed 1",
 }
 
 
@@ -48,6 +52,12 @@ def inputs(tmp_path_factory):
     for label, first in (("normal", 0), ("malignant", 12)):
         folder_of(folder / "my-cases" / label, range(first, first + 12))
     case_table(folder)
+    pool = ["file,patient,side,view,truth,age"]
+    for woman in range(33):
+        save(folder / "pool" / f"{woman}.png", picture(woman))
+        truth = "normal" if woman % 3 else "malignant"
+        pool.append(f"{woman}.png,{woman},L,MLO,{truth},{47 + woman}")
+    (folder / "pool" / "cases.csv").write_text("\n".join(pool))
     trial = tiny_study(folder / "trial.mrstudy")
     for reader in trial.readers():
         read(trial, reader)
@@ -75,7 +85,9 @@ def brief_windows(qapp, monkeypatch):
 
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, inputs, brief_windows, run_cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(inputs, tmp_path / "folder"))
+    given = WHOLE_JOBS.get(page.name, "")
+    shutil.copytree(inputs / given, tmp_path / "folder" / given)
+    monkeypatch.chdir(tmp_path / "folder")
     for language, block in blocks(page):
         if language == "toml":
             Path("protocol.toml").write_text(block)
@@ -83,11 +95,13 @@ def test_the_examples_run(page, inputs, brief_windows, run_cli, tmp_path, monkey
             exec(block, {})
         for command in commands(block):
             words = shlex.split(command, comments=True)
-            assert build_parser()[0].parse_args(words).run
+            assert (arguments := build_parser()[0].parse_args(words)).run
             if language != "text":
                 more = next((SHORTENED[key] for key in SHORTENED if command.startswith(key)), "")
                 status, _, message = run_cli(*words, *more.split())
                 assert status == 0, f"{command}: {message}"
+            if given and words[0] == "read" and not arguments.trial:
+                read_on(Path(words[1]), arguments.reader)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
