@@ -95,7 +95,8 @@ def test_the_examples_run(page, inputs, brief_windows, run_cli, tmp_path, monkey
             exec(block, {})
         for command in commands(block):
             words = shlex.split(command, comments=True)
-            assert (arguments := build_parser()[0].parse_args(words)).run
+            arguments = build_parser()[0].parse_args(words)
+            assert arguments.run
             if language != "text":
                 more = next((SHORTENED[key] for key in SHORTENED if command.startswith(key)), "")
                 status, _, message = run_cli(*words, *more.split())

@@ -16,13 +16,16 @@ def read_on(path, reader=None, positive=(), count=None):
     is_diagnostic = study.script.questions[0].id == "birads"
     with Sitting(study, reader) as sitting:
         while (presentation := sitting.pending()) and done != count:
-            suspicion = int(np.clip(rng.normal(32 + 28 * (presentation.case_id in positive), 20), 0, 99))
+            suspicion = int(
+                np.clip(rng.normal(32 + 28 * (presentation.case_id in positive), 20), 0, 99)
+            )
             recall = suspicion >= 50
             answers = {
                 "birads": "Suspicious" if recall else "Negative",
                 "suspicion": suspicion,
                 "recall": "Yes" if recall else "No",
             }
-            said = verdict("Synthetic" if recall else "Real")
-            sitting.record(presentation, Response(answers=answers) if is_diagnostic else said)
+            if not is_diagnostic:
+                answers = verdict("Synthetic" if recall else "Real").answers
+            sitting.record(presentation, Response(answers=answers, seconds=rng.uniform(20, 60)))
             done += 1

@@ -29,12 +29,12 @@ def calcified_breast(seed=0):
     image, truth = clear_breast(seed).copy(), np.zeros((SIZE, SIZE), bool)
     tissue = Scene(image[ARTERY_BOX], np.zeros((320, 320), np.uint8), 0.1)
     tries = (lay_in(np.random.default_rng([seed, n]), tissue, 1, 0) for n in range(12))
-    scene = max(tries, key=lambda each: _plainness(each, tissue))
+    scene = max(tries, key=lambda each: plainness(each, tissue))
     image[ARTERY_BOX], truth[ARTERY_BOX] = scene.display, scene.labels == CALCIFIED
     return image, truth
 
 
-def _plainness(scene, tissue):
+def plainness(scene, tissue):
     added = scene.display - tissue.display
     untouched = np.median(np.abs(added)) < 1e-3
     return untouched * added[scene.labels == CALCIFIED].sum()
