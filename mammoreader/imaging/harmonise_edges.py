@@ -6,8 +6,7 @@ import numpy as np
 from mammoreader.imaging.breast import WORKING_SIZE, Picture, extent, filled, shrink
 
 _EDGE_STEP = 0.1
-_BORDER_WHITE = 0.75
-_BORDER_STEP = 0.25
+_BORDER_WHITE = 0.6
 _FAINTEST, _SURELY_LIT, _RIM_FLOOR = 1.5 / 255, 12 / 255, 16 / 255
 
 
@@ -15,7 +14,7 @@ def breast_box(pixels: Picture, keep: Picture, air: float, trim_wall: bool) -> t
     """The rows and columns that hold the breast, without a film's borders and tape."""
     top, bottom, left, right = extent(keep > 0)
     small, rows = shrink(pixels), len(pixels)
-    above, below = (round(_white_rows(each) * rows / len(small)) for each in (small, small[::-1]))
+    above, below = (round(white_rows(small[::way], air) * rows / len(small)) for way in (1, -1))
     top, bottom = max(top, above), min(bottom, rows - below)
     inside = pixels[top:bottom, left:right]
     lit = (inside > air + 0.006) & (keep[top:bottom, left:right] > 127)
@@ -35,19 +34,20 @@ def breast_box(pixels: Picture, keep: Picture, air: float, trim_wall: bool) -> t
     return slice(top, bottom), slice(left, right)
 
 
-def _white_rows(small: Picture) -> int:
-    """How many of the first rows a white border takes: it starts at the edge and stops short."""
+def white_rows(small: Picture, air: float) -> int:
+    """How many of the first rows a white border takes. Unlike a skin line, it has air behind it."""
     strip = small[: WORKING_SIZE // 12]
     if len(strip) < WORKING_SIZE // 12:
         return 0
     white = strip > _BORDER_WHITE
     white[0] |= white[1]  # The very first row may be half padding.
     depth, columns = white.argmin(axis=0), np.arange(strip.shape[1])
-    beyond = strip[np.minimum(depth + 2, len(strip) - 1), columns]
-    is_border = (depth > 0) & (beyond < strip[:2].max(axis=0) - _BORDER_STEP)
-    if np.count_nonzero(is_border) < WORKING_SIZE // 16:
+    beyond = strip[np.minimum(depth + 3, len(strip) - 1), columns]
+    if np.count_nonzero((depth > 0) & (beyond < air + 0.05)) < WORKING_SIZE // 16:
         return 0
-    return int(np.percentile(depth[is_border], 90)) + 2
+    # It may lie askew, and so reach furthest where it crosses the tissue.
+    stops_short = (depth > 0) & (beyond < strip[:2].max(axis=0) - 0.2)
+    return int(np.percentile(depth[stops_short], 98)) + 3
 
 
 def _edge_width(pixels: Picture, reach: int, least_length: int, pitch: int) -> int:

@@ -16,7 +16,7 @@ from mammoreader.study.study_file import StudyFile
 CueKey = Literal[
     "size", "framing", "orientation", "background", "grey_levels", "compression", "resampling",
     "window", "softness", "tone", "outline", "text", "borders", "markers", "duplicates", "source",
-    "training",
+    "training", "blanking", "lines", "tartan",
 ]  # fmt: skip
 CueKind = Literal["format", "content"]
 PictureStage = Literal["before", "after", "detail", "remedied"]

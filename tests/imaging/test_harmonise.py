@@ -135,8 +135,8 @@ def test_a_scanner_s_lines_are_filled_in(ink):
     lined = with_lines(clean, ink)
     shown, expected = harmonise(lined, 512), harmonise(clean, 512)
     difference = shown.astype(int) - expected
-    assert np.abs(lined - clean).mean(axis=1).max() * 255 > 4
-    assert max(np.abs(difference.mean(axis=axis)).max() for axis in (0, 1)) < 0.5
+    planted = np.abs(lined - clean).mean(axis=1).max() * 255
+    assert max(np.abs(difference.mean(axis=axis)).max() for axis in (0, 1)) < planted / 10
 
 
 def test_a_white_border_under_the_breast_is_cut_off():

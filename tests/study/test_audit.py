@@ -13,7 +13,7 @@ from mammoreader.cases.audit.likeness import alike_pairs
 from mammoreader.cases.audit.run import examine, judge, run_audit
 from mammoreader.cases.audit.separation import detectable_auc, separation
 from mammoreader.cases.audit.summary import summary_text
-from mammoreader.imaging.harmonise import Harmonising, framing, render
+from mammoreader.imaging.harmonise import Harmonising, framing, harmonise, render
 from mammoreader.study.audit_record import Audit
 from tests.imaging.planting import (
     harmonised,
@@ -22,6 +22,7 @@ from tests.imaging.planting import (
     overwritten,
     phantoms,
     read,
+    with_lines,
     with_text,
 )
 
@@ -113,6 +114,7 @@ def test_a_mark_on_four_of_forty_blocks_and_names_them(films, key, change):
     ("key", "change"),
     [
         ("softness", lambda pixels: cv2.GaussianBlur(pixels, (0, 0), 1.2)),
+        ("outline", lambda pixels: pixels * (cv2.blur(pixels, (3, 3)) > 40)),
         ("tone", lambda pixels: np.rint(255 * (pixels / 255) ** 0.5).astype(np.uint8)),
     ],
 )
@@ -120,7 +122,71 @@ def test_a_difference_of_content_is_reported(films, key, change):
     result = planted(films, change)
     assert cue_named(result, key).found
     assert not cue_named(result, key).blocks
-    assert key == "tone" or not result.blocking
+    assert key in ("tone", "outline") or not result.blocking
+
+
+@pytest.fixture(scope="module")
+def large_films(shared_data):
+    paths = image_files(shared_data / "mini-mias")[::13][:20]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("mammoreader.cases.audit.run.has_lettering", lambda _: False)
+        return [examine(harmonised(path.stem, read(path), size=1024)) for path in paths]
+
+
+def speckled(pixels):
+    return np.maximum(pixels, np.random.default_rng(0).random(pixels.shape) < 0.02)
+
+
+def frayed(pixels):
+    fringe = cv2.dilate(pixels, np.ones((9, 9), np.uint8)) > 0
+    return np.maximum(pixels, fringe & (np.random.default_rng(0).random(pixels.shape) < 0.5))
+
+
+def slightly_shrunk(pixels):
+    return np.pad(cv2.resize(pixels, (994, 994), interpolation=cv2.INTER_AREA), (0, 30))
+
+
+def lined(pixels):
+    return np.rint(with_lines(pixels / np.float32(255), -0.04) * 255).astype(np.uint8)
+
+
+def on_white_border(pixels):
+    last = np.flatnonzero(pixels.any(axis=1))[-1]
+    bordered = pixels.copy()
+    bordered[last - 16 : last + 1, :] = 250
+    bordered[last - 60 : last - 16, 20:] = 0
+    return np.where(np.arange(1024) < 140, bordered, pixels)
+
+
+@pytest.mark.parametrize(
+    ("key", "change", "count", "is_harmonised_away"),
+    [
+        ("background", speckled, 10, True),
+        ("blanking", frayed, 10, True),
+        ("tartan", slightly_shrunk, 10, False),
+        ("lines", lined, 2, True),
+        ("borders", on_white_border, 2, True),
+    ],
+)
+def test_what_shows_only_at_full_size_blocks(
+    large_films, monkeypatch, key, change, count, is_harmonised_away
+):
+    monkeypatch.setattr("mammoreader.cases.audit.run.has_lettering", lambda _: False)
+    assert key in keys(planted(large_films, change, count, of=10), "blocks")
+    if is_harmonised_away:
+        again = planted(
+            large_films, lambda pixels: harmonise(change(pixels) / 255, 1024), count, 10
+        )
+        assert not again.blocking
+
+
+def test_light_jpeg_blocks_are_harmonised_away(shared_data):
+    for path in image_files(shared_data / "cbis-ddsm-mass-800")[:3]:
+        as_saved, shown = (
+            examine(harmonised("", read(path), options=Harmonising(remove_labels=on), size=800))
+            for on in (False, True)
+        )
+        assert shown.measures["blockiness"] < 0.06 < as_saved.measures["blockiness"]
 
 
 def test_two_halves_of_one_set_are_seldom_blocked(films):

@@ -66,7 +66,15 @@ MEASURED = (
         (
             Gauge("air", "grey level of the air (of 255)", 1.5, "{:.1f}"),
             Gauge("air_spread", "unevenness of the air (of 255)", 1.0, "{:.1f}"),
+            Gauge("specks", "share of the air that has specks", 0.005, "{:.1%}"),
         ),
+    ),
+    Cue(
+        "blanking",
+        "Ragged edge of the air",
+        "format",
+        "Build again with remove_labels on.",
+        (Gauge("ragged_air", "pixels by which the air's edge strays from a smooth line", 0.15),),
     ),
     Cue(
         "grey_levels",
@@ -93,6 +101,14 @@ MEASURED = (
         fine=True,
     ),
     Cue(
+        "tartan",
+        "Uneven grain",
+        "format",
+        "Use the images as first made: these were shrunk a little by another program.",
+        (Gauge("tartan", "rise and fall of the grain in bands", 0.08, _SHARE),),
+        fine=True,
+    ),
+    Cue(
         "window",
         "Default window",
         "format",
@@ -104,7 +120,10 @@ MEASURED = (
         "Sharpness of the tissue",
         "content",
         "This is the generator's own softness or grain. Report it, or train a better generator.",
-        (Gauge("sharpness", "finest detail against coarser detail", 0.04),),
+        (
+            Gauge("sharpness", "finest detail against coarser detail", 0.04),
+            Gauge("grain", "grain from pixel to pixel (of 255)", 0.25),
+        ),
         fine=True,
     ),
     Cue(
@@ -125,12 +144,20 @@ MEASURED = (
         (
             Gauge("slenderness", "depth of the breast over its height", 0.06),
             Gauge("edge", "brightness just under the skin, as a share of tissue", 0.08, _SHARE),
+            Gauge("fade", "share of the frame over which the skin fades out", 0.005, "{:.1%}"),
+            Gauge("ragged_skin", "wobble of the outline under a narrow window (of 1024)", 0.3),
         ),
     ),
 )
 
 TEXT = Cue("text", "Burned-in text", "format", _BLANK)
 BORDERS = Cue("borders", "Borders", "format", _BLANK)
+LINES = Cue(
+    "lines",
+    "Scanner lines",
+    "format",
+    "Withdraw the case, or build again with remove_labels on.",
+)
 MARKERS = Cue(
     "markers",
     "Markers and clips on the breast",

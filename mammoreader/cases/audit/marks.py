@@ -1,4 +1,4 @@
-"""Things in one image that give it away by themselves: text, borders and markers."""
+"""Things in one image that give it away by themselves: text, borders, lines and markers."""
 
 import cv2
 import numpy as np
@@ -15,17 +15,26 @@ from mammoreader.imaging.breast import (
     shrink,
     to_left,
 )
+from mammoreader.imaging.harmonise import LINES_SHOW_FROM
+from mammoreader.imaging.harmonise_edges import white_rows
+from mammoreader.imaging.harmonise_traces import scanner_lines
 from mammoreader.study.audit_record import CueKey
 
 _SIZE = 512
+_PLAIN_LINE = 4 / 255
+_RIM = 8  # pixels along the breast's box, where its own edge runs straight
 
 
 def find_marks(display: Picture, breast: Breast) -> set[CueKey]:
-    """The keys of the cues that this image shows: "text" in the air, "borders" and "markers"."""
+    """The keys of the cues that this image shows: "text" in the air, "borders" and so on."""
     image = shrink(display, min(_SIZE, max(256, *display.shape)))
     pitch = max(image.shape) / 256
     distance = cv2.resize(distance_from(breast.mask), (image.shape[1], image.shape[0]))
     found = _in_the_air(image, distance, breast.chest_wall, pitch)
+    if _ends_in_white(display, breast):
+        found.add("borders")
+    if max(display.shape) >= LINES_SHOW_FROM and _has_lines(display, breast):
+        found.add("lines")
 
     kernel = np.ones((2 * round(2.5 * pitch) + 1,) * 2, np.uint8)
     raised = cv2.morphologyEx(image, cv2.MORPH_TOPHAT, kernel)
@@ -42,6 +51,21 @@ def has_lettering(display: Picture) -> bool:
     """Anywhere. Doubts block nothing here: each file has had a closer look at its full size."""
     everywhere = np.ones(shrink(display).shape, bool)
     return any(line.sure for line in find_text(display, everywhere, thorough=False))
+
+
+def _ends_in_white(display: Picture, breast: Breast) -> bool:
+    """A film's border that is joined to the breast is not in the air."""
+    small = to_left(shrink(display), breast.chest_wall)
+    top, bottom, _, _ = extent(small > breast.air + 0.05)
+    return any(white_rows(small[top:bottom][::way], breast.air) for way in (1, -1))
+
+
+def _has_lines(display: Picture, breast: Breast) -> bool:
+    top, bottom, left, right = np.multiply(extent(breast.mask), len(display) / len(breast.mask))
+    lines = scanner_lines(display[int(top) : int(bottom), int(left) : int(right)])
+    inner = np.abs(lines[_RIM:-_RIM, _RIM:-_RIM]) > _PLAIN_LINE
+    longest = max(np.count_nonzero(inner, axis=axis).max(initial=0) for axis in (0, 1))
+    return bool(longest > max(display.shape) / 8)
 
 
 def _in_the_air(image: Picture, distance: Picture, chest_wall: Side, pitch: float) -> set[CueKey]:

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from mammoreader.cases.audit.inputs import AuditImage
+from mammoreader.cases.audit.outline import outline_measures
 from mammoreader.imaging.breast import Breast, Picture, distance_from, extent, shrink, to_left
 from mammoreader.imaging.harmonise import LEAST_WHITE, WHITE_PERCENTILE
 from mammoreader.imaging.shapes import BooleanImage
@@ -29,9 +30,12 @@ def measure(image: AuditImage, display: Picture, breast: Breast) -> dict[str, fl
         "columns": display.shape[1],
         **_placement(breast),
         **_air(small, breast),
+        **outline_measures(display, breast),
         "level_gap": _level_gap(tissue),
         "blockiness": _blockiness(window, inside, 8 * image.scale),
         "interpolation": max(traces, min(image.scale - 1, 1.0)),
+        "tartan": _tartan(window, inside),
+        "grain": 255 * _grain(window, inside),
         "dimness": max(0.0, LEAST_WHITE - float(white)),
         "sharpness": float(np.abs(window - fine)[inside].mean()) / (contrast + 1e-6),
         "brightness": 255 * typical,
@@ -128,8 +132,23 @@ def _interpolation(window: Picture, inside: BooleanImage, scale: float) -> float
     return 0.0 if np.max(depth, where=on_grid, initial=0) > max(0.05, strongest / 2) else strongest
 
 
-def _modulation(window: Picture, inside: BooleanImage, order: int) -> Picture:
+def _tartan(window: Picture, inside: BooleanImage) -> float:
+    """A slight shrink by averaging blurs the grain in broad bands, both down and across."""
+    if min(window.shape) < 128:
+        return 0.0
+    frequency = np.fft.rfftfreq(2048)
+    across, down = _modulation(window, inside, 3, 65), _modulation(window.T, inside.T, 3, 65)
+    return float(np.minimum(across, down)[(frequency > 0.015) & (frequency <= 0.09)].max())
+
+
+def _grain(window: Picture, inside: BooleanImage) -> float:
+    """The usual size of the finest chequered detail, which little anatomy has."""
+    finest = np.abs(np.diff(np.diff(window, axis=0), axis=1))[inside[1:, 1:]] / 2
+    return float(finest[finest <= np.percentile(finest, 90)].mean()) if finest.size else 0.0
+
+
+def _modulation(window: Picture, inside: BooleanImage, order: int, span: int = 17) -> Picture:
     profile, count = _profile(window, inside, order)
-    trend = np.convolve(np.pad(profile, 8, "edge"), np.ones(17) / 17, "valid")
+    trend = np.convolve(np.pad(profile, span // 2, "edge"), np.ones(span) / span, "valid")
     ripple = (profile - trend) / (trend + 1e-6)
     return np.asarray(2 * np.abs(np.fft.rfft(ripple * count, 2048)) / max(int(count.sum()), 1))

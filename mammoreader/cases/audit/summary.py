@@ -47,7 +47,10 @@ def caveats(audit: Audit) -> list[str]:
             f"With this many images, a cue with an AUC of {audit.detectable_auc:.2f} or more is "
             "found at least 80% of the time; a weaker one may be missed."
         )
-    return [f"{reach} Text, borders and duplicates are checked image by image.", *audit.notes]
+    return [
+        f"{reach} Text, borders, lines and duplicates are checked image by image.",
+        *audit.notes,
+    ]
 
 
 def summary_text(audit: Audit, name_images: bool = True) -> str:

@@ -15,8 +15,8 @@ from mammoreader.imaging.breast import Picture
 from mammoreader.study.audit_record import CueKey, CueVerdict
 
 FALSE_BLOCKS = 0.005  # the chance that a fair study is blocked, shared among the tests that block
-_BLOCKING_TESTS = 2 + sum(len(cue.gauges) for cue in cues.MEASURED if cue.kind == "format")
-_GRID_CUES = ("compression", "resampling")
+_BLOCKING_TESTS = 3 + sum(len(cue.gauges) for cue in cues.MEASURED if cue.kind == "format")
+_GRID_CUES = ("compression", "resampling", "tartan")
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,10 @@ def compare_arms(
     verdicts = [_measured(cue, real, synthetic, alpha) for cue in cues.MEASURED]
     if all(each.image.generated and each.image.scale <= 1 for each in synthetic):
         verdicts = [_own_grid(verdict, real, synthetic) for verdict in verdicts]
-    marked = (cues.TEXT, cues.BORDERS, cues.MARKERS)
+    if any(each.blocks and each.key in _GRID_CUES for each in verdicts):
+        # Blocks and enlarged pixels fray the air's edge too, and one fault should get one name.
+        verdicts = [replace(v, blocks=False) if v.key == "blanking" else v for v in verdicts]
+    marked = (cues.TEXT, cues.BORDERS, cues.LINES, cues.MARKERS)
     return verdicts + [_marked(cue, real, synthetic, alpha) for cue in marked]
 
 
