@@ -12,10 +12,10 @@ import numpy as np
 from mammoreader.cases.arm_images import ArmImage, Unusable, free_of_text, opened, with_breast
 from mammoreader.cases.audit.inputs import REAL
 from mammoreader.cases.audit.likeness import alike_pairs, signature
-from mammoreader.cases.audit.marks import find_marks
-from mammoreader.cases.synthetic_arm import seen_in_training
+from mammoreader.cases.audit.marks import marks_on
+from mammoreader.cases.synthetic_arm import is_copy, seen_in_training
 from mammoreader.collection.account import LeftOut, Reason
-from mammoreader.imaging.breast import Picture, find_breast
+from mammoreader.imaging.breast import Picture
 from mammoreader.imaging.harmonise import Harmonising, harmonise
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress
@@ -139,18 +139,17 @@ class Selector:
         return list(filter(self._has_room_for, images))
 
     def _judged(self, image: ArmImage) -> ArmImage:
-        seen = any(seen_in_training([image.preview], model)[0] for model in self._models)
         if image.arm != REAL:
-            if seen:
+            if any(is_copy(image.preview, model) for model in self._models):
                 raise Unusable(Reason.NEAR_COPY, "it is a near copy of a training image")
             return image
+        seen = any(seen_in_training([image.preview], model)[0] for model in self._models)
         image, options = replace(image, seen_in_training=seen), self._options
         outranked = seen and len(self._chosen.keys() | self._in_training) >= 2 * self._count
         if outranked or options.patches or not options.remove_labels:
             return image
         shown = harmonise(image.preview, _JUDGING_SIDE, replace(options, bit_depth=8), image.breast)
-        display = shown / np.float32(255)
-        return replace(image, marks=frozenset(find_marks(display, find_breast(display))))
+        return replace(image, marks=marks_on(shown))
 
     def _open(self, images: Sequence[ArmImage]) -> list[ArmImage]:
         return self._sifted(partial(opened, whole_breast=not self._options.patches), images)

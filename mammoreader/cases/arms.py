@@ -155,7 +155,7 @@ def _phantoms(protocol: Protocol, count: int, progress: Progress) -> list[ArmIma
 def _generated(
     protocol: Protocol, pool: Pool, partners: list[ArmImage], progress: Progress
 ) -> tuple[list[ArmImage], int]:
-    """A sample for each partner, and how many near copies had to be drawn again."""
+    """A sample for each partner, and how many had to be drawn again."""
     match = protocol.cases.match
     classes = [partner.label if "class" in match else None for partner in partners]
     if "class" in match and not set(classes) <= set(CLASSES):
@@ -171,7 +171,10 @@ def _generated(
         previews = [partners[place].preview for place in places]
         wanted = [label] if label else []
         seed = int.from_bytes(draw(protocol.seed, pool.arm, *wanted)[:7])
-        arm = synthesise_arm(previews, views, len(places), seed, pool.model, wanted, progress)
+        known = [partners[place].label for place in places]
+        arm = synthesise_arm(
+            previews, views, len(places), seed, pool.model, wanted, progress, known
+        )
         dropped += arm.dropped
         for place, sample in zip(places, arm.samples, strict=True):
             images[place] = ArmImage(

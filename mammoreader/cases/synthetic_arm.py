@@ -1,6 +1,5 @@
 """The synthetic arm of a study, and which real images its generator has seen."""
 
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import numpy.typing as npt
 
+from mammoreader.cases.audit.marks import marks_on
 from mammoreader.engines.fingerprints import (
     Image,
     fingerprint,
@@ -15,6 +15,7 @@ from mammoreader.engines.fingerprints import (
 )
 from mammoreader.engines.synthesis.appearance import infer_looks, looks_of
 from mammoreader.engines.synthesis.conditions import SampleCondition, matching
+from mammoreader.engines.synthesis.copies import copies_training
 from mammoreader.engines.synthesis.harmonised import original_fingerprint
 from mammoreader.engines.synthesis.model import GeneratorModel, Sample, open_generator
 from mammoreader.errors import UserError
@@ -26,12 +27,14 @@ from mammoreader.tables.words import class_name
 Display = npt.NDArray[np.float32]
 
 _TRIES_A_SAMPLE = 20
+_TRIES_FOR_NO_MARK = 3
 _WORKING_SIZE = 256
+_NORMAL = "normal"
 
 
 @dataclass(frozen=True)
 class SyntheticArm:
-    """`dropped` counts the near copies that were drawn and replaced."""
+    """`dropped` counts the samples that were replaced: copies, and those with a mark."""
 
     samples: list[Sample]
     dropped: int
@@ -52,33 +55,42 @@ def synthesise_arm(
     model: str | Path | None = None,
     classes: Sequence[str] | None = None,
     progress: Progress = silent,
+    real_classes: Sequence[str | None] = (),
 ) -> SyntheticArm:
-    """Samples with the real arm's mix of views, of film and digital, and of image sets' looks.
+    """Samples with the real arm's mix of views, classes, film and digital, and image sets' looks.
 
     Given as many real images as `count`, each sample matches the real image in its place; given
-    none, the mix is the training set's. `classes` limits the samples to those. No sample is a near
-    copy of a training image or of one of the real images.
+    none, the mix is the training set's. `classes` limits the samples to those. No sample copies
+    a training image, whole or in part, or one of the real images.
     """
     generator = open_generator(model)
     offered = generator.conditions
     if classes:
         offered = [c for name in classes for c in matching(offered, label=class_name(name))]
     real = list(in_parallel(lambda d: _harmonised(d, generator), real_displays))
-    pools = _matched_pools(generator, offered, real, real_views, count)
-    known = np.concatenate([generator.memory["fingerprints"], fingerprint(real)])
+    labels = list(real_classes) or [None] * len(real)
+    pools = _matched_pools(generator, offered, real, real_views, labels, count)
+    real_prints = fingerprint(real)
+
+    def draw(request: tuple[int, int]) -> Sample | None:
+        attempt, place = request
+        sample = generator.sample(seed, attempt * count + place, pools[place])
+        shown = _harmonised(sample.image / np.float32(255), generator)
+        if copies_training(generator, sample.image, shown):
+            return None
+        if real and near_copies(fingerprint([shown]), real_prints)[0]:
+            return None
+        # Real images with a clip or a border are passed over, so a sample with one would stand out.
+        is_choosy = attempt < _TRIES_FOR_NO_MARK and not generator.harmonising.patches
+        return None if is_choosy and marks_on(shown) else sample
 
     samples: dict[int, Sample] = {}
     dropped = 0
     for attempt in range(_TRIES_A_SAMPLE):
-        places = [place for place in range(count) if place not in samples]
-        requests = [(attempt * count + place, pools[place]) for place in places]
-        drawn = list(
-            in_parallel(lambda r: generator.sample(seed, *r), requests, "Generating", progress)
-        )
-        shown = generator.as_shown([sample.image for sample in drawn])
-        copies = near_copies(fingerprint(shown), known)
-        samples.update(itertools.compress(zip(places, drawn, strict=True), ~copies))
-        dropped += int(copies.sum())
+        requests = [(attempt, place) for place in range(count) if place not in samples]
+        drawn = in_parallel(draw, requests, "Generating", progress)
+        samples |= {place: each for (_, place), each in zip(requests, drawn, strict=True) if each}
+        dropped += count - len(samples)
         if len(samples) == count:
             return SyntheticArm([samples[i] for i in range(count)], dropped, generator.identity)
     raise UserError(
@@ -92,17 +104,31 @@ def _matched_pools(
     offered: list[SampleCondition],
     real: list[Image],
     views: Sequence[str | None],
+    labels: Sequence[str | None],
     count: int,
 ) -> list[list[SampleCondition]]:
     """For each sample, the conditions to draw from."""
     if not real:
         return [offered] * count
     discriminant, looks = generator.memory["discriminant"], looks_of(generator.conditions)
-    wanted = infer_looks(real, views, discriminant, looks, looks_of(offered))
+    inferred = infer_looks(real, views, discriminant, looks, looks_of(offered))
+    wanted = [(look, label or "") for look, label in zip(inferred, labels, strict=True)]
     if count != len(wanted):
         wanted.sort()  # Even steps through the sorted list keep the proportions.
-    pools = {look: [c for c in offered if (c.source, c.view) == look] for look in set(wanted)}
+    pools = {each: _pool(offered, *each) for each in set(wanted)}
     return [pools[wanted[int((place + 0.5) * len(wanted) / count)]] for place in range(count)]
+
+
+def _pool(
+    offered: list[SampleCondition], look: tuple[str, str], label: str
+) -> list[SampleCondition]:
+    """The real image's class if it is on offer. Otherwise all classes, with normal counted twice.
+
+    The training set's own mix will not do: some hold only cancers, whatever looks like them.
+    """
+    alike = sorted({c for c in offered if (c.source, c.view) == look})
+    same = [c for c in alike if c.label == label]
+    return same or alike + [c for c in alike if c.label == _NORMAL]
 
 
 def seen_in_training(displays: Iterable[Display], model: str | Path | None = None) -> list[bool]:
@@ -116,6 +142,13 @@ def seen_in_training(displays: Iterable[Display], model: str | Path | None = Non
         return bool(near_copies(fingerprint([_harmonised(display, generator)]), known)[0])
 
     return [seen(display) for display in displays]
+
+
+def is_copy(display: Display, model: str | Path) -> bool:
+    """Whether a saved sample copies one of the generator's training images, whole or in part."""
+    generator = open_generator(model)
+    drawn = harmonise(display, min(generator.size, max(display.shape)), generator.harmonising)
+    return seen_in_training([display], model)[0] or copies_training(generator, drawn, drawn)
 
 
 def _harmonised(display: Display, generator: GeneratorModel) -> Image:

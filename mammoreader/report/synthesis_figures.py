@@ -134,7 +134,7 @@ def side_by_side(real: Image, synthetic: Image) -> "Figure":
 
 
 def copy_plots(copying: "CopyCheck", samples: Image, training: Image) -> "Figure":
-    top = np.argsort(-copying.likeness)[:_PAIRS_SHOWN]
+    top = np.argsort(-copying.nearness)[:_PAIRS_SHOWN]
     pairs = np.concatenate([samples[top], training[copying.most_alike[top]]])
     with styled_figure(6.5, 4.8) as figure:
         upper, lower = figure.subplots(2, 1, height_ratios=(2, 3))

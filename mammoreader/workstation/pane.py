@@ -332,9 +332,11 @@ def refit(panes: Sequence[Pane]) -> None:
 
 
 def framing_of(prepared: Prepared, fits_breast: bool) -> Framing:
-    """An image with no known chest wall is fitted whole, so that all of an arm's look alike."""
-    breast_only = fits_breast and prepared.pose.wall
-    return Framing(prepared.mammogram, prepared.pose, prepared.tissue if breast_only else WHOLE)
+    """With no known chest wall only pure black is left out, so that all of an arm's look alike."""
+    region = WHOLE
+    if fits_breast:
+        region = prepared.tissue if prepared.pose.wall else prepared.unpadded
+    return Framing(prepared.mammogram, prepared.pose, region)
 
 
 def reduce_to_fit(frames: Sequence[Prepared], viewport: Size, fits_breasts: bool) -> None:

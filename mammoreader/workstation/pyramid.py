@@ -63,6 +63,15 @@ class Prepared:
         left, top, right, bottom = np.clip((solid + margins) / size, 0, 1).ravel().tolist()
         return left, top, right, bottom
 
+    @cached_property
+    def unpadded(self) -> Region:
+        """Without the black columns that make a harmonised picture square."""
+        pixels = self.source.pixels
+        if pixels.shape[0] != pixels.shape[1] or pixels[:, -1].any() or not pixels[:, 0].any():
+            return WHOLE
+        width = (np.flatnonzero(pixels.any(axis=0))[-1] + 1) / len(pixels)
+        return 0.0, 0.0, min(float(width) + _TISSUE_MARGIN, 1.0), 1.0
+
     @property
     def _levels(self) -> list[Pixels]:
         self._halvings = self._halvings or halvings(self.source.pixels)

@@ -57,3 +57,23 @@ def overwritten(picture, letters, ink):
 def with_text(picture, x, y):
     white = np.iinfo(picture.dtype).max if picture.dtype.kind in "ui" else 1
     return overwritten(picture, lettering(picture.shape, x, y), white)
+
+
+def with_part_of(image, source, rng, share=0.25):
+    """With a disc of this share of its breast taken from another: moved, scaled, maybe mirrored."""
+
+    def centre(picture, radius):
+        depth = cv2.distanceTransform(np.pad(picture > 10, 1).view(np.uint8), cv2.DIST_L2, 5)
+        places = np.argwhere(depth[1:-1, 1:-1] >= min(radius, 0.9 * depth.max()))
+        return places[rng.integers(len(places))][::-1].astype(float)
+
+    radius = np.sqrt(share * np.count_nonzero(image > 10) / np.pi)
+    zoom = 1.1 ** rng.uniform(-1, 1)
+    linear = np.diag([rng.choice([-zoom, zoom]), zoom])
+    target, origin = centre(image, radius), centre(source, radius / zoom)
+    matrix = np.column_stack([linear, target + rng.random(2) - linear @ origin])
+    moved = cv2.warpAffine(source, matrix, image.shape, flags=cv2.INTER_CUBIC).astype(np.float32)
+    disc = cv2.circle(np.zeros(image.shape, np.float32), target.astype(int), int(radius), 1, -1)
+    moved += np.average(image - moved, weights=disc)
+    blend = cv2.GaussianBlur(disc, (0, 0), len(image) / 128)
+    return np.rint(blend * moved + (1 - blend) * image).clip(0, 255).astype(np.uint8)

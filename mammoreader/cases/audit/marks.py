@@ -11,6 +11,7 @@ from mammoreader.imaging.breast import (
     distance_from,
     enlarge_mask,
     extent,
+    find_breast,
     largest_part,
     shrink,
     to_left,
@@ -45,6 +46,12 @@ def find_marks(display: Picture, breast: Breast) -> set[CueKey]:
     if np.count_nonzero(deep & (raised > max(0.3, 8 * usual))) > 5 * pitch**2:
         found.add("markers")
     return found
+
+
+def marks_on(shown: Picture) -> frozenset[CueKey]:
+    """What `find_marks` finds on a harmonised image of eight bits."""
+    display = shown / np.float32(255)
+    return frozenset(find_marks(display, find_breast(display)))
 
 
 def has_lettering(display: Picture) -> bool:

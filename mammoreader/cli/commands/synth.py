@@ -107,8 +107,9 @@ def run_train(arguments: argparse.Namespace) -> None:
     for result in trained.card["results"].values():
         if isinstance(result, dict):
             print()
-            _print_measures(result, "training images")
-            _print_copying(result["copying"])
+            _print_measures(result, "real halves" if "patch_test" in result else "training images")
+            if result.get("copying"):
+                _print_copying(result["copying"])
 
 
 def run_sample(arguments: argparse.Namespace) -> None:
@@ -127,6 +128,9 @@ def run_assess(arguments: argparse.Namespace) -> None:
         return
     _print_measures(result, "real halves")
     print()
+    if result["full_size"]:
+        _print_measures(result["full_size"], "real halves")
+        print()
     counts = ("real", "synthetic", "similarity_outliers", "distance_outliers", "kept")
     print_table(
         ["class", "mean similarity", *(name.replace("_", " ") for name in counts)],
@@ -163,12 +167,17 @@ def _print_measures(result: dict[str, Any], floor_name: str) -> None:
             f"A classifier tells them apart with balanced accuracy {test['balanced_accuracy']:.2f} "
             f"and AUC {test['auc']:.2f} (p = {test['p']:.2g}; 0.5 is chance)."
         )
+    if test := result.get("patch_test"):
+        patches = "{0}x{0} patches of tissue".format(result["patch_size"])
+        print(f"On {patches} its AUC is {test['auc']:.2f} (p = {test['p']:.2g}).")
 
 
 def _print_copying(copying: dict[str, Any]) -> None:
     print("Near copies of the {training_images} training images: {near_copies}.".format(**copying))
+    print("Other samples that copy a part of one: {part_copies}.".format(**copying))
     for pair in copying.get("pairs", []):
-        print(f"  {pair['sample']} copies {pair['training_image']}")
+        copies = "copies" if pair["whole"] else "copies a part of"
+        print(f"  {pair['sample']} {copies} {pair['training_image']}")
     if held_out := copying["held_out"]:
         verdict = "NEARER" if held_out["samples_are_nearer"] else "not shown to be nearer"
         print(

@@ -16,6 +16,7 @@ from mammoreader.engines.synthesis.anatomy.breasts import USUAL_HEIGHT_MM
 from mammoreader.engines.synthesis.appearance import fit_discriminant
 from mammoreader.engines.synthesis.card import ConditionCount, GeneratorCard, GeneratorInput
 from mammoreader.engines.synthesis.conditions import UNKNOWN, SampleCondition
+from mammoreader.engines.synthesis.copies import parts_to_remember
 from mammoreader.engines.synthesis.fitting import fit_generator
 from mammoreader.engines.synthesis.harmonised import Harmonised, stacked
 from mammoreader.engines.synthesis.measures import LEAST_IMAGES
@@ -140,6 +141,7 @@ def _memory(
     means = [vectors[labels == label].mean(0) for label in sorted(set(labels))]
     return {
         "fingerprints": np.concatenate(prints),
+        **parts_to_remember(images, base),
         "discriminant": fit_discriminant(images, conditions),
         "class_means": np.array(means, np.float16),
     }
@@ -158,18 +160,7 @@ def evaluate(
     if len(held_out) < LEAST_IMAGES:
         return {}
     count = min(EVALUATION_SAMPLES, len(training))
-    samples = np.array([sample.image for sample in model.samples(count, 0, None, progress)])
-    shown = model.as_shown(samples)
-    results: dict[str, Any] = {"split": "held-out patients; intervals are 95%"}
-    for size in sorted({PAPER.sizes[0], model.size}):
-        seen, unseen = (comparison.measured(part, size, progress) for part in (training, held_out))
-        synthetic = comparison.measure(samples, size, None, progress)
-        as_many = np.random.default_rng(0).permutation(len(seen)) < count
-        results[f"{size}x{size}"] = {
-            **comparison.compare(unseen, synthetic),
-            "floor": comparison.distances(unseen, seen.where(as_many)),
-            "copying": comparison.check_copying(
-                replace(synthetic, images=shown), seen, unseen
-            ).summary,
-        }
-    return results
+    shown = (model.as_shown([each.image])[0] for each in model.samples(count, 0, None, progress))
+    sizes = PAPER.sizes[0], model.size
+    results = comparison.evaluate_samples(shown, held_out, training, sizes=sizes, progress=progress)
+    return {"split": "held-out patients; intervals are 95%", **results}

@@ -12,9 +12,9 @@ from mammoreader.engines.fingerprints import (
     Image,
     closest,
     fingerprint,
-    near_copies,
 )
 from mammoreader.engines.synthesis.conditions import SampleCondition
+from mammoreader.engines.synthesis.copies import copies_training
 from mammoreader.engines.synthesis.harmonised import harmonise_all, list_images, stacked
 from mammoreader.engines.synthesis.measures import Features, nearest
 from mammoreader.engines.synthesis.model import GeneratorModel, Sample
@@ -82,7 +82,7 @@ def gallery(
     means = np.array([generator.class_mean(sample.condition.label) for sample in samples])
     similarities = cosine(as_vectors(images), means).tolist()
     shown = generator.as_shown(images)
-    copies = near_copies(fingerprint(shown), generator.memory["fingerprints"]).tolist()
+    copies = [copies_training(generator, *each) for each in zip(images, shown, strict=True)]
     neighbours = _neighbours(shown, real, generator, progress) if real else [None] * count
     return list(map(GalleryItem, samples, similarities, copies, neighbours))
 

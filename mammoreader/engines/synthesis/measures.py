@@ -139,23 +139,30 @@ def _row_slices(count: int) -> Iterator[slice]:
     return (slice(start, start + _ROWS_AT_ONCE) for start in range(0, count, _ROWS_AT_ONCE))
 
 
-def patient_halves(patients: Sequence[str], rng: np.random.Generator) -> npt.NDArray[np.bool_]:
+def patient_halves(
+    patients: Sequence[str] | npt.NDArray[Any], rng: np.random.Generator
+) -> npt.NDArray[np.bool_]:
     names, numbers = np.unique(patients, return_inverse=True)
     return np.asarray(rng.permutation(len(names))[numbers] % 2 == 0)
 
 
-def one_each(patients: Sequence[str] | npt.NDArray[np.str_]) -> npt.NDArray[np.intp]:
+def one_each(patients: Sequence[str] | npt.NDArray[Any]) -> npt.NDArray[np.intp]:
     """One image of each patient, at random: the first would nearly always be the same view."""
     order = np.random.default_rng(0).permutation(len(patients))
     return np.asarray(order[np.unique(np.asarray(patients)[order], return_index=True)[1]])
 
 
 def two_sample_test(
-    real: Features, synthetic: Features, patients: Sequence[str], seed: int = 0
+    real: Features,
+    synthetic: Features,
+    patients: Sequence[str],
+    seed: int = 0,
+    samples: Sequence[str] | None = None,
 ) -> dict[str, float] | None:
     """Fit a logistic regression on half the patients and samples, and score it on the others.
 
-    The p-value takes one image a patient, since a patient's images are not independent.
+    The p-value takes one image a patient, since a patient's images are not independent. If several
+    rows are patches of one sample, `samples` names it for each.
     """
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
@@ -164,18 +171,17 @@ def two_sample_test(
     if len(set(patients)) < 2:
         return None
     rng = np.random.default_rng(seed)
-    real_fit, synthetic_fit = (
-        patient_halves(patients, rng),
-        rng.permutation(len(synthetic)) % 2 == 0,
-    )
+    owners = np.arange(len(synthetic)) if samples is None else np.array(samples)
+    real_fit, synthetic_fit = patient_halves(patients, rng), patient_halves(owners, rng)
     truth = np.repeat([0, 1], [real_fit.sum(), synthetic_fit.sum()])
     classifier = make_pipeline(
         StandardScaler(), LogisticRegression(C=0.1, class_weight="balanced", max_iter=1000)
     ).fit(np.concatenate([real[real_fit], synthetic[synthetic_fit]]), truth)
     on_real = classifier.decision_function(real[~real_fit])
     on_synthetic = classifier.decision_function(synthetic[~synthetic_fit])
+    one_a_patient = on_real[one_each(np.array(patients)[~real_fit])]
     return {
         "balanced_accuracy": float(((on_real <= 0).mean() + (on_synthetic > 0).mean()) / 2),
         "auc": rank_test(on_real, on_synthetic).auc,
-        "p": rank_test(on_real[one_each(np.array(patients)[~real_fit])], on_synthetic).p_higher,
+        "p": rank_test(one_a_patient, on_synthetic[one_each(owners[~synthetic_fit])]).p_higher,
     }

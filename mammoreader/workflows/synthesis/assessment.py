@@ -33,6 +33,7 @@ def assess_generator(
     """All measures as plain values. With `out`, also figures and tables in that folder.
 
     All images are harmonised and compared at `size`: by default 256, or the smaller set's own.
+    Sets of 512 pixels or more are also compared at their own size, up to 1024, in `full_size`.
     """
     if reference not in REFERENCES:
         raise UserError(f"The reference must be {' or '.join(REFERENCES)}, not {reference}.")
@@ -71,10 +72,19 @@ def _write_tables(out: Path, assessment: Assessment) -> None:
             float(validity.distances[place]),
             bool(validity.kept[place]),
             float(copying.likeness[index]) if copying else None,
+            float(copying.part_likeness[index]) if copying else None,
         )
         for validity in assessment.classes
         for index, place in zip(validity.members, np.flatnonzero(validity.synthetic), strict=True)
     ]
-    header = ("file", "class", "similarity", "distance", "kept", "likeness_to_training")
+    header = (
+        "file",
+        "class",
+        "similarity",
+        "distance",
+        "kept",
+        "likeness_to_training",
+        "part_likeness",
+    )
     with new_file(out / "samples.csv", force=True) as scratch:
         write_csv(scratch, header, sorted(rows, key=lambda row: row[0]))
