@@ -20,14 +20,15 @@ _Plane = npt.NDArray[Any]
 GRID = 96
 FRAME = 2 * GRID
 """The pixels a side that a print is made from. A query is tried at every half cell."""
-PART_COPY = 0.56
+PART_COPY = 0.4
 """Likeness from which a part counts as copied. docs/fairness.md says how it was set."""
 
 _SCALES = (0.9, 0.95, 1.0, 1.053, 1.11)
 _WINDOW = 24  # cells a side that must agree: about a sixth of a usual breast
-_KEY_STRIDE = 3
-_KEY_WEIGHTS = np.insert(2.0 ** np.arange(24), 0, 0).reshape(5, 5).astype(np.float32)
-_CHECKED = 24
+_KEY_STRIDE = 2
+_KEY_SIDE = 5
+_KEYS_A_SIDE = len(range(0, GRID - _KEY_SIDE + 1, _KEY_STRIDE))
+_CHECKED = 64
 _SHIFTS = 4 * FRAME  # more than the shifts that one axis allows
 
 
@@ -49,14 +50,15 @@ class PartIndex:
 
     def __init__(self, prints: PartPrints) -> None:
         self._prints = prints
-        keys = np.array([self._keys_of(each) for each in prints], np.int32).ravel()
+        planes = (_keys(np.unpackbits(each, axis=-1), step=1) for each in prints)
+        keys = np.array([each[::_KEY_STRIDE, ::_KEY_STRIDE].ravel() for each in planes]).ravel()
         places = np.flatnonzero(keys).astype(np.int32)
         self._places = places[np.argsort(keys[places])]
         self._keys, self._starts, self._counts = np.unique(
             keys[self._places], return_index=True, return_counts=True
         )
         # Edges and stripes are in every breast, and say nothing of which one it is.
-        self._is_telling = np.zeros(2**24, bool)
+        self._is_telling = np.zeros(2 ** (_KEY_SIDE**2), bool)
         self._is_telling[self._keys[self._counts <= 8 + len(prints) // 200]] = True
 
     def closest(self, image: Image) -> PartMatch:
@@ -74,23 +76,17 @@ class PartIndex:
             best = max(best, PartMatch(known, likeness), key=lambda match: match.likeness)
         return best
 
-    @staticmethod
-    def _keys_of(packed: PartPrints) -> _Plane:
-        bits = np.unpackbits(packed, axis=-1)
-        return cv2.filter2D(bits, cv2.CV_32F, _KEY_WEIGHTS)[::_KEY_STRIDE, ::_KEY_STRIDE]
-
     def _ballots(self, signs: _Plane) -> npt.NDArray[np.int64]:
         """One number for each shared key, which names the known image and the shift to it."""
-        spread = np.zeros((9, 9), np.float32)
-        spread[::2, ::2] = _KEY_WEIGHTS
-        keys = cv2.filter2D((signs > 0).view(np.uint8), cv2.CV_32F, spread).astype(np.int32)
-        rows, columns = np.nonzero(self._is_telling[keys] & (signs != 0))
+        keys = _keys(signs > 0, step=2)
+        in_tissue = signs[4:-4, 4:-4] != 0
+        rows, columns = np.nonzero(self._is_telling[keys] & in_tissue)
         found = np.searchsorted(self._keys, keys[rows, columns])
         counts = self._counts[found]
         within = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
         places = self._places[np.repeat(self._starts[found], counts) + within]
-        side = GRID // _KEY_STRIDE
-        known, row, column = np.unravel_index(places, (len(self._prints), side, side))
+        shape = len(self._prints), _KEYS_A_SIDE, _KEYS_A_SIDE
+        known, row, column = np.unravel_index(places, shape)
         down = np.repeat(rows, counts) - 2 * _KEY_STRIDE * row + FRAME
         across = np.repeat(columns, counts) - 2 * _KEY_STRIDE * column + FRAME
         return np.asarray((known * _SHIFTS + down) * _SHIFTS + across, np.int64)
@@ -103,6 +99,15 @@ class PartIndex:
         theirs = np.unpackbits(self._prints[known], axis=-1) * np.float32(2) - 1
         window = (_WINDOW, _WINDOW)
         return float(cv2.blur(ours * theirs, window, borderType=cv2.BORDER_CONSTANT).max())
+
+
+def _keys(bits: _Plane, step: int) -> _Plane:
+    """The bits of each window as one number, at the window's first cell."""
+    keys, reach = bits.astype(np.int32), step * (_KEY_SIDE - 1)
+    for width in (1, _KEY_SIDE):
+        shifted = (keys[step * n : len(keys) - reach + step * n] for n in range(_KEY_SIDE))
+        keys = sum(each << width * n for n, each in enumerate(shifted)).T
+    return keys
 
 
 def _frame(image: _Plane, side: int) -> _Plane:

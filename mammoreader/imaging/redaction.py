@@ -25,6 +25,7 @@ _SKIN_MARGIN = 2
 _DIM_MARGIN = 10  # working pixels kept beyond the skin, for dim tissue and markers
 _MARKER_REACH = 8  # how far past that margin a marker, with the room around it, may reach
 _FOLD_REACH = 32  # how far from the chest wall skin folds are followed
+_BRIGHTEST_AIR = 0.12  # of the breast's level
 _TISSUE_DETAIL = (0.3, 1.5)  # as a share of the breast's: air has far less, and tape has more
 
 
@@ -51,7 +52,7 @@ def kept_area(stored: Picture, display: Picture, kinds: Kinds = ()) -> KeptArea:
     # A window can clip the dim periphery, and raw values can squeeze it, so both have a say.
     pictures = shrink(display), _unclipped(stored, display)
     area = joined_areas(_tissue(find_breast(small), small) for small in pictures)
-    if any(kind.is_close_up for kind in kinds) or _leaves_out_tissue(area, pictures[1]):
+    if any(kind.is_close_up for kind in kinds) or _leaves_out_tissue(area, *pictures):
         return KeptArea(np.ones_like(area.breast), np.ones_like(area.whole))
     return area
 
@@ -100,13 +101,17 @@ def _tissue(breast: Breast, small: Picture) -> KeptArea:
     return KeptArea(near | joined, near | joined | (margin & ~things) | markers)
 
 
-def _leaves_out_tissue(area: KeptArea, small: Picture) -> bool:
-    """Whether most of what lies outside the area has the texture of the breast."""
+def _leaves_out_tissue(area: KeptArea, shown: Picture, small: Picture) -> bool:
+    """Whether what lies outside the area has the breast's texture, or is too bright for air."""
     if area.whole.all():
         return False
     detail = np.abs(cv2.GaussianBlur(small, (0, 0), 0.8) - cv2.GaussianBlur(small, (0, 0), 3))
     least, most = np.multiply(_TISSUE_DETAIL, np.median(detail[area.breast]))
-    return bool(least < np.median(detail[~area.whole]) < most)
+    outside = np.median(detail[~area.whole])
+    if np.percentile(shown[~area.whole], 20) > _BRIGHTEST_AIR * np.median(shown[area.breast]):
+        # Fog is as bright, but it is smooth and lies all round.
+        return bool(outside > least or area.whole.mean() > 0.9)
+    return bool(least < outside < most)
 
 
 def _unclipped(stored: Picture, display: Picture) -> Picture:

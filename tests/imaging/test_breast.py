@@ -138,3 +138,14 @@ def test_a_contrasty_film_s_borders_and_label_are_no_part_of_its_breast(sides):
     mask = breast_mask(film)
     assert not mask[letters].any() and not mask[:, 400:].any()
     assert mask[300, 30:120].all()
+
+
+def test_a_crop_of_a_film_loses_no_tissue(shared_data):
+    rng = np.random.default_rng(0)
+    for path in image_files(shared_data / "cbis-ddsm-mass-800")[400::25]:
+        whole = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+        depth = distance_from(np.pad(whole, 1) < 35)[1:-1, 1:-1]
+        reach = int(0.5 * depth.max())
+        y, x = rng.choice(np.argwhere(depth > 1.42 * reach))
+        part = whole[y - reach : y + reach, x - reach : x + reach]
+        assert kept_area(part, part / np.float32(255)).whole.all(), path.name

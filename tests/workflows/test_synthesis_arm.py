@@ -68,3 +68,26 @@ def test_training_images_are_known_again_as_small_jpegs_and_test_images_are_not(
 
     assert all(seen_in_training(displays(map(degraded, some(shared_data, name, "train", 12)[1]))))
     assert not any(seen_in_training(displays(some(shared_data, name, "test", 12)[1])))
+
+
+def test_each_sample_takes_its_real_image_s_class_where_that_is_known(shared_data):
+    real = displays(some(shared_data, "mini-mias", "train", 6)[1])
+    classes = ["malignant", "benign", "malignant", "benign", "malignant", "normal"]
+    arm = synthesise_arm(real, ["MLO"] * 6, 6, seed=0, real_classes=classes)
+    assert [sample.condition.label for sample in arm.samples] == classes
+
+
+def test_a_sample_with_a_clip_is_drawn_again_as_a_real_image_would_be(monkeypatch):
+    honest = GeneratorModel.sample
+
+    def first_with_a_clip(self, seed, index, among):
+        sample = honest(self, seed, index, among)
+        if index == 0:
+            middle, radius = len(sample.image) // 2, len(sample.image) // 128
+            dim = cv2.circle(sample.image // 2, (middle // 4, middle), radius, 255, -1)
+            return Sample(dim, sample.condition, seed, index)
+        return sample
+
+    monkeypatch.setattr(GeneratorModel, "sample", first_with_a_clip)
+    arm = synthesise_arm([], [], 1, seed=0)
+    assert arm.dropped == arm.samples[0].index > 0

@@ -1,10 +1,12 @@
 import json
 
 import cv2
+import numpy as np
 import pytest
 
 from mammoreader.engines.synthesis.assessment import NOT_CHECKED
 from mammoreader.workflows.synthesis.assessment import assess_generator
+from tests.imaging.planting import grainy, with_part_of
 from tests.workflows.synthesis_sets import phantoms, write_images, write_labelled
 
 
@@ -62,3 +64,21 @@ def test_too_few_images_are_refused_by_name(sets, run_cli):
         "synth", "assess", "--real", sets / "few", "--synthetic", sets / "fresh"
     )
     assert (status, "few has 3 usable images" in error) == (1, True)
+
+
+def test_large_images_are_also_judged_at_full_size_and_for_copied_parts(tmp_path, run_cli):
+    images = np.rint(grainy(20, 512) * 255).astype(np.uint8)
+    smooth = [cv2.GaussianBlur(image, (0, 0), 0.8) for image in images[10:]]
+    smooth[3] = with_part_of(smooth[3], images[7], np.random.default_rng(0), share=0.35)
+    write_images(tmp_path / "real", images[:10])
+    write_images(tmp_path / "smooth", smooth)
+    real, out = tmp_path / "real", tmp_path / "out"
+    folders = ("--real", real, "--synthetic", tmp_path / "smooth", "--training", real)
+    printed = run_cli("synth", "assess", *folders, "--out", out)[1]
+    result = json.loads((out / "assessment.json").read_text())
+    assert (result["size"], result["full_size"]["size"]) == (256, 512)
+    assert result["full_size"]["patch_test"]["auc"] > 0.9
+    assert "at 512x512" in printed and "128x128 patches" in printed
+    (pair,) = result["copying"]["pairs"]
+    assert (pair["sample"][-5:], pair["training_image"][-5:]) == ("3.png", "7.png")
+    assert result["copying"]["part_copies"] == 1 and "copies a part of" in printed

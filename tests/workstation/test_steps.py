@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from mammoreader.imaging.image_kinds import ImageKind
+from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.workstation.captions import scale_bar
 from mammoreader.workstation.layout import Room
-from mammoreader.workstation.pictures import age_words
+from mammoreader.workstation.pictures import Picture, age_words
 from tests.imaging.dicom_samples import breast
 from tests.workstation.desk import VIEWS, Desk, picture
 
@@ -101,3 +102,15 @@ def test_on_two_monitors_each_breast_has_its_own_and_nothing_crosses_the_bezel(w
 )
 def test_a_prior_s_age_in_words(days, words):
     assert age_words(days) == words
+
+
+def test_a_harmonised_pair_is_as_large_as_its_wider_breast_allows():
+    def square(width):
+        pixels = np.zeros((1024, 1024), np.uint8)
+        pixels[:, :width] = 90
+        return Picture.of(Mammogram.from_display(pixels))
+
+    panes = list(Desk([square(400), square(700)], room=Room(1054, 740)).lightbox.cells)
+    (scale,) = {round(pane.fit_scale(), 2) for pane in panes}
+    assert scale == 0.72  # The squares alone would allow 0.51.
+    assert all(0 <= pane.fitted()[0] < 0.25 for pane in panes)
