@@ -13,7 +13,9 @@ SPANS = (300, 290, 280, 270, 260, 250, 240, 130)
 
 def arm(name, side, spans):
     """Breasts that span so many pixels of a square picture."""
-    pictures = [cv2.resize(each, (span, span)) for each, span in zip(phantoms(8), spans, strict=True)]
+    pictures = [
+        cv2.resize(each, (span, span)) for each, span in zip(phantoms(8), spans, strict=True)
+    ]
     return [
         ArmImage(f"{name} {n}", side, name, preview=np.pad(each, (0, side - len(each))))
         for n, each in enumerate(pictures)
@@ -30,7 +32,7 @@ def heights(images):
 
 
 def test_arms_of_one_size_keep_their_pixels_however_small_one_breast_is():
-    real, synthetic = harmonised(arm("real", 300, SPANS), arm("gan", 300, [280] * 7 + [200]))
+    real, synthetic = harmonised(arm("real", 300, SPANS), arm("gan", 300, [265] * 7 + [200]))
     assert {(image.shown.shape, image.scale) for image in real + synthetic} == {((300, 300), 1)}
 
 
