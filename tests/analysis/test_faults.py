@@ -185,7 +185,7 @@ def test_a_mark_in_the_wrong_place_is_no_found_lesion(tmp_path):
 def test_exports_for_r_can_be_read_there_or_are_refused(tmp_path):
     rows = read_rows(readers=10, cases=6)
     export(write_rows(tmp_path / "all.csv", rows), tmp_path / "all.imrmc", format="imrmc-rjafroc")
-    body = (tmp_path / "all.imrmc").read_text().split("BEGIN DATA:\n")[1]
+    body = (tmp_path / "all.imrmc").read_text("utf-8").split("BEGIN DATA:\n")[1]
     readers = [*dict.fromkeys(row[0] for row in csv.reader(body.splitlines()))][1:]
     assert readers == sorted(readers) == [str(number) for number in sorted(map(int, readers))]
     assert len(readers) == 10

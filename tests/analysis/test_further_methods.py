@@ -83,7 +83,7 @@ def test_power_follows_the_test(tmp_path):
     pilot = write_rows(tmp_path / "pilot.csv", read_rows())
     rare = plan_size(pilot, prevalence=0.1, cases=200, plot=tmp_path / "power.svg")
     assert rare.power < plan_size(pilot, cases=200).power
-    assert "<svg" in (tmp_path / "power.svg").read_text()
+    assert "<svg" in (tmp_path / "power.svg").read_text("utf-8")
 
 
 @pytest.mark.parametrize(("margin", "met"), [(0.3, True), (0.001, False)])

@@ -114,7 +114,7 @@ def test_an_lrc_file(tmp_path, plain):
             lines.append(f" {rating[reader, 'A', case]} {-rating[reader, 'B', case]}  case {case}")
             lines += ["*"] * (case % 10 == 0)
     path = tmp_path / "study.lrc"
-    path.write_text("\r\n".join([*lines, "#"]))
+    path.write_text("\r\n".join([*lines, "#"]), newline="")
     assert analyze(path).primary.result == plain
     path.write_text("\n".join([*lines[:-3], *lines[-2:], "#"]))
     with pytest.raises(UserError, match="r3 has 9 positive cases"):

@@ -57,7 +57,7 @@ def test_every_export_keeps_each_marks_image_frame_and_geometry(tmp_path, name):
     study, out = replace(study, reads=(first, *others)), tmp_path / name
     export(study, out, format="marks" if name == "marks.csv" else None)
     if name == "a.json":
-        (row,) = json.loads(out.read_text())["marks"]
+        (row,) = json.loads(out.read_text("utf-8"))["marks"]
     elif name == "a.xlsx":
         row = dict(zip(*read_sheets(out)["marks"], strict=True))
         assert analyze(out).primary.result == analyze(study).primary.result

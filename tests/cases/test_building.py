@@ -38,7 +38,7 @@ def test_masks_and_one_small_image_neither_enter_an_arm_nor_set_its_size(tmp_pat
     assert created.build["image_size"] > 70
     assert created.build["left_out"] == {"mask": 16, "too_small": 1}
 
-    assert "case" not in rows[0] and "made" not in created.linkage.read_text()
+    assert "case" not in rows[0] and "made" not in created.linkage.read_text("utf-8")
     with pytest.raises(UserError, match="unblind"):
         case_sources(created.path)
     real = open_study_file(created.path).rows("SELECT number FROM truth WHERE truth = 0")
@@ -56,7 +56,7 @@ def test_a_word_that_is_neither_stops_the_build(tmp_path, word):
 
 def test_a_lesion_in_the_air_and_a_cancer_without_one_are_named(tmp_path):
     source = case_table(tmp_path, patients=2)
-    whole = source.read_text()
+    whole = source.read_text("utf-8")
     source.write_text(whole.replace("40,96,12", "180,10,5"))
     with pytest.raises(UserError, match=r"row 4.*in the air"):
         create_study(tmp_path / "s.mrstudy", diagnostic(source))

@@ -64,7 +64,7 @@ def test_a_sample_has_its_counts_and_the_seed_alone_fixes_it(pool):
         **{(1, False): 10, (0, False): 20, (1, True): 1, (0, True): 1}
     }
     assert flow(draft) == [("truth_word", 20), ("not_drawn", 148)]
-    header, *rows = pool.read_text().splitlines()
+    header, *rows = pool.read_text("utf-8").splitlines()
     backwards = table(pool.parent, header, *rows[::-1], name="backwards.csv")
     assert (
         names(drafted(backwards, **asked)) == names(draft) != names(drafted(pool, seed=2, **asked))
@@ -94,10 +94,10 @@ def test_controls_are_matched_and_a_case_without_any_is_counted(pool):
 
 def test_rules_and_an_earlier_study_are_counted_in_order(pool, tmp_path):
     pilot = create_study(tmp_path / "pilot.mrstudy", settings(pool, sample={"all": 12}))
-    earlier = {line.split(",")[4] for line in pilot.linkage.read_text().splitlines()[1:]}
+    earlier = {line.split(",")[4] for line in pilot.linkage.read_text("utf-8").splitlines()[1:]}
     chosen = {"without": [str(pilot.path)], "include": ["age ≥ 60", "density != d"]}
     draft = drafted(pool, **chosen)
-    rows = [line.split(",") for line in pool.read_text().splitlines()[1:]]
+    rows = [line.split(",") for line in pool.read_text("utf-8").splitlines()[1:]]
     new = [row for row in rows if row[1] not in earlier]
     old_enough = [row for row in new if int(row[3]) >= 60]
     assert names(draft) == {row[1] for row in old_enough if row[4] == "B"}

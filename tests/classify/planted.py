@@ -5,6 +5,7 @@ import numpy as np
 
 from mammoreader.imaging.phantom import phantom
 from mammoreader.tables.writing import write_csv
+from tests.picture_files import imwrite
 
 SIZE = 128
 
@@ -27,8 +28,8 @@ def write_set(folder, patients):
     for number in range(patients):
         image, mask = breast(number, with_mass=number % 2)
         name = f"image{number}.png"
-        cv2.imwrite(str(folder / name), image)
-        cv2.imwrite(str(folder / "masks" / name), mask)
+        imwrite(folder / name, image)
+        imwrite(folder / "masks" / name, mask)
         rows.append((name, ("normal", "malignant")[number % 2], f"p{number}", f"masks/{name}"))
     write_csv(folder / "labels.csv", ("file", "class", "patient_id", "mask_file"), rows)
     return folder

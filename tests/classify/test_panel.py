@@ -2,7 +2,6 @@ import csv
 import json
 import shutil
 
-import cv2
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -12,15 +11,14 @@ from mammoreader.gui.viewer.window import ViewerWindow
 from mammoreader.workflows.classify.scoring import classify_image
 from tests.classify.planted import breast
 from tests.imaging.dicom_samples import write_dicom
+from tests.picture_files import imwrite
 
 
 @pytest.fixture
 def viewer(qtbot, tmp_path):
     """A viewer on a breast and then noise, its panel, and a wait for the panel's answer."""
-    cv2.imwrite(str(tmp_path / "a.png"), breast(101, True)[0])
-    cv2.imwrite(
-        str(tmp_path / "b.png"), np.random.default_rng(0).integers(0, 256, (99, 99), np.uint8)
-    )
+    imwrite(tmp_path / "a.png", breast(101, True)[0])
+    imwrite(tmp_path / "b.png", np.random.default_rng(0).integers(0, 256, (99, 99), np.uint8))
     window = ViewerWindow([tmp_path / "a.png", tmp_path / "b.png"])
     qtbot.addWidget(window)
     with qtbot.waitActive(window):

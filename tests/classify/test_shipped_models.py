@@ -1,4 +1,3 @@
-import cv2
 import numpy as np
 import pytest
 
@@ -12,6 +11,7 @@ from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.workflows.classify.scoring import classify_image
 from tests.classify.planted import breast
+from tests.picture_files import imread, imwrite
 
 FILM = "cbis-ddsm-mass-256/images/Mass-Training_P_00001_LEFT_CC.png"
 
@@ -37,7 +37,7 @@ def test_no_test_patient_was_trained_on(shared_data):
 
 
 def test_a_mirrored_film_gets_the_same_score_and_a_mirrored_heat_map(shared_data, tmp_path):
-    cv2.imwrite(str(tmp_path / "mirrored.png"), cv2.imread(str(shared_data / FILM), 0)[:, ::-1])
+    imwrite(tmp_path / "mirrored.png", imread(shared_data / FILM, 0)[:, ::-1])
     plain, mirrored = classify_image(shared_data / FILM), classify_image(tmp_path / "mirrored.png")
     assert plain.score == pytest.approx(mirrored.score, abs=0.03)
     first, second = (opinion.steps.findings[0].values for opinion in (plain, mirrored))

@@ -14,6 +14,7 @@ from mammoreader.engines.classify.region_search import Genes, cut_region, fitnes
 from mammoreader.engines.classify.tumour_features import co_occurrence, texture
 from mammoreader.imaging.breast import distance_from
 from tests.classify.planted import breast
+from tests.picture_files import imread
 
 
 @pytest.mark.parametrize("turn", [np.asarray, np.fliplr, np.transpose, np.rot90])
@@ -58,7 +59,7 @@ def test_the_genetic_search_is_seeded_and_finds_a_telling_region():
 
 def test_equalisation_evens_out_the_rim_of_real_films(shared_data):
     for name in ("mdb003", "mdb011", "mdb070"):
-        view = breast_view(cv2.imread(str(shared_data / f"mini-mias/images/{name}.png"), 0))
+        view = breast_view(imread(shared_data / f"mini-mias/images/{name}.png", 0))
         depth = distance_from(~view.inside)
         rim, core = (depth > 8) & (depth < 25), (depth > 60) & view.tissue
         before = view.pixels / np.float32(255)

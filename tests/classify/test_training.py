@@ -3,7 +3,6 @@ import json
 import shutil
 from dataclasses import replace
 
-import cv2
 import msgspec
 import numpy as np
 import pytest
@@ -25,6 +24,7 @@ from mammoreader.progress import silent
 from mammoreader.stats import auc
 from mammoreader.workflows.classify.training import evaluate_classifier, train_classifier
 from tests.classify.planted import breast, write_set
+from tests.picture_files import imwrite
 
 
 @pytest.fixture(scope="module")
@@ -148,16 +148,16 @@ def test_run_gives_a_row_for_every_file(trained, tmp_path, run_cli):
         "noise": np.random.default_rng(0).integers(0, 256, (200, 200), np.uint8),
     }
     for name, picture in pictures.items():
-        cv2.imwrite(str(tmp_path / f"{name}.png"), picture)
+        imwrite(tmp_path / f"{name}.png", picture)
     (tmp_path / "broken.png").write_bytes(b"\x89PNG\r\n\x1a\n")
     out = tmp_path / "out" / "scores.csv"
     status, _, _ = run_cli(
         "classify", "run", tmp_path, "--model", trained.folder.path, "--out", out
     )
-    assert out.read_text().startswith("file,score,")
+    assert out.read_text("utf-8").startswith("file,score,")
     rows = {
         row["file"][len(str(tmp_path)) + 1 : -4]: row
-        for row in csv.DictReader(out.read_text().splitlines())
+        for row in csv.DictReader(out.read_text("utf-8").splitlines())
     }
     assert float(rows["clear"]["score"]) < 0.5 < float(rows["mass"]["score"])
     assert [rows[name]["score"] for name in ("blank", "noise", "broken")] == [""] * 3

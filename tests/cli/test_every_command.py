@@ -61,11 +61,11 @@ def every_parser(parser, words=()):
 def test_each_command_has_help_and_a_line_in_the_reference(name, parser, pytestconfig):
     assert parser.description and parser.format_help()
     assert [action.dest for action in parser._actions if not action.help] == []
-    assert f"`{name}" in (pytestconfig.rootpath / "docs" / "commands.md").read_text()
+    assert f"`{name}" in (pytestconfig.rootpath / "docs" / "commands.md").read_text("utf-8")
 
 
 def test_each_python_name_loads_and_is_in_the_reference(pytestconfig):
-    reference = (pytestconfig.rootpath / "docs" / "python.md").read_text()
+    reference = (pytestconfig.rootpath / "docs" / "python.md").read_text("utf-8")
     for name in mammoreader.__all__:
         assert getattr(mammoreader, name).__name__ == name and f"`{name}" in reference
 

@@ -75,8 +75,8 @@ def orthanc(folder, ours=None, **settings):
 
 def _wait_for(server, process, log):
     deadline = time.monotonic() + 60
-    while "Orthanc has started" not in log.read_text():
-        assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+    while "Orthanc has started" not in log.read_text("utf-8"):
+        assert process.poll() is None and time.monotonic() < deadline, log.read_text("utf-8")
         time.sleep(0.05)
     assert pacs_find(server, patient="nobody") == []
 

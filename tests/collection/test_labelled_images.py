@@ -1,4 +1,3 @@
-import cv2
 import numpy as np
 import pytest
 
@@ -8,12 +7,13 @@ from mammoreader.errors import UserError
 from mammoreader.tables.writing import write_workbook
 from tests.classify.planted import breast
 from tests.imaging.dicom_samples import write_dicom
+from tests.picture_files import imwrite
 
 
 def put(folder, *names):
     for seed, name in enumerate(names):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        cv2.imwrite(str(folder / name), breast(seed, False)[0])
+        imwrite(folder / name, breast(seed, False)[0])
 
 
 def facts(labelled):
@@ -114,7 +114,7 @@ def test_a_folder_without_labels_says_what_to_do(tmp_path):
 
 def test_mias_circles_count_rows_from_the_bottom(tmp_path):
     image, mask = breast(3, True)
-    cv2.imwrite(str(tmp_path / "mdb004.pgm"), image)
+    imwrite(tmp_path / "mdb004.pgm", image)
     y, x = np.argwhere(mask).mean(axis=0).round().astype(int)
     (tmp_path / "Info.txt").write_text(
         f"Notes first\nmdb004 F MISC B 10 10 5\nmdb004 F CIRC M {x} {127 - y} 8\n"
@@ -131,7 +131,7 @@ def test_a_cbis_download_is_matched_by_case_name_and_its_crop_is_no_mask(tmp_pat
     files = {f"{case}/x/1-1.png": image, f"{case}_1/y/1-1.png": image[50:70, 20:40]}
     for name, pixels in {**files, f"{case}_1/y/1-2.png": mask}.items():
         (tmp_path / "CBIS-DDSM" / name).parent.mkdir(parents=True, exist_ok=True)
-        cv2.imwrite(str(tmp_path / "CBIS-DDSM" / name), pixels)
+        imwrite(tmp_path / "CBIS-DDSM" / name, pixels)
     (tmp_path / "mass_case_description_test_set.csv").write_text(
         "patient_id,pathology,image file path,ROI mask file path\n"
         f'P_00016,BENIGN_WITHOUT_CALLBACK,{case}/1.3/0.dcm,"{case}_1/1.4/1.dcm\n"\n'
@@ -155,7 +155,7 @@ def test_the_public_sets_own_files_agree_with_their_label_tables(shared_data):
 
 def test_identical_images_and_broken_files_are_left_out(tmp_path):
     for name, seed in (("a", 0), ("copy", 0), ("b", 1), ("clash", 1)):
-        cv2.imwrite(str(tmp_path / f"{name}.png"), breast(seed, False)[0])
+        imwrite(tmp_path / f"{name}.png", breast(seed, False)[0])
     (tmp_path / "broken.png").write_bytes(b"\x89PNG\r\n\x1a\n")
     labels = {
         "a": "benign",

@@ -89,7 +89,7 @@ def test_divergence_stops_the_run():
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the process's maps")
 def test_a_resumed_run_does_not_keep_its_checkpoint_mapped(tmp_path):
     def no_map(stage, done, total):
-        assert str(tmp_path) not in Path("/proc/self/maps").read_text()
+        assert str(tmp_path) not in Path("/proc/self/maps").read_text("utf-8")
 
     train(Smoother(), TrainingPlan(1), tmp_path / "checkpoint")
     assert train(Smoother(), TrainingPlan(2), tmp_path / "checkpoint", no_map).steps == 2

@@ -7,6 +7,7 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 import mammoreader
+from tests.picture_files import imread
 
 
 def restore_weights(folder):
@@ -15,7 +16,7 @@ def restore_weights(folder):
     The release hashed them for the card, which therefore checks that these are the same.
     """
     arrays, rng = load_file(folder / "vectors.safetensors"), np.random.RandomState(0)
-    for name, (shape, spread) in json.loads((folder / "matrices.json").read_text()).items():
+    for name, (shape, spread) in json.loads((folder / "matrices.json").read_text("utf-8")).items():
         arrays[name] = (rng.randint(-2, 3, shape) * spread).astype(np.float16)
     save_file(arrays, folder / "weights.safetensors")
 
@@ -31,5 +32,5 @@ def calcification(model, images, scratch):
 
 def sample(model, images, scratch):
     (file,) = mammoreader.sample_images(scratch, 1, seed=3, model=model)
-    picture = cv2.imread(str(file), cv2.IMREAD_GRAYSCALE)
+    picture = imread(file, cv2.IMREAD_GRAYSCALE)
     return picture[:: len(picture) // 8, :: len(picture) // 8].ravel().tolist()

@@ -98,7 +98,7 @@ def test_the_current_format_has_a_folder():
 def test_released_files_open_whole(folder):
     for name in FILES:
         assert not mammoreader.verify_study(folder / name).faults
-    expected = json.loads((folder / "expected.json").read_text())
+    expected = json.loads((folder / "expected.json").read_text("utf-8"))
     assert known_then(contents(folder), expected) == expected
     assert not mammoreader.verify_study(folder / "study.mrstudy").faults
 

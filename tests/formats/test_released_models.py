@@ -17,7 +17,7 @@ from tests.classify.planted import write_set
 from tests.formats import model_outputs
 
 RELEASED = Path(__file__).parent / "1" / "models"
-OUTPUTS = json.loads((RELEASED / "outputs.json").read_text())
+OUTPUTS = json.loads((RELEASED / "outputs.json").read_text("utf-8"))
 # Processors with and without bfloat16 round differently.
 TOLERANCES = {"score": {"abs": 0.02}, "sample": {"abs": 1}, "calcification": {"rel": 0.05}}
 

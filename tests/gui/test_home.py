@@ -124,6 +124,6 @@ def test_an_unexpected_error_is_shown_and_logged_without_its_message(shown_windo
         raise KeyError("Zygmunta".upper())
     except KeyError as error:
         show_error(home, error)
-    log = (user_data_folder() / "errors.log").read_text()
+    log = (user_data_folder() / "errors.log").read_text("utf-8")
     assert "KeyError" in log and "test_home.py" in log and "ZYGMUNTA" not in log
     assert "errors.log" in home.findChild(QMessageBox).text()

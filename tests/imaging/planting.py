@@ -6,10 +6,11 @@ import numpy as np
 from mammoreader.cases.audit.inputs import AuditImage, thumbnail
 from mammoreader.imaging.harmonise import DEFAULT, framing, render
 from mammoreader.imaging.phantom import phantom
+from tests.picture_files import imread
 
 
 def read(path):
-    return cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) / np.float32(255)
+    return imread(path, cv2.IMREAD_GRAYSCALE) / np.float32(255)
 
 
 def image_files(folder):

@@ -10,6 +10,7 @@ from mammoreader.imaging.phantom import phantom
 from mammoreader.imaging.redaction import black_out, blanked, kept_area
 from mammoreader.imaging.shapes import Shape
 from tests.imaging.planting import image_files, lettering, phantoms, read
+from tests.picture_files import imread
 
 
 def dice(first, second):
@@ -19,7 +20,7 @@ def dice(first, second):
 def test_masks_agree_with_the_published_tissue_masks(shared_data):
     breast, muscle = [], []
     for path in image_files(shared_data / "ddsm-tissue" / "images"):
-        truth = cv2.imread(str(path.parents[1] / "masks" / path.name), cv2.IMREAD_GRAYSCALE)
+        truth = imread(path.parents[1] / "masks" / path.name, cv2.IMREAD_GRAYSCALE)
         breast.append(dice(breast_mask(read(path)), truth > 96))
         muscle.append(dice(pectoral_mask(read(path)), truth > 224))
     print(f"Dice: breast {np.mean(breast):.3f}, least {min(breast):.3f}; ", end="")
@@ -83,8 +84,8 @@ def test_blanking_removes_text_and_keeps_tissue_that_the_window_clips(inverted):
 
 def test_blanking_keeps_the_published_breast_area(shared_data):
     for path in image_files(shared_data / "ddsm-tissue" / "images"):
-        stored = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
-        truth = cv2.imread(str(path.parents[1] / "masks" / path.name), cv2.IMREAD_GRAYSCALE)
+        stored = imread(path, cv2.IMREAD_GRAYSCALE)
+        truth = imread(path.parents[1] / "masks" / path.name, cv2.IMREAD_GRAYSCALE)
         changed = (blanked(stored, kept_area(stored, read(path))) != stored)[truth > 96].mean()
         assert changed < 0.0001, path.name
 
@@ -106,7 +107,7 @@ def test_the_air_stays_dark_beside_a_wide_white_border():
 
 def test_fat_is_not_blanked_where_tissue_fills_the_picture(shared_data):
     for path in image_files(shared_data / "cdd-cesm-fullres" / "images")[1::30]:
-        whole = cv2.imread(str(path), cv2.IMREAD_REDUCED_GRAYSCALE_4)
+        whole = imread(path, cv2.IMREAD_REDUCED_GRAYSCALE_4)
         assert not kept_area(whole, whole / np.float32(255)).whole.all(), "its air is blanked"
         inside = distance_from(~breast_mask(whole / np.float32(255)))
         y, x = np.unravel_index(inside.argmax(), inside.shape)
@@ -143,7 +144,7 @@ def test_a_contrasty_film_s_borders_and_label_are_no_part_of_its_breast(sides):
 def test_a_crop_of_a_film_loses_no_tissue(shared_data):
     rng = np.random.default_rng(0)
     for path in image_files(shared_data / "cbis-ddsm-mass-800")[400::25]:
-        whole = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+        whole = imread(path, cv2.IMREAD_GRAYSCALE)
         depth = distance_from(np.pad(whole, 1) < 35)[1:-1, 1:-1]
         reach = int(0.5 * depth.max())
         y, x = rng.choice(np.argwhere(depth > 1.42 * reach))

@@ -60,7 +60,7 @@ def test_real_or_synthetic_rows(tmp_path):
     assert [row[0] for row in workbook["dictionary"].values][1:] == header
     assert workbook["other reads"].max_row == 2
     assert analyze(tmp_path / "out.xlsx").counts.reads == 12
-    content = json.loads(export(study, tmp_path / "out.json", names=True).path.read_text())
+    content = json.loads(export(study, tmp_path / "out.json", names=True).path.read_text("utf-8"))
     assert (content["reads"][0]["reader"], content["reads"][0]["reason"]) == (
         "Anna Müller",
         "=ask boris",
@@ -76,11 +76,13 @@ def test_pseudonyms_reach_the_log():
 
 def test_imrmc_identifiers_and_truth_lines(tmp_path):
     study = simulated_study("ai-aided", cases=4)
-    lines = export(study, tmp_path / "a.imrmc", names=True).path.read_text().splitlines()
+    lines = export(study, tmp_path / "a.imrmc", names=True).path.read_text("utf-8").splitlines()
     assert lines[1:7] == ["N0:2", "N1:2", "NR:3", "NM:2", "BEGIN DATA:", "truth,2,truth,0"]
     assert lines[10].startswith("Anna_M_ller,1,unaided,")
     lines = (
-        export(study, tmp_path / "b.imrmc", format="imrmc-rjafroc").path.read_text().splitlines()
+        export(study, tmp_path / "b.imrmc", format="imrmc-rjafroc")
+        .path.read_text("utf-8")
+        .splitlines()
     )
     assert (lines[6], lines[10][:6]) == ("-1,2,truth,0", "1,1,1,")
 

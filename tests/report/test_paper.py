@@ -235,7 +235,9 @@ def test_steps_that_were_not_seen_reach_the_export_the_bundle_and_the_report(tmp
     study = simulated_study("diagnostic", cases=12)
     first = replace(study.reads[0], unseen_steps=("CC", "MLO + prior"))
     study = replace(study, reads=(first, *study.reads[1:]))
-    assert export(study, tmp_path / "reads.csv").path.read_text().count("CC; MLO + prior") == 1
+    assert (
+        export(study, tmp_path / "reads.csv").path.read_text("utf-8").count("CC; MLO + prior") == 1
+    )
     for source in (study, share_data(study, tmp_path / "data.zip")):
         assert "had been seen, and still analysed: 1 read." in prose_of(paper(source))
 

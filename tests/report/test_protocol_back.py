@@ -44,7 +44,7 @@ def test_the_next_study_starts_from_the_protocol(blinded, tmp_path, run_cli):
     before, out = blinded.read_bytes(), tmp_path / "next.toml"
     assert run_cli("study", "protocol", blinded, out)[0] == 0
     assert blinded.read_bytes() == before
-    assert "seed is withheld" in out.read_text() and load_protocol(out).seed is None
+    assert "seed is withheld" in out.read_text("utf-8") and load_protocol(out).seed is None
     real = tmp_path / "secret-real"
     with pytest.raises(UserError, match=NAME_AGAIN):
         create_study(tmp_path / "next.mrstudy", out, real=real)
@@ -139,7 +139,7 @@ def test_a_study_of_the_first_release_does_all_this(tmp_path, pytestconfig):
 
 @pytest.mark.parametrize("own", [True, False])
 def test_a_model_that_only_its_hash_tells_from_the_shipped_one_is_asked_for_again(tmp_path, own):
-    shipped = json.loads((shipped_model("malignancy") / "card.json").read_text())["files"]
+    shipped = json.loads((shipped_model("malignancy") / "card.json").read_text("utf-8"))["files"]
     build = {"weights": {"aided": "0" * 64 if own else shipped["weights.safetensors"]}}
     modalities = [{"name": "alone"}, {"name": "aided", "findings": "classifier"}]
     study = scripted_study(tmp_path / "s", {"one": (1,)}, {"build": build}, modalities=modalities)

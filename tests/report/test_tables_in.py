@@ -191,7 +191,7 @@ def test_answers_as_r_and_pandas_write_them(tmp_path):
 def test_a_missing_time_is_null_in_json(tmp_path):
     (tmp_path / "a.csv").write_text(with_column("seconds", lambda case: "" if case == 1 else 4))
     export(tmp_path / "a.csv", tmp_path / "a.json")
-    reads = json.loads((tmp_path / "a.json").read_text())["reads"]
+    reads = json.loads((tmp_path / "a.json").read_text("utf-8"))["reads"]
     assert [read["seconds"] for read in reads[:2]] == [None, 4]
 
 
@@ -204,5 +204,5 @@ def test_any_numbers_are_split_at_their_median(tmp_path, cell, median):
 def test_the_models_scores_survive_an_export(tmp_path):
     (tmp_path / "a.csv").write_text(with_column("model_score", lambda case: case / 10))
     export(tmp_path / "a.csv", tmp_path / "a.json")
-    reads = json.loads((tmp_path / "a.json").read_text())["reads"]
+    reads = json.loads((tmp_path / "a.json").read_text("utf-8"))["reads"]
     assert all(read["model_score"] == int(read["case"]) / 10 for read in reads)

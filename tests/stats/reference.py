@@ -17,7 +17,7 @@ def load(shared_data, name, rating="rating"):
 
 
 def expected(shared_data, name):
-    return json.loads((shared_data / "stats" / f"{name}.expected.json").read_text())
+    return json.loads((shared_data / "stats" / f"{name}.expected.json").read_text("utf-8"))
 
 
 def close(value, rel=1e-9):

@@ -203,7 +203,7 @@ def test_a_packet_and_the_log_hold_nothing_of_an_edited_truth(fresh, tmp_path):
 def test_feedback_has_one_readers_answers_and_marks_and_no_others(finished, tmp_path, run_cli):
     out, named = tmp_path / "cy.html", numbers(finished)
     assert run_cli("study", "feedback", finished.path, out, "--reader", "cyprian")[0] == 0
-    page = out.read_text()
+    page = out.read_text("utf-8")
     pictures = [base64.b64decode(each).decode() for each in re.findall(r'base64,([^"]*)', page)]
     assert len(pictures) == 3 and all(CY in each and "Truth" in each for each in pictures)
     assert CY[::-1] in page and f"in part: case {named['misplaced']}." in page
@@ -230,7 +230,7 @@ def test_feedback_waits_for_every_round_and_then_bars_its_reader_from_one(tmp_pa
 def test_a_figure_names_nobody(original, tmp_path, run_cli):
     words = ("study", "figure", original.path, numbers(original)["misplaced"])
     assert run_cli(*words, tmp_path / "f.svg", "--readers", CY, "--slots", 1, 4)[0] == 0
-    drawn = re.findall(r"<!-- (.*) -->", (tmp_path / "f.svg").read_text())
+    drawn = re.findall(r"<!-- (.*) -->", (tmp_path / "f.svg").read_text("utf-8"))
     assert {"L CC", "Truth", "Model", "R3 (aided)"} < set(drawn) and "R CC" not in drawn
     assert not re.search(f"{CY}|{CY[::-1]}|misplaced|R1", " ".join(drawn))
     assert "already exists" in run_cli(*words, tmp_path / "f.svg")[2]

@@ -190,7 +190,7 @@ def test_a_job_that_is_still_writing_keeps_its_part_file(tmp_path):
         other.stdout.readline()
         tiny_study(tmp_path / "s")
         other.communicate(b"\n")
-    assert (tmp_path / "out").read_text() == "whole"
+    assert (tmp_path / "out").read_text("utf-8") == "whole"
 
 
 def test_a_data_folder_that_cannot_be_written_is_named_with_the_way_out(

@@ -245,7 +245,7 @@ def test_a_reference_standard_is_the_truth_of_a_new_study(tmp_path, run_cli):
     table = tmp_path / "out" / "truth.csv"
     status, _, message = run_cli("study", "truth", path, table)
     assert status == 0 and "pending: 5" in message
-    lines = table.read_text().splitlines()
+    lines = table.read_text("utf-8").splitlines()
     rows = [(row["case"], row["side"], row["truth"]) for row in csv.DictReader(lines)]
     assert rows[:2] == [("case 1", "R", "0"), ("case 1", "L", "1")] and rows[-1][2] == "pending"
 
@@ -298,5 +298,5 @@ def test_breasts_that_are_graded_apart_are_disputed_and_written_apart(tmp_path):
     assert mammoreader.add_round(path, "cy").cases == 2
     grade_all("cy", "Mild", "Severe")
     table = mammoreader.write_truth_table(path, tmp_path / "truth.csv").path
-    rows = csv.DictReader(table.read_text().splitlines())
+    rows = csv.DictReader(table.read_text("utf-8").splitlines())
     assert {(row["side"], row["truth"]) for row in rows} == {("R", "Mild"), ("L", "Severe")}

@@ -187,7 +187,7 @@ def test_the_cards_figures_on_the_reference_images_still_hold(shared_data, tmp_p
     from mammoreader.engines.bac.model import model_folder
 
     references = shared_data / "bac"
-    for entry in json.loads((references / "reference.json").read_text()):
+    for entry in json.loads((references / "reference.json").read_text("utf-8")):
         found = find_bac(references / "images" / entry["file"], spacing_mm=entry["spacing_mm"])
         Image.fromarray(found.mask).save(tmp_path / f"{entry['file'].rpartition('.')[0]}.png")
     scoring = [sys.executable, references / "score.py", references / "reference.json", tmp_path]

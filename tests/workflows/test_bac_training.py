@@ -68,7 +68,7 @@ def test_training_resumes_and_gives_a_model_that_runs(tmp_path):
     assert next(done for stage, done, _ in seen if stage == "Training") == 2
     assert card["summary"].endswith("not checked.")
     assert card["files"]["weights.safetensors"] != model_folder().weights_hash
-    assert str(tmp_path) not in (out / "card.json").read_text()
+    assert str(tmp_path) not in (out / "card.json").read_text("utf-8")
     mask = find_bac(data / "images/a.png", spacing_mm=0.1, model=out).mask
     assert dice(mask, calcified_breast()[1]) > 0.6
 

@@ -17,7 +17,7 @@ def sources(tmp_path):
 
 
 def inverse(source):
-    return {"inverse": 1 / int(source.path.read_text())}
+    return {"inverse": 1 / int(source.path.read_text("utf-8"))}
 
 
 def test_a_failure_is_listed_and_the_rest_go_on_in_order(sources):

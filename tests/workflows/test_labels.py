@@ -74,7 +74,7 @@ def test_labels_are_the_majoritys_and_never_the_truth(study, tmp_path, run_cli):
     assert not rows["outlined", "L", "MLO"]["mask"]
     assert not np.any(Image.open(tmp_path / "set" / rows["outlined", "R", "CC"]["mask"]))
 
-    coco = json.loads((tmp_path / "set" / "coco.json").read_text())
+    coco = json.loads((tmp_path / "set" / "coco.json").read_text("utf-8"))
     images = {image["id"]: image for image in coco["images"]}
     found = {images[each["image_id"]].get("frame"): each for each in coco["annotations"]}
     assert (found[None]["bbox"], found[None]["area"]) == ([34, 90, 16, 10], 160)
@@ -88,7 +88,7 @@ def test_labels_are_the_majoritys_and_never_the_truth(study, tmp_path, run_cli):
     assert not any(word.encode() in written for word in (*READERS, READERS[0][::-1], "outvoted"))
     labelled = mammoreader.read_labelled(tmp_path / "set").images
     assert len(labelled) == 16 and len({image.patient for image in labelled}) == 4
-    noted = json.loads((tmp_path / "set" / row["mask"]).with_suffix(".json").read_text())
+    noted = json.loads((tmp_path / "set" / row["mask"]).with_suffix(".json").read_text("utf-8"))
     assert noted == {"spacing_mm": [0.5, 0.5], "patient": row["patient"]}
 
 

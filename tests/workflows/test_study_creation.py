@@ -222,14 +222,16 @@ def test_a_cue_keeps_the_study_shut_until_it_is_accepted_on_the_record(arms, tmp
 def test_cases_by_patient_or_by_breast_from_a_table_as_people_save_it(tmp_path):
     clean = case_table(tmp_path)
     lines = (
-        clean.read_text()
+        clean.read_text("utf-8")
         .replace(",", ";")
         .replace("0.", "0,")
         .replace("Malignant", "MALIGNANT ")
         .splitlines()
     )
     lines[0] = "File Name;Patient ID;Laterality;View;Truth;X;Y;Radius;Findings;Score;AGE"
-    (tmp_path / "messy.csv").write_text("\r\n".join(["Our cases", "", *lines, ";;;"]), "utf-8-sig")
+    (tmp_path / "messy.csv").write_text(
+        "\r\n".join(["Our cases", "", *lines, ";;;"]), "utf-8-sig", newline=""
+    )
     made = [
         diagnostic(tmp_path / f"{table.stem}.mrstudy", source=table)
         for table in (clean, tmp_path / "messy.csv")
@@ -290,8 +292,8 @@ def test_a_report_names_the_classifier_and_the_cases_it_trained_on(shared_data, 
     page = tmp_path / "report.html"
     assert run_cli("report", created.path, page, "--unblind")[0] == 0
     weights = (shipped_model("malignancy") / "weights.safetensors").read_bytes()
-    assert hashlib.sha256(weights).hexdigest() in page.read_text()
-    assert "trained on 1 of the 3 cases" in page.read_text()
+    assert hashlib.sha256(weights).hexdigest() in page.read_text("utf-8")
+    assert "trained on 1 of the 3 cases" in page.read_text("utf-8")
 
 
 def test_grading_needs_no_positive_class(tmp_path):
@@ -357,7 +359,7 @@ def test_a_real_image_with_small_text_over_the_breast_enters_no_arm(arms, tmp_pa
 def test_an_ultrasound_named_in_a_table_stops_the_build(tmp_path):
     table = case_table(tmp_path, 2)
     write_dicom(tmp_path / "scan.dcm", picture(2).astype(np.uint16), Modality="US")
-    table.write_text(table.read_text().replace("0L.png", "scan.dcm"))
+    table.write_text(table.read_text("utf-8").replace("0L.png", "scan.dcm"), "utf-8")
     with pytest.raises(UserError, match="modality is not mammography, and it may name the patient"):
         diagnostic(tmp_path / "study", source=table)
     assert diagnostic(tmp_path / "study", source=table, remove_text=False).cases
@@ -394,7 +396,7 @@ def test_cases_from_a_folder_for_each_class(tmp_path):
 )
 def test_a_bad_case_table_is_named_and_nothing_is_written(old, new, settings, named, tmp_path):
     table = case_table(tmp_path / "in")
-    table.write_text(table.read_text().replace(old, new))
+    table.write_text(table.read_text("utf-8").replace(old, new), "utf-8")
     with pytest.raises(UserError, match=named):
         diagnostic(tmp_path / "out" / "study", source=table, **settings)
     assert not list(tmp_path.glob("out/*"))

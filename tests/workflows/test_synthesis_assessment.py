@@ -32,7 +32,7 @@ def test_a_copying_generator_is_caught_and_an_honest_one_is_not(sets, tmp_path):
     assert caught["copying"]["near_copies"] == len(pairs) == 12
     assert caught["copying"]["held_out"]["images"] == 14
     assert caught["copying"]["held_out"]["samples_are_nearer"]
-    assert json.loads((tmp_path / "assessment.json").read_text()) == caught
+    assert json.loads((tmp_path / "assessment.json").read_text("utf-8")) == caught
     assert {file.stem for file in tmp_path.glob("*.png")} == {
         "similarity",
         "clusters",
@@ -40,7 +40,7 @@ def test_a_copying_generator_is_caught_and_an_honest_one_is_not(sets, tmp_path):
         "examples",
         "copying",
     }
-    assert len((tmp_path / "samples.csv").read_text().splitlines()) == 13
+    assert len((tmp_path / "samples.csv").read_text("utf-8").splitlines()) == 13
 
     honest = assess_generator(real, sets / "fresh", training=real, size=64)
     assert honest["copying"]["near_copies"] == 0
@@ -75,7 +75,7 @@ def test_large_images_are_also_judged_at_full_size_and_for_copied_parts(tmp_path
     real, out = tmp_path / "real", tmp_path / "out"
     folders = ("--real", real, "--synthetic", tmp_path / "smooth", "--training", real)
     printed = run_cli("synth", "assess", *folders, "--out", out)[1]
-    result = json.loads((out / "assessment.json").read_text())
+    result = json.loads((out / "assessment.json").read_text("utf-8"))
     assert (result["size"], result["full_size"]["size"]) == (256, 512)
     assert result["full_size"]["patch_test"]["auc"] > 0.9
     assert "at 512x512" in printed and "128x128 patches" in printed

@@ -3,7 +3,6 @@ import subprocess
 import sys
 from dataclasses import replace
 
-import cv2
 import numpy as np
 import pytest
 
@@ -17,6 +16,7 @@ from mammoreader.study.protocol_file import make_protocol
 from mammoreader.workflows.study.management import images_of_case
 from tests.imaging.dicom_samples import write_dicom
 from tests.imaging.planting import lettering, overwritten
+from tests.picture_files import imread, imwrite
 from tests.workflows.study_inputs import SIDE, folder_of, picture, queued_study, scribbled
 
 
@@ -71,7 +71,7 @@ def test_the_queue_is_cleared_from_the_command_line(study, run_cli, tmp_path):
     assert "text queue is cleared: 2 items" in run_cli("study", "status", study)[1]
     status, out, _ = run_cli("study", "text", study, "--pictures", tmp_path / "look")
     assert status == 0 and "declares burned-in text" in out
-    shown = cv2.imread(str(tmp_path / "look" / f"item-{declared.number}.png"))
+    shown = imread(tmp_path / "look" / f"item-{declared.number}.png")
     assert shown.shape[:2] == (SIDE, SIDE)
     for words, cause in [
         (["--black-out", "all"], "is a whole image"),
@@ -91,7 +91,7 @@ def test_the_queue_is_cleared_from_the_command_line(study, run_cli, tmp_path):
 @pytest.mark.parametrize(("count", "queued"), [(3, 0), (5, 2)])
 def test_an_arm_takes_another_image_while_it_has_one(tmp_path, count, queued):
     real = folder_of(tmp_path / "real", [2, 3, 4])
-    cv2.imwrite(str(real / "scribbled.png"), scribbled())
+    imwrite(real / "scribbled.png", scribbled())
     write_dicom(real / "declared.dcm", picture(0).astype(np.uint16), BurnedInAnnotation="YES")
     synthetic = folder_of(tmp_path / "synthetic", range(6, 11))
     created = create_study(

@@ -19,6 +19,7 @@ from mammoreader.worklist.sentences import summary
 from mammoreader.worklist.wording import sentence_template
 from tests.engines.bac.clinic import painted, reviewed, write_exam
 from tests.engines.bac.scenes import clear_breast, write_view
+from tests.picture_files import imread, imwrite
 
 RELEASED = Path(__file__).parents[1] / "formats/1/models"
 
@@ -102,7 +103,7 @@ def test_an_empty_file_costs_only_its_own_exam_the_grade(tmp_path, names):
         if path.suffix == ".dcm":
             (write_exam(path.parent, f"P{number}", views=["LCC"]) / "LCC.dcm").rename(path)
         else:
-            cv2.imwrite(str(path), np.uint8(255 * painted(number)))
+            imwrite(path, np.uint8(255 * painted(number)))
     empty.touch()
     rows = mammoreader.bac_worklist(tmp_path / "day", spacing_mm=0.2)
     assert [row["grade"] for row in rows] == [None, 0]
@@ -230,7 +231,7 @@ def test_a_site_words_its_own_sentence_and_a_mistake_is_named(tmp_path):
     exam = write_exam(tmp_path / "a", RCC=[40])
     own = 'present = "Artärkalk, grad $grade."\r\nbreast = "$breast $area"\r\nclear_breast = ""'
     for encoding in ("utf-8-sig", "utf-16", "cp1252"):
-        sentence_template().write_text(own, encoding=encoding)
+        sentence_template().write_text(own, encoding=encoding, newline="")
         assert summary(reviewed(exam).confirm("Ann")) == "Artärkalk, grad 2. Right breast 40.0"
     for text, cause in (
         ('present = "$grad"', r"\$grad\b"),
@@ -268,7 +269,7 @@ def test_training_is_given_no_text_and_no_guessable_patient_even_by_the_first_re
     (picture, ink), folder = lettered(), corrections.corrections_folder()
     shutil.copytree(RELEASED / "bac-corrections", folder)
     (old,) = (path.stem for path in folder.glob("images/*"))
-    cv2.imwrite(str(corrections.picture_path(old)), picture)
+    imwrite(corrections.picture_path(old), picture)
     sidecar = {"spacing_mm": [0.2, 0.2], "patient": plain_hash("P1")}
     (folder / f"masks/{old}.json").write_text(json.dumps(sidecar))
     write_view(tmp_path / "a/1.dcm", picture / 256, PatientID="P1")
@@ -276,14 +277,16 @@ def test_training_is_given_no_text_and_no_guessable_patient_even_by_the_first_re
     review.stroke(review.exam.sources[0], [(100, 300), (200, 300)], 1, paint=True)
     review.confirm("Ann")
     upgrade_examples()
-    pictures = [cv2.imread(str(path), 0) for path in folder.glob("images/*")]
+    pictures = [imread(path, 0) for path in folder.glob("images/*")]
     assert len(pictures) == 2
     for saved in pictures:
         assert saved[ink].max() < 40
         assert np.abs(saved[280:320, 100:200] - picture[280:320, 100:200].astype(int)).max() < 3
-    (patient,) = {json.loads(path.read_text())["patient"] for path in folder.glob("masks/*.json")}
+    (patient,) = {
+        json.loads(path.read_text("utf-8"))["patient"] for path in folder.glob("masks/*.json")
+    }
     assert patient != plain_hash("P1")
-    words = "".join(path.read_text() for path in folder.rglob("*.json"))
+    words = "".join(path.read_text("utf-8") for path in folder.rglob("*.json"))
     assert not any(secret in words for secret in ("P1", "Ann", plain_hash("P1")))
     assert corrections.saved_correction(old).sum() == 545
 

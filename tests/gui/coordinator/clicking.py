@@ -1,12 +1,12 @@
 """Using the coordinator's windows as a person would, and the folders they are given."""
 
-import cv2
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton
 
 from mammoreader.gui.coordinator.dialogs import Prompt
 from tests.imaging.planting import phantoms
+from tests.picture_files import imwrite
 
 PATIENCE = 400_000  # Building 80 cases has taken over two minutes on a busy machine.
 
@@ -14,7 +14,7 @@ PATIENCE = 400_000  # Building 80 cases has taken over two minutes on a busy mac
 def write_images(folder, pictures):
     folder.mkdir(parents=True)
     for index, picture in enumerate(pictures):
-        cv2.imwrite(str(folder / f"{index:03}.png"), np.rint(picture * 255).astype(np.uint8))
+        imwrite(folder / f"{index:03}.png", np.rint(picture * 255).astype(np.uint8))
     return folder
 
 

@@ -180,7 +180,7 @@ def test_from_a_result_to_its_cases_a_figure_feedback_and_labels(
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "f.svg"), ""))
     press(qtbot, window, "Save a figure")
     wait_for(qtbot, page.note.text)
-    figure = (tmp_path / "f.svg").read_text()
+    figure = (tmp_path / "f.svg").read_text("utf-8")
     assert "R2 (aided)" in figure and "Model" not in figure and BEN not in figure
 
     window.tabs.setCurrentWidget(window.readers)
