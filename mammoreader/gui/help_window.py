@@ -42,7 +42,9 @@ class HelpWindow(QWidget):
         self.page = ""
         self._visited: list[tuple[str, int]] = []
         self.search = QLineEdit(placeholderText="Search the manual", clearButtonEnabled=True)
-        self.entries = QListWidget(wordWrap=True, spacing=2)
+        self.entries = QListWidget()
+        self.entries.setWordWrap(True)
+        self.entries.setSpacing(2)
         self.entries.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.text = QTextBrowser(openLinks=False)
         self.text.setStyleSheet("QTextBrowser { font-size: 15px }")
@@ -120,8 +122,8 @@ class HelpWindow(QWidget):
             cursor = document.find(word)
             while not cursor.isNull():
                 marks.append(mark := QTextBrowser.ExtraSelection())
-                mark.cursor = cursor  # type: ignore[attr-defined]
-                mark.format.setBackground(self.palette().highlight())  # type: ignore[attr-defined]
+                mark.cursor = cursor
+                mark.format.setBackground(self.palette().highlight())
                 cursor = document.find(word, cursor)
         self.text.setExtraSelections(marks)
 

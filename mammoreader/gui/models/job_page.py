@@ -56,6 +56,7 @@ class JobPage(QWidget):
         self.discard_button = button("Discard this run…", self._ask_to_discard)
         self.next_button = button("Assess this model…", lambda: self.next_asked.emit(self.finished))
         self.pictures, self.output = PictureBrowser(), QTabWidget(tabBarAutoHide=True)
+        self.output.setStyleSheet("QTabWidget::pane { border: none; padding-top: 10px }")
         self.results = SectionView(Section("", prose(kind.advice)))
         self.output.addTab(self.results, "Results")
         self._clock = QTimer(self, interval=_LOOK_EVERY_MS)
