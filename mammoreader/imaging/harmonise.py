@@ -17,6 +17,7 @@ from mammoreader.imaging.harmonise_traces import resampled, scanner_lines, witho
 
 _LOOSE = 0.8  # a breast that spans less of the frame than this is loosely framed
 _CUT_EDGE = 0.25 * 255  # the mean of `keep` along a row where the film cuts the breast off
+_FILM_END = 0.99  # a scan often ends a few rows short of its frame, so every tall breast does
 _AVERAGES_BLOCKS = 0.55  # shrunk to this or less, JPEG's grid is gone
 LINES_SHOW_FROM = 512  # pixels a side
 _NIPPLE_MARGIN = 0.03
@@ -124,6 +125,8 @@ def render(framed: FramedPicture, size: int, options: Harmonising = DEFAULT) -> 
         image = with_even_outline(image * keep, keep, size)
 
     square = _in_square(np.clip(image, 0, 1), framed, size)
+    if keep is not None and framed.share_above == 0 and size >= LINES_SHOW_FROM:
+        square[int(_FILM_END * size) :] = 0
     steps = 2**options.bit_depth - 1
     if options.bit_depth == 8:
         return np.asarray(np.rint(square * steps), np.uint8)

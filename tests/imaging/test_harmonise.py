@@ -146,6 +146,13 @@ def test_a_white_border_under_the_breast_is_cut_off():
     assert harmonise(film, 512, Harmonising(levels=False)).max() < 230
 
 
+def test_a_scan_that_ends_short_of_its_frame_looks_like_one_that_does_not():
+    tall = np.pad(grainy(1, 512)[0][128:384, :256].repeat(2, axis=0), ((0, 0), (0, 256)))
+    short = np.pad(tall[:-4], ((4, 0), (0, 0)))
+    rows = [harmonise(each, 512).any(axis=1) for each in (tall, short)]
+    assert np.array_equal(*rows) and rows[0].sum() > 500
+
+
 def test_a_slight_shrink_leaves_the_grain_even():
     grain = np.random.default_rng(0).normal(size=(520, 520))
     strength = resampled(grain, 512, 512).std(axis=0).reshape(-1, 8).mean(axis=1)

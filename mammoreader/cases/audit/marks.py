@@ -57,7 +57,8 @@ def marks_on(shown: Picture) -> frozenset[CueKey]:
 def has_lettering(display: Picture) -> bool:
     """Anywhere. Doubts block nothing here: each file has had a closer look at its full size."""
     everywhere = np.ones(shrink(display).shape, bool)
-    return any(line.sure for line in find_text(display, everywhere, thorough=False))
+    image = shrink(display, _SIZE) if max(display.shape) > _SIZE else display
+    return any(line.sure for line in find_text(image, everywhere, thorough=False))
 
 
 def _ends_in_white(display: Picture, breast: Breast) -> bool:

@@ -47,7 +47,8 @@ def test_the_arms_are_forty_unseen_patients_and_forty_samples_alike_in_format(cr
     formats = {
         repr((each.mammogram.describe(), each.mammogram.shape, each.caption)) for each in shown
     }
-    assert len(formats) == 1 and shown[0].mammogram.shape == (256, 256)
+    assert len(formats) == 1 and shown[0].mammogram.shape == (1024, 1024)
+    assert shown[0].mammogram.spacing_mm is None and not any(each.findings for each in shown)
 
 
 def test_the_export_and_the_statistics_equal_the_keys_pressed(
