@@ -106,7 +106,7 @@ def _keys(bits: _Plane, step: int) -> _Plane:
     keys, reach = bits.astype(np.int32), step * (_KEY_SIDE - 1)
     for width in (1, _KEY_SIDE):
         shifted = (keys[step * n : len(keys) - reach + step * n] for n in range(_KEY_SIDE))
-        keys = sum(each << width * n for n, each in enumerate(shifted)).T
+        keys = np.transpose(sum(each << width * n for n, each in enumerate(shifted)))
     return keys
 
 

@@ -69,7 +69,7 @@ class CopyCheck:
     @property
     def nearness(self) -> npt.NDArray[np.float32]:
         """From 1 up, a sample counts as a copy."""
-        return np.maximum(self.likeness / NEAR_COPY, self.part_likeness / PART_COPY)
+        return np.asarray(np.maximum(self.likeness / NEAR_COPY, self.part_likeness / PART_COPY))
 
 
 def measure(
