@@ -46,7 +46,7 @@ def inputs(tmp_path_factory):
     rng = np.random.default_rng(0)
     for index in range(8):
         save(folder / "mammograms" / f"{index}.png", np.uint8(255 * phantom(rng, 384)))
-    sample_images(folder / "exams", count=1, seed=0)
+    sample_images(folder / "exams", count=1, seed=0, label="normal")  # It has no mask.
     next(folder.glob("exams/**/*.png")).rename(folder / "exams" / "image.png")
     save(folder / "masks" / "image.png", np.eye(256, dtype=np.uint8))
     for label, first in (("normal", 0), ("malignant", 12)):

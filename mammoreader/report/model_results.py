@@ -34,7 +34,11 @@ def generator(result: Measures, floor_name: str) -> list[Block]:
     header = ("Images", "KID (95% CI)", "FID", "Precision", "Recall")
     return [
         *table(caption, header, rows, note),
-        *prose(_told_apart(result["two_sample_test"]), _copies(result["copying"])),
+        *prose(
+            _told_apart(result["two_sample_test"], "the samples from the real images"),
+            _told_apart(result.get("patch_test"), "small patches of their tissue apart"),
+            _copies(result.get("copying")),
+        ),
     ]
 
 
@@ -69,11 +73,11 @@ def remarks(notes: Sequence[str]) -> list[Block]:
     return [Paragraph(sentence(note, start=False), "note") for note in shown]
 
 
-def _told_apart(test: Measures | None) -> str:
+def _told_apart(test: Measures | None, what: str) -> str:
     if not test:
         return ""
     return (
-        f"A classifier tells the samples from the real images with an AUC of {test['auc']:.2f} "
+        f"A classifier tells {what} with an AUC of {test['auc']:.2f} "
         f"(p = {test['p']:.2g}), where 0.5 would mean that it cannot."
     )
 
@@ -83,6 +87,8 @@ def _copies(copying: Measures | None) -> str:
         return ""
     found = counted(copying["near_copies"], "near copy", "near copies")
     words = f"The samples hold {found} of the {copying['training_images']:,} training images."
+    if parts := copying["part_copies"]:
+        words += f" A part of one is copied in {counted(parts, 'other sample')}."
     if (copying["held_out"] or {}).get("samples_are_nearer"):
         words += " They lie nearer to those images than other patients' mammograms do."
     return words

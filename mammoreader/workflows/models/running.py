@@ -29,6 +29,7 @@ from mammoreader.workflows.models.requests import (
 
 Tell = Callable[[list[Block]], object]
 _SAMPLES = "generated-samples"
+_HALVES = "One half of the real patients"
 
 
 def carry_out(request: Request, tell: Tell, progress: Progress) -> list[Block]:
@@ -144,7 +145,8 @@ def _train_generator(request: GeneratorTraining, progress: Progress) -> list[Blo
     blocks = prose(f"The generator is in {trained.path}, after {trained.card['steps']:,} steps.")
     for result in trained.card["results"].values():
         if isinstance(result, dict):
-            blocks += model_results.generator(result, "The training images")
+            floor = _HALVES if "patch_test" in result else "The training images"
+            blocks += model_results.generator(result, floor)
     notes = [note.replace("see `synth assess`", "assess it on others") for note in trained.notes]
     return [*blocks, *model_results.remarks(notes)]
 
@@ -192,7 +194,8 @@ def _assess_generator(request: GeneratorAssessment, progress: Progress) -> list[
         request.real, synthetic, training=training, out=out, force=True, progress=progress
     )
     return [
-        *model_results.generator(result, "One half of the real patients"),
+        *model_results.generator(result, _HALVES),
+        *(model_results.generator(result["full_size"], _HALVES) if result["full_size"] else []),
         *prose(f"The figures, and a table with a row for each sample, are in {out}."),
         *model_results.remarks(result["notes"]),
     ]
