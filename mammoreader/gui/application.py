@@ -47,6 +47,8 @@ class Application(QApplication):
 
 
 def themed_application() -> QApplication:
+    # The colours are our own, and asking Windows for the desktop's crashes under Wine.
+    QApplication.setDesktopSettingsAware(sys.platform != "win32")
     running = QApplication.instance()
     application = running if isinstance(running, QApplication) else Application(["mammoreader"])
     application.setDesktopFileName("mammoreader")
