@@ -19,6 +19,13 @@ jobs:
       - run: pip install . pyinstaller
       - run: pyinstaller --noconfirm packaging/mammoreader.spec -- --reader
       - run: pyinstaller --noconfirm packaging/mammoreader.spec
+      - if: runner.os == 'Windows'
+        run: |
+          choco install nsis --yes
+          export PATH="$PATH:/c/Program Files (x86)/NSIS"
+          for name in mammoreader-reader mammoreader; do
+            python packaging/windows/package.py dist/$name && rm -r dist/$name
+          done
       # An artifact's zip would drop the links and permissions that a macOS application needs.
       - run: tar -czf bundles.tar.gz -C dist .
       - uses: actions/upload-artifact@v4
