@@ -16,7 +16,7 @@ from mammoreader.cases.audit.marks import marks_on
 from mammoreader.cases.synthetic_arm import is_copy, seen_in_training
 from mammoreader.collection.account import LeftOut, Reason
 from mammoreader.imaging.breast import Picture
-from mammoreader.imaging.harmonise import Harmonising, harmonise
+from mammoreader.imaging.harmonise import LINES_SHOW_FROM, Harmonising, framing, render
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress
 
@@ -148,8 +148,13 @@ class Selector:
         outranked = seen and len(self._chosen.keys() | self._in_training) >= 2 * self._count
         if outranked or options.patches or not options.remove_labels:
             return image
-        shown = harmonise(image.preview, _JUDGING_SIDE, replace(options, bit_depth=8), image.breast)
-        return replace(image, marks=marks_on(shown))
+        options = replace(options, bit_depth=8)
+        framed = framing(image.preview, options, image.breast)
+        marks = marks_on(render(framed, _JUDGING_SIDE, options))
+        size = min(options.size or framed.largest_size, framed.largest_size)
+        if size >= LINES_SHOW_FROM and not marks:  # Fine things show only at the full size.
+            marks = marks_on(render(framed, size, options)) - {"markers"}
+        return replace(image, marks=marks)
 
     def _open(self, images: Sequence[ArmImage]) -> list[ArmImage]:
         return self._sifted(partial(opened, whole_breast=not self._options.patches), images)

@@ -75,7 +75,7 @@ def synthesise_arm(
     def draw(request: tuple[int, int]) -> Sample | None:
         attempt, place = request
         sample = generator.sample(seed, attempt * count + place, pools[place])
-        shown = _harmonised(sample.image.astype(np.float32) / 255, generator)
+        shown = _harmonised(np.asarray(sample.image / 255, np.float32), generator)
         if copies_training(generator, sample.image, shown):
             return None
         if real and near_copies(fingerprint([shown]), real_prints)[0]:

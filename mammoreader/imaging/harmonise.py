@@ -116,6 +116,8 @@ def render(framed: FramedPicture, size: int, options: Harmonising = DEFAULT) -> 
         keep = cv2.resize(np.ascontiguousarray(framed.keep), (width, height)) / np.float32(255)
         if options.remove_labels and scale > _AVERAGES_BLOCKS:
             pixels = without_blocks(pixels, (framed.keep > 127) & (pixels > framed.air + 0.05))
+            if scale != 1 and size >= LINES_SHOW_FROM:  # Resampling would smear a line too wide.
+                pixels = pixels - scanner_lines(pixels)
     image = resampled(pixels, width, height)
     if options.levels:
         image = _levelled(image, keep, framed.air, averaged=scale < 0.8)

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mammoreader.cases.audit.marks import marks_on
 from mammoreader.errors import UserError
 from mammoreader.imaging.breast import find_breast
 from mammoreader.imaging.harmonise import (
@@ -137,6 +138,12 @@ def test_a_scanner_s_lines_are_filled_in(ink):
     difference = shown.astype(int) - expected
     planted = np.abs(lined - clean).mean(axis=1).max() * 255
     assert max(np.abs(difference.mean(axis=axis)).max() for axis in (0, 1)) < planted / 10
+
+
+def test_a_line_leaves_no_trace_in_a_film_that_is_shrunk_a_little(shared_data):
+    film = read(shared_data / "mini-mias" / "images" / "mdb219.png")
+    assert "lines" in marks_on(harmonise(film, 800, Harmonising(remove_labels=False)))
+    assert not marks_on(harmonise(film, 800))
 
 
 def test_a_white_border_under_the_breast_is_cut_off():

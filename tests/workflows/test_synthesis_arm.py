@@ -5,7 +5,7 @@ import pytest
 from mammoreader.cases.synthetic_arm import seen_in_training, synthesise_arm
 from mammoreader.engines.synthesis.model import GeneratorModel, Sample, open_generator
 from mammoreader.errors import UserError
-from tests.workflows.synthesis_sets import pixels_of, rows_of
+from tests.workflows.synthesis_sets import phantoms, pixels_of, rows_of
 
 SETS = ("mini-mias", "cbis-ddsm-mass-256", "cdd-cesm-malignant-512")
 
@@ -83,9 +83,8 @@ def test_a_sample_with_a_clip_is_drawn_again_as_a_real_image_would_be(monkeypatc
     def first_with_a_clip(self, seed, index, among):
         sample = honest(self, seed, index, among)
         if index == 0:
-            middle, radius = len(sample.image) // 2, len(sample.image) // 128
-            dim = cv2.circle(sample.image // 2, (middle // 4, middle), radius, 255, -1)
-            return Sample(dim, sample.condition, seed, index)
+            film = cv2.circle(phantoms(0, 1)[0], (40, 128), 8, 70, -1)
+            return Sample(cv2.circle(film, (40, 128), 2, 255, -1), sample.condition, seed, index)
         return sample
 
     monkeypatch.setattr(GeneratorModel, "sample", first_with_a_clip)
