@@ -79,11 +79,11 @@ def draw_layout(population: Arrays, look: int, rng: Generator) -> Layout:
     chances = population["counts"] * (population["looks"] == look)
     group = rng.choice(len(chances), p=chances / chances.sum())
     mean, spread = population["means"][group], population["spreads"][group].astype(np.float32)
-    for _ in range(_TRIES):
-        layout = Layout.from_vector(mean + rng.standard_normal(_DIRECTIONS, np.float32) @ spread)
-        if _is_possible(layout):
-            return _uncut(layout)
-    return Layout.from_vector(mean)
+    for boldness in np.linspace(2, 0.1, _TRIES, dtype=np.float32).clip(0, 1):
+        step = rng.standard_normal(_DIRECTIONS, np.float32) @ spread
+        if _is_possible(layout := Layout.from_vector(mean + boldness * step)):
+            break
+    return _uncut(layout)
 
 
 def _uncut(layout: Layout) -> Layout:
