@@ -44,7 +44,7 @@ def _register_train(group: Commands) -> None:
         help="start from this model, or with no name from the shipped one",
     )
     add("--size", metavar="N", type=int, help="256, 512 or 1024 pixels (1024; patches 256)")
-    add("--steps", metavar="N", type=int, help="batches to train on (12000; fewer to fine-tune)")
+    add("--steps", metavar="N", type=int, help="batches to train on (11000; to fine-tune, 1500)")
     add("--epochs", metavar="N", type=int, help="the length in epochs instead (the paper's is 100)")
     add("--minutes", metavar="N", type=float, help="finish within this much training time")
     add("--loss", choices=("cross-entropy", "wasserstein"), help="paper recipe (cross-entropy)")

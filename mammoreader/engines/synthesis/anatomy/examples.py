@@ -1,14 +1,16 @@
 """What a training step is drawn from: real pictures beside fresh sketches of their layouts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import numpy.typing as npt
 
+from mammoreader.engines.runtime import Floats
 from mammoreader.engines.synthesis.anatomy.breasts import MeasuredBreast
 from mammoreader.engines.synthesis.anatomy.canvas import COARSE, MARGIN, Canvas, pooled
-from mammoreader.engines.synthesis.anatomy.layout import FRAME
+from mammoreader.engines.synthesis.anatomy.layout import FRAME, to_logits
+from mammoreader.engines.synthesis.anatomy.lesions import Mass
 from mammoreader.engines.synthesis.anatomy.sketch import KEEP, SHARP_PLANES, SLANT, sketch
 
 Planes = npt.NDArray[np.float16]
@@ -62,8 +64,9 @@ class Examples:
         index = int(rng.choice(len(self._breasts), p=self._chances))
         breast = self._breasts[index]
         canvas = Canvas(breast.layout)
-        drawn = sketch(rng, canvas, breast.masses)
-        real = canvas.holding(breast.image / np.float32(255), 0) * drawn.sharp[KEEP]
+        real = canvas.holding(breast.image / np.float32(255), 0)
+        drawn = sketch(rng, canvas, [_as_seen(mass, real, canvas) for mass in breast.masses])
+        real *= drawn.sharp[KEEP]
         sharp = [*drawn.sharp, real]
         middle = np.dstack([*map(pooled, drawn.sharp), *drawn.smooth, pooled(real)])
         places = _places(rng, breast, canvas)
@@ -82,6 +85,16 @@ class Examples:
         rows, columns, planes = middle.shape
         draft = middle.reshape(rows // 4, 4, columns // 4, 4, planes).mean((1, 3))
         return Example(index, draft.astype(np.float16), middle.astype(np.float16), places, fine)
+
+
+def _as_seen(mass: Mass, real: Floats, canvas: Canvas) -> Mass:
+    """If a subtle mass were sketched as a plain one, the generator would learn to erase masses."""
+    excess = to_logits(pooled(real)) - canvas.shading(canvas.layout.shading)
+    distance = np.abs(canvas.places - mass.centre) / max(mass.radius, COARSE)
+    within, around = distance < 0.8, (np.abs(distance - 1.8) < 0.4) & (canvas.body_depth > 20)
+    if not (within.any() and around.any()):
+        return mass
+    return replace(mass, contrast=max(float(excess[within].mean() - excess[around].mean()), 0))
 
 
 def _places(

@@ -60,18 +60,20 @@ def crests(rng: Generator, canvas: Canvas) -> Floats:
     lengths = np.cumsum(np.abs(np.gradient(skin)))
     total, thickness = np.zeros(canvas.shape, np.float32), rng.uniform(7, 15) * mm
     for row in range(3):
-        gaps = rng.lognormal(np.log(1.5 * thickness), 0.35, 80)
+        gaps = rng.lognormal(np.log(1.9 * thickness), 0.35, 80)
         chosen = np.searchsorted(lengths, np.cumsum(gaps) - gaps[0] * rng.random())
         chosen = chosen[chosen < len(skin)]
         # The layer thins to nothing at the nipple, where the gland meets the skin.
-        sizes = thickness * np.tanh(np.abs(skin[chosen] - layout.nipple) / (25 * mm))
+        sizes = thickness * np.tanh(np.abs(skin[chosen] - layout.nipple) / (22 * mm))
         sizes *= rng.lognormal(0, 0.22, len(chosen))
         centres = skin[chosen] + inward[chosen] * sizes * (0.15 + 0.45 * row)
         places = canvas.places + 0.9 * mm * (canvas.field(rng, 9) + 1j * canvas.field(rng, 9))
         beyond = np.full(places.shape, 4 * thickness, np.float32)
-        for centre, size in zip(centres.tolist(), sizes.tolist(), strict=True):
-            np.minimum(beyond, np.abs(places - centre) - size, out=beyond)
-        showing = canvas.enlarged((0.6 + 0.5 * canvas.field(rng, 16)).clip(0))
+        for centre, size, axis in zip(centres, sizes.tolist(), inward[chosen], strict=True):
+            offsets = (places - complex(centre)) * complex(axis.conjugate())
+            np.minimum(beyond, np.hypot(offsets.real, offsets.imag / 1.45) - size, out=beyond)
+        deep = (canvas.body_depth / (6 * mm)).clip(0, 1)
+        showing = canvas.enlarged((0.5 + 0.6 * canvas.field(rng, 10)).clip(0) * deep)
         ridges = (-cv2.Laplacian(beyond, cv2.CV_32F) / 5).clip(0) * (beyond < 0)
         beyond = canvas.enlarged(beyond)
         outside = np.abs(beyond)

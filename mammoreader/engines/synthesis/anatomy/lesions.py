@@ -20,6 +20,8 @@ class Mass:
     centre: complex
     radius: float
     malignant: bool
+    contrast: float = 0.0
+    """How much brighter its middle is than the shading, in logits."""
 
 
 def place_mass(rng: Generator, canvas: Canvas, malignant: bool) -> Mass:
@@ -29,7 +31,8 @@ def place_mass(rng: Generator, canvas: Canvas, malignant: bool) -> Mass:
     places, height = canvas.places, canvas.layout.height
     clear &= (places.real > 1.5 * radius) & (abs(places.imag - height / 2) < 0.36 * height)
     chances = clear if clear.any() else canvas.body_depth >= canvas.body_depth.max() / 2
-    return Mass(complex(canvas.somewhere(rng, 1, chances)[0]), radius, malignant)
+    contrast = (0.27 + 7.5 * float(np.exp(canvas.layout.texture[2]))) * rng.lognormal(0, 0.2)
+    return Mass(complex(canvas.somewhere(rng, 1, chances)[0]), radius, malignant, contrast)
 
 
 def mass_shadow(rng: Generator, canvas: Canvas, mass: Mass) -> tuple[Floats, BooleanImage]:
@@ -94,7 +97,7 @@ def nodes(rng: Generator, canvas: Canvas) -> Floats:
     for chances, mean, size_mm in ((canvas.body_depth > 40, 0.8, 2.0), (armpit, 0.7, 3.6)):
         for centre in canvas.somewhere(rng, rng.poisson(mean) * int(chances.any()), chances):
             node = Mass(complex(centre), size_mm * rng.lognormal(0, 0.3) * canvas.mm, False)
-            total += rng.uniform(0.8, 2) * mass_shadow(rng, canvas, node)[0]
+            total += rng.uniform(0.6, 1.6) * mass_shadow(rng, canvas, node)[0]
     return total
 
 

@@ -15,11 +15,13 @@ from mammoreader.engines.synthesis.anatomy.layout import BANDS
 from mammoreader.engines.synthesis.anatomy.sketch import (
     BASE,
     GUIDES,
+    INSIDE,
     KEEP,
     SHADOWS,
     SHARP_PLANES,
     SMOOTH_PLANES,
     VESSELS,
+    mass_gain,
 )
 from mammoreader.engines.synthesis.layers import (
     ACTIVATION_GAIN,
@@ -43,8 +45,8 @@ Noise = Callable[[Tensor], Tensor]
 
 _NOISE_ROWS = ((0, 0), (0, 17), (0, 34), (0, 68), (0, 136), (0, 272), (0, 544), (1, 0))
 _FIRST_GAINS = (0.9, 0.6, 1.2, 1.0)
-_VESSEL_GAINS = (2.4, 3.8)  # The least and the most.
-_LEAST_MASS = (0.07, 1.5)  # In logits, and in the texture's amplitude: a mass always shows.
+_VESSEL_GAINS = (3.6, 5.0)  # The least and the most.
+_IN_THE_AIR = 0.12  # How much of its paint counts beyond the skin, where it would erase the nipple.
 _USUAL_TEXTURE = -2.9
 
 
@@ -162,9 +164,9 @@ class AnatomicalGenerator(nn.Module):
         vessels = (least + (most - least) * fullness) * planes[:, VESSELS : VESSELS + 1]
         shadows = (gains * planes[:, SHADOWS]).sum(1, keepdim=True) + vessels
         shadows = shadows * style.amplitudes[:, 2:3]
-        contrast = _LEAST_MASS[0] + _LEAST_MASS[1] * style.amplitudes[:, 2:3]
-        mass = contrast * planes[:, SHADOWS.stop - 1 : SHADOWS.stop]
-        logits: Tensor = planes[:, BASE : BASE + 1] + coats[:, :1] + shadows + mass
+        mass = mass_gain(style.amplitudes[:, 2:3]) * planes[:, SHADOWS.stop - 1 : SHADOWS.stop]
+        reach = _IN_THE_AIR + (1 - _IN_THE_AIR) * planes[:, INSIDE : INSIDE + 1]
+        logits: Tensor = planes[:, BASE : BASE + 1] + reach * coats[:, :1] + shadows + mass
         return logits
 
     def picture(self, painting: Painting, planes: Tensor, style: Style) -> Tensor:

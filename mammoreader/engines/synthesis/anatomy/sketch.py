@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -13,6 +14,9 @@ from mammoreader.engines.synthesis.anatomy.layout import AIR, SKIN_DEPTHS
 from mammoreader.engines.synthesis.anatomy.lesions import Mass, mass_shadow, nodes
 from mammoreader.engines.synthesis.anatomy.vessels import vessels
 from mammoreader.imaging.shapes import BooleanImage
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 SHARP_PLANES = 9
 KEEP, VESSELS, BASE, INSIDE, EDGES = range(5)
@@ -27,6 +31,8 @@ SLANT = 4
 """The smooth plane whose sign changes when the breast is turned upside down."""
 
 _FEATHER = (-14, -6)  # depths between which the picture fades in
+
+Amplitude = TypeVar("Amplitude", float, "Tensor")
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,7 @@ def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
     fibres, ligaments, lobules, lumps = sharp[SHADOWS]
     under_skin = np.clip(depth / (2.5 * canvas.mm) - 0.2, 0, 1)
     sharp[VESSELS] = (vessels(rng, canvas) + nodes(rng, canvas)) * under_skin
-    sharp[VESSELS] += 0.4 * strands.streaks(rng, canvas)
+    sharp[VESSELS] += 0.25 * strands.streaks(rng, canvas)
     in_gland = under_skin * (1 - 0.6 * within_muscle)
     middles, walls = fat.foam(rng, canvas)
     fibres[:] = strands.fibres(rng, canvas) * in_gland
@@ -68,9 +74,14 @@ def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
     lesion = np.zeros(canvas.shape, bool)
     for mass in masses:
         shadow, body = mass_shadow(rng, canvas, mass)
-        lumps += 3 * shadow * under_skin
+        lumps += mass.contrast / mass_gain(np.exp(layout.texture[2])) * shadow * under_skin
         lesion |= body
     return Sketch(sharp, _smooth_planes(canvas, lumps), lesion)
+
+
+def mass_gain(amplitude: Amplitude) -> Amplitude:
+    """The logits of a unit of the masses' plane, in tissue of this texture."""
+    return 0.07 + 1.5 * amplitude
 
 
 def _skin(profile: Floats, depth: Floats) -> Floats:

@@ -39,10 +39,10 @@ def fibres(rng: Generator, canvas: Canvas) -> Floats:
         chances = (canvas.body_depth > 0) * np.exp(0.5 * canvas.field(rng, 14))
         place, sheet = canvas.somewhere(rng, count, chances), rng.integers(3, size=count)
         step = rng.lognormal(np.log(length_mm), 0.4, count) * canvas.mm / _KNOTS
-        step = step * np.exp(0.6j * disorder * rng.standard_t(2.5, count))
+        step = step * np.exp(0.6j * disorder * rng.standard_t(5, count))
         place -= step * _KNOTS / 2 * canvas.at(sheets, place)[np.arange(count), sheet]
         knots = []
-        for turn in 0.07 * wander(rng, (count, _KNOTS), 4).T:
+        for turn in 0.13 * wander(rng, (count, _KNOTS), 4).T:
             along = canvas.at(sheets, place)[np.arange(count), sheet]
             place = place + step * along * np.exp(1j * turn)
             knots.append(place)
