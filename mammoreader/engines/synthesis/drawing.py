@@ -16,7 +16,13 @@ from mammoreader.engines.synthesis.anatomy.lesions import (
     place_mass,
 )
 from mammoreader.engines.synthesis.anatomy.population import draw_layout
-from mammoreader.engines.synthesis.anatomy.sketch import BASE, SHARP_PLANES, SMOOTH_PLANES, sketch
+from mammoreader.engines.synthesis.anatomy.sketch import (
+    BASE,
+    SHARP_PLANES,
+    SMOOTH_PLANES,
+    bring_out_masses,
+    sketch,
+)
 from mammoreader.engines.synthesis.appearance import looks_of
 from mammoreader.engines.synthesis.conditions import SampleCondition, one_hot, vocabulary
 from mammoreader.engines.synthesis.settings import LATENT_SIZE, PAPER, GeneratorRecipe
@@ -85,6 +91,7 @@ class FromSketches:
         if condition.label in CLASSES_WITH_A_MASS:
             masses.append(place_mass(rng, canvas, condition.label == "malignant"))
         drawn = sketch(rng, canvas, masses)
+        bring_out_masses(drawn, canvas)
         # Specks are too rare for a discriminator to teach, so they are simply part of the shading.
         drawn.sharp[BASE] += calcifications(rng, canvas, masses)
         randomness = [rng.standard_normal((2, *canvas.shape), np.float32)]

@@ -20,6 +20,7 @@ from mammoreader.engines.synthesis.anatomy.sketch import (
     SHADOWS,
     SHARP_PLANES,
     SMOOTH_PLANES,
+    VESSEL_GAINS,
     VESSELS,
     mass_gain,
 )
@@ -45,7 +46,6 @@ Noise = Callable[[Tensor], Tensor]
 
 _NOISE_ROWS = ((0, 0), (0, 17), (0, 34), (0, 68), (0, 136), (0, 272), (0, 544), (1, 0))
 _FIRST_GAINS = (0.9, 0.6, 1.2, 1.0)
-_VESSEL_GAINS = (3.6, 5.0)  # The least and the most.
 _IN_THE_AIR = 0.12  # How much of its paint counts beyond the skin, where it would erase the nipple.
 _USUAL_TEXTURE = -2.9
 
@@ -159,7 +159,7 @@ class AnatomicalGenerator(nn.Module):
         """`planes` are at the painting's size and have no margin; nor has the result."""
         coats = trimmed(painting.coats, CONTEXT)
         gains = self.first_gains * functional.softplus(coats[:, 1:] + 0.5)
-        least, most = _VESSEL_GAINS
+        least, most = VESSEL_GAINS
         fullness = self.paint_vessels(style.code).float().sigmoid()[:, :, None, None]
         vessels = (least + (most - least) * fullness) * planes[:, VESSELS : VESSELS + 1]
         shadows = (gains * planes[:, SHADOWS]).sum(1, keepdim=True) + vessels

@@ -24,6 +24,8 @@ GUIDES = slice(BASE, None)
 """What the generator's layers see. If they saw the vessels, they would break them up."""
 SHADOWS = slice(5, 9)
 """Fibres, ligaments, lobules and masses."""
+VESSEL_GAINS = (3.6, 5.0)
+"""The least and the most that the generator may choose, in the texture's amplitude."""
 SMOOTH_PLANES = 8
 LANDMARKS = 5
 """The first smooth planes, which a discriminator may see: they hold in the real image too."""
@@ -48,12 +50,14 @@ def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
     layout, depth = canvas.layout, canvas.enlarged(canvas.body_depth)
     sharp = np.zeros((SHARP_PLANES, *canvas.shape), np.float32)
     np.clip(depth / 3 + 0.2, 0, 1, out=sharp[INSIDE])
-    overlying = landmarks.overlying(rng, canvas)
+    shading, overlying = canvas.shading(layout.shading), landmarks.overlying(rng, canvas)
     muscle = np.tensordot(layout.muscle_shading, canvas.muscle_parts, 1)
-    tissue = canvas.enlarged(canvas.shading(layout.shading) + muscle + overlying)
+    tissue = canvas.enlarged(shading + muscle + overlying)
     tissue += _skin(layout.skin, depth) + landmarks.areola(rng, canvas, depth) - AIR
     nipple = landmarks.nipple(rng, canvas, depth)
-    lit = np.maximum(tissue * np.clip(depth / 5 + 1, 0, 1), (layout.nipple_grey - AIR) * nipple)
+    lit = np.maximum(
+        tissue * np.clip(depth / 5 + 1, 0, 1), 1.3 * (layout.nipple_grey - AIR) * nipple
+    )
     sharp[BASE] = AIR + lit
     within_muscle = canvas.enlarged(canvas.muscle_parts[:-1].sum(0))
     sharp[EDGES] = within_muscle + canvas.enlarged(overlying) - nipple
@@ -63,7 +67,9 @@ def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
 
     fibres, ligaments, lobules, lumps = sharp[SHADOWS]
     under_skin = np.clip(depth / (2.5 * canvas.mm) - 0.2, 0, 1)
-    sharp[VESSELS] = (vessels(rng, canvas) + nodes(rng, canvas)) * under_skin
+    sharp[VESSELS] = (
+        vessels(rng, canvas) * _in_fat(canvas, shading) + nodes(rng, canvas)
+    ) * under_skin
     sharp[VESSELS] += 0.25 * strands.streaks(rng, canvas)
     in_gland = under_skin * (1 - 0.6 * within_muscle)
     middles, walls = fat.foam(rng, canvas)
@@ -77,6 +83,21 @@ def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
         lumps += mass.contrast / mass_gain(np.exp(layout.texture[2])) * shadow * under_skin
         lesion |= body
     return Sketch(sharp, _smooth_planes(canvas, lumps), lesion)
+
+
+def bring_out_masses(drawn: Sketch, canvas: Canvas) -> None:
+    """Many real masses are subtle, and the generator learns to play a mass down. In a sample it
+    must show, so its shadow also joins the vessels, which the generator cannot touch."""
+    amplitude = float(np.exp(canvas.layout.texture[2]))
+    logits = drawn.sharp[SHADOWS][-1] * mass_gain(amplitude)
+    drawn.sharp[VESSELS] += 0.9 * logits / (amplitude * np.mean(VESSEL_GAINS))
+
+
+def _in_fat(canvas: Canvas, shading: Floats) -> Floats:
+    """Blood is as dense as gland, so a vessel shows only where it displaces fat."""
+    fat = np.quantile(shading[canvas.body_depth >= canvas.body_depth.max() / 8], 0.3)
+    gland = (shading - fat).clip(0) / (0.3 + 5 * np.exp(canvas.layout.texture[2]))
+    return canvas.enlarged(1.1 / (1 + gland**2))
 
 
 def mass_gain(amplitude: Amplitude) -> Amplitude:
