@@ -6,7 +6,7 @@ from numpy.random import Generator
 from mammoreader.engines.runtime import Floats
 from mammoreader.engines.synthesis.anatomy.canvas import Canvas
 
-_NIPPLE_RADIUS_MM = 5.2
+_NIPPLE_RADIUS_MM = 5.6
 _SHORTEST_NIPPLE = 6  # pixels. Less is the roughness of an outline.
 
 
@@ -17,12 +17,13 @@ def nipple(rng: Generator, canvas: Canvas, depth: Floats) -> Floats:
         return np.zeros(canvas.shape, np.float32)
     length = layout.nipple_length + 3
     radius = (_NIPPLE_RADIUS_MM * canvas.mm + 0.15 * length) * rng.lognormal(-0.1, 0.15)
-    middle = rng.uniform(0.15, 0.55) * length
+    middle = rng.uniform(0.05, 0.4) * length
     offsets = (canvas.places - layout.nipple) / layout.outward - middle
     offsets *= np.exp(1j * rng.normal(0, 0.12))
     reach = np.where(offsets.real > 0, length - middle, 1.5 * length)
     spread = np.hypot(offsets.real / reach, offsets.imag / radius)
-    thickness = np.clip(1 - canvas.enlarged(spread) ** 2.6, 0, 1) ** 0.4
+    spread += 0.05 * canvas.field(rng, 4)
+    thickness = np.clip(1 - canvas.enlarged(spread.clip(0)) ** 2.4, 0, 1) ** 0.55
     neck = 1 - rng.uniform(0, 0.5) * np.exp(-((depth / (0.3 * length)) ** 2))
     return np.asarray(thickness * neck * (depth < 2), np.float32)
 
@@ -33,7 +34,7 @@ def areola(rng: Generator, canvas: Canvas, depth: Floats) -> Floats:
     near = np.exp(-((np.abs(canvas.places - layout.nipple) / (rng.uniform(14, 28) * mm)) ** 2))
     near = canvas.enlarged(near)
     band = np.clip((rng.uniform(1.2, 2.6) * mm * (0.4 + near) - depth) / 3, 0, 1)
-    contrast = rng.uniform(0.2, 1) * (0.1 + 11 * np.exp(layout.texture[2]))
+    contrast = rng.uniform(0.4, 1.1) * (0.1 + 11 * np.exp(layout.texture[2]))
     return np.asarray(contrast * near * band * np.clip(depth / 2, 0, 1), np.float32)
 
 
@@ -54,7 +55,7 @@ def overlying(rng: Generator, canvas: Canvas) -> Floats:
         within = bulge * (1 - ((places.imag - middle) / span) ** 2) - places.real
         total += contrast * rng.lognormal(0, 0.3) * _edge(within, 4) * (0.6 + within / (25 * mm))
     oblique = layout.muscle.width >= 1
-    for end, chance in ((0, 0.15), (-1, 0.3 if oblique else 0.15)):
+    for end, chance in ((0, 0.04), (-1, 0.12 if oblique else 0.04)):
         if rng.random() < chance:
             corner = 1j * layout.outline[end].imag
             away = -np.exp(1j * rng.uniform(0.1, 1.1) * (-1 if end else 1))
@@ -62,7 +63,7 @@ def overlying(rng: Generator, canvas: Canvas) -> Floats:
             within = offsets.real + rng.uniform(5, 24) * mm + 0.8 * mm * canvas.field(rng, 18)
             within -= offsets.imag**2 / (rng.uniform(120, 500) * mm) * rng.choice([-0.3, 1])
             fading = 0.35 + np.exp(-within.clip(0) / (rng.uniform(3, 12) * mm))
-            gap = rng.uniform(0, 0.5) * np.exp(-(((within + 5) / 4) ** 2))
+            gap = rng.uniform(0, 0.2) * np.exp(-(((within + 5) / 4) ** 2))
             near = np.exp(-((np.abs(offsets) / (45 * mm)) ** 2)) * rng.lognormal(0.2, 0.35)
             total += contrast * near * (_edge(within, rng.uniform(2, 8)) * fading - gap)
     return total

@@ -31,6 +31,11 @@ def place_mass(rng: Generator, canvas: Canvas, malignant: bool) -> Mass:
     places, height = canvas.places, canvas.layout.height
     clear &= (places.real > 1.5 * radius) & (abs(places.imag - height / 2) < 0.36 * height)
     chances = clear if clear.any() else canvas.body_depth >= canvas.body_depth.max() / 2
+    # Masses grow in the gland.
+    shading = canvas.shading(canvas.layout.shading)
+    chances = chances * np.exp(
+        (shading - shading[chances].max()) / (shading[chances].std() + 0.05) / 1.5
+    )
     contrast = (0.27 + 7.5 * float(np.exp(canvas.layout.texture[2]))) * rng.lognormal(0, 0.2)
     return Mass(complex(canvas.somewhere(rng, 1, chances)[0]), radius, malignant, contrast)
 
@@ -48,7 +53,7 @@ def mass_shadow(rng: Generator, canvas: Canvas, mass: Mass) -> tuple[Floats, Boo
     )
     y, x = np.mgrid[rows, columns].astype(np.float32) - MARGIN
     turned = (x + 1j * y - mass.centre) / mass.radius * np.exp(1j * rng.uniform(0, np.pi))
-    stretch = rng.uniform(1, 1.25)
+    stretch = rng.uniform(1.03, 1.3)
     offsets = turned.real / stretch + 1j * turned.imag * stretch
     offsets += _bends(rng, offsets.shape, 6) * 0.11 + _bends(rng, offsets.shape, 17) * (
         0.05 if mass.malignant else 0.02
@@ -60,13 +65,13 @@ def mass_shadow(rng: Generator, canvas: Canvas, mass: Mass) -> tuple[Floats, Boo
         squared = np.maximum(squared, radius**2 - np.abs(offsets - centre) ** 2)
     shadow, body = np.zeros(canvas.shape, np.float32), np.zeros(canvas.shape, bool)
     body[rows, columns] = squared > 0
-    thickness = (squared.clip(0) / core**2).astype(np.float32) ** 0.35
+    thickness = (squared.clip(0) / core**2).astype(np.float32) ** 0.6
     # Part of the margin is sharp, and part is hidden in the tissue around it.
-    hidden = 0.5 + 0.5 * np.tanh(2 * (offsets.real + rng.uniform(-0.9, 0.4)))
-    softness = mass.radius * (0.06 if mass.malignant else 0.03)
-    sharp, soft = (blurred(thickness, sigma) for sigma in (softness, 0.17 * mass.radius))
+    hidden = 0.5 + 0.5 * np.tanh(2 * (offsets.real + rng.uniform(-0.4, 0.8)))
+    softness = mass.radius * (0.08 if mass.malignant else 0.04)
+    sharp, soft = (blurred(thickness, sigma) for sigma in (softness, 0.24 * mass.radius))
     shadow[rows, columns] = sharp + hidden * (soft - sharp)
-    if mass.malignant and rng.random() < 0.75:
+    if mass.malignant and rng.random() < 0.6:
         shadow += _spicules(rng, canvas, mass)
     return shadow, body
 
@@ -77,16 +82,16 @@ def _bends(rng: Generator, shape: tuple[int, ...], knots: int) -> Places:
 
 
 def _spicules(rng: Generator, canvas: Canvas, mass: Mass) -> Floats:
-    count, length = int(rng.integers(12, 45)), int(4 * mass.radius) + 4
+    count, length = int(rng.integers(40, 110)), int(4 * mass.radius) + 4
     along = np.linspace(0, 1, length)
-    reach = 0.6 + rng.lognormal(0, 0.6, (count, 1)).clip(0, 3.5) * along
-    angles = rng.uniform(0, 2 * np.pi, (count, 1)) + rng.normal(0, 0.25, (count, 1)) * along
+    reach = 0.6 + rng.lognormal(0.35, 0.5, (count, 1)).clip(0, 3.5) * along
+    angles = rng.uniform(0, 2 * np.pi, (count, 1)) + rng.normal(0, 0.15, (count, 1)) * along
     # Most are the breast's own strands, pulled in.
     grain = grain_direction(canvas, np.array([mass.centre]))
     angles -= 0.3 * np.sin(2 * (angles - grain))
-    angles += 0.04 * wander(rng, (count, length), length / 4)
+    angles += 0.012 * wander(rng, (count, length), length / 4)
     lines = mass.centre + mass.radius * reach * np.exp(1j * angles)
-    ink = rng.lognormal(-0.9, 0.7, (count, 1)) * np.minimum(4 * along, 1) * (1 - along)
+    ink = rng.lognormal(-1.5, 0.4, (count, 1)) * np.minimum(4 * along, 1) * (1 - along)
     return blurred(canvas.drawn(lines, ink * np.abs(np.gradient(lines, axis=1))), 1.5)
 
 

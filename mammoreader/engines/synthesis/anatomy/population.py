@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from mammoreader.engines.runtime import Floats
+from mammoreader.engines.synthesis.anatomy.canvas import blurred
 from mammoreader.engines.synthesis.anatomy.layout import FRAME, HALF_OUTLINE, Layout
 from mammoreader.engines.weights import Arrays
 
@@ -83,7 +84,15 @@ def draw_layout(population: Arrays, look: int, rng: Generator) -> Layout:
         step = rng.standard_normal(_DIRECTIONS, np.float32) @ spread
         if _is_possible(layout := Layout.from_vector(mean + boldness * step)):
             break
-    return _uncut(layout)
+    return _uncut(_evened(layout, Layout.from_vector(mean)))
+
+
+def _evened(layout: Layout, usual: Layout) -> Layout:
+    """A Gaussian makes a dark hole as likely as a bright lump, but fat is as dark as it gets."""
+    change = layout.shading - usual.shading
+    broad = blurred(change, 1.5)
+    local = change - broad
+    return replace(layout, shading=usual.shading + broad + np.maximum(local, 0.45 * local))
 
 
 def _uncut(layout: Layout) -> Layout:

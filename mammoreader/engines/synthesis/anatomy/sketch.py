@@ -77,6 +77,7 @@ def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
     ligaments[:] = (2 * walls + 1.6 * fat.crests(rng, canvas)) * in_gland
     ligaments += strands.creases(rng, canvas) * sharp[INSIDE]
     lobules[:] = middles * in_gland
+    sharp[VESSELS] *= (1 - 0.22 * middles).clip(0.2, 1.3)
     lesion = np.zeros(canvas.shape, bool)
     for mass in masses:
         shadow, body = mass_shadow(rng, canvas, mass)
@@ -90,14 +91,17 @@ def bring_out_masses(drawn: Sketch, canvas: Canvas) -> None:
     must show, so its shadow also joins the vessels, which the generator cannot touch."""
     amplitude = float(np.exp(canvas.layout.texture[2]))
     logits = drawn.sharp[SHADOWS][-1] * mass_gain(amplitude)
-    drawn.sharp[VESSELS] += 0.9 * logits / (amplitude * np.mean(VESSEL_GAINS))
+    fibres, _, lobules, _ = drawn.sharp[SHADOWS]
+    logits *= (0.5 + 0.1 * lobules + 0.05 * fibres).clip(0.25, 0.8)  # It is no more even than they.
+    drawn.sharp[VESSELS] += logits / (amplitude * np.mean(VESSEL_GAINS))
 
 
 def _in_fat(canvas: Canvas, shading: Floats) -> Floats:
     """Blood is as dense as gland, so a vessel shows only where it displaces fat."""
     fat = np.quantile(shading[canvas.body_depth >= canvas.body_depth.max() / 8], 0.3)
     gland = (shading - fat).clip(0) / (0.3 + 5 * np.exp(canvas.layout.texture[2]))
-    return canvas.enlarged(1.1 / (1 + gland**2))
+    muscle = canvas.muscle_parts[:-1].sum(0)
+    return canvas.enlarged((1 - 0.5 * muscle) / (1 + gland**2))
 
 
 def mass_gain(amplitude: Amplitude) -> Amplitude:

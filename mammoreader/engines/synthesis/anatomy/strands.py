@@ -9,7 +9,7 @@ from mammoreader.engines.synthesis.anatomy.canvas import Canvas, blurred
 from mammoreader.engines.synthesis.anatomy.layout import Places, Values, densely, wander
 
 _KNOTS = 10
-_GAUGES = ((0.05, 17, 0.7, 1.0), (0.012, 36, 1.3, 2.0), (0.003, 48, 3.0, 5.0))
+_GAUGES = ((0.05, 13, 0.85, 1.05), (0.012, 36, 1.3, 2.0), (0.003, 48, 3.0, 5.0))
 """For each: bundles in a square millimetre, their length in mm, their blur and their ink."""
 
 
@@ -31,7 +31,7 @@ def fibres(rng: Generator, canvas: Canvas) -> Floats:
     """Taut bundles in three sheets. Within a sheet neighbours agree, and the sheets cross."""
     total = np.zeros(canvas.shape, np.float32)
     area = (canvas.body_depth > 0).mean() * total.size / canvas.mm**2
-    disorder, crowding = rng.uniform(0.12, 0.36), rng.lognormal(0, 0.3)
+    disorder, crowding = rng.uniform(0.12, 0.3), rng.lognormal(0, 0.3)
     grain = grain_direction(canvas, canvas.places)
     sheets = np.dstack([np.exp(1j * (grain + disorder * canvas.field(rng, 45))) for _ in range(3)])
     for per_mm2, length_mm, sigma, ink in _GAUGES:
@@ -42,7 +42,7 @@ def fibres(rng: Generator, canvas: Canvas) -> Floats:
         step = step * np.exp(0.6j * disorder * rng.standard_t(5, count))
         place -= step * _KNOTS / 2 * canvas.at(sheets, place)[np.arange(count), sheet]
         knots = []
-        for turn in 0.13 * wander(rng, (count, _KNOTS), 4).T:
+        for turn in 0.2 * wander(rng, (count, _KNOTS), 5).T:
             along = canvas.at(sheets, place)[np.arange(count), sheet]
             place = place + step * along * np.exp(1j * turn)
             knots.append(place)

@@ -9,8 +9,8 @@ from mammoreader.engines.runtime import Floats
 from mammoreader.engines.synthesis.anatomy.canvas import Canvas, blurred
 from mammoreader.engines.synthesis.anatomy.layout import Places, Values, densely, wander
 
-_THINNEST_MM = 0.55
-_CALCIFIED_SHARE = 0.07
+_THINNEST_MM = 0.7
+_CALCIFIED_SHARE = 0.1
 
 
 def vessels(rng: Generator, canvas: Canvas) -> Floats:
@@ -27,28 +27,27 @@ def vessels(rng: Generator, canvas: Canvas) -> Floats:
                 turn = rng.choice([-1, 1]) * rng.uniform(0.4, 1.0)
                 onward = cmath.phase(course[fork + 1] - course[fork]) + turn
                 waiting.append((course[fork], onward, narrower))
-        tubes = [_tube(rng, course, diameters, canvas.mm, calcified and 0.9 < diameter < 1.8)]
-        if diameter > 1.2 and rng.random() < 0.25:  # A vein keeps an artery company.
-            gap = 1.5 * diameter * canvas.mm * np.exp(2j * np.pi * rng.random())
-            beside = course + gap * (1 + 0.5 * wander(rng, (1, len(course)), 14)[0])
-            tubes.append(_tube(rng, beside, 0.65 * diameters, canvas.mm, False))
+        tubes = [_tube(rng, course, diameters, canvas.mm, calcified and 0.9 < diameter < 2)]
+        if 1.2 < diameter < 2 and rng.random() < 0.15:  # A vein keeps an artery company.
+            gap = 1.7j * diameters * canvas.mm * np.exp(1j * np.angle(np.gradient(course)))
+            tubes.append(_tube(rng, course + gap, 0.7 * diameters, canvas.mm, False))
         places += [tube.ravel() for tube, _ in tubes]
         inks += [ink.ravel() for _, ink in tubes]
-    return blurred(canvas.drawn(np.concatenate(places), np.concatenate(inks)), 0.75)
+    return blurred(canvas.drawn(np.concatenate(places), np.concatenate(inks)), 0.95)
 
 
 def _trunks(rng: Generator, canvas: Canvas) -> list[tuple[complex, float, float]]:
     """Each one's start, heading and diameter in mm. They keep apart."""
-    layout, count = canvas.layout, int(rng.integers(2, 6))
+    layout, count = canvas.layout, int(rng.integers(2, 5))
     rows = layout.height * (np.arange(count) + rng.random(count)) / count
     starts = [complex(-20, row) for row in rows]
     headings = [cmath.phase(layout.nipple - at) * rng.uniform(0.2, 1) for at in starts]
     if layout.muscle.width >= 1:
-        for _ in range(rng.choice(3, p=[0.3, 0.55, 0.15])):
+        for _ in range(rng.choice(3, p=[0.4, 0.55, 0.05])):
             starts.append(complex(rng.uniform(0.5, 1.3) * layout.muscle.width, -20))
             headings.append(1.45)
     return [
-        (start, heading + rng.normal(0, 0.25), float(np.clip(rng.lognormal(0.45, 0.35), 0.8, 3.2)))
+        (start, heading + rng.normal(0, 0.25), float(np.clip(rng.lognormal(0.55, 0.38), 0.9, 3.6)))
         for start, heading in zip(starts, headings, strict=True)
     ]
 
@@ -59,7 +58,7 @@ def _course(
     """A point a millimetre."""
     count = int(rng.uniform(70, 140) * diameter**0.6) + 8
     broad, tight, restless = (wander(rng, (1, count), mm)[0] for mm in (19, 4.5, 25))
-    turns = winding * (broad + rng.uniform(0.15, 0.7) * np.exp(0.5 * restless) * tight)
+    turns = winding * (broad + rng.uniform(0.35, 1.0) * np.exp(0.5 * restless) * tight)
     turns -= turns[0] * np.exp(-np.arange(count) / 8)
     course, nipple = [complex(start)], canvas.layout.nipple
     for turn in turns.tolist():
@@ -81,7 +80,7 @@ def _tube(
     count = int(len(course) * mm * 1.4)
     line = densely(course[None], count)[0]
     swell, fading, plaques = wander(rng, (3, count), 16 * mm)
-    radii = densely(diameters[None], count)[0] * np.exp(0.08 * swell) * mm / 2
+    radii = densely(diameters[None], count)[0] * np.exp(0.12 * swell) * mm / 2
     steps = np.gradient(line)
     across = np.linspace(-1, 1, int(3 * radii.max()) + 4)[1:-1]
     strength = np.clip(0.9 + 0.22 * fading, 0.3, None) * (2 * radii / mm) ** 0.4
