@@ -12,15 +12,13 @@ from mammoreader.engines.synthesis.anatomy.canvas import COARSE, MARGIN, Canvas
 from mammoreader.engines.synthesis.anatomy.layout import BANDS, FRAME
 from mammoreader.engines.synthesis.anatomy.lesions import (
     CLASSES_WITH_A_MASS,
-    calcifications,
     place_mass,
 )
 from mammoreader.engines.synthesis.anatomy.population import draw_layout
 from mammoreader.engines.synthesis.anatomy.sketch import (
-    BASE,
     SHARP_PLANES,
     SMOOTH_PLANES,
-    bring_out_masses,
+    finish_for_a_sample,
     sketch,
 )
 from mammoreader.engines.synthesis.appearance import looks_of
@@ -91,9 +89,7 @@ class FromSketches:
         if condition.label in CLASSES_WITH_A_MASS:
             masses.append(place_mass(rng, canvas, condition.label == "malignant"))
         drawn = sketch(rng, canvas, masses)
-        bring_out_masses(drawn, canvas)
-        # Specks are too rare for a discriminator to teach, so they are simply part of the shading.
-        drawn.sharp[BASE] += calcifications(rng, canvas, masses)
+        finish_for_a_sample(rng, drawn, canvas, masses)
         randomness = [rng.standard_normal((2, *canvas.shape), np.float32)]
         randomness.append(rng.standard_normal(LATENT_SIZE, np.float32))
         labels = one_hot([condition], self._terms)[0]

@@ -15,7 +15,7 @@ def nipple(rng: Generator, canvas: Canvas, depth: Floats) -> Floats:
     layout = canvas.layout
     if layout.nipple_length < _SHORTEST_NIPPLE:
         return np.zeros(canvas.shape, np.float32)
-    length = layout.nipple_length + 3
+    length = 0.7 * layout.nipple_length + 4
     radius = (_NIPPLE_RADIUS_MM * canvas.mm + 0.15 * length) * rng.lognormal(-0.1, 0.15)
     middle = rng.uniform(0.05, 0.4) * length
     offsets = (canvas.places - layout.nipple) / layout.outward - middle

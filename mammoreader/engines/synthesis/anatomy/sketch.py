@@ -11,7 +11,7 @@ from mammoreader.engines.runtime import Floats
 from mammoreader.engines.synthesis.anatomy import fat, landmarks, strands
 from mammoreader.engines.synthesis.anatomy.canvas import MARGIN, Canvas, blurred, pooled
 from mammoreader.engines.synthesis.anatomy.layout import AIR, SKIN_DEPTHS
-from mammoreader.engines.synthesis.anatomy.lesions import Mass, mass_shadow, nodes
+from mammoreader.engines.synthesis.anatomy.lesions import Mass, calcifications, mass_shadow, nodes
 from mammoreader.engines.synthesis.anatomy.vessels import vessels
 from mammoreader.imaging.shapes import BooleanImage
 
@@ -56,7 +56,7 @@ def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
     tissue += _skin(layout.skin, depth) + landmarks.areola(rng, canvas, depth) - AIR
     nipple = landmarks.nipple(rng, canvas, depth)
     lit = np.maximum(
-        tissue * np.clip(depth / 5 + 1, 0, 1), 1.3 * (layout.nipple_grey - AIR) * nipple
+        tissue * np.clip(depth / 5 + 1, 0, 1), 1.05 * (layout.nipple_grey - AIR) * nipple
     )
     sharp[BASE] = AIR + lit
     within_muscle = canvas.enlarged(canvas.muscle_parts[:-1].sum(0))
@@ -86,14 +86,21 @@ def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
     return Sketch(sharp, _smooth_planes(canvas, lumps), lesion)
 
 
-def bring_out_masses(drawn: Sketch, canvas: Canvas) -> None:
-    """Many real masses are subtle, and the generator learns to play a mass down. In a sample it
-    must show, so its shadow also joins the vessels, which the generator cannot touch."""
+def finish_for_a_sample(
+    rng: Generator, drawn: Sketch, canvas: Canvas, masses: Sequence[Mass]
+) -> None:
+    """Add what a discriminator sees too seldom to teach.
+
+    The generator learns to play down masses and the areola, since many real ones are subtle. Their
+    shadows therefore also join the vessels, which it cannot touch.
+    """
     amplitude = float(np.exp(canvas.layout.texture[2]))
-    logits = drawn.sharp[SHADOWS][-1] * mass_gain(amplitude)
-    fibres, _, lobules, _ = drawn.sharp[SHADOWS]
-    logits *= (0.5 + 0.1 * lobules + 0.05 * fibres).clip(0.25, 0.8)  # It is no more even than they.
-    drawn.sharp[VESSELS] += logits / (amplitude * np.mean(VESSEL_GAINS))
+    fibres, _, lobules, lumps = drawn.sharp[SHADOWS]
+    uneven = (0.5 + 0.1 * lobules + 0.05 * fibres).clip(0.25, 0.8)
+    areola = landmarks.areola(rng, canvas, canvas.enlarged(canvas.body_depth))
+    logits = lumps * uneven * mass_gain(amplitude) + 0.7 * areola
+    drawn.sharp[VESSELS] += logits / (amplitude * sum(VESSEL_GAINS) / 2)
+    drawn.sharp[BASE] += calcifications(rng, canvas, masses)
 
 
 def _in_fat(canvas: Canvas, shading: Floats) -> Floats:
