@@ -1,11 +1,12 @@
+import gc
 import os
 import shutil
-import sys
 from functools import partialmethod
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from PySide6.QtWidgets import QApplication
 from pytestqt.qtbot import QtBot
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -16,6 +17,23 @@ settings.load_profile("seeded")
 for wait in ("waitUntil", "waitSignal", "waitActive", "waitExposed"):
     # A busy machine can take longer than pytest-qt's five seconds.
     setattr(QtBot, wait, partialmethod(getattr(QtBot, wait), timeout=60_000))
+
+
+def _uncollected(listing):
+    """A window that is collected while Qt's list of them is being wrapped crashes the process."""
+
+    def listed():
+        gc.disable()
+        try:
+            return listing()
+        finally:
+            gc.enable()
+
+    return staticmethod(listed)
+
+
+QApplication.topLevelWidgets = _uncollected(QApplication.topLevelWidgets)
+QApplication.topLevelWindows = _uncollected(QApplication.topLevelWindows)
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -40,8 +58,7 @@ def private_user_data(tmp_path_factory):
 def nothing_left_for_the_next_file(private_user_data):
     """Which files share a process differs from run to run. Only converted networks are kept."""
     yield
-    widgets = sys.modules.get("PySide6.QtWidgets")
-    for window in widgets.QApplication.topLevelWidgets() if widgets else ():
+    for window in QApplication.topLevelWidgets():
         if window.isVisible():
             window.close()
     for path in private_user_data.iterdir():

@@ -1,4 +1,3 @@
-import gc
 import sys
 
 import pytest
@@ -17,12 +16,6 @@ from mammoreader.locations import user_data_folder
 from mammoreader.workflows.study.management import write_packet
 from tests.study.building import read, tiny_study
 from tests.workflows.study_inputs import picture, save
-
-
-@pytest.fixture(autouse=True)
-def no_windows_awaiting_collection():
-    """One that is collected while Qt's list of windows is being read crashes the process."""
-    gc.collect()
 
 
 @pytest.fixture
