@@ -21,6 +21,7 @@ from mammoreader.study.study_file import open_study_file
 from tests.study.building import read, tiny_study
 from tests.windows import desktop
 from tests.windows.desktop import ENTER, F1, close, press, wait_for, window_titled
+from tests.windows.test_files_in_use import longest_path
 from tests.workflows.study_inputs import save
 
 BUNDLES = Path(os.environ["BUNDLES"])
@@ -67,8 +68,10 @@ def answer(window, packet, until):
 @pytest.fixture(autouse=True)
 def a_new_computer(private_user_data):
     yield
+    while left_open := window_titled("mammoreader"):
+        desktop.process_of(left_open).kill()
     for name in (READER, FULL):
-        if (PROGRAMS / name / f"{name}.exe").exists():
+        if (PROGRAMS / name / f"uninstall-{name}.exe").exists():
             uninstall(name)
         shutil.rmtree(PROGRAMS / name, ignore_errors=True)
     log = private_user_data / "errors.log"
@@ -82,10 +85,10 @@ def study(tmp_path):
 
 @pytest.fixture
 def packet(study, tmp_path):
-    folder = tmp_path.joinpath(*["Исследование 読影 #1, 100% & l’étude"] * 7)
-    assert len(str(folder)) > 260 and folder.drive != PROGRAMS.drive
-    mammoreader.write_packet(study.path, folder / "Ана.mrpacket", "ana")
-    return folder / "Ана.mrpacket"
+    path = longest_path(tmp_path, "Ана.mrpacket")
+    assert path.drive != PROGRAMS.drive
+    mammoreader.write_packet(study.path, path, "ana")
+    return path
 
 
 @pytest.mark.parametrize("form", ["setup.exe", "portable.zip"])
@@ -151,8 +154,8 @@ def test_the_portable_reader_shows_images_and_help(tmp_path):
     image = tmp_path / "снимок.png"
     save(image, np.uint8(255 * phantom(np.random.default_rng(0), 512)))
     subprocess.Popen([tmp_path / READER / f"{READER}.exe", image])
-    window = wait_for(lambda: window_titled("снимок"))
-    press(window, f"G{F1}")
+    window = wait_for(lambda: window_titled("mammoreader"))
+    press(window, f"G{F1}")  # The histogram brings in the plotting library.
     help_window = wait_for(lambda: window_titled("Help"))
     desktop.user32.PostMessageW(help_window, 0x10, 0, 0)
     assert close(window) == 0

@@ -12,7 +12,7 @@ ENTER, ESCAPE, F1 = "\r", "\x1b", "\x70"
 _KEY_UP, _WM_CLOSE = 2, 0x10
 
 
-def wait_for(condition, seconds=120, pause=0.2):
+def wait_for(condition, seconds=60, pause=0.2):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         if time.monotonic() > deadline:

@@ -30,6 +30,17 @@ def held(path, sharing):
         kernel.CloseHandle(handle)
 
 
+def longest_path(folder, name):
+    """Just within Windows' limit, so that SQLite's journal is beyond it."""
+    room = 255 - len(str(folder / name))
+    return (
+        folder
+        / f"{('Исследование読影#1,100%&l’étude' * 9)[: room // 2]}"
+        / ("x" * (room // 2))
+        / name
+    )
+
+
 @pytest.fixture
 def study(tmp_path):
     return tiny_study(tmp_path / "étude 一.mrstudy")
@@ -98,7 +109,7 @@ def test_a_locked_answers_file_in_a_folder_is_refused_by_name(study, tmp_path):
 @on_windows
 @pytest.mark.parametrize("spelling", ["", "\\\\?\\"])
 def test_a_packet_is_read_at_a_long_path(spelling, study, tmp_path):
-    path = Path(f"{spelling}{tmp_path}", *["Исследование 読影 #1, 100%"] * 10, "ana.mrpacket")
+    path = Path(f"{spelling}{longest_path(tmp_path, 'ana.mrpacket')}")
     mammoreader.write_packet(study.path, path, "ana")
     read(open_study_file(path), "ana")
     assert not mammoreader.merge_answers(study.path, path)[0].refusal

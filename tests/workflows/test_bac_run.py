@@ -45,7 +45,7 @@ def test_a_cohort_gives_mirrored_masks_a_table_and_its_failures(exam, tmp_path, 
     said = "Measured 3 of 6 images; arterial calcification in 1."
     assert (status, output.splitlines()[0]) == (1, said)
     assert all(cause in errors for cause in ("broken.dcm", "--spacing", "For Processing"))
-    with (tmp_path / "out/bac.csv").open() as table:
+    with (tmp_path / "out/bac.csv").open(encoding="utf-8-sig") as table:
         rows = {row["file"].rpartition("/")[2]: row for row in csv.DictReader(table)}
     mask = mask_in(tmp_path / "out/a/rcc.png")
     assert dice(mask, calcified_breast()[1][:, ::-1]) > 0.7
