@@ -183,7 +183,7 @@ def test_the_full_application_runs_a_study_and_its_models(study, tmp_path):
         assert (tmp_path / output).stat().st_size
 
     os.startfile(study.path)
-    window = wait_for(lambda: window_titled(study.script.title))
+    window = wait_for(lambda: window_titled(study.path.name))
     wait_for(lambda: desktop.is_on_the_screen(window), seconds=20)
     assert close(window) == 0
     assert uninstall(FULL) == 0 and not (PROGRAMS / FULL).exists()
