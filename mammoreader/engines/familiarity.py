@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 _SHAPE = (128, 96)
 _MOST_AXES = 48
-_MARGIN = 1.2  # over the 99th percentile of held-out patients
 _LEAST_CONTRAST = 2  # grey levels
 _LEAST_ROWS = 48
 
@@ -39,8 +38,13 @@ class Familiarity:
 
     @classmethod
     def learn(
-        cls, training: Sequence[BreastView], held_out: Sequence[BreastView], progress: Progress
+        cls,
+        training: Sequence[BreastView],
+        held_out: Sequence[BreastView],
+        progress: Progress,
+        margin: float = 1.2,
     ) -> Self:
+        """The limit lies at `margin` times the 99th percentile of the held-out images."""
         known, other = (
             np.stack([appearance(view) for view in tracked(views, "Learning its range", progress)])
             for views in (training, held_out)
@@ -51,7 +55,7 @@ class Familiarity:
         spread = singular**2 / len(known) + 1e-6
         variances = np.append(spread[:count], spread[count:].sum() / (len(mean) - count))
         unlimited = cls(mean, deviation + 1e-9, axes[:count], variances, np.ones(1, np.float32))
-        margin = _MARGIN + 2 / len(other)  # A few patients show less of the range.
+        margin += 2 / len(other)  # A few patients show less of the range.
         limit = margin * np.percentile([unlimited.distance(row) for row in other], 99)
         return cls(**{**asdict(unlimited), "limit": np.array([limit], np.float32)})
 

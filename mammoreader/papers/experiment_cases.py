@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mammoreader.collection.labelled import LabelledImage, read_labelled
+from mammoreader.engines.breast_view import WORKING_SIZE
 from mammoreader.engines.classify.cases import Case
 from mammoreader.engines.classify.examples import Examples
 from mammoreader.engines.classify.opening import open_cases, positive_classes
@@ -52,10 +53,15 @@ def list_images(experiment: Experiment, usual: str) -> Sequence[LabelledImage]:
 
 
 def open_trials(
-    experiment: Experiment, images: Sequence[LabelledImage], target: str, *further: str
+    experiment: Experiment,
+    images: Sequence[LabelledImage],
+    target: str,
+    *further: str,
+    size: int = WORKING_SIZE,
 ) -> Trials:
     source, journal = images[0].source, experiment.open_journal(images, *further)
-    cases, problems = open_cases(images, positive_classes(images, target), experiment.progress)
+    classes = positive_classes(images, target)
+    cases, problems = open_cases(images, classes, experiment.progress, size)
     positive = sum(case.positive for case in cases)
     if min(len({c.patient for c in cases if c.positive == k}) for k in (0, 1)) < _LEAST_PATIENTS:
         raise UserError(f"{source} needs {_LEAST_PATIENTS} patients or more of each class.")

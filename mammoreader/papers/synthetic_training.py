@@ -12,13 +12,11 @@ from sklearn.linear_model import LogisticRegression
 from mammoreader.cases.synthetic_arm import seen_in_training
 from mammoreader.engines.breast_view import breast_view
 from mammoreader.engines.classify.cases import Case, split_cases, truth_of
-from mammoreader.engines.familiarity import appearance
 from mammoreader.engines.runtime import Floats
 from mammoreader.engines.synthesis.model import GeneratorModel, open_generator
 from mammoreader.engines.synthesis.validity import assess_classes
 from mammoreader.errors import UserError
-from mammoreader.imaging.breast import Picture
-from mammoreader.imaging.harmonise import harmonise
+from mammoreader.papers.breast_features import MeasuredBreast, measure_breast
 from mammoreader.papers.experiment import Experiment
 from mammoreader.papers.experiment_cases import list_images, open_trials
 from mammoreader.papers.results import Reproduction, ResultTable
@@ -28,9 +26,10 @@ from mammoreader.report.style import GREY, save_figure, styled_figure
 from mammoreader.stats.inference import Estimate, infer
 from mammoreader.stats.roc import delong_deviations
 
-_SAMPLES = 600  # of each class, as in the paper
+_SAMPLES = 250  # of each class
 _REAL_PATIENTS = (50, 200)
 _REPEATS = 10
+_DETAIL = 800  # Neither arm is then enlarged, which would blur it alone.
 _ARMS = ("real", "real and synthetic")
 _REGULARISATION = 0.002
 
@@ -45,29 +44,20 @@ class _Set:
 def run(experiment: Experiment) -> Reproduction:
     generator = open_generator()
     seed, quick, progress = experiment.seed, experiment.quick, experiment.progress
-    images = list_images(experiment, "cbis-ddsm-mass-256")
+    images = list_images(experiment, "cbis-ddsm-mass-800")
     images = images[:: max(1, len(images) // 100) if quick else 1]
-    trials = open_trials(experiment, images, "malignant", generator.identity)
+    trials = open_trials(experiment, images, "malignant", generator.identity, size=_DETAIL)
     splits = split_cases(trials.cases, seed)
     training, test = splits.training + splits.validation, _unseen(splits.test, generator)
 
-    def as_generated(case: Case) -> Picture:
-        air = ((0, 0), (0, case.view.pixels.shape[1] // 2))
-        display = np.pad(case.view.pixels, air) / np.float32(255)
-        return harmonise(display, generator.size, generator.harmonising)
-
-    pictures = {case: as_generated(case) for case in tracked(training + test, "Framing", progress)}
+    measure = partial(measure_breast, options=generator.harmonising)
+    measured = list(in_parallel(measure, [c.view for c in training + test], "Measuring", progress))
     real, unseen = (
-        _Set(
-            _features([pictures[case] for case in part], progress),
-            truth_of(part),
-            np.array([case.patient for case in part]),
-        )
-        for part in (training, test)
+        _Set(_features(rows), truth_of(part), np.array([case.patient for case in part]))
+        for part, rows in ((training, measured[: len(training)]), (test, measured[len(training) :]))
     )
-    count = 20 if quick else _SAMPLES
-    originals = np.array([pictures[case] for case in training])
-    synthetic = _filtered(generator, training, originals, count, seed, progress)
+    count = 8 if quick else _SAMPLES
+    synthetic = _filtered(generator, training, measured[: len(training)], count, seed, progress)
     sizes = [n for n in _REAL_PATIENTS if n < len(set(real.patients))] + [len(set(real.patients))]
     scores = {
         size: trials.journal.once(str(size), partial(_repeats, real, synthetic, unseen, size, seed))
@@ -82,7 +72,8 @@ def run(experiment: Experiment) -> Reproduction:
         f"{trials.description} Tested on {len(test)} images of {len(set(unseen.patients))} "
         f"patients whom the generator, {generator.identity}, never saw.",
         f"{len(synthetic.truth)} of {2 * count} samples passed the paper's validity filter. The "
-        "classifier is logistic regression on the frozen backbone's features. Small training sets "
+        "classifier is logistic regression on the mean and the peak of each of the frozen "
+        "backbone's maps, at 448 pixels. Small training sets "
         f"are drawn {_REPEATS} times; the generator learnt from all training patients, which "
         "favours the synthetic arm there. Intervals are 95%, over test patients.",
     ]
@@ -107,7 +98,7 @@ def _unseen(test: Sequence[Case], generator: GeneratorModel) -> list[Case]:
 def _filtered(
     generator: GeneratorModel,
     training: Sequence[Case],
-    originals: Picture,
+    originals: Sequence[MeasuredBreast],
     count: int,
     seed: int,
     progress: Progress,
@@ -124,20 +115,20 @@ def _filtered(
             for condition in generator.conditions
             if condition.source == source and (condition.label == "malignant") == positive
         ]
-        samples += [s.image for s in generator.samples(count, 2 * seed + offset, among, progress)]
+        samples += [
+            measure_breast(breast_view(sample.image, _DETAIL), generator.harmonising)
+            for sample in generator.samples(count, 2 * seed + offset, among, progress)
+        ]
     truth = np.repeat([False, True], count)
     labels = [list(map(str, part)) for part in (truth_of(training), truth)]
-    classes = assess_classes(originals, labels[0], np.array(samples), labels[1])
+    real, drawn = (np.array([each.thumbnail for each in part]) for part in (originals, samples))
+    classes = assess_classes(real, labels[0], drawn, labels[1])
     kept = np.concatenate([each.members[each.kept[each.synthetic]] for each in classes])
-    features = _features([samples[index] for index in kept], progress)
-    return _Set(features, truth[kept], kept.astype(str))
+    return _Set(_features(samples)[kept], truth[kept], kept.astype(str))
 
 
-def _features(pictures: Sequence[Picture], progress: Progress) -> Floats:
-    rows = in_parallel(
-        lambda image: appearance(breast_view(image)), pictures, "Measuring", progress
-    )
-    return np.stack(list(rows))
+def _features(breasts: Sequence[MeasuredBreast]) -> Floats:
+    return np.stack([breast.features for breast in breasts])
 
 
 def _repeats(

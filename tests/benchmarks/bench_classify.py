@@ -1,10 +1,10 @@
 """The shipped malignancy model against plain eager torch.
 
-The baseline runs the same network in single precision under `inference_mode`, in batches of eight,
-on every core. The network is timed alone on 16 prepared images; then whole jobs are timed on 16
-phantom PNG files, where the baseline decodes and crops each with our own code, one after another,
-and is spared the test for unfamiliar input. Last comes one decoded 4096 x 3328 image, with its heat
-map, against the goal of 0.3 s.
+The baseline runs the same network in single precision under `inference_mode`, on every core. The
+network is timed alone on 8 prepared images, with bfloat16 switched off; then whole jobs are timed
+on 8 phantom PNG files, where the baseline decodes and crops each with our own code, and is spared
+the regions and the test for unfamiliar input. Last comes an exam of four decoded 4096 x 3328 views,
+with regions and heat maps, as the viewer's panel runs it.
 """
 
 import tempfile
@@ -15,33 +15,33 @@ import numpy as np
 
 from mammoreader.engines.breast_view import breast_view
 from mammoreader.engines.classify.classifier import open_classifier
-from mammoreader.engines.runtime import TorchPredictor
+from mammoreader.engines.runtime import TorchPredictor, make_predictor
 from mammoreader.imaging.display import display_bytes
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.phantom import phantom
-from mammoreader.parallel import in_parallel
-from mammoreader.workflows.classify.scoring import classify_image, classify_images
+from mammoreader.workflows.classify.scoring import classify_images
 from tests.benchmarks.timing import median_seconds, print_ratio
 
-COUNT, BATCH = 16, 8
+COUNT = 8
 
 
 def main():
     rng = np.random.default_rng(0)
-    pictures = [(phantom(rng, 512) * 255).astype(np.uint8) for _ in range(COUNT)]
-    classifier = open_classifier(threads=1)
+    pictures = [(phantom(rng, 800) * 255).astype(np.uint8) for _ in range(COUNT)]
+    classifier = open_classifier()
+    method = classifier.method
+
+    def canvas(picture):
+        return method.inputs(breast_view(picture, method.detail), classifier.settings)[None]
+
+    canvases = [canvas(picture) for picture in pictures]
     eager = TorchPredictor(classifier.network())
-
-    def run_eager(views):
-        inputs = np.stack([classifier.method.inputs(view, classifier.settings) for view in views])
-        return [eager(inputs[start : start + BATCH]) for start in range(0, COUNT, BATCH)]
-
-    views = [breast_view(picture) for picture in pictures]
+    ours = make_predictor(method.quickened(classifier.network()), [canvases[0].shape], exact=True)
     times = median_seconds(
-        lambda: list(in_parallel(classifier.outputs, views)), lambda: run_eager(views), repeats=3
+        lambda: list(map(ours, canvases)), lambda: list(map(eager, canvases)), repeats=3
     )
-    print_ratio(f"classifier, network on {COUNT} images", *times, goal=3)
+    print_ratio(f"classifier, network on {COUNT} images without bfloat16", *times, goal=3)
 
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder) / f"{number}.png" for number in range(COUNT)]
@@ -50,15 +50,18 @@ def main():
         assert all(row.score is not None for row in classify_images(folder))
         times = median_seconds(
             lambda: classify_images(folder),
-            lambda: run_eager([breast_view(display_bytes(load(path))) for path in paths]),
+            lambda: [eager(canvas(display_bytes(load(path)))) for path in paths],
             repeats=3,
         )
     print_ratio(f"classifier, {COUNT} files to scores", *times, goal=3)
 
-    large = Mammogram.from_display(cv2.resize(pictures[0].astype(np.uint16) * 257, (3328, 4096)))
-    assert classify_image(large).score is not None
-    (seconds,) = median_seconds(lambda: classify_image(large))
-    print(f"classifier, one full-size image after decoding: {seconds:.3f} s (goal 0.3 s)")
+    exam = [
+        Mammogram.from_display(cv2.resize(picture.astype(np.uint16) * 257, (3328, 4096)))
+        for picture in pictures[:4]
+    ]
+    assert all(classifier.examine(view).score is not None for view in exam)
+    (seconds,) = median_seconds(lambda: [classifier.examine(view) for view in exam])
+    print(f"classifier, a four-view exam after decoding: {seconds:.2f} s (goal 1.5 s)")
 
 
 if __name__ == "__main__":

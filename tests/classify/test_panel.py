@@ -46,10 +46,11 @@ def test_the_score_comes_with_its_evidence_and_never_stays_on_the_next_image(vie
     assert "test patients from CBIS-DDSM" in panel.evidence.text()
     assert "It scored 64 of 145 views of a cancer below 0.5." in panel.evidence.text()
     assert "clears nobody" in panel.caution.text()
-    assert overlays(panel) == ["heat map"]
-    with_map = window.shown[0].view.grab().toImage()
+    assert "It drew no region on 39 of 148 malignant lesions." in panel.evidence.text()
+    assert overlays(panel) == ["regions", "heat map"]
+    with_regions = window.shown[0].view.grab().toImage()
     QTest.keyClick(window.stage, Qt.Key.Key_C)
-    assert window.shown[0].view.grab().toImage() != with_map
+    assert window.shown[0].view.grab().toImage() != with_regions
     window.stage.press("Right")
     assert answer() == "No score"
     assert "unlike" in panel.reason.text()

@@ -69,7 +69,7 @@ def test_each_experiment_writes_its_tables_and_plot(paper, planted_set, tmp_path
 def test_the_synthetic_experiment_runs_on_unseen_patients_only(shared_data, tmp_path):
     result = reproduce("synthetic-training", shared_data, tmp_path / "out", quick=True)
     assert [row[0] for row in result.tables[0].rows][::2] == [50, 0]
-    images = sorted((shared_data / "cbis-ddsm-mass-256/images").glob("Mass-Training*"))[:60]
+    images = sorted((shared_data / "cbis-ddsm-mass-800/images").glob("Mass-Training*"))[:60]
     rows = [f"{path},{('benign', 'malignant')[n // 30]}" for n, path in enumerate(images)]
     (tmp_path / "seen.csv").write_text("\n".join(["file,class", *rows]))
     with pytest.raises(UserError, match="learnt from these test patients"):

@@ -13,7 +13,7 @@ from mammoreader.workflows.classify.scoring import classify_image
 from tests.classify.planted import breast
 from tests.picture_files import imread, imwrite
 
-FILM = "cbis-ddsm-mass-256/images/Mass-Training_P_00001_LEFT_CC.png"
+FILM = "cbis-ddsm-mass-800/images/Mass-Training_P_00001_LEFT_CC.jpg"
 
 
 @pytest.mark.parametrize("name", SHIPPED)
@@ -25,12 +25,12 @@ def test_the_fast_path_agrees_with_torch_and_the_card_names_its_terms(name):
         classifier.score(plain), abs=0.02
     )
     card = classifier.folder.as_written
-    assert card["results"]["test_scorings"] == 1
+    assert card["results"]["test_scorings"] == (2 if name == "malignancy" else 1)
     assert not any("Not stated" in source["terms"] for source in card["training_data"])
 
 
 def test_no_test_patient_was_trained_on(shared_data):
-    images = read_labelled(shared_data / "cbis-ddsm-mass-256").images
+    images = read_labelled(shared_data / "cbis-ddsm-mass-800").images
     for split, expected in (("train", True), ("test", False)):
         cases, _ = open_cases([image for image in images if image.split == split][::20], set())
         assert set(open_classifier().has_seen([case.view for case in cases])) == {expected}
@@ -42,7 +42,22 @@ def test_a_mirrored_film_gets_the_same_score_and_a_mirrored_heat_map(shared_data
     assert plain.score == pytest.approx(mirrored.score, abs=0.03)
     first, second = (opinion.steps.findings[0].values for opinion in (plain, mirrored))
     assert np.abs(first - second[:, ::-1]).max() < 0.3
-    assert first.max() == 1
+    assert first.max() > 0.5
+
+
+def test_a_cancer_is_outlined_and_a_normal_film_is_left_clear(shared_data):
+    mask = cv2.imread(str((shared_data / FILM.replace("images", "masks")).with_suffix(".png")), 0)
+    region = classify_image(shared_data / FILM).regions[0]
+    assert region.score > 0.5
+    outlined = region.shape.pixels(mask.shape)
+    assert mask[outlined].any() and outlined.mean() < 0.05
+    assert classify_image(shared_data / "mini-mias/images/mdb006.png").regions == []
+
+
+def test_ordinary_mammograms_of_another_source_are_not_declined(shared_data):
+    familiarity = open_classifier().familiarity
+    for path in sorted((shared_data / "ddsm-tissue/images").iterdir())[::3]:
+        assert familiarity.objection(breast_view(display_bytes(load(path)), 800)) is None
 
 
 @pytest.mark.parametrize("name", SHIPPED)

@@ -1,7 +1,6 @@
 """Model folders and corrections that each release wrote, which later ones must open whole.
 
-All were made from phantoms. `outputs.json` has what that release got from them and from its
-shipped models.
+All were made from phantoms. `outputs.json` has what that release got from them.
 """
 
 import json
@@ -12,7 +11,6 @@ import pytest
 
 import mammoreader
 from mammoreader.engines.bac import corrections
-from mammoreader.locations import shipped_model
 from tests.classify.planted import write_set
 from tests.formats import model_outputs
 
@@ -24,12 +22,9 @@ TOLERANCES = {"score": {"abs": 0.02}, "sample": {"abs": 1}, "calcification": {"r
 
 @pytest.mark.parametrize("name", OUTPUTS)
 def test_a_released_model_gives_the_same_outputs(name, tmp_path):
-    if name.startswith("shipped "):
-        model = shipped_model(name.removeprefix("shipped "))
-    else:
-        model = shutil.copytree(RELEASED / name, tmp_path / name)
-        if (model / "matrices.json").exists():
-            model_outputs.restore_weights(model)
+    model = shutil.copytree(RELEASED / name, tmp_path / name)
+    if (model / "matrices.json").exists():
+        model_outputs.restore_weights(model)
     kind, expected = OUTPUTS[name]
     found = getattr(model_outputs, kind)(model, RELEASED, tmp_path / "out")
     assert found == pytest.approx(expected, **TOLERANCES[kind])

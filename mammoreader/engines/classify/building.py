@@ -26,6 +26,7 @@ from mammoreader.engines.weights import weights_of
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress
 
+_FAMILIAR = 1.4  # Mammograms in a harsh window lay at up to 1.4, a cropped chest film at 1.7.
 _LIMITS = [
     "For research. It is not a medical device, and no basis for a diagnosis.",
     "The score is calibrated for a set in which half the images are positive. In screening, where "
@@ -70,7 +71,7 @@ def build_classifier(
     )
     files = {
         "weights": weights_of(network),
-        "familiarity": Familiarity.learn(taught, checked, progress).arrays(),
+        "familiarity": Familiarity.learn(taught, checked, progress, _FAMILIAR).arrays(),
         "memory": {"fingerprints": fingerprint([case.view.pixels for case in used])},
     }
     # Calibration and results come from the stored weights, run as users will run them.

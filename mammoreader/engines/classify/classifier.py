@@ -57,7 +57,7 @@ class Classifier:
         self.why_unproven = why_unproven(self.test_results)
         self.familiarity = Familiarity(**folder.arrays("familiarity"))
         shapes = [(1, *card.input.shape)]
-        self._predict = load_predictor(folder.weights_hash, self.network, shapes, threads=threads)
+        self._predict = load_predictor(folder.weights_hash, self._quickest, shapes, threads=threads)
 
     def examine(
         self, mammogram: Mammogram, unproven: bool = False, explain: bool = True
@@ -152,6 +152,10 @@ class Classifier:
 
     def network(self) -> "nn.Module":
         return load_weights(self.method.build(self.settings), self.folder.arrays()).eval()
+
+    def _quickest(self) -> "nn.Module":
+        network, method = self.network(), self.method
+        return method.quickened(network) if isinstance(method, FindsRegions) else network
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The shipped method: find where a lesion would be, and judge the breast mainly by that place."""
+"""The default method: find where a lesion would be, and judge the breast mainly by that place."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import cv2
 import numpy as np
@@ -25,11 +25,13 @@ from mammoreader.progress import Progress
 if TYPE_CHECKING:
     from torch import nn
 
+    from mammoreader.engines.classify.region_network import RegionNetwork
+
 _PRETRAINED = (
     "timm/resnet18.a1_in1k (Apache-2.0), fine-tuned; the first six blocks of "
     "facebook/dinov2-small (Apache-2.0), made grey, rounded to 8 bits and adapted"
 )
-_LEAST_RADIUS = 1 / 14  # of the judge's square
+_LEAST_RADIUS = 1 / 14  # of the judges' square
 _MARGIN = 1 / 30  # An outline runs outside its lesion, whose edge is what a reader looks at.
 
 
@@ -54,6 +56,9 @@ class LesionRegions:
         from mammoreader.engines.classify.region_network import RegionNetwork
 
         return RegionNetwork()
+
+    def quickened(self, network: "nn.Module") -> "nn.Module":
+        return cast("RegionNetwork", network).in_eight_bits()
 
     def inputs(self, view: BreastView, settings: MethodSettings) -> Floats:
         return canvas_of(view)
@@ -83,7 +88,7 @@ class LesionRegions:
 
 
 def _extent(view: BreastView, log_odds: Floats, peak: tuple[int, int], side: float) -> BooleanImage:
-    """The judge's map of a square around the peak, as one piece on the view."""
+    """The judges' map of a square around the peak, as one piece on the view."""
     zoom, (row, column) = side / len(log_odds), peak
     corner = zoom / 2 - side / 2
     placing = np.array([[zoom, 0, column + corner], [0, zoom, row + corner]])

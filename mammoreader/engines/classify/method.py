@@ -106,6 +106,9 @@ class FindsRegions(Protocol):
 
     def candidates(self, view: BreastView, outputs: Sequence[Floats]) -> list[Candidate]: ...
 
+    def quickened(self, network: "nn.Module") -> "nn.Module":
+        """Its loaded network, changed so that it scores faster."""
+
 
 def view_size(method: Method) -> int:
     return method.detail if isinstance(method, FindsRegions) else WORKING_SIZE

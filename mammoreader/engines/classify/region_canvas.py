@@ -14,7 +14,7 @@ CELL = 12
 """The side of a cell of the finder's maps."""
 
 CROP = 140
-"""The side of the square that the judge sees around a candidate."""
+"""The side of the square that the judges see around a candidate."""
 
 
 def shape_on_canvas(view: BreastView) -> tuple[int, int]:

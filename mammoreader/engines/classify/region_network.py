@@ -1,9 +1,12 @@
-"""A finder proposes places in the whole breast, and a judge looks at each in full detail."""
+"""A finder proposes places in the whole breast, and two judges look at each in full detail."""
+
+from typing import Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from mammoreader.engines import eight_bits
 from mammoreader.engines.backbone import ResNet18
 from mammoreader.engines.classify import transformer
 from mammoreader.engines.classify.region_canvas import CANVAS, CELL, CROP
@@ -15,6 +18,7 @@ PATCHES = CROP // transformer.PATCH
 _TOO_NEAR = 4  # cells from a candidate, within which there is no other
 _OUTLINE_CELLS = 2  # along a side of each patch
 _RANK = 16
+_CLOSER = 12  # pixels cut from each side of a square, for a closer look
 
 
 class Finder(nn.Module):
@@ -49,32 +53,25 @@ def _doubled(maps: Tensor) -> Tensor:
     return functional.interpolate(maps, scale_factor=2.0, mode="bilinear")
 
 
-class Judge(nn.Module):
-    """Of each square: the log-odds of a lesion and of its malignancy, and the lesion's extent."""
+class Verdict(nn.Module):
+    """From the features of each patch of a square: the log-odds of a lesion and of its
+    malignancy, and the lesion's extent."""
 
     nearness: Tensor
 
-    def __init__(self, frozen: transformer.Transformer) -> None:
+    def __init__(self, channels: int) -> None:
         super().__init__()
-        self.positions = nn.Parameter(frozen.positions_for(PATCHES))
-        self.adapters = frozen.new_adapters(_RANK)
-        self.standardise = nn.BatchNorm1d(transformer.CHANNELS, affine=False)
-        self.attention = nn.Linear(transformer.CHANNELS, 2)
-        self.verdicts = nn.Linear(transformer.CHANNELS, 2)
-        self.extent = nn.Linear(transformer.CHANNELS, _OUTLINE_CELLS**2)
+        self.standardise = nn.BatchNorm1d(channels, affine=False)
+        self.attention = nn.Linear(channels, 2)
+        self.verdicts = nn.Linear(channels, 2)
+        self.extent = nn.Linear(channels, _OUTLINE_CELLS**2)
         for layer in (self.attention, self.verdicts, self.extent):
             nn.init.zeros_(layer.weight)
         steps = torch.arange(PATCHES) - (PATCHES - 1) / 2
         nearness = -(steps[:, None] ** 2 + steps**2).reshape(-1, 1) / (2 * 1.8**2)
         self.register_buffer("nearness", nearness, persistent=False)
 
-    def forward(self, frozen: transformer.Transformer, squares: Tensor) -> tuple[Tensor, Tensor]:
-        middle = squares[:, :, CROP // 4 : -CROP // 4, CROP // 4 : -CROP // 4]
-        squares = squares - middle.mean((2, 3), keepdim=True)
-        spread = squares.square().mean((2, 3), keepdim=True).sqrt()
-        features = frozen.features(
-            0.5 + 0.22 * squares / (spread + 0.04), self.positions, self.adapters
-        )
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         features = self.standardise(features.flatten(0, 1)).view_as(features)
         features = functional.dropout(features, 0.15, self.training)
         weights = (self.attention(features) * 0.3 + self.nearness).softmax(1)
@@ -85,31 +82,88 @@ class Judge(nn.Module):
         )
 
 
+class TransformerJudge(nn.Module):
+    def __init__(self, frozen: transformer.Transformer) -> None:
+        super().__init__()
+        self.positions = nn.Parameter(frozen.positions_for(PATCHES))
+        self.adapters = frozen.new_adapters(_RANK)
+        self.verdict = Verdict(transformer.CHANNELS)
+
+    def forward(self, frozen: transformer.Transformer, squares: Tensor) -> tuple[Tensor, Tensor]:
+        features = frozen.features(_levelled(squares), self.positions, self.adapters)
+        return self.verdict(features)  # type: ignore[no-any-return]
+
+
+class ResidualJudge(nn.Module):
+    def __init__(self, backbone: ResNet18) -> None:
+        super().__init__()
+        backbone.layer4 = nn.Sequential()
+        self.backbone, self.verdict = backbone, Verdict(256)
+
+    def forward(self, squares: Tensor) -> tuple[Tensor, Tensor]:
+        backbone = self.backbone
+        with torch.no_grad():
+            squares = functional.interpolate(_levelled(squares), PATCHES * 16, mode="bilinear")
+            early = backbone.layer1(backbone.grey_stem(squares))
+        late = backbone.layer3(backbone.layer2(early))
+        return self.verdict(late.flatten(2).transpose(1, 2))  # type: ignore[no-any-return]
+
+
+def _levelled(squares: Tensor) -> Tensor:
+    middle = squares[:, :, CROP // 4 : -CROP // 4, CROP // 4 : -CROP // 4]
+    squares = squares - middle.mean((2, 3), keepdim=True)
+    spread = squares.square().mean((2, 3), keepdim=True).sqrt()
+    return 0.5 + 0.22 * squares / (spread + 0.04)
+
+
 class RegionNetwork(nn.Module):
     """For one canvas: the view's log-odds, the finder's map, and for each candidate its cell as
-    (row, column), its log-odds as (a lesion, a malignant lesion) and its extent."""
+    (row, column), its log-odds as (a lesion, a malignant lesion) and its extent.
+
+    Each part looks several ways, mirrored or closer, for that steadies it more than training does.
+    """
+
+    largest_inputs: Tensor
 
     def __init__(self) -> None:
         super().__init__()
         self.finder = Finder(ResNet18())
         self.transformer = transformer.Transformer()
-        self.judge = Judge(self.transformer)
+        self.transformer_judge = TransformerJudge(self.transformer)
+        self.residual_judge = ResidualJudge(ResNet18())
+        self.register_buffer("largest_inputs", torch.ones(len(eight_bits.wide_convolutions(self))))
+
+    def in_eight_bits(self) -> Self:
+        """For scoring only: it can no longer be trained or stored."""
+        self.transformer.absorb(self.transformer_judge.adapters)
+        self.transformer_judge.adapters = nn.ModuleList()
+        eight_bits.round_linear_layers(self.transformer)
+        eight_bits.round_convolutions(self, self.largest_inputs)
+        return self
 
     def forward(self, canvas: Tensor) -> tuple[Tensor, ...]:
-        maps = self.finder(canvas)
+        mirrored = [self.finder(canvas.flip(axis)).flip(axis) for axis in (2, 3)]
+        maps = (self.finder(canvas) + mirrored[0] + mirrored[1]) / 3
         rows, columns = peaks(maps, canvas)
         found = maps[0].flatten(1)[:, rows * (CANVAS[1] // CELL) + columns].T
-        squares = _squares(canvas, rows, columns)
-        # Seen upside down too, a lesion is judged more steadily.
-        verdicts, extents = self.judge(self.transformer, torch.cat([squares, squares.flip(2)]))
-        judged = (verdicts[:CANDIDATES] + verdicts[CANDIDATES:]) / 2
-        extents = (extents[:CANDIDATES] + extents[CANDIDATES:].flip(1)) / 2
+        judged, extents = self._judged(_squares(canvas, rows, columns))
 
-        lesion, malignant = ((found + judged) / 2).unbind(1)
+        lesion, malignant = ((found + 2 * judged) / 3).unbind(1)
         # The log-odds of the product of their probabilities.
         both = -torch.stack([-lesion, -malignant, -lesion - malignant]).logsumexp(0)
         cells, odds = torch.stack([rows, columns], 1).float(), torch.stack([lesion, both], 1)
         return both.logsumexp(0)[None], maps[:, 0], cells[None], odds[None], extents[None]
+
+    def _judged(self, squares: Tensor) -> tuple[Tensor, Tensor]:
+        """The mean of the two judges' verdicts, and of their extents."""
+        middle = squares[:, :, _CLOSER:-_CLOSER, _CLOSER:-_CLOSER]
+        closer = functional.interpolate(middle, CROP, mode="bicubic")
+        looks = torch.cat([squares, closer.transpose(2, 3), squares.flip(2), closer.flip(3)])
+        first = self.residual_judge(looks)
+        second = self.transformer_judge(self.transformer, looks[: 2 * CANDIDATES])
+        verdicts = [each[0].view(-1, CANDIDATES, 2).mean(0) for each in (first, second)]
+        extents = first[1][:CANDIDATES] + second[1][:CANDIDATES]
+        return (verdicts[0] + verdicts[1]) / 2, extents / 2
 
 
 def peaks(maps: Tensor, canvas: Tensor) -> tuple[Tensor, Tensor]:

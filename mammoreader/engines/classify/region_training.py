@@ -1,8 +1,9 @@
-"""Teaching the finder, on patches and then on whole breasts, and the judge on what it proposes."""
+"""Teaching the finder, on patches and then on whole breasts, and the judges on its proposals."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -15,8 +16,15 @@ from mammoreader.engines.classify.cases import Case, balancing_weights
 from mammoreader.engines.classify.lesion_training import load_transformer
 from mammoreader.engines.classify.method import FitOptions
 from mammoreader.engines.classify.region_canvas import CELL, CROP, canvas_of
-from mammoreader.engines.classify.region_network import Finder, Judge, RegionNetwork, peaks
+from mammoreader.engines.classify.region_network import (
+    Finder,
+    RegionNetwork,
+    ResidualJudge,
+    TransformerJudge,
+    peaks,
+)
 from mammoreader.engines.classify.region_windows import MarkedBreast, marked_breast, window
+from mammoreader.engines.eight_bits import largest_inputs
 from mammoreader.engines.runtime import Floats
 from mammoreader.engines.training import (
     Part,
@@ -37,6 +45,9 @@ _WHOLE, _WHOLE_A_STEP = (624, 336), 8
 _SQUARES_A_STEP, _LESIONS_A_STEP = 32, 21
 _LESION_WEIGHT = 4.0  # A false peak covers about this many cells.
 _USUAL_CORE = 30  # pixels across. Wider lesions are mostly whole regions, and teach less.
+_MEASURED_BREASTS = 24
+_Loss = Callable[[TrainingStep], Mapping[str, Tensor]]
+_Judge = Callable[[Tensor], tuple[Tensor, Tensor]]
 
 
 def fit_region_network(cases: Sequence[Case], options: FitOptions, progress: Progress) -> nn.Module:
@@ -51,30 +62,38 @@ def fit_region_network(cases: Sequence[Case], options: FitOptions, progress: Pro
     torch.manual_seed(options.seed)
     network = RegionNetwork()
     load_transformer(network, options.weights)
-    network.finder, network.judge = Finder(load_backbone()), Judge(network.transformer)
+    finder = network.finder = Finder(load_backbone())
+    adapted = network.transformer_judge = TransformerJudge(network.transformer)
+    residual = network.residual_judge = ResidualJudge(load_backbone())
     network.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
-    lessons, backbone = _Lessons(network, breasts), network.finder.backbone
+    lessons = _Lessons(breasts)
     steps = (options.epochs or EPOCHS) * math.ceil(len(breasts) / _PATCHES_A_STEP)
 
-    heads = [part for part in network.finder.children() if part is not backbone]
-    rates = [(nn.ModuleList([backbone.layer2, backbone.layer3]), 8e-4)]
-    finder = _Learner(network.finder, [*rates, (nn.ModuleList(heads), 2e-3)], lessons.finder_loss)
-    plan = TrainingPlan(3 * steps, options.seed, stage="Training the finder")
-    train(finder, plan, options.checkpoint("finder"), progress)
+    def teach(name: str, learner: _Learner, count: int, seed: int = options.seed) -> None:
+        plan = TrainingPlan(count, seed, stage=f"Training the {name}")
+        train(learner, plan, options.checkpoint(name.replace(" ", "-")), progress)
+        learner.network.eval()
 
+    teach("finder", _fine_tuning(finder, partial(lessons.finder_loss, finder)), 3 * steps)
     for breast in tracked(breasts, "Looking for false regions", progress):
-        _note_deceptive_places(network.finder.eval(), breast)
-    judge = _Learner(network.judge, [(network.judge, 6e-4)], lessons.judge_loss)
-    plan = TrainingPlan(3 * steps // 2, options.seed, stage="Training the judge")
-    train(judge, plan, options.checkpoint("judge"), progress)
-    return network.eval()
+        _note_deceptive_places(finder, breast)
+    loss = partial(lessons.judge_loss, partial(adapted, network.transformer))
+    teach("first judge", _Learner(adapted, [(adapted, 6e-4)], loss), 3 * steps // 2)
+    learner = _fine_tuning(residual, partial(lessons.judge_loss, residual))
+    teach("second judge", learner, 2 * steps, options.seed + 1)
+
+    spread = breasts[:: math.ceil(len(breasts) / _MEASURED_BREASTS)]
+    with torch.no_grad(), mixed_precision(best_device()):
+        network.largest_inputs = largest_inputs(network.eval(), map(_canvas, spread))
+    return network
 
 
 @dataclass
 class _Learner:
     network: nn.Module
     rates: Sequence[tuple[nn.Module, float]]
-    loss: Callable[[TrainingStep], Mapping[str, Tensor]]
+    loss: _Loss
+    frozen: Sequence[nn.Module] = ()
 
     def __post_init__(self) -> None:
         groups = [{"params": list(part.parameters())} for part, _ in self.rates]
@@ -86,26 +105,33 @@ class _Learner:
         for group, (_, rate) in zip(self.optimiser.param_groups, self.rates, strict=True):
             group["lr"] = rate * pace
         self.network.train()
+        for part in self.frozen:
+            part.eval()
         losses = self.loss(step)
         descend(self.optimiser, torch.stack(list(losses.values())).sum())
         return {name: loss.item() for name, loss in losses.items()}
 
 
+def _fine_tuning(network: Finder | ResidualJudge, loss: _Loss) -> _Learner:
+    backbone = network.backbone
+    heads = nn.ModuleList(part for part in network.children() if part is not backbone)
+    rates = [(nn.ModuleList([backbone.layer2, backbone.layer3]), 8e-4), (heads, 2e-3)]
+    return _Learner(network, rates, loss, frozen=[backbone.bn1, backbone.layer1])
+
+
 class _Lessons:
     """Draws each step's windows, and gives the losses on them."""
 
-    def __init__(self, network: RegionNetwork, breasts: Sequence[MarkedBreast]) -> None:
-        self._network, self._breasts = network, breasts
+    def __init__(self, breasts: Sequence[MarkedBreast]) -> None:
+        self._breasts = breasts
         marked = [breast.case for breast in breasts if breast.cores]
         self._class_weights = dict(zip(marked, balancing_weights(marked), strict=True))
         widths = np.array([max(map(len, each.cores), default=0) for each in breasts]) ** 0.5
         chances = (widths > 0) * np.clip(_USUAL_CORE / (widths + 1), 0.3, 1)
         self._lesion_chances = chances / chances.sum()
 
-    def finder_loss(self, step: TrainingStep) -> Mapping[str, Tensor]:
-        finder, rng = self._network.finder, step.rng
-        finder.backbone.bn1.eval()
-        finder.backbone.layer1.eval()
+    def finder_loss(self, finder: Finder, step: TrainingStep) -> Mapping[str, Tensor]:
+        rng = step.rng
         if step.fraction < _ON_PATCHES_UNTIL:
             drawn = [self._patch(rng) for _ in range(_PATCHES_A_STEP)]
         else:
@@ -127,13 +153,13 @@ class _Lessons:
             "class": (wrong * weights * present).sum() / lesions,
         }
 
-    def judge_loss(self, step: TrainingStep) -> Mapping[str, Tensor]:
+    def judge_loss(self, judge: _Judge, step: TrainingStep) -> Mapping[str, Tensor]:
         rng, count = step.rng, _LESIONS_A_STEP
         drawn = [self._around_lesion(rng, (CROP, CROP), 5) for _ in range(count)]
         drawn += [self._false_square(rng) for _ in range(_SQUARES_A_STEP - count)]
         layers, truth, weights = self._batch(drawn)
         with mixed_precision(best_device()):
-            verdicts, extents = self._network.judge(self._network.transformer, layers[:, :1])
+            verdicts, extents = judge(layers[:, :1])
         lesion, malignant = verdicts.float().unbind(1)
         is_lesion = (torch.arange(len(drawn), device=lesion.device) < count).float()
         masks = functional.adaptive_avg_pool2d(layers[:count, 1], extents.shape[-1])
@@ -191,8 +217,12 @@ def _cross_entropy(log_odds: Tensor, truth: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(log_odds, truth, reduction="none")
 
 
+def _canvas(breast: MarkedBreast) -> Tensor:
+    return torch.from_numpy(canvas_of(breast.case.view))[None].to(best_device())
+
+
 def _note_deceptive_places(finder: Finder, breast: MarkedBreast) -> None:
-    canvas = torch.from_numpy(canvas_of(breast.case.view))[None].to(best_device())
+    canvas = _canvas(breast)
     with torch.inference_mode(), mixed_precision(best_device()):
         cells = torch.stack(peaks(finder(canvas), canvas), 1).cpu().numpy()
     places = np.minimum(cells * CELL + CELL // 2, np.subtract(breast.picture.shape, 1))

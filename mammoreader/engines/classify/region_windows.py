@@ -1,4 +1,4 @@
-"""Randomly altered windows of marked breasts, for the finder and the judge to learn from."""
+"""Randomly altered windows of marked breasts, for the finder and the judges to learn from."""
 
 import math
 from dataclasses import dataclass, field

@@ -6,6 +6,7 @@ objects and less of masses.
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
@@ -34,8 +35,10 @@ class Adapter(nn.Module):
     def forward(self, layer: nn.Linear, tokens: Tensor) -> Tensor:
         if self.training:  # Kept apart, the frozen weights need no gradient.
             return layer(tokens) + self.up(self.down(tokens))  # type: ignore[no-any-return]
-        merged = layer.weight + self.up.weight @ self.down.weight
-        return functional.linear(tokens, merged, layer.bias)
+        return functional.linear(tokens, self.added_to(layer), layer.bias)
+
+    def added_to(self, layer: nn.Linear) -> Tensor:
+        return layer.weight + self.up.weight @ self.down.weight
 
 
 class _Block(nn.Module):
@@ -88,6 +91,13 @@ class Transformer(nn.Module):
         grid = self.positions[1:].T.reshape(1, WIDTH, *GRID)
         square = functional.interpolate(grid, (side, side), mode="bicubic")[0].flatten(1).T
         return torch.cat([self.positions[:1], square])
+
+    def absorb(self, adapters: nn.ModuleList) -> None:
+        """Make the adapters' additions part of its own weights."""
+        for name, adapter in adapters.named_modules():
+            if isinstance(adapter, Adapter):
+                layer = cast(nn.Linear, self.blocks.get_submodule(name))
+                layer.weight.data = adapter.added_to(layer).detach()
 
     def new_adapters(self, rank: int) -> nn.ModuleList:
         return nn.ModuleList(
