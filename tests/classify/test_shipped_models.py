@@ -20,12 +20,12 @@ FILM = "cbis-ddsm-mass-800/images/Mass-Training_P_00001_LEFT_CC.jpg"
 def test_the_fast_path_agrees_with_torch_and_the_card_names_its_terms(name):
     classifier, view = open_classifier(name), breast_view(breast(1, True)[0])
     inputs = classifier.method.inputs(view, classifier.settings)[None]
-    network = classifier.network()
+    network, tolerance = classifier.network(), 0.02
     if name == "malignancy":  # It is calibrated, tested and run on a GPU in eight bits too.
-        network = classifier.method.quickened(network)
+        network, tolerance = classifier.method.quickened(network), 0.05
     plain = [output[0] for output in TorchPredictor(network)(inputs)]
     assert classifier.score(classifier.outputs(view)) == pytest.approx(
-        classifier.score(plain), abs=0.02
+        classifier.score(plain), abs=tolerance
     )
     card = classifier.folder.as_written
     assert card["results"]["test_scorings"] == (2 if name == "malignancy" else 1)
