@@ -96,7 +96,7 @@ def finish_for_a_sample(
     """
     amplitude = float(np.exp(canvas.layout.texture[2]))
     fibres, _, lobules, lumps = drawn.sharp[SHADOWS]
-    uneven = (0.5 + 0.1 * lobules + 0.05 * fibres).clip(0.25, 0.8)
+    uneven = (0.72 + 0.12 * lobules + 0.06 * fibres).clip(0.4, 1.05)
     areola = landmarks.areola(rng, canvas, canvas.enlarged(canvas.body_depth))
     logits = lumps * uneven * mass_gain(amplitude) + 0.7 * areola
     drawn.sharp[VESSELS] += logits / (amplitude * sum(VESSEL_GAINS) / 2)
