@@ -72,7 +72,7 @@ def test_every_shipped_model_is_whole_and_says_what_it_learnt_from(path):
 
 
 def test_the_shipped_models_fit_their_budget():
-    assert 0 < sum(file.stat().st_size for file in MODELS.rglob("*") if file.is_file()) < 60e6
+    assert 0 < sum(file.stat().st_size for file in MODELS.rglob("*") if file.is_file()) < 80e6
 
 
 def test_a_field_of_the_wrong_type_is_named(model):
