@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from mammoreader.engines.runtime import Floats
 from mammoreader.engines.synthesis.anatomy.canvas import COARSE, MARGIN, Canvas
+from mammoreader.engines.synthesis.anatomy.landmarks import dust
 from mammoreader.engines.synthesis.anatomy.layout import BANDS, FRAME
 from mammoreader.engines.synthesis.anatomy.lesions import (
     CLASSES_WITH_A_MASS,
@@ -16,6 +17,7 @@ from mammoreader.engines.synthesis.anatomy.lesions import (
 )
 from mammoreader.engines.synthesis.anatomy.population import draw_layout
 from mammoreader.engines.synthesis.anatomy.sketch import (
+    BASE,
     SHARP_PLANES,
     SMOOTH_PLANES,
     finish_for_a_sample,
@@ -90,6 +92,8 @@ class FromSketches:
             masses.append(place_mass(rng, canvas, condition.label == "malignant"))
         drawn = sketch(rng, canvas, masses)
         finish_for_a_sample(rng, drawn, canvas, masses)
+        if condition.technology == "film":
+            drawn.sharp[BASE] += dust(rng, canvas)
         randomness = [rng.standard_normal((2, *canvas.shape), np.float32)]
         randomness.append(rng.standard_normal(LATENT_SIZE, np.float32))
         labels = one_hot([condition], self._terms)[0]

@@ -1,4 +1,4 @@
-"""The nipple, and what may lie over a breast at the chest wall: muscle, and folds of skin."""
+"""The nipple, and what may lie over a breast besides: muscle, folds of skin, and a film's dust."""
 
 import numpy as np
 from numpy.random import Generator
@@ -67,6 +67,15 @@ def overlying(rng: Generator, canvas: Canvas) -> Floats:
             near = np.exp(-((np.abs(offsets) / (45 * mm)) ** 2)) * rng.lognormal(0.2, 0.35)
             total += contrast * near * (_edge(within, rng.uniform(2, 8)) * fading - gap)
     return total
+
+
+def dust(rng: Generator, canvas: Canvas) -> Floats:
+    """Specks of a pixel or two on a film, most of them white, in logits."""
+    count = rng.poisson(rng.exponential(5))
+    places = canvas.somewhere(rng, count, canvas.body_depth > 0)
+    return canvas.drawn(
+        places, rng.lognormal(0, 0.5, count) * rng.choice([1.1, 1.1, 1.1, -0.8], count)
+    )
 
 
 def _edge(within: Floats, softness: float) -> Floats:

@@ -96,8 +96,9 @@ def _evened(layout: Layout, usual: Layout) -> Layout:
 
 
 def _uncut(layout: Layout) -> Layout:
-    """A breast that runs off the detector does so at the frame's edge, or well short of it."""
-    return replace(layout, height=FRAME) if layout.height > 0.93 * FRAME else layout
+    """A sample ends at the chest wall or at the frame's edge. A cut between them would mark it."""
+    at_wall = layout.outline[-1].real < 0
+    return replace(layout, height=min(layout.height + 40, FRAME) if at_wall else FRAME)
 
 
 def _is_possible(layout: Layout) -> bool:
