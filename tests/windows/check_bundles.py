@@ -40,11 +40,20 @@ def uninstall(name):
     return subprocess.run(f'"{copy}" /S _?={PROGRAMS / name}').returncode
 
 
+def command_for(suffix):
+    kind = winreg.QueryValue(winreg.HKEY_CURRENT_USER, rf"Software\Classes\{suffix}")
+    key = rf"Software\Classes\{kind}\shell\open\command"
+    return winreg.QueryValue(winreg.HKEY_CURRENT_USER, key)
+
+
 def opener_of(suffix):
     with suppress(FileNotFoundError):
-        kind = winreg.QueryValue(winreg.HKEY_CURRENT_USER, rf"Software\Classes\{suffix}")
-        key = rf"Software\Classes\{kind}\shell\open\command"
-        return Path(winreg.QueryValue(winreg.HKEY_CURRENT_USER, key).split('"')[1]).name
+        return Path(command_for(suffix).split('"')[1]).name
+
+
+def double_click(path):
+    """As Explorer does it. Wine 8's own shell knows only the associations of the whole machine."""
+    subprocess.Popen(command_for(path.suffix).replace("%1", str(path)))
 
 
 def files_in(folder):
@@ -66,7 +75,8 @@ def answer(window, packet, until):
 
 
 @pytest.fixture(autouse=True)
-def a_new_computer(private_user_data):
+def a_new_computer(private_user_data, monkeypatch):
+    monkeypatch.delenv("QT_QPA_PLATFORM")  # The other tests keep their windows off the screen.
     yield
     while left_open := window_titled("mammoreader"):
         desktop.process_of(left_open).kill()
@@ -120,7 +130,7 @@ def test_a_reader_installs_reads_and_uninstalls(study, packet, private_user_data
     subprocess.Popen([PROGRAMS / READER / f"{READER}.exe", packet])
     window = wait_for(lambda: window_titled(READING))
     assert desktop.user32.GetDpiForWindow(window) == 144
-    wait_for(lambda: desktop.is_on_the_screen(window), seconds=20)
+    wait_for(lambda: desktop.fits_the_screen(window), seconds=20)
     assert set(Path(os.environ["TEMP"]).iterdir()) == unpacked
     press(window, ENTER)
     answer(window, packet, until=3)
@@ -129,7 +139,7 @@ def test_a_reader_installs_reads_and_uninstalls(study, packet, private_user_data
 
     assert install(READER) == 0  # An upgrade.
     moved = Path(shutil.move(packet, PROGRAMS / READER / "_internal" / packet.name))
-    os.startfile(moved)  # A double click.
+    double_click(moved)
     window = wait_for(lambda: window_titled(READING))
     press(window, ENTER)
     answer(window, moved, until=6)
@@ -182,9 +192,9 @@ def test_the_full_application_runs_a_study_and_its_models(study, tmp_path):
     for output in ("scores.csv", "bac/bac.csv", "report.pdf", "report.docx", "report.html"):
         assert (tmp_path / output).stat().st_size
 
-    os.startfile(study.path)
+    double_click(study.path)
     window = wait_for(lambda: window_titled(study.path.name))
-    wait_for(lambda: desktop.is_on_the_screen(window), seconds=20)
+    wait_for(lambda: desktop.fits_the_screen(window), seconds=20)
     assert close(window) == 0
     assert uninstall(FULL) == 0 and not (PROGRAMS / FULL).exists()
     assert opener_of(".mrpacket") == f"{READER}.exe"

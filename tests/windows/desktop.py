@@ -55,15 +55,11 @@ def press(window, keys):
             user32.keybd_event(code, user32.MapVirtualKeyW(code, 0), state, 0)
 
 
-def is_on_the_screen(window):
-    """Whether its title bar and all that it holds can be seen."""
-    inside, frame = wintypes.RECT(), wintypes.RECT()
+def fits_the_screen(window):
+    """By size alone, as Wine misplaces a maximised window by its own idea of the frame."""
+    inside = wintypes.RECT()
     user32.GetClientRect(window, ctypes.byref(inside))
-    user32.MapWindowPoints(window, None, ctypes.byref(inside), 2)
-    user32.GetWindowRect(window, ctypes.byref(frame))
-    width, height = user32.GetSystemMetrics(0), user32.GetSystemMetrics(1)
-    has_title_bar = inside.top >= (inside.top - frame.top) / 2
-    return has_title_bar and inside.left >= 0 and inside.right <= width and inside.bottom <= height
+    return inside.right <= user32.GetSystemMetrics(0) and inside.bottom < user32.GetSystemMetrics(1)
 
 
 def close(window):
