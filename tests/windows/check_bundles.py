@@ -177,9 +177,9 @@ def test_the_full_application_runs_a_study_and_its_models(study, tmp_path):
     for reader in study.readers():
         read(study, reader)
     for command in (
-        "synth sample samples --count 2 --technology film",
+        "synth sample samples --count 2 --seed 0 --technology film",
         "classify run samples --out scores.csv",
-        "bac run samples --out bac --spacing 0.2 --dicom-sr",
+        "bac run samples/synthetic-0-00001.png --out bac --spacing 0.2",
         "study text trial.mrstudy",
         "analyze trial.mrstudy",
         "export trial.mrstudy reads.xlsx",
