@@ -28,6 +28,8 @@ def free_port():
 
 
 def certificate(folder, name):
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is not installed")
     files = folder / f"{name}.pem", folder / f"{name}.key"
     command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
     identity = ["-subj", f"/CN={name}", "-addext", f"subjectAltName=IP:{LOOPBACK}"]

@@ -252,7 +252,7 @@ def test_a_reference_standard_is_the_truth_of_a_new_study(tmp_path, run_cli):
     settings = {"template": "diagnostic", "cases": {"source": table, "remove_text": False}}
     with pytest.raises(UserError, match="pending"):
         mammoreader.create_study(tmp_path / "new", settings, readers="cy")
-    table.write_text("\n".join(line for line in lines if "pending" not in line))
+    table.write_text("\n".join(line for line in lines if "pending" not in line), "utf-8")
     new = mammoreader.create_study(tmp_path / "new", settings, readers="cy")
     truths = case_truths(open_study_file(new.path)).values()
     found = {(case.truth, *(each.shape.centre for each in case.lesions)) for case in truths}
