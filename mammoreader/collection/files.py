@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -74,7 +75,9 @@ class FileFinder:
         text = text.replace("\\", "/")
         path = Path(os.path.normpath(self.folder / text))
         if text and max(map(len, path.parts), default=0) <= _LONGEST_NAME and path.is_file():
-            return path
+            # Windows takes any letter case, but a name must not depend on how it was typed.
+            stored = path.resolve() if sys.platform == "win32" else path
+            return stored if stored == path else path
         matches = self._by_name.get(text.casefold().removeprefix("./"), set())
         return next(iter(matches)) if len(matches) == 1 else None
 
