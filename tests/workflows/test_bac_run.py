@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import warnings
+from pathlib import Path
 
 import highdicom
 import numpy as np
@@ -46,7 +47,7 @@ def test_a_cohort_gives_mirrored_masks_a_table_and_its_failures(exam, tmp_path, 
     assert (status, output.splitlines()[0]) == (1, said)
     assert all(cause in errors for cause in ("broken.dcm", "--spacing", "For Processing"))
     with (tmp_path / "out/bac.csv").open(encoding="utf-8-sig") as table:
-        rows = {row["file"].rpartition("/")[2]: row for row in csv.DictReader(table)}
+        rows = {Path(row["file"]).name: row for row in csv.DictReader(table)}
     mask = mask_in(tmp_path / "out/a/rcc.png")
     assert dice(mask, calcified_breast()[1][:, ::-1]) > 0.7
     assert float(rows["rcc.dcm"]["area_mm2"]) == pytest.approx(mask.sum() * 0.01)

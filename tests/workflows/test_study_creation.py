@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import zipfile
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -41,12 +42,9 @@ def arms(tmp_path):
 def sources(created):
     if created.build["image_size"]:
         found = mammoreader.case_sources(created.path, unblind=True)
-        return {file.rpartition("/")[2]: case for file, case in found.items()}
-    with created.linkage.open() as stream:
-        return {
-            row["source_file"].rpartition("/")[2]: int(row["case"])
-            for row in csv.DictReader(stream)
-        }
+        return {Path(file).name: case for file, case in found.items()}
+    with created.linkage.open(encoding="utf-8-sig") as stream:
+        return {Path(row["source_file"]).name: int(row["case"]) for row in csv.DictReader(stream)}
 
 
 def shown(created):
@@ -476,7 +474,9 @@ def test_file_names_that_recur_do_not_put_two_women_in_one_case(tmp_path):
     names += ["malignant/batch/7_L_CC", "malignant/batch/8_L_CC"]
     for index, name in enumerate(names):
         save(tmp_path / "in" / f"{name}.png", picture(index))
-    with diagnostic(tmp_path / "study", source=tmp_path / "in").linkage.open() as stream:
+    with diagnostic(tmp_path / "study", source=tmp_path / "in").linkage.open(
+        encoding="utf-8-sig"
+    ) as stream:
         case = {row["source_file"]: row["case"] for row in csv.DictReader(stream)}
     cases = [case[str(tmp_path / "in" / f"{name}.png")] for name in names]
     assert cases[0] == cases[1] and cases[2] == cases[3] and len(set(cases)) == 4

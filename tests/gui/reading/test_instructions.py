@@ -79,7 +79,7 @@ def test_a_picture_travels_in_the_packet_without_its_name(open_reader, tmp_path)
 def test_markup_links_and_other_files_stay_words(qtbot, tmp_path):
     file = save(tmp_path / "secret.png", np.full((60, 90, 3), GREEN, np.uint8))
     lines = [f'<img src="{file}">', f"[a link]({file})", "Under <5 mm & <b>round</b>"]
-    widget = instructions_label("\n".join([*lines, f"![<i>shot</i>]({file})"]), {})
+    widget = instructions_label("\n".join([*lines, f"![<i>shot</i>](<{file}>)"]), {})
     qtbot.addWidget(widget)
     document = QTextDocument()
     document.setHtml(widget.text())

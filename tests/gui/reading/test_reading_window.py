@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 
 from mammoreader.gui.reading import runner
+from mammoreader.outputs import move
 from mammoreader.study import clock as case_clock
 from mammoreader.study.notes import Experience
 from mammoreader.study.scoring import collect_results
@@ -136,7 +137,7 @@ def test_an_answer_that_cannot_be_stored_keeps_the_reader_on_the_case(
 ):
     study = tiny_study(tmp_path / "s")
     reader = open_reader(study.path, "ana").start()
-    study.path.rename(tmp_path / "unplugged")
+    move(study.path, tmp_path / "unplugged")  # It waits while the next case is being loaded.
     reader.answer("s3")
     assert "Not saved" in reader.page.panel.alert.text()
     assert reader.current.position == 0 and reader.mammograms
