@@ -102,7 +102,8 @@ class Account:
 
     def remarks(self, of_patients: bool = True) -> list[str]:
         """Synthetic samples are not `of_patients`."""
-        nameless = f"{self.nameless} images name no patient; each counts as a patient of its own"
+        images = counted(self.nameless, "image names", "images name")
+        nameless = f"{images} no patient; each counts as a patient of its own"
         return [*self.notes, *[nameless] * bool(self.nameless and of_patients)]
 
     def lines(self) -> list[str]:

@@ -59,10 +59,16 @@ def read_collection(
     return collection.usable()
 
 
-def browse_collection(paths: Paths, progress: Progress = silent) -> Collection:
-    """Every image there is, for looking and measuring. What is wrong is only put in the account."""
+def browse_collection(
+    paths: Paths, progress: Progress = silent, *, with_masks: bool = False
+) -> Collection:
+    """Every image there is, for looking and measuring. What is wrong is only put in the account.
+
+    The masks that a folder's table names are listed only `with_masks`.
+    """
     sets: list[ListedSet] = []
-    for file in tracked(list(_files(_given(paths), sets)), "Finding images", progress):
+    files = list(_files(_given(paths), sets, with_masks=with_masks))
+    for file in tracked(files, "Finding images", progress):
         _add(*file)
     return assemble(sets, class_folders=False)
 
@@ -97,6 +103,7 @@ def _files(
     sets: list[ListedSet],
     covariates: Sequence[str] = (),
     every_file: bool = True,
+    with_masks: bool = False,
 ) -> Iterator[tuple[ListedSet, Path, str | None]]:
     """Each file once, with its set, which is added to `sets`, and the row that names it.
 
@@ -115,7 +122,9 @@ def _files(
         sets.append(listed := ListedSet(told))
         rows = {row.path: row.where for row in told.rows if row.path}
         if not told.names_files or (every_file and path.is_dir()):
-            yield from ((listed, file, rows.get(file)) for file in walk(told.root, seen))
+            masks = _masks_named(told) - rows.keys() if every_file and not with_masks else set()
+            files = (file for file in walk(told.root, seen) if file not in masks)
+            yield from ((listed, file, rows.get(file)) for file in files)
             continue
         real = {folder: folder.resolve() for folder in {file.parent for file in rows}}
         for file, where in rows.items():
@@ -150,11 +159,14 @@ def _add(listed: ListedSet, path: Path, row: str | None) -> None:
         listed.sources.append(found)
 
 
+def _masks_named(told: Told) -> set[object]:
+    regions = {finding.region for row in told.rows for finding in row.findings}
+    return {*regions, *(lesion.mask for row in told.rows for lesion in row.lesions)}
+
+
 def _not_named(told: Told) -> Iterator[LeftOut]:
     """The other images beside a table, by their names alone: a pool may be far larger than it."""
-    used: set[object] = {row.path for row in told.rows}
-    used.update(finding.region for row in told.rows for finding in row.findings)
-    used.update(lesion.mask for row in told.rows for lesion in row.lesions)
+    used = {row.path for row in told.rows} | _masks_named(told)
     for path in walk(told.root):
         if path not in used and path.suffix.lower() in IMAGE_SUFFIXES:
             parts = parts_within(path, told.root)

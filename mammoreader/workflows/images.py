@@ -19,7 +19,7 @@ from mammoreader.progress import Progress, silent
 
 def inspect_images(paths: Paths, *, progress: Progress = silent) -> list[dict[str, Any]]:
     """Describe each image under these files and folders; one that fails has `file` and `error`."""
-    collection = browse_collection(paths, progress)
+    collection = browse_collection(paths, progress, with_masks=True)
     records = [{"file": str(each.path), "error": each.cause} for each in collection.unreadable]
     images = list({image.path: image for image in collection.images}.values())
     records += in_parallel(_record, images, "Reading images", progress)

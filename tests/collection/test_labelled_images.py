@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from mammoreader.collection.labelled import LabelledImage, read_labelled
+from mammoreader.collection.reading import browse_collection
 from mammoreader.engines.classify.opening import open_cases, positive_classes
 from mammoreader.errors import UserError
 from mammoreader.tables.writing import write_workbook
@@ -62,6 +63,13 @@ def test_a_table_without_patients_takes_them_from_headers_and_folders(tmp_path):
     (tmp_path / "labels.csv").write_text("file,class\n" + "".join(f"{n},1.0\n" for n in names))
     labelled = read_labelled(tmp_path)
     assert labelled.summary() == [(tmp_path.name, "1", 5, 3)]
+
+
+def test_the_masks_that_a_table_names_are_not_browsed_as_exams(tmp_path):
+    put(tmp_path, "1.png", "2.png", "masks/1.png")
+    (tmp_path / "labels.csv").write_text("file,class,mask_file\n1.png,benign,masks/1.png\n")
+    assert [image.key for image in browse_collection(tmp_path).images] == ["1.png", "2.png"]
+    assert len(browse_collection(tmp_path, with_masks=True).images) == 3
 
 
 def test_an_image_is_never_its_own_mask(tmp_path):

@@ -44,7 +44,7 @@ def masked_examples(
         if not folder.is_dir():
             raise UserError(f"{folder} is not a folder.")
     data, masks = data.resolve(), masks.resolve() if masks else None
-    listing = browse_collection([data, masks] if masks else data, progress)
+    listing = browse_collection([data, masks] if masks else data, progress, with_masks=True)
     images: list[tuple[str, ImageSource]] = []
     drawn: dict[str, list[Path]] = {}
     for source in listing.sources:
