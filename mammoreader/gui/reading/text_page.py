@@ -33,7 +33,7 @@ class TextPage(QWidget):
         """For what must be seen before going on."""
         self.buttons = QHBoxLayout()
         self.buttons.addStretch()
-        card = QWidget()
+        self._card = card = QWidget()
         card.setMaximumWidth(_WIDTH)
         column = QVBoxLayout(card)
         column.addStretch(2)
@@ -80,5 +80,6 @@ class TextPage(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         # Across two monitors, the words keep to the first.
         self.setContentsMargins(0, 0, self.width() - (bezel_within(self) or self.width()), 0)
+        self._card.setMaximumWidth(max(_WIDTH, self._card.minimumSizeHint().width()))
         # A scroll area does not ask for the height of what it holds.
         self._words.setMaximumHeight(self.body.totalHeightForWidth(self._words.width()))
