@@ -62,6 +62,16 @@ def test_samples_are_marked_as_synthetic_and_listed(tmp_path, run_cli):
     assert not from_shipped_generator(tmp_path.parent)
 
 
+def test_a_stopped_run_leaves_no_part_of_a_set(tmp_path):
+    def stop(stage, done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sample_images(tmp_path, 3, label="benign", progress=stop)
+    assert not list(tmp_path.iterdir())
+
+
 def test_force_replaces_earlier_samples_and_nothing_else(tmp_path, run_cli):
     sample_images(tmp_path, 3, label="benign")
     (tmp_path / "mine.png").write_text("kept")

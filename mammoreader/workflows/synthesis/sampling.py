@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import astuple
 from pathlib import Path
 
@@ -49,6 +50,7 @@ def sample_images(
     among = choose_conditions(generator, label, view, technology, source)
     refuse_existing(out, force)
     out.mkdir(parents=True, exist_ok=True)
+    earlier = _own_files(out)
 
     def draw(index: int) -> dict[str, object]:
         sample = generator.sample(seed, index, among)
@@ -60,15 +62,26 @@ def sample_images(
         values = (name, *astuple(sample.condition), seed, index, sample.spacing_mm, mask)
         return dict(zip(_COLUMNS + _ANATOMY_COLUMNS, values, strict=True))
 
-    rows = list(in_parallel(draw, range(count), "Generating", progress))
+    try:
+        rows = list(in_parallel(draw, range(count), "Generating", progress))
+    except BaseException:
+        for file in _own_files(out) - earlier:
+            file.unlink()
+        with suppress(OSError):
+            (out / _MASKS).rmdir()
+        raise
     columns = _COLUMNS + (_ANATOMY_COLUMNS if generator.recipe is ANATOMICAL else ())
     with new_file(out / "labels.csv", force=True) as scratch:
         write_csv(scratch, columns, [[row[name] for name in columns] for row in rows])
     written = {out / str(row[name]) for row in rows for name in ("file", "mask_file")}
-    for file in {*out.iterdir(), *out.glob(f"{_MASKS}/*")} - written:
-        if _OWN_FILE.fullmatch(file.name):
-            file.unlink()
+    for file in earlier - written:
+        file.unlink()
     return [out / str(row["file"]) for row in rows]
+
+
+def _own_files(out: Path) -> set[Path]:
+    files = (*out.iterdir(), *out.glob(f"{_MASKS}/*"))
+    return {file for file in files if _OWN_FILE.fullmatch(file.name)}
 
 
 def choose_conditions(
