@@ -34,9 +34,9 @@ def draft_arm_study(protocol: Protocol, pools: Pools, progress: Progress) -> Dra
     account = pools.real.account
     build = Build(
         weights={
-            pool.arm: open_generator(pool.model).folder.weights_hash
+            pool.arm: open_generator(model).folder.weights_hash
             for pool in pools.synthetic
-            if pool.model
+            for model in pool.known_makers
         },
         images_found=len(pools.real.images) + len(account.left_out) or len(real),
         images_unusable=len(arms.left_out),

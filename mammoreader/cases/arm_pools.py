@@ -16,6 +16,7 @@ from mammoreader.collection.identity import grouped
 from mammoreader.collection.patients import CollectedImage
 from mammoreader.collection.reading import read_collection
 from mammoreader.engines.synthesis.model import open_generator
+from mammoreader.engines.synthesis.sample_files import from_shipped_generator
 from mammoreader.errors import UserError
 from mammoreader.locations import shipped_model
 from mammoreader.progress import Progress
@@ -37,6 +38,13 @@ class Pool:
     images: Sequence[ArmImage] = ()
     account: Account = field(default_factory=Account)
     model: Path | None = None
+
+    @property
+    def known_makers(self) -> list[Path]:
+        """The generator of its samples, if its training images can be recognised."""
+        if self.model:
+            return [self.model]
+        return [shipped_model("dcgan")] if self.place and from_shipped_generator(self.place) else []
 
     @property
     def side(self) -> float:

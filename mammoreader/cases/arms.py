@@ -13,10 +13,8 @@ from mammoreader.cases.arm_selection import ArmSelection, Selector
 from mammoreader.cases.audit.inputs import REAL
 from mammoreader.cases.synthetic_arm import synthesise_arm
 from mammoreader.collection.account import LeftOut, Reason
-from mammoreader.engines.synthesis.sample_files import from_shipped_generator
 from mammoreader.errors import UserError
 from mammoreader.imaging.phantom import phantom
-from mammoreader.locations import shipped_model
 from mammoreader.phrases import first_few, listed
 from mammoreader.progress import Progress, tracked
 from mammoreader.seeded_order import draw
@@ -44,7 +42,7 @@ def draw_arms(protocol: Protocol, pools: Pools, progress: Progress) -> Arms:
     real_count, synthetic_count = protocol.arm_counts
     met: dict[bytes, Path] = {}
     if pools.real.place:
-        models = {model for pool in pools.synthetic for model in _known_makers(pool)}
+        models = {model for pool in pools.synthetic for model in pool.known_makers}
         quotas = {class_name(word): count for word, count in protocol.cases.sample.items()}
         selector = Selector(real_count, protocol.harmonising(), sorted(models), met, quotas)
         real = _drawn(_best_matched_first(protocol, pools), real_count, selector, progress)
@@ -61,7 +59,7 @@ def draw_arms(protocol: Protocol, pools: Pools, progress: Progress) -> Arms:
             images, copies = _generated(protocol, pool, partners, progress)
             redrawn += copies
         else:
-            selector = Selector(len(turns), protocol.harmonising(), _known_makers(pool), met)
+            selector = Selector(len(turns), protocol.harmonising(), pool.known_makers, met)
             matched = _matched(protocol, pool, partners, real.images)
             saved = _drawn(matched, len(turns), selector, progress)
             images = _paired(protocol, saved.images, partners)
@@ -69,13 +67,6 @@ def draw_arms(protocol: Protocol, pools: Pools, progress: Progress) -> Arms:
         synthetic.update(zip(turns, images, strict=True))
     dropped = redrawn + sum(each.reason is Reason.NEAR_COPY for each in left_out)
     return Arms(real.images, [synthetic[turn] for turn in sorted(synthetic)], dropped, left_out)
-
-
-def _known_makers(pool: Pool) -> list[Path]:
-    """The generator of its samples, if its training images can be recognised."""
-    if pool.model:
-        return [pool.model]
-    return [shipped_model("dcgan")] if pool.place and from_shipped_generator(pool.place) else []
 
 
 def _drawn(pool: Pool, count: int, selector: Selector, progress: Progress) -> ArmSelection:

@@ -34,7 +34,7 @@ class Survey:
     truth: str = ""
     """How the truth words were read."""
     shortfall: str = ""
-    """Why the real arm cannot be filled."""
+    """Why an arm cannot be filled."""
     details: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
     unused_columns: tuple[str, ...] = ()
@@ -94,8 +94,6 @@ def survey_arms(protocol: Protocol, pools: Pools) -> Survey:
         for pool in pools.synthetic
         if pool.place
     ]
-    needed, patients = protocol.arm_counts[0], len({image.owner for image in pools.real.images})
-    shortfall = f"That gives {patients}, but the real arm needs {needed}, one a patient."
     cases = protocol.study_design.arm_cases(counts.real_count, counts.synthetic_count)
     return Survey(
         headline=f"Found {found}." if pools.real.place else "Phantoms stand in for real images.",
@@ -107,12 +105,30 @@ def survey_arms(protocol: Protocol, pools: Pools) -> Survey:
         positive=counts.synthetic_count,
         negative=cases - counts.synthetic_count,
         details=tuple(details),
-        shortfall=shortfall if pools.real.place and patients < needed else "",
+        shortfall=" ".join(_shortfalls(protocol, pools)),
+        cautions=tuple(
+            f"The samples in {pool.place} were drawn without regard to your images, so film or "
+            "digital, or a mass, may give them away. Name no synthetic images, and the generator "
+            "draws a match for each real one."
+            for pool in pools.synthetic
+            if pool.place and pool.known_makers
+        ),
         unused_columns=account.unused_columns,
         left_out=tuple(
             str(each) for pool in (pools.real, *pools.synthetic) for each in pool.account.left_out
         ),
     )
+
+
+def _shortfalls(protocol: Protocol, pools: Pools) -> Iterator[str]:
+    real_count, synthetic_count = protocol.arm_counts
+    patients = len({image.owner for image in pools.real.images})
+    if pools.real.place and patients < real_count:
+        yield f"That gives {patients}, but the real arm needs {real_count}, one a patient."
+    for index, pool in enumerate(pools.synthetic):
+        needed = len(range(index, synthetic_count, len(pools.synthetic)))
+        if pool.place and len(pool.images) < needed:
+            yield f"“{pool.arm}” needs {needed} samples, and has {len(pool.images)}."
 
 
 def _sideless(found: ExamCases) -> list[str]:

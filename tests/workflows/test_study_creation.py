@@ -15,6 +15,7 @@ from pypdf import PdfReader
 import mammoreader
 from mammoreader.cases.arm_pools import read_pools
 from mammoreader.cases.arms import draw_arms
+from mammoreader.cases.survey import survey_arms
 from mammoreader.errors import UserError
 from mammoreader.imaging.loading import load
 from mammoreader.locations import shipped_model
@@ -183,6 +184,24 @@ def test_a_near_copy_in_a_saved_set_never_enters_a_study(arms, shared_data, tmp_
     shutil.copy(shared_data / "mini-mias" / trained_on, copy)
     with pytest.raises(UserError, match=f"(?s)gives 5 usable.*{copy.name}: it is a near copy"):
         create_study(tmp_path / "study", **{**arms, "synthetic": saved})
+
+
+def test_a_saved_set_is_surveyed_and_its_generator_is_recorded(arms, tmp_path):
+    saved = tmp_path / "saved"
+    mammoreader.sample_images(saved, count=2)
+
+    def survey(synthetic):
+        cases = {"real": str(arms["real"]), "synthetic": str(synthetic)}
+        cases |= {"real_count": 6, "synthetic_count": 6}
+        protocol = make_protocol({"template": "real-or-synthetic", "cases": cases, "seed": 1})
+        return survey_arms(protocol, read_pools(protocol, silent))
+
+    small, foreign = survey(saved), survey(arms["synthetic"])
+    assert small.shortfall == "“synthetic” needs 6 samples, and has 2."
+    assert "film or digital" in small.cautions[0]
+    assert (foreign.shortfall, foreign.cautions) == ("", ())
+    created = create_study(tmp_path / "study", **{**arms, "synthetic": saved, "count": 2})
+    assert list(created.build["weights"]) == ["synthetic"]
 
 
 def test_a_cue_keeps_the_study_shut_until_it_is_accepted_on_the_record(arms, tmp_path, run_cli):
