@@ -143,10 +143,13 @@ class HomeWindow(QWidget):
         chosen, _ = QFileDialog.getOpenFileName(self, title, start, kinds)
         return Path(chosen) if chosen else None
 
-    def _new_study(self, synthetic: Path | None = None, real: Path | None = None) -> None:
+    def _new_study(
+        self, synthetic: Path | None = None, real: Path | None = None, samples: int | None = None
+    ) -> None:
         from mammoreader.gui.coordinator.wizard import NewStudyWizard
 
-        open_window(NewStudyWizard(real=real, synthetic=synthetic)).created.connect(self.open_file)
+        wizard = NewStudyWizard(real=real, synthetic=synthetic, samples=samples)
+        open_window(wizard).created.connect(self.open_file)
 
     def _read(self) -> None:
         if path := self._choose_study("Continue reading"):

@@ -1,5 +1,6 @@
 """The sampler: browse a generator's images by class and seed, save a set, or start a study."""
 
+import secrets
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
@@ -34,13 +35,14 @@ from mammoreader.workflows.synthesis.sampling import choose_conditions, sample_i
 
 _TILE = 160
 _MOST_SHOWN = 600
+_FIRST_SEEDS = 10**9
 _FILTERS = {"label": "Class", "view": "View", "technology": "Technology", "source": "Look of"}
 
 
 class SamplerPage(QWidget):
-    """`study_requested` carries the saved set's folder, and the real folder or None."""
+    """`study_requested` carries the saved set's folder, the real folder or None, and the count."""
 
-    study_requested = Signal(object, object)
+    study_requested = Signal(object, object, int)
     gallery_shown = Signal()
 
     def __init__(self, model: Path | None = None, parent: QWidget | None = None) -> None:
@@ -50,16 +52,18 @@ class SamplerPage(QWidget):
         self.generator = open_generator(model)
         self.items: list[GalleryItem] = []
         self._real: RealLibrary | None = None
+        self._saved_in: Path | None = None
         self._job = LatestJob(self)
 
         self.filters = {name: QComboBox() for name in _FILTERS}
-        self.seed = _number(0, 2**31 - 1, 0)
+        # With a fixed first seed, a reader who opened this page would see a study's synthetic arm.
+        self.seed = _number(0, 2**31 - 1, secrets.randbelow(_FIRST_SEEDS))
         self.count = _number(1, _MOST_SHOWN, 40)
         self.tiles = _tile_list()
         self.details = SampleDetails()
         self.status = label(role="muted")
         self._model_name = label(role="muted")
-        self._start_study = button("Start a study…", lambda: self._choose_output(True), "primary")
+        self._start_study = button("Start a study…", self.start_study, "primary")
         self._lay_out()
 
         for box in self.filters.values():
@@ -112,6 +116,7 @@ class SamplerPage(QWidget):
     def refresh(self) -> None:
         """Draw the gallery that the controls describe. A gallery still being drawn is dropped."""
         self._offer_filters()
+        self._saved_in = None
         generator, real = self.generator, self._real
         count, seed = self.count.value(), self.seed.value()
         among = choose_conditions(generator, **self._wanted())
@@ -211,11 +216,23 @@ class SamplerPage(QWidget):
             return sample_images(folder, count, seed, model=model, progress=progress, **wanted)  # type: ignore[arg-type]
 
         def saved(files: list[Path]) -> None:
+            self._saved_in = folder
             self.status.setText(f"Saved {len(files)} images, marked as synthetic, in {folder}.")
             if then_study:
-                self.study_requested.emit(folder, self._real.path if self._real else None)
+                self._request_study(folder)
 
         run_with_progress(self, "Saving the set", save, saved)
+
+    def start_study(self) -> None:
+        """From the set on show, which is saved first unless it has been."""
+        if self._saved_in and self._saved_in.is_dir() and not any(map(_is_copy, self.items)):
+            self._request_study(self._saved_in)
+        else:
+            self._choose_output(True)
+
+    def _request_study(self, folder: Path) -> None:
+        real = self._real.path if self._real else None
+        self.study_requested.emit(folder, real, self.count.value())
 
     def _choose_model(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "A generator's model folder"):

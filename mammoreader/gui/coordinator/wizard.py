@@ -68,6 +68,7 @@ _HELP = {
 _PROTOCOLS = "Protocols (*.toml)"
 _SUFFIX = ".mrstudy"
 _TYPING_PAUSE_MS = 200
+_USUAL_ARM = 40
 
 
 class NewStudyWizard(QWidget):
@@ -79,7 +80,9 @@ class NewStudyWizard(QWidget):
         real: Path | None = None,
         synthetic: Path | None = None,
         protocol: Protocol | None = None,
+        samples: int | None = None,
     ) -> None:
+        """`samples` is how many the folder `synthetic` holds."""
         super().__init__(parent)
         self.setWindowTitle("New study – mammoreader")
         self.settings: FormValues = {}
@@ -120,7 +123,9 @@ class NewStudyWizard(QWidget):
         self.preview.surveyed.connect(self._show_found)
         for page in self._pages.values():
             page.edited.connect(self._edited)
-        cases = {"real": str(real or ""), "synthetic": str(synthetic or "")}
+        cases: dict[str, object] = {"real": str(real or ""), "synthetic": str(synthetic or "")}
+        if samples and samples < _USUAL_ARM:
+            cases |= {"real_count": samples, "synthetic_count": samples}
         self._load(protocol or make_protocol({"template": "real-or-synthetic", "cases": cases}))
         self.study.rows["cases.real"].editor.widget.setFocus()
         self.resize(room_for(self).boundedTo(QSize(1500, 900)))

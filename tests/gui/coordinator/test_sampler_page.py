@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QMessageBox
 
 from mammoreader.gui.coordinator.sample_close_up import SampleCloseUp
 from mammoreader.gui.coordinator.sampler_page import SamplerPage
+from mammoreader.gui.coordinator.wizard import NewStudyWizard
 from tests.workflows.synthesis_sets import phantoms, pixels_of, rows_of, write_images
 
 PATIENCE = 60_000
@@ -14,6 +15,7 @@ def page(qtbot):
     page = SamplerPage()
     qtbot.addWidget(page)
     with qtbot.waitSignal(page.gallery_shown, timeout=PATIENCE):
+        page.seed.setValue(0)
         page.count.setValue(4)
     return page
 
@@ -25,6 +27,22 @@ def choose(qtbot, page, name, value):
         box.activated.emit(box.currentIndex())
 
 
+def test_a_reader_who_opens_the_gallery_does_not_see_the_coordinators_set(qtbot, monkeypatch):
+    monkeypatch.setattr(SamplerPage, "refresh", lambda self: None)
+    pages = [SamplerPage() for _ in range(3)]
+    for each in pages:
+        qtbot.addWidget(each)
+    assert len({each.seed.value() for each in pages}) > 1
+
+
+@pytest.mark.parametrize(("samples", "each_arm"), [(6, 6), (100, 40)])
+def test_a_study_asks_no_more_of_a_set_than_it_holds(qtbot, tmp_path, samples, each_arm):
+    wizard = NewStudyWizard(synthetic=tmp_path, samples=samples)
+    qtbot.addWidget(wizard)
+    wizard.settings["readers"] = ["ana"]
+    assert wizard.protocol().arm_counts == (each_arm, each_arm)
+
+
 def test_the_saved_set_is_the_gallery_and_can_start_a_study(qtbot, page, tmp_path):
     choose(qtbot, page, "label", "normal")
     choose(qtbot, page, "view", "MLO")
@@ -33,7 +51,10 @@ def test_the_saved_set_is_the_gallery_and_can_start_a_study(qtbot, page, tmp_pat
     assert page.tiles.count() == 4
     with qtbot.waitSignal(page.study_requested, timeout=PATIENCE) as request:
         page.save_set(tmp_path / "set", then_study=True)
-    assert request.args == [tmp_path / "set", None]
+    assert request.args == [tmp_path / "set", None, 4]
+    with qtbot.waitSignal(page.study_requested) as again:
+        page.start_study()
+    assert again.args == request.args
     for row, item in zip(rows_of(tmp_path / "set"), page.items, strict=True):
         assert (row["class"], row["view"]) == ("normal", "MLO")
         assert np.array_equal(pixels_of(tmp_path / "set" / row["file"]), item.sample.image)
