@@ -79,12 +79,20 @@ def exam_gaps(collection: Collection) -> dict[str, list[Gap]]:
         births = {each.birth_date for each in exam.sources} - {None}
         if len(names) > 1 or len(births) > 1:
             gaps[exam.key].append(Gap(None, "its images differ in the patient's name or birth"))
+    for key, causes in damaged_views(collection).items():
+        gaps[key] += [Gap(None, cause) for cause in causes]
+    return gaps
+
+
+def damaged_views(collection: Collection) -> dict[str, list[str]]:
+    """By exam key, a clause for each unreadable file that may be one of its routine views."""
+    causes: dict[str, list[str]] = defaultdict(list)
     owners = _Owners(collection.exams if collection.unreadable else ())
     for damaged in collection.unreadable:
+        cause = f"{damaged.path.name} cannot be read, and may be one of its views"
         for exam in owners.of(damaged.path):
-            cause = f"{damaged.path.name} cannot be read, and may be one of its views"
-            gaps[exam.key].append(Gap(None, cause))
-    return gaps
+            causes[exam.key].append(cause)
+    return dict(causes)
 
 
 def unclaimed_damage(collection: Collection) -> list[LeftOut]:

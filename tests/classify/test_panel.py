@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from mammoreader.gui.viewer.window import ViewerWindow
-from mammoreader.workflows.classify.scoring import classify_image
+from mammoreader.workflows.classify.scoring import classify_image, classify_images
 from tests.classify.planted import breast
 from tests.imaging.dicom_samples import write_dicom
 from tests.picture_files import imwrite
@@ -118,3 +118,27 @@ def test_the_table_has_each_views_region_and_its_breasts_score(outlining, tmp_pa
         boxes = [list(map(int, box.split())) for box in row["region_boxes"].split(";")]
         assert len(boxes) == int(row["regions"]) == len(row["region_scores"].split(";"))
         assert any(mask[top + tall // 2, left + wide // 2] for left, top, wide, tall in boxes)
+
+
+def test_an_exam_with_a_damaged_view_has_no_breast_score(tmp_path, qtbot):
+    for patient, view in (("1", "CC"), ("1", "MLO"), ("2", "CC")):
+        header = {"ImageLaterality": "L", "ViewPosition": view, "PatientID": patient}
+        header |= {"StudyInstanceUID": f"1.2.{patient}", "SeriesInstanceUID": f"1.3.{patient}"}
+        stored = breast(101, True)[0].astype(np.uint16) * 16 + int(patient)
+        path = tmp_path / f"{patient}{view}.dcm"
+        write_dicom(path, stored, WindowCenter=2048, WindowWidth=4096, **header)
+    damaged = tmp_path / "1MLO.dcm"
+    damaged.write_bytes(damaged.read_bytes()[:-5000])
+    rows = classify_images(tmp_path)
+    scored = sorted((row for row in rows if row.score is not None), key=lambda row: row.file)
+    assert [row.breast_score is None for row in scored] == [True, False]
+
+    window = ViewerWindow([tmp_path / "1CC.dcm", damaged])
+    qtbot.addWidget(window)
+    with qtbot.waitActive(window):
+        window.show()
+    qtbot.waitUntil(lambda: bool(window.shown) and not window.exams.scanning, timeout=20_000)
+    QTest.keyClick(window.stage, Qt.Key.Key_C)
+    panel = window.panels["Classifier"]
+    qtbot.waitUntil(lambda: bool(panel.breasts.text()), timeout=90_000)
+    assert "no breast scores: 1MLO.dcm cannot be read" in panel.breasts.text()

@@ -1,6 +1,6 @@
 """The viewer's classifier panel: a score, what stands behind it, and how far to trust it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,11 +32,14 @@ from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.progress import Progress, tracked
+from mammoreader.worklist.views import damaged_views
 
 if TYPE_CHECKING:
     from mammoreader.gui.viewer.window import ViewerWindow
 
 _LAYER, _REGIONS = "classifier", "regions"
+_REGION_COLOUR = "#3fe0f0"  # Amber is the calcified arteries', which may be on the same image.
+_OTHER_EXAM = "Priors are not scored here. Choose that exam's date above the images to score it."
 _SHIPPED = {
     "malignancy": "Malignancy",
     "cheat-sheet": "Cheat-sheet CNN",
@@ -74,6 +77,7 @@ class ClassifierPanel(QWidget):
         self.unproven = QCheckBox("Show its score anyway")
         self.overlays = QListWidget()
         self.features = QTreeWidget()
+        self.overlays.setObjectName("overlays")
         self._lay_out()
         self.models.currentIndexChanged.connect(self._change_model)
         self.unproven.clicked.connect(self._run)
@@ -187,7 +191,8 @@ class ClassifierPanel(QWidget):
     def _overlay_colours(self) -> dict[str, str]:
         opinions = self._answer.opinions.values() if self._answer else ()
         overlays = (each for opinion in opinions for each in _overlays(opinion))
-        return {name: getattr(finding, "colour", AMBER) for name, finding in overlays}
+        colours = {name: getattr(finding, "colour", AMBER) for name, finding in overlays}
+        return dict(sorted(colours.items(), key=lambda item: item[0] != _REGIONS))
 
     def _is_shown(self, overlay: str) -> bool:
         """Beside regions, a model's other overlays are shown only on request."""
@@ -198,8 +203,9 @@ class ClassifierPanel(QWidget):
     def _draw(self) -> None:
         if self._answer is None:
             return
-        for shown in self._window.shown:
+        for shown in self._window.stage.shown:
             if (opinion := self._answer.opinions.get(shown.source)) is None:
+                self._window.set_findings(shown, [], _LAYER, "Classifier: not run")
                 continue
             findings = [each for name, each in _overlays(opinion) if self._is_shown(name)]
             status = "Classifier: no score"
@@ -222,18 +228,31 @@ class ClassifierPanel(QWidget):
         self._list_steps(opinion)
         self.unproven.setVisible(bool(answer and answer.classifier.why_unproven))
         if not (answer and active and opinion):
-            self.score.clear()
+            self.score.setText("Not run" if answer else "")
+            _set_text(self.reason, _OTHER_EXAM if answer else "")
             return
         _set_text(self.image_name, active.source.view_label or active.source.path.name)
         self.score.setText("No score" if opinion.score is None else f"{opinion.score:.2f}")
         if opinion.regions is not None:
             scores = ", ".join(f"{region.score:.2f}" for region in opinion.regions)
-            _set_text(self.regions, f"Regions: {scores}" if scores else wording.NO_REGION)
+            text = f"Regions: {scores}" if scores else f"{wording.NO_REGION} in this view"
+            others = sorted(
+                source.view_label or source.path.name
+                for source, each in answer.opinions.items()
+                if each.regions and source != active.source
+            )
+            _set_text(self.regions, f"{text}. Outlined in {', '.join(others)}" if others else text)
         if opinion.reason:
             _set_text(self.reason, f"{opinion.reason[0].upper()}{opinion.reason[1:]}.")
-        sides = side_scores((source, each.score) for source, each in answer.opinions.items())
-        _set_text(self.breasts, wording.breasts_text(sides).capitalize())
+        _set_text(self.breasts, self._breasts_text(answer))
         self._explain(answer.classifier, opinion.score is not None and not opinion.reason)
+
+    def _breasts_text(self, answer: _Answer) -> str:
+        exam, listing = self._window.exam, self._window.exams.collection
+        if exam and listing and (causes := damaged_views(listing).get(exam.key)):
+            return f"This exam has no breast scores: {causes[0]}."
+        sides = side_scores((source, each.score) for source, each in answer.opinions.items())
+        return wording.breasts_text(sides).capitalize()
 
     def _explain(self, classifier: Classifier, is_scored: bool) -> None:
         if is_scored:
@@ -287,5 +306,8 @@ def _opinion(
 
 def _overlays(opinion: Opinion) -> list[tuple[str, Drawable]]:
     """Each with the name under which it is listed."""
-    regions: list[tuple[str, Drawable]] = [(_REGIONS, each) for each in opinion.regions or ()]
+    regions: list[tuple[str, Drawable]] = [
+        (_REGIONS, replace(each, label=f"{each.score:.2f}", score=None, colour=_REGION_COLOUR))
+        for each in opinion.regions or ()
+    ]
     return regions + [(each.label, each) for each in opinion.steps.findings]

@@ -1,6 +1,6 @@
 """Scoring mammograms with a shipped or user-trained classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from mammoreader.imaging.sources import ImageSource
 from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.progress import Progress, silent
 from mammoreader.tables.writing import write_csv
+from mammoreader.worklist.views import damaged_views
 
 _COLUMNS = ("file", "score", "reason", "model", "target", "laterality", "view")
 _REGION_COLUMNS = ("breast_score", "regions", "region_boxes", "region_scores")
@@ -93,7 +94,7 @@ def classify_images(
         stage="Scoring",
         progress=progress,
     )
-    rows = _with_breast_scores([_row(outcome) for outcome in outcomes], outcomes)
+    rows = _with_breast_scores(outcomes, damaged_views(listing))
     rows += [Scored(str(each.path), None, each.cause, failed=True) for each in listing.unreadable]
     if out and journal:
         about = (classifier.name, classifier.target)
@@ -119,9 +120,12 @@ def _row(outcome: Outcome) -> Scored:
     )
 
 
-def _with_breast_scores(rows: Sequence[Scored], outcomes: Sequence[Outcome]) -> list[Scored]:
+def _with_breast_scores(outcomes: Sequence[Outcome], damaged_exams: Container[str]) -> list[Scored]:
+    rows = [_row(outcome) for outcome in outcomes]
     scores = breast_scores(
-        (each.source, row.score) for each, row in zip(outcomes, rows, strict=True)
+        (each.source, row.score)
+        for each, row in zip(outcomes, rows, strict=True)
+        if each.source.exam_key not in damaged_exams
     )
     return [
         replace(row, breast_score=scores.get(breast_of(each.source)))
