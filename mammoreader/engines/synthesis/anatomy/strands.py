@@ -76,10 +76,11 @@ def creases(rng: Generator, canvas: Canvas) -> Floats:
     inward = 1j * np.exp(1j * np.angle(np.gradient(outline, axis=0)))
     count, length = int(rng.integers(10, 40)), 500
     along = rng.integers(-length // 2, len(outline) - length // 2, (count, 1)) + np.arange(length)
+    fading = (np.minimum(along, len(outline) - along) / 60 - 0.1).clip(0, 1)  # at the ends
     along = along.clip(4, len(outline) - 5)
     depths = rng.lognormal(0.6, 0.7, (count, 1)) * np.exp(0.55 * wander(rng, along.shape, 260))
     lines = outline[along] + inward[along] * depths * canvas.mm
-    return 3 * blurred(canvas.drawn(lines, _ink_along(rng, lines, 90)), 0.9)
+    return 3 * blurred(canvas.drawn(lines, fading * _ink_along(rng, lines, 90)), 0.9)
 
 
 def _ink_along(rng: Generator, lines: Values, swelling: int) -> Values:
