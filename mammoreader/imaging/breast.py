@@ -88,6 +88,8 @@ def _enhanced_breast(small: Picture, air: float, tissue: float) -> Breast | None
 
 def _follows_film_borders(outline: BooleanImage, lit: BooleanImage, level: Picture) -> bool:
     """A contrasty film can pass for digital. Its rim is dim, and its borders stray far from it."""
+    if np.count_nonzero(outline & opened(~lit, 24)) > outline.size / 5:  # They enclose the air.
+        return True
     strays = np.count_nonzero(outline & ~grow(opened(lit, 8), 14))
     depth = distance_from(~outline)
     rim = _level(level, (depth > 1) & (depth < 4), 0.0)

@@ -1,5 +1,6 @@
 """A trained generator: drawing samples, and what it remembers of its training images."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,6 +26,8 @@ from mammoreader.progress import Progress, silent
 
 if TYPE_CHECKING:
     from torch import nn
+
+_PAINTING = threading.Semaphore(3)  # Each pass at 1024 pixels holds most of a gigabyte.
 
 
 @dataclass(frozen=True)
@@ -99,7 +102,8 @@ class GeneratorModel:
     ) -> Sample:
         """Each sample has its own random stream and its own pass through the network."""
         condition, order = self.order(seed, index, among or self.conditions)
-        (picture,) = self._predict(*order.inputs)
+        with _PAINTING:
+            (picture,) = self._predict(*order.inputs)
         image = squared(picture[0, 0])
         return Sample(image, condition, seed, index, order.spacing_mm, order.lesion)
 
