@@ -83,13 +83,14 @@ def _enhanced_breast(small: Picture, air: float, tissue: float) -> Breast | None
     hull = np.zeros(small.shape, np.uint8)
     cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(outline.astype(np.uint8))), 1)
     chest_wall = _chest_wall(np.ones_like(small), hull > 0)
-    return Breast(_filled_to_wall(outline, chest_wall), air, chest_wall)
+    mask = _filled_to_wall(outline, chest_wall)
+    # Bright borders above and below the breast can pass for skin, with the air between them.
+    holds_air = np.count_nonzero(mask & opened(~closed, 24)) > mask.size / 5
+    return None if holds_air else Breast(mask, air, chest_wall)
 
 
 def _follows_film_borders(outline: BooleanImage, lit: BooleanImage, level: Picture) -> bool:
     """A contrasty film can pass for digital. Its rim is dim, and its borders stray far from it."""
-    if np.count_nonzero(outline & opened(~lit, 24)) > outline.size / 5:  # They enclose the air.
-        return True
     strays = np.count_nonzero(outline & ~grow(opened(lit, 8), 14))
     depth = distance_from(~outline)
     rim = _level(level, (depth > 1) & (depth < 4), 0.0)
