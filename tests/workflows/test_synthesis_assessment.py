@@ -68,8 +68,8 @@ def test_too_few_images_are_refused_by_name(sets, run_cli):
 
 def test_large_images_are_also_judged_at_full_size_and_for_copied_parts(tmp_path, run_cli):
     images = np.rint(grainy(20, 512) * 255).astype(np.uint8)
+    images[13] = with_part_of(images[13], images[7], np.random.default_rng(0), share=0.35)
     smooth = [cv2.GaussianBlur(image, (0, 0), 1.3) for image in images[10:]]
-    smooth[3] = with_part_of(smooth[3], images[7], np.random.default_rng(0), share=0.35)
     write_images(tmp_path / "real", images[:10])
     write_images(tmp_path / "smooth", smooth)
     real, out = tmp_path / "real", tmp_path / "out"

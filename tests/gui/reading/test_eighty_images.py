@@ -109,7 +109,7 @@ def outside_image(reader):
     picture = reader.window.grab().toImage()
     with QPainter(picture) as painter:
         painter.fillRect(reader.page.workstation.area.geometry(), "red")
-    return picture, reader.window.windowTitle(), reader.page.workstation.views[0].pane.placement()
+    return picture, reader.window.windowTitle()
 
 
 def test_the_demo_needs_no_images_and_says_that_it_is_practice(open_reader):
