@@ -8,6 +8,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from mammoreader.engines.bac.contrast import INPUT_MM, Floats
+from mammoreader.engines.splatting import splat
 
 STEP_MM = 0.06
 """The distance between samples along and around a tube."""
@@ -104,16 +105,7 @@ def project(
     offsets, centres = offsets.astype(np.float32), course.points.astype(np.complex64) / INPUT_MM
     x = centres.real[:, None] + across.real * offsets - across.imag * along
     y = centres.imag[:, None] + across.imag * offsets + across.real * along
-    inside = (density > 0) & (np.minimum(x, y) >= 0) & (np.maximum(x, y) < size - 1)
-    x, y, mass = x[inside], y[inside], density[inside].astype(np.float32)
-    column, row = np.floor(x), np.floor(y)
-    right, below = x - column, y - row
-    index = row.astype(np.intp) * size + column.astype(np.intp)
-    total = np.zeros(size * size, np.float32)
-    for step, share in ((0, mass * (1 - below)), (size, mass * below)):
-        np.add.at(total, index + step, share * (1 - right))
-        np.add.at(total, index + step + 1, share * right)
-    return total.reshape(size, size)
+    return splat(x, y, density.clip(0), (size, size))
 
 
 def solid_tube(course: Course, radius: Values, strength: Values | float, size: int) -> Floats:

@@ -9,6 +9,7 @@ import numpy.typing as npt
 from numpy.random import Generator
 
 from mammoreader.engines.runtime import Floats
+from mammoreader.engines.splatting import splat
 from mammoreader.engines.synthesis.anatomy.layout import (
     FRAME,
     MUSCLE_DEPTHS,
@@ -144,20 +145,8 @@ class Canvas:
         return np.asarray(drawn + COARSE * (rng.random(count) + 1j * rng.random(count)))
 
     def drawn(self, places: npt.NDArray[Any], ink: npt.NDArray[Any]) -> Floats:
-        """Each place's ink, shared among the four pixels around it."""
-        rows, columns = self.shape
-        ink = np.broadcast_to(ink, places.shape)
         x, y = places.real.astype(np.float32) + MARGIN, places.imag.astype(np.float32) + MARGIN
-        seen = (x >= 0) & (y >= 0) & (x < columns - 1) & (y < rows - 1)
-        x, y, ink = x[seen], y[seen], ink[seen].astype(np.float32)
-        column, row = np.floor(x), np.floor(y)
-        right, below = x - column, y - row
-        index = row.astype(np.intp) * columns + column.astype(np.intp)
-        total = np.zeros(rows * columns, np.float32)
-        for step, share in ((0, ink * (1 - below)), (columns, ink * below)):
-            np.add.at(total, index + step, share * (1 - right))
-            np.add.at(total, index + step + 1, share * right)
-        return total.reshape(rows, columns)
+        return splat(x, y, np.broadcast_to(ink, places.shape), self.shape)
 
 
 def signed_depth(inside: npt.NDArray[np.uint8]) -> Floats:
