@@ -1,5 +1,7 @@
 import gc
+import itertools
 import os
+import secrets
 import shutil
 from functools import partialmethod
 from pathlib import Path
@@ -36,6 +38,22 @@ QApplication.topLevelWidgets = _uncollected(QApplication.topLevelWidgets)
 QApplication.topLevelWindows = _uncollected(QApplication.topLevelWindows)
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def _restart_seeds():
+    """A study or a gallery with no seed draws one. Here it draws the same ones in every run."""
+    seeds = itertools.count(1)
+    secrets.randbits = secrets.randbelow = lambda _: next(seeds)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_fixture_setup():
+    _restart_seeds()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_call():
+    _restart_seeds()
 
 
 @pytest.fixture(scope="session")
