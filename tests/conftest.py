@@ -37,13 +37,17 @@ def _uncollected(listing):
 QApplication.topLevelWidgets = _uncollected(QApplication.topLevelWidgets)
 QApplication.topLevelWindows = _uncollected(QApplication.topLevelWindows)
 
+_RANDBELOW = secrets.randbelow
+
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
 def _restart_seeds():
     """A study or a gallery with no seed draws one. Here it draws the same ones in every run."""
     seeds = itertools.count(1)
-    secrets.randbits = secrets.randbelow = lambda _: next(seeds)
+    secrets.randbits = lambda _: next(seeds)
+    # DICOM UIDs come from far larger draws, and must stay unique.
+    secrets.randbelow = lambda bound: next(seeds) if bound < 2**32 else _RANDBELOW(bound)
 
 
 @pytest.hookimpl(tryfirst=True)
