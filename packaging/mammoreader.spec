@@ -22,13 +22,13 @@ excluded = """
     readline dbm.gnu _gdbm tkinter openvino_telemetry distributed dask idc_index pandas pyarrow
     duckdb _duckdb yaml pytest _pytest hypothesis mypy IPython onnx onnxruntime skimage imageio
     openpyxl pypdf pip PyInstaller requests tornado psutil rich pygments tzdata PIL._avif
-    PySide6.QtNetwork PySide6.QtTest PySide6.QtUiTools pyqtgraph.examples pyqtgraph.opengl
+    PySide6.QtNetwork PySide6.QtTest PySide6.QtUiTools PySide6.QtOpenGL PySide6.QtOpenGLWidgets
 """.split()
 unused_files = """
     PySide6/*translations/* */plugins/generic/* */plugins/egldeviceintegrations/* */plugins/styles/*
     *qgtk3* *libgtk-3* *qeglfs* *qdirect2d* *qvnc* *qlinuxfb* *qminimal* *opengl32sw* *Qt6Network*
     *qpdf* *Qt6Pdf* *Qt6Qml* *Qt6Quick* *Qt6EglFS* *qtiff* *qwebp* *qtga* *qwbmp* *qicns*
-    cv2/data/*.xml cv2/*ffmpeg*.dll pydicom/data/*_files/* pyqtgraph/colors/maps/*
+    cv2/data/*.xml cv2/*ffmpeg*.dll pydicom/data/*_files/*
     matplotlib/mpl-data/sample_data/* reportlab/fonts/* *.dist-info/licenses/* *.lib *.pyi
     openvino/*_gpu_* openvino/*_npu_* openvino/*_onnx_* openvino/*_paddle_* openvino/*tensorflow_*
     openvino/*_gguf_* openvino/*_jax_* torch/bin/protoc* torch/include/* torch/share/*

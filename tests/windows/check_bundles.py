@@ -165,7 +165,7 @@ def test_the_portable_reader_shows_images_and_help(tmp_path):
     save(image, np.uint8(255 * phantom(np.random.default_rng(0), 512)))
     subprocess.Popen([tmp_path / READER / f"{READER}.exe", image])
     window = wait_for(lambda: window_titled("mammoreader"))
-    press(window, f"G{F1}")  # The histogram brings in the plotting library.
+    press(window, f"G{F1}")
     help_window = wait_for(lambda: window_titled("Help"))
     desktop.user32.PostMessageW(help_window, 0x10, 0, 0)
     assert close(window) == 0

@@ -248,7 +248,7 @@ def test_full_screen_the_histogram_and_the_sheet_of_shortcuts(opened, tmp_path):
     assert not window.isFullScreen()
     press(window, "G")
     press(window, "I")
-    assert window.panels["Histogram"].curve.getData()[1][[0, -1]].tolist() == [1, 0]
+    assert window.panels["Histogram"].plot.curve[[0, -1]].tolist() == [1, 0]
     press(window, "?")
     listed = {label.text() for label in window.findChild(QDialog).findChildren(QLabel)}
     assert {command.name.rstrip("…") for command in window.stage.commands} <= listed
