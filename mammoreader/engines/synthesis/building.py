@@ -18,7 +18,7 @@ from mammoreader.engines.synthesis.card import ConditionCount, GeneratorCard, Ge
 from mammoreader.engines.synthesis.conditions import UNKNOWN, SampleCondition
 from mammoreader.engines.synthesis.copies import parts_to_remember
 from mammoreader.engines.synthesis.fitting import fit_generator
-from mammoreader.engines.synthesis.harmonised import Harmonised, stacked
+from mammoreader.engines.synthesis.harmonised import Harmonised
 from mammoreader.engines.synthesis.measures import LEAST_IMAGES
 from mammoreader.engines.synthesis.model import GeneratorModel
 from mammoreader.engines.synthesis.settings import PAPER, TrainingSettings
@@ -67,9 +67,8 @@ def build_generator(
     def save_sheet(epoch: int, sheet: Image) -> None:
         Picture.fromarray(sheet).save(run.model / PICTURES / f"epoch-{epoch:04d}.png")
 
-    material = data.breasts or stacked(data.training)
     files, history = fit_generator(
-        material, conditions, settings, run.checkpoint(), base, save_sheet, progress
+        data, conditions, settings, run.checkpoint(), base, save_sheet, progress
     )
     size = PAPER.sizes[0] if recipe is PAPER else len(images[0])
     inherited = base.folder.card.training_data if base else []

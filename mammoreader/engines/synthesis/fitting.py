@@ -1,4 +1,4 @@
-"""Training a generator by either recipe, and what is stored of it."""
+"""Training a generator by any recipe, and what is stored of it."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,7 +11,6 @@ import torch
 from mammoreader.engines.fingerprints import Image
 from mammoreader.engines.runtime import Predictor, TorchPredictor
 from mammoreader.engines.synthesis.adversarial import LEARNING_RATE, Adversaries
-from mammoreader.engines.synthesis.anatomy.breasts import MeasuredBreast
 from mammoreader.engines.synthesis.anatomy.population import fit_population
 from mammoreader.engines.synthesis.anatomy.recipe import AnatomicalTrainee
 from mammoreader.engines.synthesis.appearance import looks_of
@@ -23,6 +22,7 @@ from mammoreader.engines.synthesis.conditions import (
 )
 from mammoreader.engines.synthesis.denoising import denoise
 from mammoreader.engines.synthesis.drawing import Drawing, FromLatents, FromSketches
+from mammoreader.engines.synthesis.harmonised import stacked
 from mammoreader.engines.synthesis.improved_recipe import ImprovedTrainee
 from mammoreader.engines.synthesis.model import GeneratorModel, squared
 from mammoreader.engines.synthesis.paper_recipe import PaperTrainee
@@ -34,6 +34,7 @@ from mammoreader.engines.synthesis.settings import (
     TrainingSettings,
 )
 from mammoreader.engines.synthesis.sheets import resized, sheet
+from mammoreader.engines.synthesis.training_data import GeneratorData
 from mammoreader.engines.training import History, TrainingPlan, train
 from mammoreader.engines.weights import Arrays, load_weights, weights_of
 from mammoreader.progress import Progress
@@ -46,7 +47,7 @@ _LARGEST_TILE = 512
 
 
 def fit_generator(
-    material: Image | Sequence[MeasuredBreast],
+    data: GeneratorData,
     conditions: Sequence[SampleCondition],
     settings: TrainingSettings,
     checkpoint: Path,
@@ -54,36 +55,35 @@ def fit_generator(
     on_sheet: Callable[[int, Image], None],
     progress: Progress,
 ) -> tuple[dict[str, Arrays], History]:
-    """Train on harmonised images, or by the anatomical recipe on measured breasts.
-
-    Now and then `on_sheet` is shown the same seeds' samples.
-    """
+    """Now and then `on_sheet` is shown the same seeds' samples."""
     recipe, terms = settings.chosen_recipe(), vocabulary(conditions)
     labels, chances = one_hot(conditions, terms), drawing_chances(conditions)
     rate = LEARNING_RATE / 2 if base else LEARNING_RATE
     torch.manual_seed(settings.seed)
     stored: dict[str, Arrays] = {}
     trainee: PaperTrainee | ImprovedTrainee | AnatomicalTrainee
-    drawing: Drawing = FromLatents(conditions, recipe, recipe.sizes[0])
-    if not isinstance(material, np.ndarray):
-        looks = looks_of(conditions)
+    drawing: Drawing
+    if recipe is ANATOMICAL:
+        looks, layouts = looks_of(conditions), [breast.layout for breast in data.breasts]
         numbers = [looks.index((condition.source, condition.view)) for condition in conditions]
-        stored["layouts"] = fit_population([b.layout for b in material], numbers, settings.seed)
+        stored["layouts"] = fit_population(layouts, numbers, settings.seed)
         drawing = FromSketches(conditions, stored["layouts"])
-        trainee = AnatomicalTrainee(material, labels, chances, settings.seed, rate)
+        trainee = AnatomicalTrainee(data.breasts, labels, chances, settings.seed, rate)
     elif recipe is PAPER:
-        denoised = [denoise(image, settings.denoise or "median") for image in material]
+        denoised = [denoise(each.image, settings.denoise or "median") for each in data.training]
         small = resized(denoised, PAPER.sizes[0])
+        drawing = FromLatents(conditions, recipe, PAPER.sizes[0])
         trainee = PaperTrainee(small, labels, settings.loss or "cross-entropy", settings.seed)
     else:
+        images = stacked(data.training)
         symmetric = np.array([settings.patches or c.view == "CC" for c in conditions])
-        drawing = FromLatents(conditions, recipe, material.shape[-1])
-        trainee = ImprovedTrainee(material, labels, chances, symmetric, rate)
+        drawing = FromLatents(conditions, recipe, images.shape[-1])
+        trainee = ImprovedTrainee(images, labels, chances, symmetric, rate)
     if base and isinstance(trainee, Adversaries):
         _inherit(trainee, base, terms)
 
-    steps = settings.step_count(len(material), fine_tuning=base is not None)
-    an_epoch = recipe.steps_an_epoch(len(material))
+    steps = settings.step_count(len(data.training), fine_tuning=base is not None)
+    an_epoch = recipe.steps_an_epoch(len(data.training))
     interval = max(1, steps // an_epoch // _SHEETS_A_RUN)
 
     def show(history: History) -> None:
