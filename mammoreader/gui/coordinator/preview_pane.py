@@ -31,8 +31,8 @@ from mammoreader.study.protocol import Protocol
 
 _FOUND_TAB = "What was found"
 _FILES_A_REPORT = 200
-_NOT_KNOWN = "A phantom stands in for images not yet known"
-_OPENING = "Opening your first case…"
+_NOT_KNOWN = "A phantom stands in"
+_OPENING = "Opening a case…"
 _NO_SOURCE = "Choose the images to see what is found there."
 
 
@@ -53,7 +53,8 @@ class PreviewPane(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.case_page: CasePage | None = None
-        self.power = steady_label(4, "muted")
+        self.power = label("", "muted")
+        """For the wizard to place, since it needs the whole width."""
         self.account = QPlainTextEdit(readOnly=True)
         self.tabs = QTabWidget()
         self.tabs.setMinimumSize(560, 300)
@@ -75,8 +76,7 @@ class PreviewPane(QWidget):
         self._job = LatestJob(self)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(self.tabs, 1)
-        column.addWidget(self.power)
+        column.addWidget(self.tabs)
 
     def show_protocol(self, protocol: Protocol) -> None:
         pictures = read_pictures(protocol.instructions).items()

@@ -191,7 +191,8 @@ class NewStudyWizard(QWidget):
             _side_by_side(self.destination, button("Choose…", self._choose_destination)), "Save as"
         )
         self.study.add_widget(_side_by_side(self.passphrase, self.passphrase_again), "Passphrase")
-        self.tabs.setStyleSheet("QTabBar::tab { padding: 8px 7px; }")
+        for tabs in (self.tabs, self.preview.tabs):
+            tabs.tabBar().setStyleSheet("QTabBar::tab { padding: 8px 7px; }")
         for title, page in self._pages.items():
             scroll = QScrollArea(widgetResizable=True)
             scroll.setWidget(page)
@@ -218,6 +219,7 @@ class NewStudyWizard(QWidget):
         whole = QVBoxLayout(self)
         whole.setContentsMargins(18, 12, 18, 12)
         whole.addLayout(body, 1)
+        whole.addWidget(self.preview.power)
         whole.addLayout(foot)
 
     def _help_topic(self) -> str:

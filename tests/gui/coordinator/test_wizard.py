@@ -48,6 +48,16 @@ def previewed(wizard):
     return [each.text() for each in wizard.preview.case_page.findChildren(QLabel)]
 
 
+def test_the_text_about_power_and_its_tab_are_whole_on_a_small_screen(qtbot, wizard):
+    wizard.resize(1280, 680)
+    enter(wizard.study, "readers", ["ana"])
+    power, tabs = wizard.preview.power, wizard.preview.tabs.tabBar()
+    wait_for(qtbot, lambda: "One reader's result" in power.text())
+    QApplication.processEvents()
+    assert power.height() >= power.heightForWidth(power.width())
+    assert tabs.width() >= tabs.sizeHint().width()
+
+
 def test_the_80_image_study_takes_a_folder_the_names_and_a_click_or_two(qtbot, wizard, shared_data):
     qtbot.keyClicks(wizard.focusWidget(), str(shared_data / "mini-mias"))
     qtbot.keyClicks(wizard.study.rows["readers"].editor.widget, "Ana, Ben, Cy")
