@@ -57,7 +57,7 @@ def _register_sample(group: Commands) -> None:
     add = parser.add_argument
     add("out", metavar="OUTDIR", type=Path, help="the folder to write")
     add("--count", metavar="N", type=int, default=40, help="how many (40)")
-    add("--seed", metavar="N", type=int, default=0, help="the same seed gives the same images (0)")
+    add("--seed", metavar="N", type=int, help="the same seed gives the same images (a fresh one)")
     add("--model", metavar="MODEL", type=Path, help="a model folder (the shipped one)")
     add("--class", dest="label", metavar="NAME", help="normal, benign or malignant (a mix)")
     add("--view", metavar="NAME", help="CC or MLO (a mix)")
@@ -113,10 +113,14 @@ def run_train(arguments: argparse.Namespace) -> None:
 
 
 def run_sample(arguments: argparse.Namespace) -> None:
+    from mammoreader.engines.synthesis.settings import fresh_seed
     from mammoreader.workflows.synthesis.sampling import sample_images
 
+    if arguments.seed is None:
+        arguments.seed = fresh_seed()
     files = run_workflow(sample_images, arguments)
     print(f"Wrote {len(files)} synthetic images and labels.csv to {arguments.out}.")
+    print(f"--seed {arguments.seed} draws them again. Keep it from anyone who will read them.")
 
 
 def run_assess(arguments: argparse.Namespace) -> None:

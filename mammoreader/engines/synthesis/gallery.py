@@ -1,10 +1,8 @@
 """Samples to browse, each with its similarity and the real image nearest to it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-
-import numpy as np
 
 from mammoreader.engines.fingerprints import (
     NEAR_COPY,
@@ -21,6 +19,7 @@ from mammoreader.engines.synthesis.model import GeneratorModel, Sample
 from mammoreader.engines.synthesis.sheets import resized
 from mammoreader.engines.synthesis.validity import as_vectors, cosine
 from mammoreader.errors import UserError
+from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress, silent
 
 _WORKING_SIZE = 256
@@ -52,7 +51,7 @@ class GalleryItem:
     sample: Sample
     similarity: float
     copies_training: bool
-    neighbour: Neighbour | None
+    neighbour: Neighbour | None = None
 
 
 def read_real_library(
@@ -75,31 +74,29 @@ def gallery(
     among: Sequence[SampleCondition] | None = None,
     real: RealLibrary | None = None,
     progress: Progress = silent,
-) -> list[GalleryItem]:
-    """The same images that `sample_images` writes for this seed."""
-    samples = list(generator.samples(count, seed, among, progress))
-    images = np.array([sample.image for sample in samples])
-    means = np.array([generator.class_mean(sample.condition.label) for sample in samples])
-    similarities = cosine(as_vectors(images), means).tolist()
-    shown = generator.as_shown(images)
-    copies = [copies_training(generator, *each) for each in zip(images, shown, strict=True)]
-    neighbours = _neighbours(shown, real, generator, progress) if real else [None] * count
-    return list(map(GalleryItem, samples, similarities, copies, neighbours))
+) -> Iterator[GalleryItem]:
+    """The same images that `sample_images` writes for this seed, each as soon as it is checked."""
+
+    def draw(index: int) -> tuple[GalleryItem, Image]:
+        sample = generator.sample(seed, index, among)
+        mean = generator.class_mean(sample.condition.label)
+        (similarity,) = cosine(as_vectors(sample.image[None]), mean[None]).tolist()
+        shown = generator.as_shown([sample.image])
+        copied = copies_training(generator, sample.image, shown[0])
+        return GalleryItem(sample, similarity, copied), shown
+
+    for item, shown in in_parallel(draw, range(count), "Generating", progress):
+        yield replace(item, neighbour=_neighbour(shown, real, generator)) if real else item
 
 
-def _neighbours(
-    images: Image, real: RealLibrary, generator: GeneratorModel, progress: Progress
-) -> list[Neighbour]:
-    """The image a sample copies, if there is one, and otherwise the nearest in features."""
-    most_alike, likeness = closest(fingerprint(images), real.fingerprints)
-    copied = likeness >= NEAR_COPY
-    by_features, _ = nearest(_features(images, generator, progress), real.features)
-    chosen = np.where(copied, most_alike, by_features)
-    similarities = cosine(as_vectors(images), as_vectors(real.images[chosen]))
-    return [
-        Neighbour(real.names[index], real.images[index], float(similarity), bool(copy))
-        for index, similarity, copy in zip(chosen, similarities, copied, strict=True)
-    ]
+def _neighbour(shown: Image, real: RealLibrary, generator: GeneratorModel) -> Neighbour:
+    """For a stack of one: the image that it copies, or failing that the nearest in features."""
+    (index,), (likeness,) = closest(fingerprint(shown), real.fingerprints)
+    copied = bool(likeness >= NEAR_COPY)
+    if not copied:
+        (index,), _ = nearest(_features(shown, generator, silent), real.features)
+    (similarity,) = cosine(as_vectors(shown), as_vectors(real.images[[index]])).tolist()
+    return Neighbour(real.names[index], real.images[index], similarity, copied)
 
 
 def _features(images: Image, generator: GeneratorModel, progress: Progress) -> Features:

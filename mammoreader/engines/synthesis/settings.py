@@ -1,6 +1,7 @@
 """The recipes, and what a user may choose about a training run."""
 
 import math
+import secrets
 from dataclasses import dataclass
 
 from mammoreader.errors import UserError
@@ -79,6 +80,11 @@ class TrainingSettings:
         epochs = self.epochs or (PAPER_EPOCHS if recipe is PAPER else 0)
         usual = recipe.fine_tuning_steps if fine_tuning else recipe.steps
         return self.steps or epochs * recipe.steps_an_epoch(image_count) or usual
+
+
+def fresh_seed() -> int:
+    """With a fixed default, a reader who drew samples would see a study's synthetic arm."""
+    return secrets.randbelow(10**9)
 
 
 def require_seed(seed: int) -> None:

@@ -1,6 +1,6 @@
 """The sampler: browse a generator's images by class and seed, save a set, or start a study."""
 
-import secrets
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
@@ -23,6 +23,7 @@ from mammoreader.engines.synthesis.gallery import (
     read_real_library,
 )
 from mammoreader.engines.synthesis.model import open_generator
+from mammoreader.engines.synthesis.settings import fresh_seed
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error, show_fitted
 from mammoreader.gui.coordinator.sample_close_up import SampleCloseUp
@@ -35,7 +36,6 @@ from mammoreader.workflows.synthesis.sampling import choose_conditions, sample_i
 
 _TILE = 160
 _MOST_SHOWN = 600
-_FIRST_SEEDS = 10**9
 _FILTERS = {"label": "Class", "view": "View", "technology": "Technology", "source": "Look of"}
 
 
@@ -56,8 +56,7 @@ class SamplerPage(QWidget):
         self._job = LatestJob(self)
 
         self.filters = {name: QComboBox() for name in _FILTERS}
-        # With a fixed first seed, a reader who opened this page would see a study's synthetic arm.
-        self.seed = _number(0, 2**31 - 1, secrets.randbelow(_FIRST_SEEDS))
+        self.seed = _number(0, 2**31 - 1, fresh_seed())
         self.count = _number(1, _MOST_SHOWN, 40)
         self.tiles = _tile_list()
         self.details = SampleDetails()
@@ -125,15 +124,28 @@ class SamplerPage(QWidget):
         )
         self.status.setText("Generating…")
         self._start_study.setEnabled(False)  # Until this set has been checked for copies.
-        job = self._job.start(
-            lambda report: gallery(generator, count, seed, among, real, report),
-            self._show,
-            self._fail,
-        )
-        job.progressed.connect(self._advance)
+        self.tiles.clear()
+        self.items = []
+        drawn: list[GalleryItem] = []
 
-    def _advance(self, stage: str, done: int, total: int) -> None:
+        def draw(progress: Progress) -> None:
+            for item in gallery(generator, count, seed, among, real, progress):
+                drawn.append(item)  # The report of progress that follows brings it on show.
+
+        job = self._job.start(draw, lambda _: self._finish(), self._fail)
+        job.progressed.connect(partial(self._advance, drawn))
+
+    def _advance(self, drawn: list[GalleryItem], stage: str, done: int, total: int) -> None:
         self.status.setText(f"{stage}: {done} of {total}")
+        for item in drawn[len(self.items) : done]:
+            picture = pixmap(item.sample.image, _TILE, self.devicePixelRatioF())
+            icon = QIcon(picture)
+            icon.addPixmap(picture, QIcon.Mode.Selected)  # A tint would change its grey levels.
+            text = f"{item.sample.condition.label} · {item.similarity:.2f}"
+            self.items.append(item)
+            self.tiles.addItem(QListWidgetItem(icon, "near copy" if _is_copy(item) else text))
+        if self.tiles.currentRow() < 0:
+            self.tiles.setCurrentRow(0)
 
     def _offer_filters(self) -> None:
         """Each box offers only what the generator learnt together with the choices to its left."""
@@ -151,17 +163,7 @@ class SamplerPage(QWidget):
     def _wanted(self) -> dict[str, str | None]:
         return {name: box.currentData() for name, box in self.filters.items()}
 
-    def _show(self, items: list[GalleryItem]) -> None:
-        row = max(0, min(self.tiles.currentRow(), len(items) - 1))
-        self.tiles.clear()
-        self.items = items
-        for item in items:
-            picture = pixmap(item.sample.image, _TILE, self.devicePixelRatioF())
-            icon = QIcon(picture)
-            icon.addPixmap(picture, QIcon.Mode.Selected)  # A tint would change its grey levels.
-            text = f"{item.sample.condition.label} · {item.similarity:.2f}"
-            self.tiles.addItem(QListWidgetItem(icon, "near copy" if _is_copy(item) else text))
-        self.tiles.setCurrentRow(row)
+    def _finish(self) -> None:
         self._start_study.setEnabled(True)
         words = ["The number under a sample is its similarity to its class's mean image."]
         if self._real:

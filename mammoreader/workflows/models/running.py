@@ -188,7 +188,7 @@ def _assess_generator(request: GeneratorAssessment, progress: Progress) -> list[
         raise UserError(f"{out} already exists. Choose another name.")
     if not request.generator or (synthetic / CARD).exists():
         synthetic, model = out / _SAMPLES, request.generator or None
-        sample_images(synthetic, request.count, model=model, force=True, progress=progress)
+        sample_images(synthetic, request.count, seed=0, model=model, force=True, progress=progress)
     training = request.training or None
     result = assess_generator(
         request.real, synthetic, training=training, out=out, force=True, progress=progress

@@ -10,7 +10,7 @@ from mammoreader.engines.synthesis.conditions import SampleCondition, matching
 from mammoreader.engines.synthesis.harmonised import MOST_IMAGES
 from mammoreader.engines.synthesis.model import GeneratorModel, open_generator
 from mammoreader.engines.synthesis.sample_files import save_lesion, save_sample
-from mammoreader.engines.synthesis.settings import ANATOMICAL, require_seed
+from mammoreader.engines.synthesis.settings import ANATOMICAL, fresh_seed, require_seed
 from mammoreader.errors import UserError
 from mammoreader.outputs import new_file, refuse_existing
 from mammoreader.parallel import in_parallel
@@ -27,7 +27,7 @@ _MASKS = "masks"
 def sample_images(
     out: str | Path,
     count: int = 40,
-    seed: int = 0,
+    seed: int | None = None,
     *,
     model: str | Path | None = None,
     label: str | None = None,
@@ -39,12 +39,14 @@ def sample_images(
 ) -> list[Path]:
     """Write `count` PNGs, their labels.csv, and a mask of each mass that was drawn.
 
-    What is not asked for follows the training mix. `force` replaces the samples, masks and table
-    of an earlier run, and no other file.
+    What is not asked for follows the training mix. With no `seed` a fresh one is drawn, which the
+    table and the files' names give. `force` replaces the samples, masks and table of an earlier
+    run, and no other file.
     """
     out = Path(out)
     if not 1 <= count <= MOST_IMAGES:
         raise UserError(f"The count must be from 1 to {MOST_IMAGES:,}, not {count}.")
+    seed = fresh_seed() if seed is None else seed
     require_seed(seed)
     generator = open_generator(model)
     among = choose_conditions(generator, label, view, technology, source)

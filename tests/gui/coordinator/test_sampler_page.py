@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from PySide6.QtWidgets import QMessageBox
@@ -25,6 +27,24 @@ def choose(qtbot, page, name, value):
     box.setCurrentIndex(box.findData(value))
     with qtbot.waitSignal(page.gallery_shown, timeout=PATIENCE):
         box.activated.emit(box.currentIndex())
+
+
+def test_samples_are_shown_as_they_come_and_a_study_waits_for_the_last(qtbot, page, monkeypatch):
+    samples, held = [item.sample for item in page.items], threading.Event()
+
+    def sample(seed, index, among):
+        assert index < 2 or held.wait(PATIENCE / 1000)
+        return samples[index]
+
+    monkeypatch.setattr(page.generator, "sample", sample)
+    page.count.setValue(3)
+    try:
+        qtbot.waitUntil(lambda: page.tiles.count() == 2)
+        assert page.tiles.currentRow() == 0 and not page._start_study.isEnabled()
+    finally:
+        held.set()
+    qtbot.waitUntil(page._start_study.isEnabled)
+    assert [item.sample.index for item in page.items] == [0, 1, 2] and page.tiles.count() == 3
 
 
 def test_a_reader_who_opens_the_gallery_does_not_see_the_coordinators_set(qtbot, monkeypatch):
