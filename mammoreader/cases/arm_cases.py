@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mammoreader.cases.arm_harmonising import HarmonisedImage, harmonise_arms
-from mammoreader.cases.arm_pools import Pools
+from mammoreader.cases.arm_pools import Pools, is_shipped
 from mammoreader.cases.arms import draw_arms
 from mammoreader.cases.audit.inputs import REAL
 from mammoreader.cases.audit.run import run_audit
@@ -14,7 +14,7 @@ from mammoreader.engines.synthesis.model import open_generator
 from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.progress import Progress
 from mammoreader.seeded_order import draw
-from mammoreader.study.build_record import Build
+from mammoreader.study.build_record import ArmMaker, Build
 from mammoreader.study.drafts import CaseContent, DraftCase, DraftImage, DraftStudy
 from mammoreader.study.linkage import Origin
 from mammoreader.study.protocol import Protocol
@@ -46,6 +46,12 @@ def draft_arm_study(protocol: Protocol, pools: Pools, progress: Progress) -> Dra
         synthetic_shrunk_by=statistics.median(1 / image.audited.scale for image in synthetic),
         synthetic_dropped=arms.samples_dropped,
         generators=tuple(dict.fromkeys(image.arm for image in arms.synthetic)),
+        makers=tuple(
+            ArmMaker(pool.arm, weights, is_shipped(weights), saved=not pool.model)
+            for pool in pools.synthetic
+            for weights in pool.weights
+        ),
+        unmatched=arms.unmatched,
         seen_in_training=sum(image.seen_in_training for image in arms.real),
         harmonise=options,
     )

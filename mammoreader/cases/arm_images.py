@@ -21,6 +21,7 @@ from mammoreader.imaging.sources import ImageSource
 from mammoreader.study.audit_record import CueKey
 from mammoreader.tables.words import class_name
 
+TECHNOLOGY = "technology"
 _PREVIEW_SIDE = 1024
 _FADE = 4  # working pixels beyond the skin that harmonising leaves visible
 _LEAST_SPAN = 0.2  # of the picture; a small breast on a large detector spans twice that
@@ -45,6 +46,8 @@ class ArmImage:
     patient: str | None = None
     view: str | None = None
     label: str | None = None
+    technology: str = ""
+    """Film or digital, where a sample's table says."""
     made_from: str = ""
     """The real image that a sample was made from."""
     preview: Picture = field(default_factory=lambda: np.zeros((0, 0), np.float32))
@@ -66,6 +69,7 @@ class ArmImage:
             patient=image.patient if arm == REAL else None,
             view=image.source.view,
             label=class_name(image.truth) if image.truth else None,
+            technology=image.covariates.get(TECHNOLOGY, "").casefold(),
             made_from=image.made_from,
         )
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mammoreader.cases.arm_images import ArmImage
+from mammoreader.cases.arm_images import TECHNOLOGY, ArmImage
 from mammoreader.cases.audit.inputs import REAL
 from mammoreader.cases.case_facts import meets, require_fact
 from mammoreader.cases.earlier_studies import read_earlier_patients
@@ -15,8 +15,10 @@ from mammoreader.collection.account import Account, LeftOut, Reason
 from mammoreader.collection.identity import grouped
 from mammoreader.collection.patients import CollectedImage
 from mammoreader.collection.reading import read_collection
+from mammoreader.engines.model_folder import open_folder
+from mammoreader.engines.synthesis.card import GeneratorCard
 from mammoreader.engines.synthesis.model import open_generator
-from mammoreader.engines.synthesis.sample_files import from_shipped_generator
+from mammoreader.engines.synthesis.sample_files import weights_that_drew
 from mammoreader.errors import UserError
 from mammoreader.locations import shipped_model
 from mammoreader.progress import Progress
@@ -38,13 +40,20 @@ class Pool:
     images: Sequence[ArmImage] = ()
     account: Account = field(default_factory=Account)
     model: Path | None = None
+    weights: tuple[str, ...] = ()
+    """The start of the hash of each generator that is known to be behind its samples."""
 
     @property
     def known_makers(self) -> list[Path]:
         """The generator of its samples, if its training images can be recognised."""
         if self.model:
             return [self.model]
-        return [shipped_model("dcgan")] if self.place and from_shipped_generator(self.place) else []
+        return [shipped_model("dcgan")] if any(map(is_shipped, self.weights)) else []
+
+    @property
+    def tells_looks(self) -> bool:
+        """Whether its table is a saved set's, which can say film or digital and whose look."""
+        return bool(self.weights) or any(image.technology for image in self.images)
 
     @property
     def side(self) -> float:
@@ -60,6 +69,10 @@ class Pools:
     synthetic: list[Pool]
 
 
+def is_shipped(weights: str) -> bool:
+    return open_folder(shipped_model("dcgan"), GeneratorCard).weights_hash.startswith(weights)
+
+
 def read_pools(protocol: Protocol, progress: Progress) -> Pools:
     cases = protocol.cases
     if not (cases.real or protocol.practice):
@@ -68,7 +81,9 @@ def read_pools(protocol: Protocol, progress: Progress) -> Pools:
     synthetic = []
     for name, place in (cases.synthetic or {SHIPPED_GENERATOR: ""}).items():
         if not place or Path(place, "card.json").is_file():
-            synthetic.append(Pool(name, model=Path(place) if place else shipped_model("dcgan")))
+            model = Path(place) if place else shipped_model("dcgan")
+            weights = open_generator(model).folder.weights_hash[:12]
+            synthetic.append(Pool(name, model=model, weights=(weights,)))
         else:
             synthetic.append(_files(name, Path(place), protocol, progress))
     size = protocol.harmonising().size
@@ -80,7 +95,8 @@ def read_pools(protocol: Protocol, progress: Progress) -> Pools:
 
 def _files(arm: str, place: Path, protocol: Protocol, progress: Progress) -> Pool:
     rules = [Rule.parse(text) for text in protocol.cases.include if arm == REAL]
-    whole = read_collection(place, covariates=[rule.fact for rule in rules], progress=progress)
+    facts = [rule.fact for rule in rules] if arm == REAL else [TECHNOLOGY]
+    whole = read_collection(place, covariates=facts, progress=progress)
     collection = whole.routine()
     account, current = collection.account, [each for each in collection.images if not each.prior]
     if arm == REAL:
@@ -90,7 +106,8 @@ def _files(arm: str, place: Path, protocol: Protocol, progress: Progress) -> Poo
         current = [image for image in current if image.path not in paths]
     images = [ArmImage.of(image, arm) for image in current]
     images.sort(key=lambda image: draw(protocol.seed, image.key))
-    return Pool(arm, place, images, account)
+    weights = {weights_that_drew(image.path) for image in images if arm != REAL}
+    return Pool(arm, place, images, account, weights=tuple(sorted(filter(None, weights))))
 
 
 def _excluded(

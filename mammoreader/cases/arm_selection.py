@@ -57,18 +57,24 @@ class Selector:
         self._in_training: set[str] = set()
         self._tissues: list[tuple[Path, Picture]] = []
         self._left_out: list[LeftOut] = []
+        self._pixels = 0
+
+    def offer(self, candidates: Sequence[ArmImage], stage: str, progress: Progress) -> set[str]:
+        """Take those without a drawback while there is room. Gives the keys of all taken so far."""
+        for start in range(0, len(candidates), _BATCH):
+            progress(stage, len(self._chosen), self._count)
+            batch = candidates[start : start + _BATCH]
+            if self._pixels >= _PIXELS_ALWAYS_OPENED:
+                batch = list(filter(self._is_worth_judging, batch))
+            self._pixels += sum(image.side**2 for image in batch)
+            self._take_flawless(self._first_copies(self._open(batch)))
+        return {image.key for image in self._chosen.values()}
 
     def choose(
         self, candidates: Sequence[ArmImage], stage: str, progress: Progress
     ) -> ArmSelection:
-        pixels = 0
-        for start in range(0, len(candidates), _BATCH):
-            progress(stage, len(self._chosen), self._count)
-            batch = candidates[start : start + _BATCH]
-            if pixels >= _PIXELS_ALWAYS_OPENED:
-                batch = list(filter(self._is_worth_judging, batch))
-            pixels += sum(image.side**2 for image in batch)
-            self._take_flawless(self._first_copies(self._open(batch)))
+        """The arm, from these and from all that were offered before."""
+        self.offer(candidates, stage, progress)
         self._take_spares()
         kept = {image.key for image in self._chosen.values()}
         for image in self._spares:

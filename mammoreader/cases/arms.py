@@ -1,6 +1,6 @@
 """Drawing the real and the synthetic arm of a study, matched to each other."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +11,7 @@ from mammoreader.cases.arm_images import ArmImage
 from mammoreader.cases.arm_pools import Pool, Pools
 from mammoreader.cases.arm_selection import ArmSelection, Selector
 from mammoreader.cases.audit.inputs import REAL
+from mammoreader.cases.saved_arm import SavedMatch
 from mammoreader.cases.synthetic_arm import synthesise_arm
 from mammoreader.collection.account import LeftOut, Reason
 from mammoreader.errors import UserError
@@ -36,6 +37,8 @@ class Arms:
     synthetic: list[ArmImage]
     samples_dropped: int
     left_out: list[LeftOut]
+    unmatched: dict[str, int]
+    """How many film, CC, normal and other samples the saved sets were short of."""
 
 
 def draw_arms(protocol: Protocol, pools: Pools, progress: Progress) -> Arms:
@@ -45,12 +48,13 @@ def draw_arms(protocol: Protocol, pools: Pools, progress: Progress) -> Arms:
         models = {model for pool in pools.synthetic for model in pool.known_makers}
         quotas = {class_name(word): count for word, count in protocol.cases.sample.items()}
         selector = Selector(real_count, protocol.harmonising(), sorted(models), met, quotas)
-        real = _drawn(_best_matched_first(protocol, pools), real_count, selector, progress)
+        candidates = _best_matched_first(protocol, pools)
+        real = _drawn(pools.real, candidates, real_count, selector, progress)
     else:
         real = ArmSelection(_phantoms(protocol, real_count, progress), [])
 
     synthetic: dict[int, ArmImage] = {}
-    left_out, redrawn = list(real.left_out), 0
+    left_out, redrawn, unmatched = list(real.left_out), 0, Counter[str]()
     for index, pool in enumerate(pools.synthetic):
         # Sample k is matched to real image k, and the generators take turns.
         turns = range(index, synthetic_count, len(pools.synthetic))
@@ -59,18 +63,20 @@ def draw_arms(protocol: Protocol, pools: Pools, progress: Progress) -> Arms:
             images, copies = _generated(protocol, pool, partners, progress)
             redrawn += copies
         else:
-            selector = Selector(len(turns), protocol.harmonising(), pool.known_makers, met)
-            matched = _matched(protocol, pool, partners, real.images)
-            saved = _drawn(matched, len(turns), selector, progress)
-            images = _paired(protocol, saved.images, partners)
+            saved, lacking = _saved(protocol, pool, partners, real.images, met, progress)
+            images = saved.images
             left_out += saved.left_out
+            unmatched += lacking
         synthetic.update(zip(turns, images, strict=True))
     dropped = redrawn + sum(each.reason is Reason.NEAR_COPY for each in left_out)
-    return Arms(real.images, [synthetic[turn] for turn in sorted(synthetic)], dropped, left_out)
+    in_turn = [synthetic[turn] for turn in sorted(synthetic)]
+    return Arms(real.images, in_turn, dropped, left_out, dict(unmatched))
 
 
-def _drawn(pool: Pool, count: int, selector: Selector, progress: Progress) -> ArmSelection:
-    chosen = selector.choose(pool.images, f"Choosing {pool.arm} images", progress)
+def _drawn(
+    pool: Pool, candidates: Sequence[ArmImage], count: int, selector: Selector, progress: Progress
+) -> ArmSelection:
+    chosen = selector.choose(candidates, f"Choosing {pool.arm} images", progress)
     left_out = [*pool.account.left_out, *chosen.left_out]
     if len(chosen.images) == count:
         return ArmSelection(chosen.images, left_out)
@@ -80,7 +86,7 @@ def _drawn(pool: Pool, count: int, selector: Selector, progress: Progress) -> Ar
     kind = "real" if pool.arm == REAL else "synthetic"
     if len({image.owner for image in pool.images}) < len(pool.images):
         kind += " images (one a patient)"
-    elif any(image.made_from for image in pool.images):
+    elif not pool.tells_looks and any(image.made_from for image in pool.images):
         kind += " images that were not made from the real arm"
     else:
         kind += " images"
@@ -96,7 +102,7 @@ def _stratum(protocol: Protocol, image: ArmImage) -> Stratum:
     return tuple(image.view if key == "view" else image.label for key in protocol.cases.match)
 
 
-def _best_matched_first(protocol: Protocol, pools: Pools) -> Pool:
+def _best_matched_first(protocol: Protocol, pools: Pools) -> list[ArmImage]:
     """The real images that saved samples can match, and that none was made from, come first."""
     samples = [sample for pool in pools.synthetic for sample in pool.images]
     on_offer = {_stratum(protocol, sample) for sample in samples}
@@ -105,34 +111,25 @@ def _best_matched_first(protocol: Protocol, pools: Pools) -> Pool:
     def rank(image: ArmImage) -> tuple[bool, bool]:
         return _stratum(protocol, image) not in on_offer, _stem(image.key) in sources
 
-    return replace(pools.real, images=sorted(pools.real.images, key=rank))
+    return sorted(pools.real.images, key=rank)
 
 
-def _matched(
-    protocol: Protocol, pool: Pool, partners: list[ArmImage], real: Sequence[ArmImage]
-) -> Pool:
-    """Without the samples made from the real arm, and with a match for each partner first."""
+def _saved(
+    protocol: Protocol,
+    pool: Pool,
+    partners: list[ArmImage],
+    real: Sequence[ArmImage],
+    met: dict[bytes, Path],
+    progress: Progress,
+) -> tuple[ArmSelection, Counter[str]]:
+    """A sample for each partner, none made from the real arm, and what they lack for a match."""
     in_study = {_stem(image.key) for image in real}
-    wanted = Counter(_stratum(protocol, partner) for partner in partners)
-    matching: list[ArmImage] = []
-    others: list[ArmImage] = []
-    for sample in pool.images:
-        if _stem(sample.made_from) not in in_study:
-            stratum = _stratum(protocol, sample)
-            wanted[stratum] -= 1
-            (matching if wanted[stratum] >= 0 else others).append(sample)
-    return replace(pool, images=matching + others)
-
-
-def _paired(protocol: Protocol, images: list[ArmImage], partners: list[ArmImage]) -> list[ArmImage]:
-    """Order the images so that each shares its partner's view and class, as far as possible."""
-    by_stratum: dict[Stratum, list[ArmImage]] = defaultdict(list)
-    for image in images:
-        by_stratum[_stratum(protocol, image)].append(image)
-    alike = [by_stratum[_stratum(protocol, partner)] for partner in partners]
-    matched = [stratum.pop() if stratum else None for stratum in alike]
-    spare = [image for stratum in by_stratum.values() for image in stratum]
-    return [image or spare.pop() for image in matched]
+    usable = [sample for sample in pool.images if _stem(sample.made_from) not in in_study]
+    match = SavedMatch(protocol, replace(pool, images=usable), partners)
+    selector = Selector(len(partners), protocol.harmonising(), pool.known_makers, met)
+    others = match.offer_to(selector, f"Choosing {pool.arm} images", progress)
+    saved = _drawn(pool, others, len(partners), selector, progress)
+    return replace(saved, images=match.in_order(saved.images)), match.lacking(saved.images)
 
 
 def _phantoms(protocol: Protocol, count: int, progress: Progress) -> list[ArmImage]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from mammoreader.cases.arm_pools import Pools
+from mammoreader.cases.arm_pools import Pool, Pools
 from mammoreader.cases.case_truth import breast_truths
 from mammoreader.cases.clinical import giveaways
 from mammoreader.cases.diagnostic_cases import ExamCases
@@ -107,11 +107,11 @@ def survey_arms(protocol: Protocol, pools: Pools) -> Survey:
         details=tuple(details),
         shortfall=" ".join(_shortfalls(protocol, pools)),
         cautions=tuple(
-            f"The samples in {pool.place} were drawn without regard to your images, so film or "
-            "digital, or a mass, may give them away. Name no synthetic images, and the generator "
-            "draws a match for each real one."
-            for pool in pools.synthetic
-            if pool.place and pool.known_makers
+            f"The study needs every sample in {pool.place}, so none can be chosen to match your "
+            "images, and film or digital, or a mass, may give them away. Save a larger set; or "
+            "name no synthetic images, and the generator draws a match for each real one."
+            for pool, needed in _saved_sets(protocol, pools)
+            if pool.weights and len(pool.images) <= needed
         ),
         unused_columns=account.unused_columns,
         left_out=tuple(
@@ -120,14 +120,21 @@ def survey_arms(protocol: Protocol, pools: Pools) -> Survey:
     )
 
 
+def _saved_sets(protocol: Protocol, pools: Pools) -> Iterator[tuple[Pool, int]]:
+    """Each with the number of samples that the study needs of it."""
+    _, synthetic_count = protocol.arm_counts
+    for index, pool in enumerate(pools.synthetic):
+        if pool.place:
+            yield pool, len(range(index, synthetic_count, len(pools.synthetic)))
+
+
 def _shortfalls(protocol: Protocol, pools: Pools) -> Iterator[str]:
-    real_count, synthetic_count = protocol.arm_counts
+    real_count, _ = protocol.arm_counts
     patients = len({image.owner for image in pools.real.images})
     if pools.real.place and patients < real_count:
         yield f"That gives {patients}, but the real arm needs {real_count}, one a patient."
-    for index, pool in enumerate(pools.synthetic):
-        needed = len(range(index, synthetic_count, len(pools.synthetic)))
-        if pool.place and len(pool.images) < needed:
+    for pool, needed in _saved_sets(protocol, pools):
+        if len(pool.images) < needed:
             yield f"“{pool.arm}” needs {needed} samples, and has {len(pool.images)}."
 
 

@@ -131,6 +131,16 @@ def _pool(
     return same or alike + [c for c in alike if c.label == _NORMAL]
 
 
+def real_looks(displays: Sequence[Display], views: Sequence[str | None]) -> list[SampleCondition]:
+    """For each, a condition of the shipped generator with the view and the look that it has."""
+    generator = open_generator()
+    by_look = {(each.source, each.view): each for each in generator.conditions}
+    real = list(in_parallel(lambda display: _harmonised(display, generator), displays))
+    looks = looks_of(generator.conditions)
+    inferred = infer_looks(real, views, generator.memory["discriminant"], looks, looks)
+    return [by_look[look] for look in inferred]
+
+
 def seen_in_training(displays: Iterable[Display], model: str | Path | None = None) -> list[bool]:
     """Whether each image was among the generator's training images, in any format or size."""
     generator = open_generator(model)

@@ -6,6 +6,7 @@ from msgspec import Struct, convert
 
 from mammoreader.collection.account import Reason
 from mammoreader.imaging.harmonise_options import Harmonising
+from mammoreader.phrases import listed
 from mammoreader.study.study_file import StudyFile
 
 CaseUnit = Literal["patient", "breast", "image", "set of images"]
@@ -35,6 +36,16 @@ class Exclusion(Struct, frozen=True, omit_defaults=True):
         return f"{_STEP_WORDS[self.step]} {self.detail}".strip()
 
 
+class ArmMaker(Struct, frozen=True, omit_defaults=True):
+    """An arm's generator, by the start of its weights' hash: its name could be a person's."""
+
+    arm: str
+    weights: str
+    shipped: bool
+    saved: bool
+    """Whether its samples came as files, and were not drawn for this study."""
+
+
 class Build(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A field that the study's design has no use for keeps its default."""
 
@@ -60,8 +71,21 @@ class Build(Struct, frozen=True, kw_only=True, omit_defaults=True):
     synthetic_shrunk_by: float = 1.0
     synthetic_dropped: int = 0
     generators: tuple[str, ...] = ()
+    makers: tuple[ArmMaker, ...] = ()
+    unmatched: dict[str, int] = {}
+    """How many film, CC, normal and other samples the saved sets were short of."""
     seen_in_training: int = 0
     harmonise: Harmonising | None = None
+
+    @property
+    def mismatch(self) -> str:
+        if not self.unmatched:
+            return ""
+        lacking = listed([f"{count:,} {trait}" for trait, count in self.unmatched.items()])
+        return (
+            "The saved samples could not all be matched to the real images: they were short of "
+            f"{lacking}."
+        )
 
 
 def stored_build(study: StudyFile) -> Build:

@@ -177,7 +177,7 @@ def test_samples_are_matched_to_the_real_arms_classes(tmp_path):
 
 def test_a_near_copy_in_a_saved_set_never_enters_a_study(arms, shared_data, tmp_path):
     saved = tmp_path / "saved"
-    mammoreader.sample_images(saved, count=6)
+    mammoreader.sample_images(saved, count=6, seed=0)
     with (shared_data / "mini-mias" / "labels.csv").open() as stream:
         trained_on = next(row["file"] for row in csv.DictReader(stream) if row["split"] == "train")
     copy = sorted(saved.rglob("*.png"))[-1]
@@ -188,7 +188,7 @@ def test_a_near_copy_in_a_saved_set_never_enters_a_study(arms, shared_data, tmp_
 
 def test_a_saved_set_is_surveyed_and_its_generator_is_recorded(arms, tmp_path):
     saved = tmp_path / "saved"
-    mammoreader.sample_images(saved, count=2)
+    mammoreader.sample_images(saved, count=2, seed=0)
 
     def survey(synthetic):
         cases = {"real": str(arms["real"]), "synthetic": str(synthetic)}

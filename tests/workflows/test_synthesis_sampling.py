@@ -11,7 +11,7 @@ from PIL import Image
 from mammoreader.collection.labelled import read_labelled
 from mammoreader.engines.runtime import TorchPredictor
 from mammoreader.engines.synthesis.model import open_generator, squared
-from mammoreader.engines.synthesis.sample_files import from_shipped_generator
+from mammoreader.engines.synthesis.sample_files import weights_that_drew
 from mammoreader.workflows.synthesis.sampling import sample_images
 from tests.workflows.synthesis_sets import pixels_of, rows_of
 
@@ -35,7 +35,7 @@ def test_the_fast_path_draws_what_torch_draws():
 
 
 def test_a_mass_shows_where_its_mask_says_and_a_normal_sample_has_none(tmp_path):
-    sample_images(tmp_path / "cancers", 6, label="malignant", source="mini-mias")
+    sample_images(tmp_path / "cancers", 6, seed=0, label="malignant", source="mini-mias")
     for row in rows_of(tmp_path / "cancers"):
         image, mask = (pixels_of(tmp_path / "cancers" / row[n]) for n in ("file", "mask_file"))
         around = cv2.dilate(mask, np.ones((41, 41))) > mask
@@ -58,8 +58,20 @@ def test_samples_are_marked_as_synthetic_and_listed(tmp_path, run_cli):
     with Image.open(tmp_path / rows[2]["file"]) as image:
         assert "SYNTHETIC" in image.text["Description"]
         assert json.loads(image.text["Synthetic"])["index"] == 2
-    assert from_shipped_generator(tmp_path)
-    assert not from_shipped_generator(tmp_path.parent)
+    assert (
+        weights_that_drew(tmp_path / rows[0]["file"]) == open_generator().folder.weights_hash[:12]
+    )
+    assert weights_that_drew(tmp_path / rows[0]["mask_file"]) is None
+
+
+def test_with_no_seed_a_reader_does_not_draw_the_researchers_images(tmp_path, run_cli):
+    (theirs,) = sample_images(tmp_path / "python", 1)
+    said = run_cli("synth", "sample", tmp_path / "command", "--count", 1)[1]
+    (row,) = rows_of(tmp_path / "command")
+    assert f"--seed {row['seed']} draws them again" in said
+    (again,) = sample_images(tmp_path / "again", 1, int(row["seed"]))
+    assert theirs.read_bytes() != again.read_bytes()
+    assert again.read_bytes() == (tmp_path / "command" / row["file"]).read_bytes()
 
 
 def test_a_stopped_run_leaves_no_part_of_a_set(tmp_path):

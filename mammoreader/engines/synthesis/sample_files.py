@@ -1,6 +1,7 @@
 """Samples as PNG files that say they are synthetic, and which generator drew them."""
 
 import json
+import re
 import zlib
 from contextlib import suppress
 from dataclasses import asdict
@@ -11,9 +12,11 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from mammoreader import __version__
-from mammoreader.engines.synthesis.model import GeneratorModel, Sample, open_generator
+from mammoreader.engines.synthesis.model import GeneratorModel, Sample
 from mammoreader.imaging.shapes import Shape
 from mammoreader.outputs import new_file
+
+_WEIGHTS = re.compile(r'\(([0-9a-f]{12})\)"')  # as a generator's identity ends
 
 
 def save_sample(sample: Sample, generator: GeneratorModel, path: Path) -> None:
@@ -39,9 +42,9 @@ def save_lesion(lesion: Shape, size: int, path: Path) -> None:
         Image.fromarray(lesion.pixels((size, size)) * np.uint8(255)).save(scratch, compress_level=1)
 
 
-def from_shipped_generator(folder: str | Path) -> bool:
-    """Whether the folder holds samples that `sample_images` drew from the shipped model."""
-    for file in sorted(Path(folder).glob("synthetic-*.png"))[:1]:
-        with suppress(OSError), Image.open(file) as picture:
-            return open_generator().identity in picture.info.get("Synthetic", "")
-    return False
+def weights_that_drew(path: Path) -> str | None:
+    """The start of the hash of the weights, if the file is one that `save_sample` wrote."""
+    with suppress(OSError), Image.open(path, formats=["PNG"]) as picture:
+        if found := _WEIGHTS.search(picture.info.get("Synthetic", "")):
+            return found[1]
+    return None

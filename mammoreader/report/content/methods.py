@@ -14,8 +14,11 @@ from mammoreader.report.document import Block, Section, gap, prose
 from mammoreader.report.numbering import cite, see
 
 if TYPE_CHECKING:
+    from mammoreader.study.build_record import ArmMaker
     from mammoreader.study.protocol import Modality, Protocol
     from mammoreader.study.results import StudyResults
+
+_SHIPPED = "the generator that ships with mammoreader"
 
 
 def methods(analysis: Analysis) -> Section:
@@ -128,11 +131,7 @@ def _hit_rule(analysis: Analysis) -> str:
 
 def _synthetic(analysis: Analysis, study: "StudyResults") -> list[Block]:
     protocol, build = study.protocol, study.build
-    names = [name for name in build.generators if name != "synthetic"]
-    source = f"the generator{'s' * (len(names) > 1)} {quoted(names)}" if names else ""
-    if not protocol.cases.synthetic:
-        source = "the generator that ships with mammoreader"
-    made = [f"Synthetic images came from {source}." if source else ""]
+    made = [_makers(study), build.mismatch]
     if dropped := build.synthetic_dropped:
         made.append(f"{counted(dropped, 'sample')} had been filtered out beforehand.")
     if seen := sum(case.seen_in_training and not case.withdrawn for case in study.cases):
@@ -153,6 +152,24 @@ def _synthetic(analysis: Analysis, study: "StudyResults") -> list[Block]:
         *prose(given_or_gap(protocol, "model"), *made, lead="Generator"),
         *prose(f"{prepared}.", audited if study.audit else "", lead="Preparation"),
     ]
+
+
+def _makers(study: "StudyResults") -> str:
+    build, sources = study.build, []
+    if not study.protocol.cases.synthetic:
+        return f"Synthetic images came from {_SHIPPED}."
+    for arm in build.generators:
+        makers = listed([_maker(each) for each in build.makers if each.arm == arm])
+        if arm != "synthetic":
+            sources.append(f"the generator “{arm}”" + f" ({makers})" * bool(makers))
+        elif makers:
+            sources.append(makers)
+    return f"Synthetic images came from {listed(sources)}." if sources else ""
+
+
+def _maker(maker: "ArmMaker") -> str:
+    other = f"a mammoreader generator whose weights’ SHA-256 begins {maker.weights}"
+    return "a set saved from " * maker.saved + (_SHIPPED if maker.shipped else other)
 
 
 def _model(analysis: Analysis) -> list[Block]:

@@ -27,6 +27,11 @@ from mammoreader.study.text_queue import waiting
 Place = str | Path
 AnyProtocol = Protocol | Mapping[str, Any] | Place | None
 
+_MISMATCH_REMEDY = (
+    "Readers could tell the arms apart by that. Build again from a set that has those, or from a "
+    "generator, which draws a match for each real image."
+)
+
 
 @dataclass(frozen=True)
 class CreatedStudy:
@@ -97,6 +102,7 @@ def create_study(
         records["passphrase"] = passphrase_record(passphrase)
     study = write_study(path, plan.protocol, draft.cases, records, force, progress, pictures)
     found = () if asked.study_design.has_arms else cautions(study)
+    mismatch = [build.mismatch, _MISMATCH_REMEDY] if build.unmatched else []
     return CreatedStudy(
         path=path,
         linkage=linkage_path(path),
@@ -109,7 +115,7 @@ def create_study(
         survey=plan.survey,
         text_queue=len(waiting(study)),
         summary=plan.survey.truth,
-        caution=" ".join([*found, *plan.survey.cautions, *of_pictures]),
+        caution=" ".join([*found, *mismatch, *plan.survey.cautions, *of_pictures]),
     )
 
 
