@@ -10,6 +10,7 @@ _BLOCK = 8
 _FAINTEST_BLOCKS = 1.04  # steps on the grid, against those between
 _MOST_SMOOTHING = 0.6  # heavier compression has lost the tissue's grain, and the audit must see it
 _LINE_LENGTH = 65
+_ALONG = np.ones((1, _LINE_LENGTH), np.uint8)
 _FAINTEST_LINE = 2 / 255
 _SLIGHT_SHRINK = 2 / 3
 
@@ -78,20 +79,26 @@ def scanner_lines(image: Picture) -> Picture:
 
 def _row_lines(image: Picture) -> Picture:
     along = cv2.blur(image, (9, 1))
-    across, length = np.ones((3, 1), np.uint8), np.ones((1, _LINE_LENGTH), np.uint8)
+    across = np.ones((3, 1), np.uint8)
     found = np.zeros(image.shape, bool)
     for operation in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT):
         ridge = cv2.morphologyEx(along, operation, across)
-        lasting = cv2.erode(ridge, length, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
-        if (faint := lasting > _FAINTEST_LINE).any():
-            found |= faint & (lasting > 7 * cv2.blur(ridge, (_LINE_LENGTH, 41)))
+        # Few rows hold a line, and bytes find them far sooner than the ridge's own values.
+        faint = _least_along((ridge > _FAINTEST_LINE).view(np.uint8)).view(bool)
+        if (rows := faint.any(axis=1)).any():
+            usual = cv2.blur(ridge, (_LINE_LENGTH, 41))[rows]
+            found[rows] |= faint[rows] & (_least_along(ridge[rows]) > 7 * usual)
     lines = np.zeros_like(image)
-    has_line = found.sum(axis=1) > 8
+    has_line = found.sum(axis=1, dtype=np.int32) > 8
     for row in np.flatnonzero(has_line[2:-2]) + 2:
         above, below = image[row - 1 - has_line[row - 1]], image[row + 1 + has_line[row + 1]]
         # The skin line can be as straight, but has air on one side.
         if np.minimum(above, below)[found[row]].mean() > 0.25 * (above + below)[found[row]].mean():
             # A line goes on, more faintly, past the stretch where it is certain.
-            reach = cv2.dilate(found[row : row + 1].view(np.uint8), length, iterations=4)[0]
+            reach = cv2.dilate(found[row : row + 1].view(np.uint8), _ALONG, iterations=4)[0]
             lines[row] = (image[row] - (above + below) / 2) * reach
     return lines
+
+
+def _least_along(image: Picture) -> Picture:
+    return cv2.erode(image, _ALONG, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
@@ -17,6 +19,7 @@ _MOST_PIXELS = 1_000_000
 _FEWEST_PIXELS = 8
 _TILE, _TILES = 256, 6
 _CELL = 32
+_BAND = 2 * _CELL
 _SPREAD = 1.6  # The detector marks only a line's core; this undoes that (Liao et al., 2020).
 
 
@@ -73,8 +76,7 @@ def _leads_in(crop: Picture, span: float, zoom: float, corner: tuple[int, int]) 
 
 def _sharpest_tiles(crop: Picture, span: float) -> Iterator[tuple[int, int]]:
     """The corners of the tiles whose middles have the most fine edges for their neighbourhood."""
-    fine = crop - cv2.blur(crop, (5, 5))
-    cells = cv2.resize(fine * fine, None, fx=1 / _CELL, fy=1 / _CELL, interpolation=cv2.INTER_AREA)
+    cells = _fine_energy(crop)
     sharpness = cells / (cv2.medianBlur(cells, 5) + (0.004 * span) ** 2)
     reach = _TILE // _CELL // 2 - 1
     for _ in range(_TILES):
@@ -84,3 +86,15 @@ def _sharpest_tiles(crop: Picture, span: float) -> Iterator[tuple[int, int]]:
         corner = (np.array([column, row]) + 0.5) * _CELL - _TILE / 2
         x, y = np.maximum(np.minimum(corner, np.subtract(crop.shape[::-1], _TILE)), 0)
         yield int(x), int(y)
+
+
+def _fine_energy(crop: Picture) -> Picture:
+    """Its mean in each cell. Whole copies of a large image would cost more than the sums do."""
+    tops = range(0, max(len(crop) - _CELL, 1), _BAND)
+    shrunk = partial(cv2.resize, fx=1 / _CELL, fy=1 / _CELL, interpolation=cv2.INTER_AREA)
+    bands = []
+    for top, bottom in pairwise([*tops, len(crop)]):
+        above = min(top, 2)
+        smooth = cv2.blur(crop[top - above : bottom + 2], (5, 5))[above : above + bottom - top]
+        bands.append(shrunk(np.square(crop[top:bottom] - smooth), None))
+    return np.vstack(bands)
