@@ -41,7 +41,7 @@ import napari, pydicom
 
 viewer = napari.Viewer(show=False)
 viewer.add_image(pydicom.dcmread(sys.argv[1]).pixel_array, contrast_limits=(100, 3900))
-viewer.window._qt_workstation.canvas.events.draw.connect(lambda event: os._exit(0), position="last")
+viewer.window._qt_viewer.canvas.events.draw.connect(lambda event: os._exit(0), position="last")
 viewer.show()
 napari.run()
 sys.exit("no picture was painted")
