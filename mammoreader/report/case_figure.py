@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _WIDTH, _TALLEST_ROW, _ABREAST = 6.5, 3.6, 4
 _MARGIN = 0.03
+_BOXED_AT = 1024  # pixels a side: enough to place a box
 _LINES = ("-", "--", "-.")
 _POINTS = {"-": "+", "--": "x", "-.": "1", ":": "."}
 
@@ -170,7 +171,8 @@ class _View:
 
 def _worth_showing(grey: NDArray[np.uint8], shapes: Sequence[Shape]) -> NDArray[np.intp]:
     """The two corners of a box around the breast and the shapes."""
-    breast = find_breast(shrink(grey).astype(np.float32) / 255).mask
+    step = max(1, max(grey.shape) // _BOXED_AT)
+    breast = find_breast(shrink(grey[::step, ::step]) / 255).mask
     top, bottom, left, right = extent(breast if breast.any() else ~breast)
     size = np.array(grey.shape[::-1])
     points = np.array([(left, top), (right, bottom)]) * size / breast.shape[::-1]

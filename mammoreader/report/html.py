@@ -8,16 +8,14 @@ from jinja2 import Environment, StrictUndefined
 
 from mammoreader.locations import resource_path
 from mammoreader.phrases import sentence
-from mammoreader.progress import Progress, silent, tracked
+from mammoreader.progress import Progress, silent
 from mammoreader.report.document import Document, runs
-from mammoreader.report.style import figure_bytes
+from mammoreader.report.rendering import rendered_figures
 
 
 def write_html(document: Document, path: Path, progress: Progress = silent) -> None:
-    drawings = {
-        picture.name: base64.b64encode(figure_bytes(picture.draw(), "svg", picture.dpi)).decode()
-        for picture in tracked(document.pictures(), "Drawing figures", progress)
-    }
+    figures = rendered_figures(document, "svg", progress)
+    drawings = {name: base64.b64encode(figure.data).decode() for name, figure in figures.items()}
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.globals |= {
         "runs": partial(runs, labels=set()),

@@ -4,22 +4,24 @@ import io
 from pathlib import Path
 from typing import Any
 
-from reportlab import platypus
+from reportlab import platypus, rl_config
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
 
 from mammoreader.phrases import sentence
-from mammoreader.progress import Progress, silent, tracked
+from mammoreader.progress import Progress, silent
 from mammoreader.report.columns import GUTTER, column_widths
 from mammoreader.report.document import Document, FigureBlock, Paragraph, TableBlock, runs
 from mammoreader.report.pdf_text import BOLD, REGULAR, Typesetter
-from mammoreader.report.style import INK, figure_bytes
+from mammoreader.report.rendering import Rendered, rendered_figures
+from mammoreader.report.style import INK
 
 _MARGIN = 52
 _WIDTH = A4[0] - 2 * _MARGIN - 12
 _CELL_SIZE = 7.5
 _MUTED = "#555C66"
 _SHORT_TABLE_ROWS = 25
+rl_config.useA85 = 0  # Spelling pictures out as text is slow, and makes them a quarter larger.
 
 
 def _style(size: float, **settings: Any) -> Any:
@@ -52,10 +54,7 @@ _STYLES = {
 
 def write_pdf(document: Document, path: Path, progress: Progress = silent) -> None:
     layout = _Layout(document)
-    images = {
-        picture.name: _image(picture)
-        for picture in tracked(document.pictures(), "Drawing figures", progress)
-    }
+    figures = rendered_figures(document, "png", progress)
     story = [layout.text(document.title, "title"), layout.text(document.subtitle, "subtitle")]
     headings: list[Any] = []
     for level, section in document.walk():
@@ -65,7 +64,7 @@ def write_pdf(document: Document, path: Path, progress: Progress = silent) -> No
             if isinstance(block, Paragraph):
                 parts, whole = [layout.text(block.text, block.role, block.lead)], False
             elif isinstance(block, FigureBlock):
-                parts = [platypus.Spacer(0, 8), images[block.name], layout.caption(block)]
+                parts = [platypus.Spacer(0, 8), _image(figures[block.name]), layout.caption(block)]
                 whole = True
             else:
                 parts, whole = layout.table(block), len(block.rows) <= _SHORT_TABLE_ROWS
@@ -131,13 +130,10 @@ class _Layout:
         return [self.caption(block), grid, *note, platypus.Spacer(0, 6)]
 
 
-def _image(picture: FigureBlock) -> Any:
-    figure = picture.draw()
-    width, height = figure.get_size_inches() * 72
+def _image(figure: Rendered) -> Any:
+    data, width, height = figure
     scale = min(_WIDTH / width, 620 / height)
-    return platypus.Image(
-        io.BytesIO(figure_bytes(figure, dpi=picture.dpi)), width * scale, height * scale, mask=None
-    )
+    return platypus.Image(io.BytesIO(data), width * scale, height * scale, mask=None)
 
 
 def _number_page(canvas: Any, template: Any) -> None:

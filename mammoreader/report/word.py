@@ -15,10 +15,10 @@ from docx.oxml.ns import qn
 from docx.shared import Emu, Inches, Mm, Pt, RGBColor
 
 from mammoreader.phrases import sentence
-from mammoreader.progress import Progress, silent, tracked
+from mammoreader.progress import Progress, silent
 from mammoreader.report.columns import column_widths
 from mammoreader.report.document import Document, FigureBlock, Paragraph, TableBlock, runs
-from mammoreader.report.style import figure_bytes
+from mammoreader.report.rendering import Rendered, rendered_figures
 
 _WIDTH, _TALLEST = 460, 560  # In points.
 _CELL_SIZE = 8
@@ -29,10 +29,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def write_word(document: Document, path: Path, progress: Progress = silent) -> None:
-    drawn = {
-        picture.name: _drawn(picture)
-        for picture in tracked(document.pictures(), "Drawing figures", progress)
-    }
+    figures = rendered_figures(document, "png", progress)
     writer = _Writer(document)
     for level, section in document.walk():
         heading = writer.paragraph(section.title, f"Heading {level}")
@@ -41,7 +38,7 @@ def write_word(document: Document, path: Path, progress: Progress = silent) -> N
             if isinstance(block, Paragraph):
                 writer.paragraph(block.text, _ROLES[block.role], block.lead)
             elif isinstance(block, FigureBlock):
-                writer.figure(block, *drawn[block.name])
+                writer.figure(block, figures[block.name])
             else:
                 writer.table(block)
     with path.open("wb") as stream:
@@ -74,10 +71,11 @@ class _Writer:
         self._fill(paragraph, text, style)
         return paragraph
 
-    def figure(self, block: FigureBlock, image: bytes, inches: float) -> None:
+    def figure(self, block: FigureBlock, figure: Rendered) -> None:
+        inches = min(0.97 * _WIDTH, _TALLEST * figure.width / figure.height) / 72
         holder = self.paragraph("", "Normal")
         holder.alignment, holder.paragraph_format.keep_with_next = WD_ALIGN_PARAGRAPH.CENTER, True
-        shape = holder.add_run().add_picture(io.BytesIO(image), Inches(inches))
+        shape = holder.add_run().add_picture(io.BytesIO(figure.data), Inches(inches))
         shape._inline.docPr.set("descr", _clean(block.caption))
         self._caption(block)
 
@@ -191,13 +189,6 @@ def _width(text: str, bold: bool) -> float:
 
     # Arial has Helvetica's widths.
     return float(stringWidth(text, "Helvetica-Bold" if bold else "Helvetica", _CELL_SIZE))
-
-
-def _drawn(picture: FigureBlock) -> tuple[bytes, float]:
-    """The picture, and its width on the page in inches."""
-    figure = picture.draw()
-    width, height = figure.get_size_inches()
-    return figure_bytes(figure, dpi=picture.dpi), min(0.97 * _WIDTH, _TALLEST * width / height) / 72
 
 
 def _clean(text: str) -> str:
