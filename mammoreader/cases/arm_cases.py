@@ -8,6 +8,7 @@ from dataclasses import replace
 from mammoreader.cases.arm_harmonising import HarmonisedImage, harmonise_arms
 from mammoreader.cases.arm_pools import Pools, is_shipped
 from mammoreader.cases.arms import draw_arms
+from mammoreader.cases.audit.examining import examinations_of
 from mammoreader.cases.audit.inputs import REAL
 from mammoreader.cases.audit.run import run_audit
 from mammoreader.engines.synthesis.model import open_generator
@@ -27,10 +28,11 @@ def draft_arm_study(protocol: Protocol, pools: Pools, progress: Progress) -> Dra
     arms = draw_arms(protocol, pools, progress)
     images = harmonise_arms([*arms.real, *arms.synthetic], options, progress)
     real, synthetic = images[: len(arms.real)], images[len(arms.real) :]
-    audit = None
+    audit, known = None, {}
     if design.hides_arms and not protocol.practice:
         audited = [image.audited for image in images]
-        audit = run_audit(audited, options, samples_dropped=arms.samples_dropped, progress=progress)
+        known = examinations_of(audited, options, {}, progress)
+        audit = run_audit(audited, options, samples_dropped=arms.samples_dropped, known=known)
     account = pools.real.account
     build = Build(
         weights={
@@ -56,7 +58,7 @@ def draft_arm_study(protocol: Protocol, pools: Pools, progress: Progress) -> Dra
         harmonise=options,
     )
     lay_out = {"single": _singles, "pair": _pairs, "panel": _panels}[design.layout]
-    return DraftStudy(lay_out(protocol, real, synthetic), build, audit, arms.left_out)
+    return DraftStudy(lay_out(protocol, real, synthetic), build, audit, known, arms.left_out)
 
 
 def _singles(protocol: Protocol, real: Arm, synthetic: Arm) -> list[DraftCase]:

@@ -81,6 +81,18 @@ class ImageFacts(Struct, frozen=True, omit_defaults=True):
     text_queries: tuple[TextQuery, ...] = ()
 
 
+class Examination(Struct, frozen=True):
+    """What the audit found in one image alone. `signature` holds little-endian 32-bit floats."""
+
+    measures: dict[str, float]
+    marks: tuple[CueKey, ...]
+    signature: bytes
+
+
+Examinations = dict[str, Examination]
+"""By a hash of the image, so that after an amendment only what has changed is examined again."""
+
+
 class NotedImage(NamedTuple):
     case_id: str
     case: int
@@ -95,10 +107,18 @@ def stored_audit(study: StudyFile) -> Audit | None:
     return _decoded(study, stored, Audit) if stored else None
 
 
-def replace_audit(study: StudyFile, audit: Audit) -> None:
+def stored_examinations(study: StudyFile) -> Examinations:
+    try:
+        return msgspec.convert(study.secret("examinations") or {}, Examinations)
+    except msgspec.ValidationError:
+        return {}  # They only save time.
+
+
+def replace_audit(study: StudyFile, audit: Audit, examinations: Examinations) -> None:
     with study.writing() as connection:
-        text = msgspec.json.encode(audit).decode()
-        connection.execute("UPDATE secrets SET value = ? WHERE name = 'audit'", (text,))
+        for name, record in (("audit", audit), ("examinations", examinations)):
+            text = msgspec.json.encode(record).decode()
+            connection.execute("INSERT OR REPLACE INTO secrets VALUES (?, ?)", (name, text))
 
 
 def noted_images(study: StudyFile) -> list[NotedImage]:

@@ -7,7 +7,7 @@ from mammoreader.collection.account import LeftOut
 from mammoreader.imaging.annotations import Drawable
 from mammoreader.imaging.mammogram import Mammogram, Pixels
 from mammoreader.imaging.shapes import Shape
-from mammoreader.study.audit_record import Audit, ImageFacts
+from mammoreader.study.audit_record import Audit, Examinations, ImageFacts
 from mammoreader.study.build_record import Build
 from mammoreader.study.linkage import Origin
 
@@ -100,4 +100,5 @@ class DraftStudy:
     cases: Sequence[DraftCase]
     build: Build
     audit: Audit | None = None
+    examinations: Examinations = field(default_factory=dict)
     left_out: Sequence[LeftOut] = ()

@@ -4,6 +4,7 @@
 
 arms    The 80-image study from mini-MIAS's 322 films of 1024 pixels, as a command and from Python.
         The generator has seen most of them, so all are judged to find 40 that it has not.
+        Then a case is withdrawn, after which the audit is made again.
 many    As a command: 80 and 800 images, from CBIS-DDSM's films of 256 pixels, with peak memory.
 exams   A diagnostic study of four 4096 x 3328 views a case, and its feedback and labels.
 stacks  A study of two made stacks of 2457 x 1996 frames, in JPEG Lossless.
@@ -41,6 +42,10 @@ def arms(scratch):
     same = {"real": SHARED_DATA / "mini-mias", "readers": "a", "seed": 1}
     python = seconds_of(mammoreader.create_study, scratch / "by Python", **same)
     print(f"the 80-image study at 1024 pixels: command {command:.1f} s, Python {python:.1f} s")
+    amending = ("study", "amend", scratch / "by command", "--reason", "blurred")
+    command = command_seconds(*amending, "--withdraw-case", 1)
+    python = seconds_of(mammoreader.withdraw_case, scratch / "by Python", 1, "blurred")
+    print(f"withdrawing a case, with its audit: command {command:.2f} s, Python {python:.2f} s")
 
 
 def many(scratch):

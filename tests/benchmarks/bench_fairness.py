@@ -14,8 +14,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from mammoreader.cases.audit.examining import examine
 from mammoreader.cases.audit.marks import marks_on
-from mammoreader.cases.audit.run import examine, judge, run_audit
+from mammoreader.cases.audit.run import judge, run_audit
 from tests.conftest import SHARED_DATA
 from tests.imaging.planting import harmonised, image_files, read
 

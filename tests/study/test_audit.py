@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from scipy.stats import mannwhitneyu
 
+from mammoreader.cases.audit.examining import examine
 from mammoreader.cases.audit.inputs import AuditImage
 from mammoreader.cases.audit.likeness import alike_pairs
-from mammoreader.cases.audit.run import examine, judge, run_audit
+from mammoreader.cases.audit.run import judge, run_audit
 from mammoreader.cases.audit.separation import detectable_auc, separation
 from mammoreader.cases.audit.summary import summary_text
 from mammoreader.imaging.harmonise import Harmonising, framing, harmonise, render
@@ -129,7 +130,7 @@ def test_a_difference_of_content_is_reported(films, key, change):
 def large_films(shared_data):
     paths = image_files(shared_data / "mini-mias")[::13][:20]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("mammoreader.cases.audit.run.has_lettering", lambda _: False)
+        patch.setattr("mammoreader.cases.audit.examining.has_lettering", lambda _: False)
         return [examine(harmonised(path.stem, read(path), size=1024)) for path in paths]
 
 
@@ -171,7 +172,7 @@ def on_white_border(pixels):
 def test_what_shows_only_at_full_size_blocks(
     large_films, monkeypatch, key, change, count, is_harmonised_away
 ):
-    monkeypatch.setattr("mammoreader.cases.audit.run.has_lettering", lambda _: False)
+    monkeypatch.setattr("mammoreader.cases.audit.examining.has_lettering", lambda _: False)
     assert key in keys(planted(large_films, change, count, of=10), "blocks")
     if is_harmonised_away:
         again = planted(

@@ -2,7 +2,12 @@
 
 from mammoreader.cases.audit.inputs import AuditImage
 from mammoreader.imaging.harmonise import DEFAULT
-from mammoreader.study.audit_record import noted_images, replace_audit, stored_audit
+from mammoreader.study.audit_record import (
+    noted_images,
+    replace_audit,
+    stored_audit,
+    stored_examinations,
+)
 from mammoreader.study.build_record import stored_build
 from mammoreader.study.pictures import case_images
 from mammoreader.study.study_file import StudyFile
@@ -11,7 +16,9 @@ from mammoreader.study.study_file import StudyFile
 def audit_again(study: StudyFile) -> None:
     if not stored_audit(study):
         return
-    from mammoreader.cases.audit.run import run_audit  # A reader's machine has no detector.
+    # Only now, as a reader's machine has no detector.
+    from mammoreader.cases.audit.examining import examinations_of
+    from mammoreader.cases.audit.run import run_audit
 
     kept = [each for each in noted_images(study) if not each.withdrawn]
     facts = {(each.case_id, each.slot): each.facts for each in kept}
@@ -23,4 +30,6 @@ def audit_again(study: StudyFile) -> None:
     images.sort(key=lambda image: image.name)
     build = stored_build(study)
     options = build.harmonise or DEFAULT
-    replace_audit(study, run_audit(images, options, samples_dropped=build.synthetic_dropped))
+    known = examinations_of(images, options, stored_examinations(study))
+    audit = run_audit(images, options, samples_dropped=build.synthetic_dropped, known=known)
+    replace_audit(study, audit, known)

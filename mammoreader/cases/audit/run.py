@@ -1,16 +1,12 @@
 """Running the audit."""
 
 from collections.abc import Sequence
-from functools import partial
 from statistics import median
 
-import numpy as np
 from msgspec.structs import replace
 
+from mammoreader.cases.audit.examining import examine
 from mammoreader.cases.audit.inputs import REAL, AuditImage
-from mammoreader.cases.audit.likeness import signature
-from mammoreader.cases.audit.marks import find_marks, has_lettering
-from mammoreader.cases.audit.measures import measure
 from mammoreader.cases.audit.pictures import pictures_of
 from mammoreader.cases.audit.separation import detectable_auc
 from mammoreader.cases.audit.verdicts import (
@@ -21,11 +17,8 @@ from mammoreader.cases.audit.verdicts import (
     trained_on,
 )
 from mammoreader.errors import UserError
-from mammoreader.imaging.breast import Breast, find_breast, shrink
 from mammoreader.imaging.harmonise import DEFAULT, Harmonising
-from mammoreader.parallel import in_parallel
-from mammoreader.progress import Progress, silent
-from mammoreader.study.audit_record import Audit
+from mammoreader.study.audit_record import Audit, Examinations
 
 
 def run_audit(
@@ -33,11 +26,10 @@ def run_audit(
     options: Harmonising = DEFAULT,
     *,
     samples_dropped: int = 0,
-    progress: Progress = silent,
+    known: Examinations | None = None,
 ) -> Audit:
     """Compare each generator's images with the real ones. The result names arms: keep it secret."""
-    examined = in_parallel(partial(examine, options=options), images, "Auditing fairness", progress)
-    audit = judge(list(examined))
+    audit = judge([examine(image, options, known) for image in images])
     wanted = {name for cue in audit.cues for name in cue.examples}
     examples = [image for image in images if image.name in wanted]
     return replace(
@@ -46,19 +38,6 @@ def run_audit(
         arm_of={image.name: image.arm for image in examples},
         pictures={image.name: pictures_of(image, options) for image in examples},
     )
-
-
-def examine(image: AuditImage, options: Harmonising = DEFAULT) -> ExaminedImage:
-    display = image.display()
-    if options.patches:
-        breast = Breast(np.ones(shrink(display).shape, bool), 0.0, "left")
-    else:
-        breast = find_breast(display)
-    measures = measure(image, display, breast)
-    marks = find_marks(display, breast)
-    if "text" not in marks and has_lettering(display):
-        marks.add("text")
-    return ExaminedImage(image, measures, marks, signature(display, breast))
 
 
 def judge(examined: Sequence[ExaminedImage]) -> Audit:

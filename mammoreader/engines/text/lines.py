@@ -43,8 +43,8 @@ def find_text(image: Picture, region: BooleanImage, thorough: bool = True) -> tu
     """The lines that reach into a region, whose mask covers the image at any scale.
 
     The image's values may be of any range and polarity. Unless `thorough`, only what is plain at a
-    first look is followed up. Answers are remembered, as the audit sees the same images again after
-    each amendment.
+    first look is followed up. Answers are remembered, as the wizard previews and builds from the
+    same images again and again.
     """
     digest = hashlib.sha256(f"{image.shape} {image.dtype} {region.shape} {thorough}".encode())
     for array in (image, region):

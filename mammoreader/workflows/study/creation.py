@@ -98,6 +98,8 @@ def create_study(
     draft = plan.draft(progress)
     build = msgspec.structs.replace(draft.build, software=f"mammoreader {__version__}")
     records: dict[str, object] = {"build": build, "audit": draft.audit}
+    if draft.examinations:
+        records["examinations"] = draft.examinations
     if passphrase:
         records["passphrase"] = passphrase_record(passphrase)
     study = write_study(path, plan.protocol, draft.cases, records, force, progress, pictures)
