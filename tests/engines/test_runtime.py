@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,11 +14,13 @@ from mammoreader.engines.runtime import TorchPredictor, load_predictor, make_pre
 from mammoreader.locations import user_data_folder
 
 SHAPES = [(-1, 1, -16, -16)]
+DRAWING = threading.Lock()  # Threads share the one seed of torch.
 
 
 def small_network():
-    torch.manual_seed(0)
-    return nn.Sequential(nn.Conv2d(1, 8, 3), nn.BatchNorm2d(8), nn.ReLU(), nn.Conv2d(8, 2, 1))
+    with DRAWING:
+        torch.manual_seed(0)
+        return nn.Sequential(nn.Conv2d(1, 8, 3), nn.BatchNorm2d(8), nn.ReLU(), nn.Conv2d(8, 2, 1))
 
 
 def test_agrees_with_torch_at_any_size():
