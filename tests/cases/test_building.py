@@ -31,7 +31,7 @@ def test_masks_and_one_small_image_neither_enter_an_arm_nor_set_its_size(tmp_pat
     created = create_study(
         tmp_path / "s.mrstudy", real=tmp_path / "real", synthetic=samples, count=4, readers="ana"
     )
-    with created.linkage.open() as file:
+    with created.linkage.open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
     assert len({row["source_patient"] for row in rows}) == len(rows) == 4
     assert all("full mammogram" in row["source_file"] and row["sop_instance_uid"] for row in rows)

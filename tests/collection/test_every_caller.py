@@ -113,7 +113,7 @@ def test_every_job_finds_the_same_women_and_exams(build, tmp_path, qtbot):
     assert not any(str(scored[path].reason).startswith("it is a") for path in every_view)
 
     run_bac(folder, tmp_path / "bac", spacing_mm=0.25, workers=1)
-    with (tmp_path / "bac/bac.csv").open() as file:
+    with (tmp_path / "bac/bac.csv").open(encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file) if Path(row["file"]) in every_view]
     exams = today | {frozenset(priors) for _, priors in expected if priors}
     assert women((row["file"], row["exam"]) for row in rows) == exams

@@ -76,7 +76,7 @@ def test_a_header_without_a_class_costs_only_the_dicom_files(tmp_path, run_cli):
     del dataset.SOPClassUID
     dataset.save_as(path)
     status, said, errors = run_cli("bac", "run", path, "--out", tmp_path / "out", "--dicom-seg")
-    with (tmp_path / "out/bac.csv").open() as table:
+    with (tmp_path / "out/bac.csv").open(encoding="utf-8") as table:
         (row,) = csv.DictReader(table)
     assert (row["grade"], row["exam_grade"], row["segmentation"]) == ("2", "2", "")
     assert (tmp_path / "out" / row["mask"]).is_file()

@@ -48,7 +48,7 @@ def case_number(reader):
 
 
 def links(created):
-    with created.linkage.open() as stream:
+    with created.linkage.open(encoding="utf-8") as stream:
         return {(int(row["case"]), int(row["slot"])): row for row in csv.DictReader(stream)}
 
 
