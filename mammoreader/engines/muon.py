@@ -38,7 +38,7 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
-        for weight in group["params"]:
+        for weight in (each for each in group["params"] if each.grad is not None):
             state = self.state[weight]
             if not state:
                 state["momentum"] = torch.zeros_like(weight)

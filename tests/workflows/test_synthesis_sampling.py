@@ -12,6 +12,7 @@ from mammoreader.collection.labelled import read_labelled
 from mammoreader.engines.runtime import TorchPredictor
 from mammoreader.engines.synthesis.model import open_generator, squared
 from mammoreader.engines.synthesis.sample_files import weights_that_drew
+from mammoreader.engines.training import has_bfloat16
 from mammoreader.workflows.synthesis.sampling import sample_images
 from tests.workflows.synthesis_sets import pixels_of, rows_of
 
@@ -31,7 +32,12 @@ def test_the_fast_path_draws_what_torch_draws():
         _, order = generator.order(3, sample.index, generator.conditions)
         assert sample.image.shape == (1024, 1024)
         plain = squared(reference(*order.inputs)[0][0, 0])
-        assert np.abs(sample.image.astype(int) - plain).max() <= 1
+        errors = np.abs(sample.image.astype(int) - plain)[plain > 0]
+        if has_bfloat16(torch.device("cpu")):
+            assert errors.mean() < 0.5
+            assert np.quantile(errors, 0.999) <= 4
+        else:
+            assert errors.max() <= 1
 
 
 def test_a_mass_shows_where_its_mask_says_and_a_normal_sample_has_none(tmp_path):

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from mammoreader.engines import transformer
 from mammoreader.engines.backbone import ResNet18
-from mammoreader.engines.classify import transformer
 
 _MAP = (56, 32)
 _RESNET_INPUT = (384, 224)  # a whole number of its 16-pixel cells

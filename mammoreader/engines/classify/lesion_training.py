@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from mammoreader.engines import transformer
 from mammoreader.engines.backbone import load_backbone
-from mammoreader.engines.classify import transformer
-from mammoreader.engines.classify.card import ClassifierCard
 from mammoreader.engines.classify.cases import Case, balancing_weights, truth_of
 from mammoreader.engines.classify.fitting import weighted_loss
 from mammoreader.engines.classify.lesion_canvas import CANVAS, canvas_of
@@ -27,7 +26,6 @@ from mammoreader.engines.classify.lesion_network import (
     tissue_of,
 )
 from mammoreader.engines.classify.method import FitOptions
-from mammoreader.engines.model_folder import open_folder
 from mammoreader.engines.training import (
     Batches,
     Part,
@@ -40,7 +38,6 @@ from mammoreader.engines.training import (
 )
 from mammoreader.engines.weights import load_weights, weights_of
 from mammoreader.imaging.breast import Picture
-from mammoreader.locations import shipped_model
 from mammoreader.outputs import new_file
 from mammoreader.progress import Progress, tracked
 
@@ -77,10 +74,10 @@ def load_transformer(network: nn.Module, published: Path | None) -> None:
     """Give the network's `transformer` its pretrained weights."""
     if published:
         network.transformer = transformer.from_published(published)
-        arrays = weights_of(network)  # The head must learn from the weights as they will be stored.
+        # The head must learn from the weights as they will be stored.
+        load_weights(network.get_submodule("transformer"), weights_of(network), "transformer.")
     else:
-        arrays = open_folder(shipped_model("malignancy"), ClassifierCard).arrays()
-    load_weights(network.get_submodule("transformer"), arrays, "transformer.")
+        network.transformer = transformer.shipped_transformer()
 
 
 def _fit_head(

@@ -6,9 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mammoreader.engines import eight_bits
+from mammoreader.engines import eight_bits, transformer
 from mammoreader.engines.backbone import ResNet18
-from mammoreader.engines.classify import transformer
 from mammoreader.engines.classify.region_canvas import CANVAS, CELL, CROP
 
 CANDIDATES = 4

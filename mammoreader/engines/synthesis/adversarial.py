@@ -74,11 +74,10 @@ def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
     return [adam, Muon(matrices, momentum=0.5, like_adam=True)]
 
 
-def cut(maps: Tensor, corners: Tensor, side: int, items: Tensor | None = None) -> Tensor:
-    """One square from each item of a batch, or from each of `items`, laid out channels last."""
-    count, (channels, height, width) = len(corners), maps.shape[1:]
-    items = torch.arange(count, device=maps.device) if items is None else items
-    span = torch.arange(side, device=maps.device)
+def cut(maps: Tensor, corners: Tensor, side: int) -> Tensor:
+    """One square from each item of a batch, laid out channels last."""
+    count, channels, height, width = maps.shape
+    items, span = (torch.arange(length, device=maps.device) for length in (count, side))
     rows = corners[:, :1] + span + height * items[:, None]
     places = rows[:, :, None] * width + (corners[:, 1:] + span)[:, None, :]
     pixels = maps.permute(0, 2, 3, 1).reshape(-1, channels).index_select(0, places.flatten())

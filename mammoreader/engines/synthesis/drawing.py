@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from mammoreader.engines.runtime import Floats
 from mammoreader.engines.synthesis.anatomy.canvas import COARSE, MARGIN, Canvas
-from mammoreader.engines.synthesis.anatomy.landmarks import dust
+from mammoreader.engines.synthesis.anatomy.landmarks import blemishes
 from mammoreader.engines.synthesis.anatomy.layout import BANDS, FRAME
 from mammoreader.engines.synthesis.anatomy.lesions import (
     CLASSES_WITH_A_MASS,
@@ -93,7 +93,7 @@ class FromSketches:
         drawn = sketch(rng, canvas, masses)
         finish_for_a_sample(rng, drawn, canvas, masses)
         if condition.technology == "film":
-            drawn.sharp[BASE] += dust(rng, canvas)
+            drawn.sharp[BASE] += blemishes(rng, canvas)
         randomness = [rng.standard_normal((2, *canvas.shape), np.float32)]
         randomness.append(rng.standard_normal(LATENT_SIZE, np.float32))
         labels = one_hot([condition], self._terms)[0]

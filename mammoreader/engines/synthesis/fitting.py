@@ -124,7 +124,7 @@ def _inherit(trainee: Adversaries[Any], base: GeneratorModel, terms: Sequence[st
     generator = base.folder.arrays("weights")
     generator["embedding"] = _relabelled(generator["embedding"], transfer, 0)
     critics = base.folder.arrays("discriminators")
-    for key in [key for key in critics if "verdict." in key]:
+    for key in [key for key in critics if "verdict" in key]:
         critics[key] = _relabelled(critics[key], transfer, 1)
     # A model for a larger size has one more detail stage, which starts afresh.
     for network in (trainee.generator, trainee.average):

@@ -64,8 +64,9 @@ class GeneratorModel:
             if self.recipe is ANATOMICAL
             else FromLatents(learnt, self.recipe, self.size)
         )
+        exact = self.recipe is not ANATOMICAL  # Only that one is large enough to gain by bfloat16.
         self._predict = load_predictor(
-            folder.weights_hash, self.network, self._drawing.shapes, exact=True, threads=1
+            folder.weights_hash, self.network, self._drawing.shapes, exact=exact, threads=1
         )
 
     @cached_property

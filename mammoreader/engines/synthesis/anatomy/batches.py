@@ -11,7 +11,6 @@ from torch import Tensor
 from mammoreader.engines.synthesis.anatomy.examples import CROP, CROP_MARGIN, Example, Planes
 from mammoreader.engines.synthesis.anatomy.networks import CONTEXT, ZOOM, trimmed
 
-CROPS_AN_IMAGE = 2
 INNER = CROP // ZOOM
 """The side of a crop in the painting that it refines."""
 
@@ -21,8 +20,6 @@ class Scale(NamedTuple):
 
     planes: Tensor
     margin: int
-    items: Tensor
-    """The example that each picture is of."""
     corners: Tensor
     """Where each lies in the painting that it refines."""
 
@@ -40,12 +37,11 @@ def scales_of(
 ) -> tuple[Scale, Scale, Scale]:
     def scale(planes: Sequence[Planes], margin: int, corners: npt.ArrayLike) -> Scale:
         stacked = torch.from_numpy(np.array(planes)).to(device).float().permute(0, 3, 1, 2)
-        items = torch.arange(len(planes), device=device) % len(examples)
-        return Scale(stacked, margin, items, torch.from_numpy(np.array(corners)).to(device))
+        return Scale(stacked, margin, torch.from_numpy(np.array(corners)).to(device))
 
     middles, fines, outer, inner = [], [], [], []
-    span, count = CROP + 2 * CROP_MARGIN, len(examples)
-    for example in [*examples] * CROPS_AN_IMAGE:
+    span = CROP + 2 * CROP_MARGIN
+    for example in examples:
         chosen = rng.integers(len(example.places))
         place = example.places[chosen] - CROP_MARGIN
         last = np.subtract(example.middle.shape[:2], span)
@@ -59,7 +55,7 @@ def scales_of(
     return (
         scale([_widened(example.draft, columns) for example in examples], CONTEXT, []),
         scale(middles, CROP_MARGIN, outer),
-        scale(fines[:count], CROP_MARGIN, inner[:count]),
+        scale(fines, CROP_MARGIN, inner),
     )
 
 

@@ -26,6 +26,7 @@ COARSE = 4
 """Smooth fields are computed on pixels this many times as large."""
 
 _AIR = 24  # pixels kept beyond the nipple
+_NARROWEST = 384  # A crop for training must fit.
 
 
 class Canvas:
@@ -33,7 +34,7 @@ class Canvas:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        width = np.clip(layout.width + layout.nipple_length + _AIR, FRAME / 4, FRAME) + 2 * MARGIN
+        width = np.clip(layout.width + layout.nipple_length + _AIR, _NARROWEST, FRAME) + 2 * MARGIN
         self.shape = (FRAME + 2 * MARGIN, int(np.ceil(width / CELL)) * CELL)
         self.mm = 1 / float(np.clip(layout.spacing_mm, 0.08, 0.5))
         """Pixels in a millimetre."""
@@ -73,6 +74,11 @@ class Canvas:
         rows, columns = self.places.shape
         row, column = (int(part + MARGIN) // COARSE for part in (place.imag, place.real))
         return min(max(row, 0), rows - 1), min(max(column, 0), columns - 1)
+
+    def around(self, place: complex, reach: float) -> tuple[slice, slice]:
+        """The coarse pixels of a square."""
+        first, last = (self.cell_of(place + side * reach * (1 + 1j)) for side in (-1, 1))
+        return slice(first[0], last[0] + 1), slice(first[1], last[1] + 1)
 
     def at(self, coarse: npt.NDArray[Any], places: Places) -> npt.NDArray[Any]:
         rows, columns = (

@@ -50,16 +50,21 @@ class Critic(nn.Module):
         summary = activate(self.summary(activate(self.reduce(maps))))
         near = functional.avg_pool2d(maps, 2, ceil_mode=True)
         verdicts = [
-            head(features.flatten(2).transpose(1, 2)).float()
+            head(features.flatten(2).transpose(1, 2))
             for head, features in ((self.verdict, summary), (self.near_verdict, near))
         ]
-        both = torch.cat(verdicts, 1)
-        return both[..., 0] + (both[..., 1:] * told[:, None]).sum(2) / 3, maps
+        return given(told, verdicts), maps
 
     def redrawing_error(self, maps: Tensor, shown: Shown) -> Tensor:
         """Having to draw the coarser detail keeps the features general (Liu et al., 2021)."""
         redrawn = functional.pixel_shuffle(self.decoder(maps).float(), 4)
         return functional.l1_loss(redrawn, shown.bands[:, 4:5])
+
+
+def given(told: Tensor, verdicts: list[Tensor]) -> Tensor:
+    """A logit for each part: one in general, and one more for each thing the critic is told."""
+    every = torch.cat(verdicts, 1).float()
+    return every[..., 0] + (every[..., 1:] * told[:, None]).sum(2) / 3
 
 
 def bands_of(pictures: Tensor, contrast: Tensor) -> Tensor:

@@ -15,12 +15,12 @@ from mammoreader.engines.synthesis.anatomy.sketch import KEEP, SHARP_PLANES, SLA
 
 Planes = npt.NDArray[np.float16]
 
-CROP = 64
+CROP = 96
 CROP_MARGIN = 8
-_PLACES = 24
+_PLACES = 16
 _WINDOW = 384
 _STEPS_AN_EXAMPLE = 4
-_AT_A_MASS, _AT_THE_NIPPLE, _AT_THE_SKIN = 2, 1, 2
+_AT_A_MASS, _AT_THE_NIPPLE, _AT_THE_SKIN = 1, 1, 1
 _SHARPEST_ENLARGED = 1.5
 
 

@@ -9,8 +9,9 @@ from mammoreader.engines.synthesis.anatomy.canvas import Canvas, blurred
 from mammoreader.engines.synthesis.anatomy.layout import densely
 
 _SIZES_MM = (4.5, 7, 11, 17)
-_CELL = 24  # pixels of the tile on which a foam is drawn
-_CELLS = 14
+_CELL = 44  # pixels of the tile on which a foam is drawn
+_CELLS = 10
+_CREST_REACH_MM = 16
 
 
 def foam(rng: Generator, canvas: Canvas) -> tuple[Floats, Floats]:
@@ -24,11 +25,11 @@ def foam(rng: Generator, canvas: Canvas) -> tuple[Floats, Floats]:
         np.zeros((rows // 2, columns // 2), np.float32),
         np.zeros(canvas.shape, np.float32),
     )
+    distances, edges = _tile(rng)
     for size_mm in np.multiply(_SIZES_MM, rng.lognormal(0, 0.2)):
-        where = flat * (_CELL / (0.75 * size_mm * canvas.mm))
+        where = flat * (_CELL / (0.75 * size_mm * canvas.mm)) + complex(*rng.integers(880, size=2))
         where += 0.15 * _CELL * (canvas.field(rng, size_mm) + 1j * canvas.field(rng, size_mm))
         planes = np.dstack([where.real, where.imag]).astype(np.float32)
-        distances, edges = _tile(rng)
         depths = np.tanh(1.5 * distances**2) * np.float32(size_mm**0.5)
         middles += _laid(depths, planes, middles.shape)
         if size_mm > 12:  # A wall shows only where the beam happens to run along it.
@@ -42,7 +43,7 @@ def _tile(rng: Generator) -> tuple[Floats, Floats]:
     seeds = (rng.random((_CELLS * _CELL,) * 2) > 1 / _CELL**2).astype(np.uint8)
     distances = cv2.distanceTransform(seeds, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
     distances = np.sqrt(np.rint(distances**2))  # Its last digit varies from call to call.
-    ridges = (-cv2.Laplacian(blurred(distances, 0.6), cv2.CV_32F)).clip(0)
+    ridges = (-1.6 * cv2.Laplacian(blurred(distances, 1.1), cv2.CV_32F)).clip(0)
     return np.divide(distances, _CELL), np.asarray(ridges, np.float32)
 
 
@@ -68,10 +69,12 @@ def crests(rng: Generator, canvas: Canvas) -> Floats:
         sizes *= rng.lognormal(0, 0.22, len(chosen))
         centres = skin[chosen] + inward[chosen] * sizes * (0.15 + 0.45 * row)
         places = canvas.places + 0.9 * mm * (canvas.field(rng, 9) + 1j * canvas.field(rng, 9))
-        beyond = np.full(places.shape, 4 * thickness, np.float32)
+        beyond = np.full(places.shape, _CREST_REACH_MM * mm, np.float32)
         for centre, size, axis in zip(centres, sizes.tolist(), inward[chosen], strict=True):
-            offsets = (places - complex(centre)) * complex(axis.conjugate())
-            np.minimum(beyond, np.hypot(offsets.real, offsets.imag / 1.45) - size, out=beyond)
+            near = canvas.around(centre, 1.45 * (size + _CREST_REACH_MM * mm) + 3 * mm)
+            offsets = (places[near] - complex(centre)) * complex(axis.conjugate())
+            own = np.hypot(offsets.real, offsets.imag / 1.45) - size
+            np.minimum(beyond[near], own, out=beyond[near])
         deep = (canvas.body_depth / (6 * mm)).clip(0, 1)
         showing = canvas.enlarged((0.5 + 0.6 * canvas.field(rng, 10)).clip(0) * deep)
         ridges = (-cv2.Laplacian(beyond, cv2.CV_32F) / 5).clip(0) * (beyond < 0)

@@ -1,10 +1,11 @@
-"""The nipple, and what may lie over a breast besides: muscle, folds of skin, and a film's dust."""
+"""The nipple, and what may lie over a breast besides: muscle, folds of skin, a film's blemishes."""
 
 import numpy as np
 from numpy.random import Generator
 
 from mammoreader.engines.runtime import Floats
-from mammoreader.engines.synthesis.anatomy.canvas import Canvas
+from mammoreader.engines.synthesis.anatomy.canvas import Canvas, blurred
+from mammoreader.engines.synthesis.anatomy.layout import wander
 
 _NIPPLE_RADIUS_MM = 5.6
 _SHORTEST_NIPPLE = 6  # pixels. Less is the roughness of an outline.
@@ -22,8 +23,13 @@ def nipple(rng: Generator, canvas: Canvas, depth: Floats) -> Floats:
     offsets *= np.exp(1j * rng.normal(0, 0.12))
     reach = np.where(offsets.real > 0, length - middle, 1.5 * length)
     spread = np.hypot(offsets.real / reach, offsets.imag / radius)
-    spread += 0.05 * canvas.field(rng, 4)
-    thickness = np.clip(1 - canvas.enlarged(spread.clip(0)) ** 2.4, 0, 1) ** 0.55
+    spread += 0.05 * canvas.field(rng, 4) + 0.025 * canvas.field(rng, 1.3)
+    thickness = np.clip(1 - canvas.enlarged(spread.clip(0, 2) ** rng.uniform(2, 3)), 0, 1)
+    np.power(thickness, 0.7, out=thickness, where=thickness > 0)
+    # Its skin lies in rings.
+    rings = wander(rng, (1, 64), 1.1 * canvas.mm)[0]
+    bent = offsets.real + 0.4 * offsets.imag**2 / radius + 32
+    thickness *= canvas.enlarged(1 + 0.06 * np.interp(bent, np.arange(64), rings))
     neck = 1 - rng.uniform(0, 0.5) * np.exp(-((depth / (0.3 * length)) ** 2))
     return np.asarray(thickness * neck * (depth < 2), np.float32)
 
@@ -36,6 +42,19 @@ def areola(rng: Generator, canvas: Canvas, depth: Floats) -> Floats:
     band = np.clip((rng.uniform(1.2, 2.6) * mm * (0.4 + near) - depth) / 3, 0, 1)
     contrast = rng.uniform(0.4, 1.1) * (0.1 + 11 * np.exp(layout.texture[2]))
     return np.asarray(contrast * near * band * np.clip(depth / 2, 0, 1), np.float32)
+
+
+def dermis(rng: Generator, canvas: Canvas) -> Floats:
+    """A band with a sharp inner edge, and the pores that show where the skin is seen aslant."""
+    mm = canvas.mm
+    thickness = rng.lognormal(0.35, 0.3) * mm * np.exp(0.15 * canvas.field(rng, 25))
+    within = canvas.enlarged(canvas.body_depth - thickness)
+    band = np.clip(0.5 - within / 2, 0, 1) - 0.45 * np.clip(1 - within / (5 * mm), 0, 1)
+    chances = np.exp(-canvas.body_depth.clip(0) / (5 * mm)) * (canvas.body_depth > mm)
+    pores = canvas.somewhere(rng, int(chances.sum() * 16 / mm**2), chances)
+    along = 1j * canvas.at(canvas.inward, pores)[:, None] * np.linspace(-0.35, 0.35, 3) * mm
+    pits = blurred(canvas.drawn(pores[:, None] + along, np.float32(0.07 * mm**2)), 0.22 * mm)
+    return np.asarray(rng.uniform(0.6, 2) * band - rng.uniform(0, 2) * pits, np.float32)
 
 
 def around_nipple(canvas: Canvas) -> Floats:
@@ -66,16 +85,41 @@ def overlying(rng: Generator, canvas: Canvas) -> Floats:
             gap = rng.uniform(0, 0.2) * np.exp(-(((within + 5) / 4) ** 2))
             near = np.exp(-((np.abs(offsets) / (45 * mm)) ** 2)) * rng.lognormal(0.2, 0.35)
             total += contrast * near * (_edge(within, rng.uniform(2, 8)) * fading - gap)
+    if oblique and rng.random() < 0.3:
+        total += contrast * _armpit_folds(rng, canvas)
     return total
 
 
-def dust(rng: Generator, canvas: Canvas) -> Floats:
-    """Specks of a pixel or two on a film, most of them white, in logits."""
-    count = rng.poisson(rng.exponential(5))
-    places = canvas.somewhere(rng, count, canvas.body_depth > 0)
-    return canvas.drawn(
-        places, rng.lognormal(0, 0.5, count) * rng.choice([1.1, 1.1, 1.1, -0.8], count)
-    )
+def _armpit_folds(rng: Generator, canvas: Canvas) -> Floats:
+    """The raised arm creases the skin over the muscle: bright arcs, each with a dark edge."""
+    muscle, mm = canvas.layout.muscle, canvas.mm
+    middle = complex(muscle.width * rng.uniform(0.15, 1), muscle.length * rng.uniform(0.03, 0.3))
+    offsets = (canvas.places - middle) * np.exp(1j * rng.uniform(0, 1.5))
+    across = offsets.imag + offsets.real**2 / (rng.uniform(60, 300) * mm) * rng.choice([-1, 1])
+    total = np.zeros(across.shape, np.float32)
+    for _ in range(rng.integers(1, 4)):
+        within = across + mm * (rng.normal(0, 4) + 0.5 * canvas.field(rng, 20))
+        along = offsets.real / mm + rng.normal(0, 6)
+        fold = _edge(within, rng.uniform(2, 5)) * np.exp(-within.clip(0) / (rng.uniform(1, 5) * mm))
+        fold -= rng.uniform(0, 0.4) * np.exp(-(((within + 6) / 5) ** 2))
+        total += rng.lognormal(-0.1, 0.4) * fold * np.exp(-((along / rng.uniform(14, 40)) ** 2))
+    return total
+
+
+def blemishes(rng: Generator, canvas: Canvas) -> Floats:
+    """A film's specks, most of them white, and its lint and scratches, in logits."""
+    count = rng.poisson(rng.exponential(6))
+    specks = canvas.somewhere(rng, count, canvas.body_depth > 0)
+    inks = rng.lognormal(0, 0.5, count) * rng.choice([1.1, 1.1, 1.1, -0.8], count)
+    count, points = rng.poisson(0.9), 48
+    scratch = rng.random((count, 1)) < 0.4
+    turns = rng.uniform(0, 2 * np.pi, (count, 1))
+    turns = turns + np.where(scratch, 0.08, 0.8) * wander(rng, (count + 1, points), 20)[1:]
+    steps = rng.lognormal(np.where(scratch, -0.4, -1.7), 0.4)
+    lines = canvas.somewhere(rng, count, canvas.body_depth > 0)[:, None]
+    lines = lines + np.cumsum(steps * np.exp(1j * turns), 1)
+    strengths = np.where(scratch, -0.16, 0.4) * steps * rng.lognormal(0, 0.5, lines.shape)
+    return canvas.drawn(np.append(specks, lines), np.append(inks, strengths))
 
 
 def _edge(within: Floats, softness: float) -> Floats:

@@ -123,6 +123,13 @@ def densely(curves: npt.NDArray[Any], count: int) -> npt.NDArray[Any]:
     return np.asarray(cv2.resize(rows, (count, len(rows)), interpolation=cv2.INTER_CUBIC))
 
 
+def smoothed(line: Places, sigma: int) -> Places:
+    """Its ends stay where they are."""
+    padded = np.pad(line, 4 * sigma, "reflect", reflect_type="odd")
+    kernel = cv2.getGaussianKernel(8 * sigma + 1, sigma)[:, 0]
+    return np.asarray(np.convolve(padded, kernel, "valid"))
+
+
 def wander(rng: Generator, shape: tuple[int, ...], scale: float) -> Values:
     """Rows of smooth noise of about unit variance, which changes over `scale` values."""
     return densely(rng.standard_normal((shape[0], int(shape[1] / scale) + 3)), shape[1])

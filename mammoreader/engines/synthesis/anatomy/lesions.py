@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from mammoreader.engines.runtime import Floats
 from mammoreader.engines.synthesis.anatomy.canvas import MARGIN, Canvas, blurred
-from mammoreader.engines.synthesis.anatomy.layout import Places, densely, wander
+from mammoreader.engines.synthesis.anatomy.layout import Places, Values, densely, wander
 from mammoreader.engines.synthesis.anatomy.strands import grain_direction
 from mammoreader.imaging.shapes import BooleanImage
 
@@ -68,7 +68,7 @@ def mass_shadow(rng: Generator, canvas: Canvas, mass: Mass) -> tuple[Floats, Boo
     thickness = (squared.clip(0) / core**2).astype(np.float32) ** 0.6
     # Part of the margin is sharp, and part is hidden in the tissue around it.
     hidden = 0.5 + 0.5 * np.tanh(2 * (offsets.real + rng.uniform(-0.4, 0.8)))
-    softness = mass.radius * (0.08 if mass.malignant else 0.04)
+    softness = mass.radius * (0.05 if mass.malignant else 0.025)
     sharp, soft = (blurred(thickness, sigma) for sigma in (softness, 0.24 * mass.radius))
     shadow[rows, columns] = sharp + hidden * (soft - sharp)
     if mass.malignant and rng.random() < 0.6:
@@ -86,9 +86,9 @@ def _spicules(rng: Generator, canvas: Canvas, mass: Mass) -> Floats:
     along = np.linspace(0, 1, length)
     reach = 0.6 + rng.lognormal(0.35, 0.5, (count, 1)).clip(0, 3.5) * along
     angles = rng.uniform(0, 2 * np.pi, (count, 1)) + rng.normal(0, 0.15, (count, 1)) * along
-    # Most are the breast's own strands, pulled in.
+    # Many are the breast's own strands, pulled in.
     grain = grain_direction(canvas, np.array([mass.centre]))
-    angles -= 0.3 * np.sin(2 * (angles - grain))
+    angles -= 0.12 * np.sin(2 * (angles - grain))
     angles += 0.012 * wander(rng, (count, length), length / 4)
     lines = mass.centre + mass.radius * reach * np.exp(1j * angles)
     ink = rng.lognormal(-1.5, 0.4, (count, 1)) * np.minimum(4 * along, 1) * (1 - along)
@@ -107,7 +107,7 @@ def nodes(rng: Generator, canvas: Canvas) -> Floats:
 
 
 def calcifications(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Floats:
-    """A few scattered specks, and in some cancers a cluster, as logits."""
+    """A few scattered specks and coarse ones, and in some cancers a cluster, as logits."""
     count = rng.poisson(rng.exponential(2.5))
     specks = canvas.somewhere(rng, count, (canvas.body_depth > 15) & (canvas.muscle_depth < 0))
     strengths = rng.lognormal(-0.15, 0.55, count).clip(0, 2.6)
@@ -120,4 +120,25 @@ def calcifications(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Fl
     grains = rng.normal(0, 0.13 * canvas.mm, (2, len(specks), 24)) * strengths[:, None]
     places = specks[:, None] + grains[0] + 1j * grains[1]
     contrast = 0.1 + 1.7 * np.exp(canvas.layout.texture[2])
-    return blurred(canvas.drawn(places, contrast * strengths[:, None] ** 2), 0.7)
+    inks = np.broadcast_to(strengths[:, None] ** 2, places.shape)
+    for centre in canvas.somewhere(rng, rng.poisson(rng.exponential(0.6)), canvas.body_depth > 25):
+        grains, ink = _coarse_calcification(rng, canvas, centre)
+        places, inks = np.append(places, grains), np.append(inks, ink)
+    return blurred(canvas.drawn(places, contrast * inks), 0.7)
+
+
+def _coarse_calcification(rng: Generator, canvas: Canvas, centre: complex) -> tuple[Places, Values]:
+    """A harmless one, as grains and their ink: a shell, a lump, or a rod in a duct."""
+    radius, count = np.clip(rng.lognormal(-0.4, 0.4), 0.35, 1.6) * canvas.mm, 500
+    points = rng.standard_normal((3, count))
+    points /= np.linalg.norm(points, axis=0)
+    offsets = points[0] + 1j * points[1]
+    uneven = np.exp(0.5 * np.sin(rng.normal(0, 2, 3) @ points + rng.uniform(0, 7)))
+    kind = rng.choice(["shell", "lump", "rod"], p=[0.3, 0.5, 0.2])
+    if kind != "shell":
+        offsets *= 0.85 * (rng.random(count) * uneven) ** (1 / 3)
+    if kind == "rod":
+        along = np.exp(1j * grain_direction(canvas, np.array([centre])))
+        offsets = along * (2.6 * offsets.real + 0.4j * offsets.imag)
+    ink = rng.uniform(2.5, 6) * np.pi * radius**2 / count
+    return centre + radius * offsets, ink * uneven

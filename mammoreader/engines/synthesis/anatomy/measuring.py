@@ -26,6 +26,7 @@ from mammoreader.engines.synthesis.anatomy.layout import (
     SKIN_DEPTHS,
     Layout,
     Places,
+    smoothed,
     to_logits,
 )
 from mammoreader.imaging.breast import filled, largest_part, opened
@@ -88,22 +89,17 @@ def _skin_line(depth: Floats) -> Places | None:
     if len(ends) < 2 or len(ring) - ends[-1] + ends[0] < 2 * HALF_OUTLINE:
         return None
     line = (np.concatenate([ring[ends[-1] :], ring[: ends[0] + 1]]) + 0.5 + 0.5j) * COARSE
-    line = _smoothed(line, 3)
+    line = smoothed(line, 3)
     lengths = np.concatenate([[0], np.cumsum(np.abs(np.diff(line)))])
     line = np.interp(np.arange(lengths[-1]), lengths, line)
     # The coarse pixels leave it a little off the skin, by the depth that is found under it.
     rows, columns = (np.clip(v // COARSE, 0, n - 1).astype(int) for v, n in _axes(line, depth))
     offsets = gaussian_filter1d(depth[rows, columns].clip(-6, 6), 40)
-    return _smoothed(line + offsets * _normals(line), 24)
+    return smoothed(line + offsets * _normals(line), 24)
 
 
 def _axes(line: Places, plane: npt.NDArray[Any]) -> list[tuple[npt.NDArray[Any], int]]:
     return [(line.imag, plane.shape[0]), (line.real, plane.shape[1])]
-
-
-def _smoothed(line: Places, sigma: int) -> Places:
-    padded = np.pad(line, 4 * sigma, "reflect", reflect_type="odd")
-    return np.asarray(gaussian_filter1d(padded, sigma)[4 * sigma : -4 * sigma])
 
 
 def _normals(line: Places) -> Places:

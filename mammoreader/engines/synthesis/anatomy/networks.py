@@ -76,6 +76,20 @@ def described(labels: Tensor, texture: Tensor) -> Tensor:
     return torch.cat([labels, 2 * (strength - _USUAL_TEXTURE), 1.5 * (texture - strength)], 1)
 
 
+class Retouch(nn.Module):
+    """Two more layers, whose change is added to the maps. It starts as none."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.first = Convolution(width, width)
+        self.second = Convolution(width, width, gain=1.0)
+        self.share = nn.Parameter(torch.zeros(width, 1, 1))
+
+    def forward(self, maps: Tensor) -> Tensor:
+        change = self.second(activate(self.first(maps)))
+        return torch.addcmul(maps, change, self.share.to(maps.dtype))
+
+
 class Stage(nn.Module):
     """Doubles a painting, guided by the sketch and by noise, and adds one band of texture."""
 
@@ -88,6 +102,7 @@ class Stage(nn.Module):
             GeneratorLayer(widths[i], widths[i + 1], CODE_SIZE, None if i else enlarge, planes)
             for i in range(len(widths) - 1)
         )
+        self.retouch = Retouch(widths[1]) if 0 < band < 5 else nn.Identity()
         self.paint = Convolution(widths[-1], 1 + len(_FIRST_GAINS), side=1, gain=0.5)
         self.grain = Dense(CODE_SIZE, 1, gain=0.1, bias=0.4)
         nn.init.zeros_(self.paint.weight[1:])
@@ -95,7 +110,9 @@ class Stage(nn.Module):
     def forward(self, painting: Painting, planes: Tensor, style: Style, noise: Noise) -> Painting:
         maps, specks = painting.maps, noise(planes)
         guides = 2 * torch.cat([specks, planes[:, GUIDES]], 1)
-        for layer in self.layers:
+        first, *others = self.layers
+        maps = self.retouch(first(maps, style.code, guides))
+        for layer in others:
             maps = layer(maps, style.code, guides)
         brush = self.paint.weight.flatten(1) * self.paint.scale
         fresh = mix_channels(maps, brush, self.paint.bias, self.training).float()

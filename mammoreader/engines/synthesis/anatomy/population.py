@@ -12,10 +12,10 @@ from mammoreader.engines.synthesis.anatomy.canvas import blurred
 from mammoreader.engines.synthesis.anatomy.layout import FRAME, HALF_OUTLINE, Layout
 from mammoreader.engines.weights import Arrays
 
-_LEAST_GROUP = 30
-_MOST_GROUPS = 8
-_DIRECTIONS = 40
-_SMOOTHEST_SHARE = 0.75
+_LEAST_GROUP = 12  # Fewer layouts would be drawn almost as they are.
+_MOST_GROUPS = 48
+_DIRECTIONS = 16
+_SMOOTHEST_SHARE = 0.88
 _LOOSEST_END = 16  # pixels from the edge of the picture
 _TRIES = 60
 _SHARPEST_TURN = 0.6  # radians, between neighbouring steps of the outline
@@ -24,18 +24,18 @@ _SHARPEST_TURN = 0.6  # radians, between neighbouring steps of the outline
 def fit_population(layouts: Sequence[Layout], looks: Sequence[int], seed: int) -> Arrays:
     """For each group of alike layouts: its look, its size, its mean, and how it varies."""
     groups = [
-        (look, members)
+        (look, *group)
         for look in sorted(set(looks))
-        for members in _groups(
+        for group in _groups(
             _usual([layout for layout, own in zip(layouts, looks, strict=True) if own == look]),
             seed,
         )
     ]
     return {
-        "looks": np.array([look for look, _ in groups], np.int32),
-        "counts": np.array([len(members) for _, members in groups], np.int32),
-        "means": np.array([members.mean(0) for _, members in groups]),
-        "spreads": np.array([_spread(members) for _, members in groups], np.float16),
+        "looks": np.array([look for look, _, _ in groups], np.int32),
+        "counts": np.array([count for _, count, _ in groups], np.int32),
+        "means": np.array([members.mean(0) for _, _, members in groups]),
+        "spreads": np.array([_spread(members) for _, _, members in groups], np.float16),
     }
 
 
@@ -58,16 +58,20 @@ def _roughness(layout: Layout) -> float:
     return float(np.abs(np.diff(_turns(layout))).max())
 
 
-def _groups(vectors: Floats, seed: int) -> list[Floats]:
+def _groups(vectors: Floats, seed: int) -> list[tuple[int, Floats]]:
+    """Each cluster's size, and its layouts. A small one is made up with the nearest others."""
     from sklearn.cluster import KMeans
 
     count = min(len(vectors) // _LEAST_GROUP, _MOST_GROUPS, len(np.unique(vectors, axis=0)))
     if count < 2:
-        return [vectors]
-    members = KMeans(count, n_init=4, random_state=seed % 2**32).fit_predict(vectors)
-    # A handful of layouts would be drawn almost as they are.
-    sizes = np.bincount(members)
-    return [vectors[members == group] for group in np.flatnonzero(sizes >= _LEAST_GROUP / 3)]
+        return [(len(vectors), vectors)]
+    distances = KMeans(count, n_init=4, random_state=seed % 2**32).fit_transform(vectors)
+    members = distances.argmin(1)
+    groups = []
+    for group, size in enumerate(np.bincount(members).tolist()):
+        nearest = np.where(members == group, -1, distances[:, group]).argsort(kind="stable")
+        groups.append((size, vectors[nearest[: max(size, _LEAST_GROUP)]]))
+    return groups
 
 
 def _spread(members: Floats) -> Floats:

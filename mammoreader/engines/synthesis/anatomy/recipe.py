@@ -1,6 +1,7 @@
 """How the anatomical generator learns."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,13 @@ from mammoreader.engines.synthesis.anatomy.batches import INNER, Scale, scales_o
 from mammoreader.engines.synthesis.anatomy.breasts import MeasuredBreast
 from mammoreader.engines.synthesis.anatomy.critic import Critic, Shown, bands_of
 from mammoreader.engines.synthesis.anatomy.examples import Examples, has_detail
+from mammoreader.engines.synthesis.anatomy.feature_critic import (
+    FeatureCritic,
+    Features,
+    ResidualFeatures,
+    TransformerFeatures,
+    features_of,
+)
 from mammoreader.engines.synthesis.anatomy.networks import (
     CONTEXT,
     ZOOM,
@@ -44,10 +52,33 @@ class _Level(NamedTuple):
 _LEVELS = (_Level(64, 0.5, 4), _Level(96, 0.7, 2), _Level(64, 1.0, 0))
 
 
+class _Pair(NamedTuple):
+    """Real and painted pictures of one size, and what is known of both."""
+
+    real: Tensor
+    fake: Tensor
+    contrast: Tensor
+    landmarks: Tensor
+    told: Tensor
+
+    def shown(self, pictures: Tensor) -> Shown:
+        return Shown(bands_of(pictures, self.contrast), self.landmarks, self.told)
+
+
+class _Seen(NamedTuple):
+    """A pair in a pretrained network's features, and the critic for those."""
+
+    judge: FeatureCritic
+    real: list[Tensor]
+    fake: list[Tensor]
+    told: Tensor
+
+
 class AnatomicalTrainee(Adversaries[AnatomicalGenerator]):
     """Three critics see the whole draft, a crop four times as large, and a part of that in full.
 
-    Each real picture is set against a painting of its own layout, cut at the same place.
+    Each real picture is set against a painting of its own layout, cut at the same place. Both
+    crops are also judged in the features of pretrained networks.
     """
 
     def __init__(
@@ -63,7 +94,13 @@ class AnatomicalTrainee(Adversaries[AnatomicalGenerator]):
         self.textures = np.array([breast.layout.texture for breast in breasts])
         generator = AnatomicalGenerator(labels.shape[1])
         self.judges = [Critic(labels.shape[1], level.width) for level in _LEVELS]
-        super().__init__(generator, self.judges, rate)
+        networks: list[Features] = [ResidualFeatures(), TransformerFeatures()]
+        self.feature_judges = [
+            [FeatureCritic(labels.shape[1], network.channels) for _ in _LEVELS[1:]]
+            for network in networks
+        ]
+        super().__init__(generator, [*self.judges, *chain(*self.feature_judges)], rate)
+        self.networks = [network.to(self.device) for network in networks]
 
     def step(self, step: TrainingStep) -> dict[str, float]:
         self.schedule(step, GENERATOR_PACE * min(1, SETTLING_STEPS / (step.index + 1)) ** 0.5)
@@ -74,9 +111,16 @@ class AnatomicalTrainee(Adversaries[AnatomicalGenerator]):
         )
         scales = scales_of(examples, step.rng, self.device)
         pictures, straying = self._paint(scales, labels, texture)
-        real, fake = _shown(scales, pictures, labels, texture, self._donors(indices))
+        pairs = _paired(scales, pictures, labels, texture, self._donors(indices))
+        real = [pair.shown(pair.real) for pair in pairs]
+        fake = [pair.shown(pair.fake) for pair in pairs]
+        seen = [self._seen(step.index, crop, pair) for crop, pair in enumerate(pairs[1:])]
 
         terms = [self._critic_loss(*each) for each in zip(self.judges, real, fake, strict=True)]
+        for judge, truths, paintings, told in seen:
+            both = [torch.cat([a, b.detach()]) for a, b in zip(truths, paintings, strict=True)]
+            with mixed_precision(self.device):
+                terms.append(_judging(judge(both, told.repeat(2, 1))))
         critic_loss = torch.stack(terms).sum()
         penalty = self._gradient_penalty(real) if step.index % R1_INTERVAL == 0 else 0
         descend(self.critic_optimisers, critic_loss + penalty)
@@ -84,12 +128,20 @@ class AnatomicalTrainee(Adversaries[AnatomicalGenerator]):
         self.critics.requires_grad_(False)
         with mixed_precision(self.device):
             verdicts = [critic(shown)[0] for critic, shown in zip(self.judges, fake, strict=True)]
+            verdicts += [each.judge(each.fake, each.told) for each in seen]
         fooling = torch.stack([functional.softplus(-v).mean() for v in verdicts]).sum()
         descend(self.generator_optimisers, fooling + straying)
         self.critics.requires_grad_(True)
 
         self.update_average(step.index)
         return {"generator": fooling.item(), "discriminator": critic_loss.item()}
+
+    def _seen(self, step: int, crop: int, pair: _Pair) -> _Seen:
+        """The pretrained networks take turns at each crop, which halves their cost."""
+        turn = (step + crop) % len(self.networks)
+        with mixed_precision(self.device):
+            real, fake = features_of(self.networks[turn], pair.real, pair.fake, pair.contrast)
+        return _Seen(self.feature_judges[turn][crop], real, fake, pair.told)
 
     def _paint(
         self, scales: Sequence[Scale], labels: Tensor, texture: Tensor
@@ -109,13 +161,12 @@ class AnatomicalTrainee(Adversaries[AnatomicalGenerator]):
             strays = [_stray(functional.avg_pool2d(pictures[0] - whole.real, 8), style, -1)]
             refiners = (generator.middle, generator.fine)
             for refiner, scale, before in zip(refiners, scales[1:], _LEVELS, strict=False):
-                own, place = Style(*(part[scale.items] for part in style)), scale.corners
-                context = (cut(part, place, INNER + 2 * CONTEXT, scale.items) for part in painting)
-                painting = refiner(Painting(*context), scale.planes[:, :-1], own, noise)
-                picture = generator.picture(painting, scale.inner, own)
-                promised = cut(pictures[-1], place, INNER, scale.items)
+                context = (cut(part, scale.corners, INNER + 2 * CONTEXT) for part in painting)
+                painting = refiner(Painting(*context), scale.planes[:, :-1], style, noise)
+                picture = generator.picture(painting, scale.inner, style)
+                promised = cut(pictures[-1], scale.corners, INNER)
                 change = functional.avg_pool2d(picture, ZOOM) - promised
-                strays.append(_stray(change, own, before.band))
+                strays.append(_stray(change, style, before.band))
                 pictures.append(picture)
         return pictures, torch.stack(strays).sum()
 
@@ -133,8 +184,7 @@ class AnatomicalTrainee(Adversaries[AnatomicalGenerator]):
         with mixed_precision(self.device):
             verdicts, maps = critic(both)
             redrawing = critic.redrawing_error(maps[:count], real)
-        judging = functional.softplus(-verdicts[:count]) + functional.softplus(verdicts[count:])
-        return judging.mean() + redrawing / 2
+        return _judging(verdicts) + redrawing / 2
 
     def _gradient_penalty(self, real: Sequence[Shown]) -> Tensor:
         """R1 (Mescheder et al., 2018) on half the batch, weighted up for the steps it skips."""
@@ -149,30 +199,32 @@ class AnatomicalTrainee(Adversaries[AnatomicalGenerator]):
         return R1_INTERVAL * torch.stack(terms).sum()
 
 
-def _shown(
+def _paired(
     scales: Sequence[Scale],
     pictures: Sequence[Tensor],
     labels: Tensor,
     texture: Tensor,
     donors: list[int],
-) -> tuple[list[Shown], list[Shown]]:
-    """What each critic sees of the real pictures, and of the painted ones."""
-    real, fake = [], []
+) -> list[_Pair]:
+    pairs = []
     for scale, picture, level in zip(scales, pictures, _LEVELS, strict=True):
-        items, truth = scale.items, scale.real
+        truth = scale.real
         landmarks = scale.inner[:, SHARP_PLANES : SHARP_PLANES + LANDMARKS]
         if scale is scales[0]:
             truth, picture, landmarks = _shifted(truth, picture, landmarks)
         if scale is scales[-1]:
-            items, truth = items[donors], truth[donors]
+            labels, texture, truth = labels[donors], texture[donors], truth[donors]
             landmarks = truth.new_zeros(len(truth), LANDMARKS, *truth.shape[2:])
             # Real grain is rounded to eight bits, and in a film that shows.
             picture = picture + ((255 * picture).round() / 255 - picture).detach()
-        contrast = _GREY_A_LOGIT * texture[items, level.band, None, None, None].exp()
-        known = halved(landmarks), described(labels[items], texture[items])
-        real.append(Shown(bands_of(truth, contrast), *known))
-        fake.append(Shown(bands_of(picture, contrast), *known))
-    return real, fake
+        contrast = _GREY_A_LOGIT * texture[:, level.band, None, None, None].exp()
+        pairs.append(_Pair(truth, picture, contrast, halved(landmarks), described(labels, texture)))
+    return pairs
+
+
+def _judging(verdicts: Tensor) -> Tensor:
+    real, fake = verdicts.chunk(2)
+    return (functional.softplus(-real) + functional.softplus(fake)).mean()
 
 
 def _stray(difference: Tensor, style: Style, band: int) -> Tensor:

@@ -70,14 +70,15 @@ def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
     sharp[VESSELS] = (
         vessels(rng, canvas) * _in_fat(canvas, shading) + nodes(rng, canvas)
     ) * under_skin
-    sharp[VESSELS] += 0.25 * strands.streaks(rng, canvas)
+    sharp[VESSELS] += 0.33 * strands.streaks(rng, canvas)
     in_gland = under_skin * (1 - 0.6 * within_muscle)
     middles, walls = fat.foam(rng, canvas)
     fibres[:] = strands.fibres(rng, canvas) * in_gland
-    ligaments[:] = (2 * walls + 1.6 * fat.crests(rng, canvas)) * in_gland
-    ligaments += strands.creases(rng, canvas) * sharp[INSIDE]
+    ligaments[:] = (
+        2 * walls + 1.6 * fat.crests(rng, canvas) + strands.thorns(rng, canvas)
+    ) * in_gland
+    ligaments += (strands.creases(rng, canvas) + landmarks.dermis(rng, canvas)) * sharp[INSIDE]
     lobules[:] = middles * in_gland
-    sharp[VESSELS] *= (1 - 0.22 * middles).clip(0.2, 1.3)
     lesion = np.zeros(canvas.shape, bool)
     for mass in masses:
         shadow, body = mass_shadow(rng, canvas, mass)
@@ -91,24 +92,23 @@ def finish_for_a_sample(
 ) -> None:
     """Add what a discriminator sees too seldom to teach.
 
-    The generator learns to play down masses and the areola, since many real ones are subtle. Their
-    shadows therefore also join the vessels, which it cannot touch.
+    The generator learns to play down masses, since many real ones are subtle. Their shadows
+    therefore also join the vessels, which it cannot touch.
     """
     amplitude = float(np.exp(canvas.layout.texture[2]))
-    fibres, _, lobules, lumps = drawn.sharp[SHADOWS]
-    uneven = (0.72 + 0.12 * lobules + 0.06 * fibres).clip(0.4, 1.05)
-    areola = landmarks.areola(rng, canvas, canvas.enlarged(canvas.body_depth))
-    logits = lumps * uneven * mass_gain(amplitude) + 0.7 * areola
+    _, _, lobules, lumps = drawn.sharp[SHADOWS]
+    uneven = (0.75 + 0.1 * lobules).clip(0.4, 1.05)
+    logits = lumps * uneven * mass_gain(amplitude)
     drawn.sharp[VESSELS] += logits / (amplitude * sum(VESSEL_GAINS) / 2)
     drawn.sharp[BASE] += calcifications(rng, canvas, masses)
 
 
 def _in_fat(canvas: Canvas, shading: Floats) -> Floats:
-    """Blood is as dense as gland, so a vessel shows only where it displaces fat."""
+    """Blood is as dense as gland, so a vessel shows best where it displaces fat."""
     fat = np.quantile(shading[canvas.body_depth >= canvas.body_depth.max() / 8], 0.3)
     gland = (shading - fat).clip(0) / (0.3 + 5 * np.exp(canvas.layout.texture[2]))
     muscle = canvas.muscle_parts[:-1].sum(0)
-    return canvas.enlarged((1 - 0.5 * muscle) / (1 + gland**2))
+    return canvas.enlarged((1 - 0.35 * muscle) * (0.45 + 0.55 / (1 + gland**2)))
 
 
 def mass_gain(amplitude: Amplitude) -> Amplitude:

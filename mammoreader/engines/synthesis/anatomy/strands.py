@@ -74,13 +74,37 @@ def creases(rng: Generator, canvas: Canvas) -> Floats:
     """Wrinkles of the skin seen edge on, as long lines just under the outline."""
     outline = densely(canvas.layout.outline[None], 2400)[0]
     inward = 1j * np.exp(1j * np.angle(np.gradient(outline, axis=0)))
-    count, length = int(rng.integers(10, 40)), 500
+    count, length = int(rng.integers(4, 22)), 500
     along = rng.integers(-length // 2, len(outline) - length // 2, (count, 1)) + np.arange(length)
     fading = (np.minimum(along, len(outline) - along) / 60 - 0.1).clip(0, 1)  # at the ends
     along = along.clip(4, len(outline) - 5)
     depths = rng.lognormal(0.6, 0.7, (count, 1)) * np.exp(0.55 * wander(rng, along.shape, 260))
     lines = outline[along] + inward[along] * depths * canvas.mm
     return 3 * blurred(canvas.drawn(lines, fading * _ink_along(rng, lines, 90)), 0.9)
+
+
+def thorns(rng: Generator, canvas: Canvas) -> Floats:
+    """Ligaments that leave the gland on a broad foot, and curve out to the skin as they thin."""
+    layout, mm = canvas.layout, canvas.mm
+    outline = densely(layout.outline[None], 400)[0]
+    chosen = rng.integers(30, len(outline) - 30, (rng.integers(12, 45), 1))
+    tips, inward = outline[chosen], 1j * np.exp(1j * np.angle(np.gradient(outline)))[chosen]
+    depths = rng.lognormal(np.log(24), 0.3, tips.shape) * mm
+    depths *= np.tanh(np.abs(tips - layout.nipple) / (25 * mm) + 0.4)
+    lean = np.sign(chosen - len(outline) / 2) * rng.normal(0.5, 0.3) + rng.normal(
+        0, 0.3, tips.shape
+    )
+    along = np.linspace(0, 1, int(60 * mm))  # from the skin
+    turns = lean * (0.4 + along) + rng.normal(0, 0.7, tips.shape) * (along - 0.5)
+    steps = depths * inward * np.exp(1j * turns) / len(along)
+    lines = tips + inward * rng.uniform(1, 6, tips.shape) * mm + np.cumsum(steps, 1)
+    # Each is a sheet seen edge on: sharp on one side, and fading on the other.
+    widths = (
+        (0.15 + rng.uniform(1, 5, tips.shape) * along**2) * mm * rng.choice([-1, 1], tips.shape)
+    )
+    across = np.linspace(0, 1, 24)[:, None, None] ** 1.6
+    ink = _ink_along(rng, lines, 40) * (0.3 + 2.2 * along) * (1 - across) / 6
+    return blurred(canvas.drawn(lines + 1j * steps / np.abs(steps) * widths * across, ink), 0.8)
 
 
 def _ink_along(rng: Generator, lines: Values, swelling: int) -> Values:

@@ -7,10 +7,11 @@ from numpy.random import Generator
 
 from mammoreader.engines.runtime import Floats
 from mammoreader.engines.synthesis.anatomy.canvas import Canvas, blurred
-from mammoreader.engines.synthesis.anatomy.layout import Places, Values, densely, wander
+from mammoreader.engines.synthesis.anatomy.layout import Places, Values, densely, smoothed, wander
 
 _THINNEST_MM = 0.7
 _CALCIFIED_SHARE = 0.1
+_STRIDE = 4  # millimetres between looks at where a vessel has got to
 
 
 def vessels(rng: Generator, canvas: Canvas) -> Floats:
@@ -21,10 +22,10 @@ def vessels(rng: Generator, canvas: Canvas) -> Floats:
     while waiting:
         start, heading, diameter = waiting.pop()
         course = _course(rng, canvas, start, heading, diameter, winding)
-        diameters = diameter * np.linspace(1, 0.55, len(course))
+        diameters = diameter * np.linspace(1, 0.65, len(course))
         for fork in rng.integers(4, len(course) - 2, rng.poisson(0.8 * min(diameter, 1.8))):
             if (narrower := diameters[fork] * rng.uniform(0.55, 0.85)) > _THINNEST_MM:
-                turn = rng.choice([-1, 1]) * rng.uniform(0.4, 1.0)
+                turn = rng.choice([-1, 1]) * rng.uniform(0.3, 0.85)
                 onward = cmath.phase(course[fork + 1] - course[fork]) + turn
                 waiting.append((course[fork], onward, narrower))
         tubes = [_tube(rng, course, diameters, canvas.mm, calcified and 0.9 < diameter < 2)]
@@ -39,6 +40,7 @@ def vessels(rng: Generator, canvas: Canvas) -> Floats:
 def _trunks(rng: Generator, canvas: Canvas) -> list[tuple[complex, float, float]]:
     """Each one's start, heading and diameter in mm. They keep apart."""
     layout, count = canvas.layout, int(rng.integers(2, 5))
+    usual = rng.normal(0.6, 0.28)  # Some breasts have wide veins, and some none.
     rows = layout.height * (np.arange(count) + rng.random(count)) / count
     starts = [complex(-20, row) for row in rows]
     headings = [cmath.phase(layout.nipple - at) * rng.uniform(0.2, 1) for at in starts]
@@ -47,7 +49,7 @@ def _trunks(rng: Generator, canvas: Canvas) -> list[tuple[complex, float, float]
             starts.append(complex(rng.uniform(0.5, 1.3) * layout.muscle.width, -20))
             headings.append(1.45)
     return [
-        (start, heading + rng.normal(0, 0.25), float(np.clip(rng.lognormal(0.55, 0.38), 0.9, 3.6)))
+        (start, heading + rng.normal(0, 0.25), float(np.clip(rng.lognormal(usual, 0.33), 0.9, 4)))
         for start, heading in zip(starts, headings, strict=True)
     ]
 
@@ -56,18 +58,21 @@ def _course(
     rng: Generator, canvas: Canvas, start: complex, heading: float, diameter: float, winding: float
 ) -> Places:
     """A point a millimetre."""
-    count = int(rng.uniform(70, 140) * diameter**0.6) + 8
+    count = int(rng.uniform(80, 150) * diameter**0.6) + 8
     broad, tight, restless = (wander(rng, (1, count), mm)[0] for mm in (19, 4.5, 25))
-    turns = winding * (broad + rng.uniform(0.35, 1.0) * np.exp(0.5 * restless) * tight)
+    tight *= rng.uniform(0.2, 1.0) * np.exp(0.5 * restless) / max(diameter - 0.5, 1)
+    turns = winding * (broad + tight)
     turns -= turns[0] * np.exp(-np.arange(count) / 8)
     course, nipple = [complex(start)], canvas.layout.nipple
-    for turn in turns.tolist():
+    for first in range(0, count, _STRIDE):
         pull = 0.012 * cmath.exp(1j * cmath.phase(nipple - course[-1]))
         cell = canvas.cell_of(course[-1])
-        if canvas.body_depth[cell] < 8 * canvas.mm:  # It turns to run under the skin.
-            pull += 0.07 * complex(canvas.inward[cell])
-        heading = cmath.phase(cmath.exp(1j * heading) + pull)
-        course.append(course[-1] + canvas.mm * cmath.exp(1j * (heading + turn)))
+        shallow = 1 - float(canvas.body_depth[cell]) / (16 * canvas.mm)
+        if shallow > 0:  # It turns to run under the skin.
+            pull += 0.08 * min(shallow, 1) * complex(canvas.inward[cell])
+        for turn in turns[first : first + _STRIDE].tolist():
+            heading = cmath.phase(cmath.exp(1j * heading) + pull)
+            course.append(course[-1] + canvas.mm * cmath.exp(1j * (heading + turn)))
         if len(course) > 8 and abs(nipple - course[-1]) < 12 * canvas.mm:
             break
     return np.array(course)
@@ -78,15 +83,16 @@ def _tube(
 ) -> tuple[Places, Values]:
     """A cylinder's shadow. It fades as it passes through gland, which is as dense as blood."""
     count = int(len(course) * mm * 1.4)
-    line = densely(course[None], count)[0]
+    # A wide tube would show each small bend of its course as a bead.
+    line = smoothed(densely(course[None], count)[0], int(1.5 * diameters[0] * mm) + 1)
     swell, fading, plaques = wander(rng, (3, count), 16 * mm)
     radii = densely(diameters[None], count)[0] * np.exp(0.12 * swell) * mm / 2
     steps = np.gradient(line)
-    across = np.linspace(-1, 1, int(3 * radii.max()) + 4)[1:-1]
-    strength = np.clip(0.9 + 0.22 * fading, 0.3, None) * (2 * radii / mm) ** 0.4
-    strength *= np.minimum(np.linspace(2.5, 0, count), 1)
+    across = np.linspace(-1, 1, int(3 * radii.max()) + 4, dtype=np.float32)[1:-1]
+    strength = np.clip(0.9 + 0.14 * fading, 0.5, None) * (2 * radii / mm) ** 0.4
+    strength *= np.minimum(np.linspace(4, 0, count), 1)
     chord = np.sqrt(1 - across**2)
-    profile = strength[:, None] * chord
+    profile = strength[:, None] * np.minimum(1.15 * chord, 0.9)  # The paddle flattens it.
     if calcified:
         grains = wander(rng, (len(across), count), 4).T + wander(rng, (1, count), 7).T
         profile += (plaques[:, None] - 0.2).clip(0, 0.7) * (grains + 0.7).clip(0) / (chord + 0.1)

@@ -10,16 +10,18 @@ from typing import cast
 
 import numpy as np
 import torch
+from safetensors.numpy import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mammoreader.engines.classify.lesion_canvas import CANVAS
-from mammoreader.engines.weights import read_weights
+from mammoreader.engines.weights import load_weights, read_weights
 from mammoreader.errors import UserError
+from mammoreader.locations import shipped_model
 
 WIDTH, _HEADS, PATCH, _BLOCKS = 384, 6, 14, 6
 _TAPPED = (3, 5)
-GRID = (CANVAS[0] // PATCH, CANVAS[1] // PATCH)
+GRID = (28, 16)
+"""The patches of a classifier's canvas, for which the positions are stored."""
 CHANNELS = WIDTH * len(_TAPPED)
 
 
@@ -110,6 +112,14 @@ class Transformer(nn.Module):
             )
             for block in self.blocks
         )
+
+
+def shipped_transformer() -> Transformer:
+    """The published weights, which the shipped classifier holds apart from its adapters."""
+    transformer = Transformer()
+    arrays = load_file(shipped_model("malignancy") / "weights.safetensors")
+    load_weights(transformer, arrays, "transformer.")
+    return transformer
 
 
 def from_published(path: Path) -> Transformer:
