@@ -9,12 +9,12 @@ from numpy.random import Generator
 
 from mammoreader.engines.runtime import Floats
 from mammoreader.engines.synthesis.anatomy.canvas import COARSE, MARGIN, Canvas
-from mammoreader.engines.synthesis.anatomy.landmarks import blemishes
 from mammoreader.engines.synthesis.anatomy.layout import BANDS, FRAME
 from mammoreader.engines.synthesis.anatomy.lesions import (
     CLASSES_WITH_A_MASS,
     place_mass,
 )
+from mammoreader.engines.synthesis.anatomy.overlays import blemishes
 from mammoreader.engines.synthesis.anatomy.population import draw_layout
 from mammoreader.engines.synthesis.anatomy.sketch import (
     BASE,

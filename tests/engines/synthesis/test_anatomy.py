@@ -2,9 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
+from mammoreader.engines.synthesis.anatomy.calcium import calcifications
 from mammoreader.engines.synthesis.anatomy.canvas import MARGIN, Canvas
 from mammoreader.engines.synthesis.anatomy.layout import FRAME, Layout
-from mammoreader.engines.synthesis.anatomy.lesions import calcifications, place_mass
+from mammoreader.engines.synthesis.anatomy.lesions import place_mass
 from mammoreader.engines.synthesis.anatomy.measuring import measure_layout
 from mammoreader.engines.synthesis.anatomy.population import draw_layout, fit_population
 from mammoreader.engines.synthesis.anatomy.sketch import INSIDE, KEEP, VESSELS, sketch

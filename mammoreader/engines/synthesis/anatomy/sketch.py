@@ -8,10 +8,11 @@ import numpy as np
 from numpy.random import Generator
 
 from mammoreader.engines.runtime import Floats
-from mammoreader.engines.synthesis.anatomy import fat, landmarks, strands
+from mammoreader.engines.synthesis.anatomy import fat, landmarks, overlays, strands
+from mammoreader.engines.synthesis.anatomy.calcium import calcifications
 from mammoreader.engines.synthesis.anatomy.canvas import MARGIN, Canvas, blurred, pooled
 from mammoreader.engines.synthesis.anatomy.layout import AIR, SKIN_DEPTHS
-from mammoreader.engines.synthesis.anatomy.lesions import Mass, calcifications, mass_shadow, nodes
+from mammoreader.engines.synthesis.anatomy.lesions import Mass, mass_shadow, nodes
 from mammoreader.engines.synthesis.anatomy.vessels import vessels
 from mammoreader.imaging.shapes import BooleanImage
 
@@ -50,7 +51,7 @@ def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
     layout, depth = canvas.layout, canvas.enlarged(canvas.body_depth)
     sharp = np.zeros((SHARP_PLANES, *canvas.shape), np.float32)
     np.clip(depth / 3 + 0.2, 0, 1, out=sharp[INSIDE])
-    shading, overlying = canvas.shading(layout.shading), landmarks.overlying(rng, canvas)
+    shading, overlying = canvas.shading(layout.shading), overlays.overlying(rng, canvas)
     muscle = np.tensordot(layout.muscle_shading, canvas.muscle_parts, 1)
     tissue = canvas.enlarged(shading + muscle + overlying)
     tissue += _skin(layout.skin, depth) + landmarks.areola(rng, canvas, depth) - AIR
@@ -74,9 +75,8 @@ def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
     in_gland = under_skin * (1 - 0.6 * within_muscle)
     middles, walls = fat.foam(rng, canvas)
     fibres[:] = strands.fibres(rng, canvas) * in_gland
-    ligaments[:] = (
-        2 * walls + 1.6 * fat.crests(rng, canvas) + strands.thorns(rng, canvas)
-    ) * in_gland
+    ligaments[:] = 2 * walls + 1.6 * fat.crests(rng, canvas) + strands.thorns(rng, canvas)
+    ligaments *= in_gland
     ligaments += (strands.creases(rng, canvas) + landmarks.dermis(rng, canvas)) * sharp[INSIDE]
     lobules[:] = middles * in_gland
     lesion = np.zeros(canvas.shape, bool)

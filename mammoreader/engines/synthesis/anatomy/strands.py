@@ -91,17 +91,15 @@ def thorns(rng: Generator, canvas: Canvas) -> Floats:
     tips, inward = outline[chosen], 1j * np.exp(1j * np.angle(np.gradient(outline)))[chosen]
     depths = rng.lognormal(np.log(24), 0.3, tips.shape) * mm
     depths *= np.tanh(np.abs(tips - layout.nipple) / (25 * mm) + 0.4)
-    lean = np.sign(chosen - len(outline) / 2) * rng.normal(0.5, 0.3) + rng.normal(
-        0, 0.3, tips.shape
-    )
+    sides = np.sign(chosen - len(outline) / 2)  # of the nipple, towards which they lean
+    lean = sides * rng.normal(0.5, 0.3) + rng.normal(0, 0.3, tips.shape)
     along = np.linspace(0, 1, int(60 * mm))  # from the skin
     turns = lean * (0.4 + along) + rng.normal(0, 0.7, tips.shape) * (along - 0.5)
     steps = depths * inward * np.exp(1j * turns) / len(along)
     lines = tips + inward * rng.uniform(1, 6, tips.shape) * mm + np.cumsum(steps, 1)
     # Each is a sheet seen edge on: sharp on one side, and fading on the other.
-    widths = (
-        (0.15 + rng.uniform(1, 5, tips.shape) * along**2) * mm * rng.choice([-1, 1], tips.shape)
-    )
+    widths = (0.15 + rng.uniform(1, 5, tips.shape) * along**2) * mm
+    widths *= rng.choice([-1, 1], tips.shape)
     across = np.linspace(0, 1, 24)[:, None, None] ** 1.6
     ink = _ink_along(rng, lines, 40) * (0.3 + 2.2 * along) * (1 - across) / 6
     return blurred(canvas.drawn(lines + 1j * steps / np.abs(steps) * widths * across, ink), 0.8)
