@@ -86,7 +86,7 @@ def stacks(scratch):
     (table := scratch / "stacks.csv").write_text("file,truth\n0.dcm,0\n1.dcm,1")
     protocol = protocol_for(table, remove_text=True)
     seconds = seconds_of(mammoreader.create_study, scratch / "stacks", protocol, readers="a")
-    print(f"building, from Python: {seconds / (2 * FRAMES):.2f} s a frame of a stack")
+    print(f"building from stacks, from Python: {seconds / (2 * FRAMES):.2f} s a frame")
 
 
 if __name__ == "__main__":
