@@ -131,7 +131,7 @@ def test_the_command_summarises_first_and_an_untested_model_gives_no_score(
     words = ("--method", "double-distilled", "--no-test")
     status, text, _ = run_cli("classify", "train", planted_set, "--out", out, *words)
     assert status == 0
-    assert text.splitlines()[1].split() == ["planted", "malignant", "24", "24"]
+    assert text.splitlines()[2].split() == ["planted", "malignant", "24", "24"]
     run = ("classify", "run", planted_set / "image1.png", "--model", out, "--json")
     (row,) = json.loads(run_cli(*run)[1])
     assert row["score"] is None

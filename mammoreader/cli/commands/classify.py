@@ -112,8 +112,8 @@ def _train(arguments: argparse.Namespace) -> None:
         return
     for split in ("validation", "test"):
         if split in card["results"]:
-            print(f"\nOn {split} patients")
-            _print_results(card["results"][split])
+            print()
+            _print_results(f"On the {split} patients", card["results"][split])
     print(f"\nThe model is in {arguments.out}.")
     if arguments.method == "alexnet" and not arguments.weights:
         print("It was trained from scratch; --weights starts it from ImageNet weights.")
@@ -135,53 +135,26 @@ def _evaluate(arguments: argparse.Namespace) -> None:
 
     results, notes = run_workflow(evaluate_classifier, arguments)
     warn_of(notes)
-    (print_json if arguments.json else _print_results)(results)
+    if arguments.json:
+        print_json(results)
+    else:
+        _print_results("Results", results)
 
 
 def _summarise(data: "CheckedData", most_problems: int = _PROBLEMS_SHOWN) -> None:
-    print_table(("source", "class", "images", "patients"), data.classes)
-    print(f"\nPositive: {', '.join(data.positive)}")
-    rows = [
-        (name, len(part), sum(c.positive for c in part), len({c.patient for c in part}))
-        for name, part in vars(data.splits).items()
-    ]
-    print_table(("split", "images", "positive", "patients"), rows)
+    from mammoreader.cli.blocks import print_blocks
+    from mammoreader.report import model_results
+
+    print_blocks(model_results.labelled_images(data.classes, data.positive, data.splits))
     print(end="", flush=True)
     warn_of(data.problems, most_problems)
 
 
-def _print_results(results: Sequence[Mapping[str, Any]]) -> None:
-    measures = ("accuracy", "majority", "sensitivity", "specificity")
-    rows = [
-        (
-            *(result[name] for name in ("source", "images", "patients")),
-            _number(result["auc"]),
-            "–".join(map(_number, result["auc_interval"] or ())),
-            *(_number(result[name]) for name in measures),
-            _number((result["heat_map"] or {}).get("hit_rate")),
-            _number(result.get("by_breast", {}).get("auc")),
-        )
-        for result in results
-    ]
-    titles = ("source", "images", "patients", "AUC", "95% CI", *measures)
-    print_table((*titles, "hit rate", "AUC by breast"), rows)
-    found = [
-        _region_cells(each["source"], each["regions"]) for each in results if "regions" in each
-    ]
-    if found:
-        print()
-        counts = ("lesions found", "at one false region an image", "false an image")
-        print_table(("source", *counts, "normal views with a region"), found)
+def _print_results(caption: str, results: Sequence[Mapping[str, Any]]) -> None:
+    from mammoreader.cli.blocks import print_blocks
+    from mammoreader.report import model_results
 
-
-def _region_cells(source: str, regions: Mapping[str, Any]) -> tuple[str, ...]:
-    return (
-        source,
-        "{found} of {lesions}".format_map(regions),
-        "{found_at_one_false_an_image} of {lesions}".format_map(regions),
-        _number(regions["false_an_image"]),
-        "{normal_views_marked} of {normal_views}".format_map(regions),
-    )
+    print_blocks(model_results.classifier(caption, results))
 
 
 def _number(value: float | None) -> str:

@@ -3,7 +3,6 @@
 import argparse
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
 from mammoreader.cli.terminal import (
     Commands,
@@ -12,7 +11,6 @@ from mammoreader.cli.terminal import (
     add_group,
     add_json,
     print_json,
-    print_table,
     run_workflow,
     warn,
 )
@@ -92,7 +90,9 @@ def _add_shared(parser: argparse.ArgumentParser) -> None:
 
 
 def run_train(arguments: argparse.Namespace) -> None:
+    from mammoreader.cli.blocks import print_blocks
     from mammoreader.engines.synthesis.settings import TrainingSettings
+    from mammoreader.report import model_results
     from mammoreader.workflows.synthesis.training import train_generator
 
     chosen = {field.name: vars(arguments).pop(field.name) for field in fields(TrainingSettings)}
@@ -104,12 +104,7 @@ def run_train(arguments: argparse.Namespace) -> None:
         return
     print(f"Trained {trained.path} for {trained.card['steps']} steps.")
     print(f"Sample sheets and loss curves are in {trained.path / 'training'}.")
-    for result in trained.card["results"].values():
-        if isinstance(result, dict):
-            print()
-            _print_measures(result, "real halves" if "patch_test" in result else "training images")
-            if result.get("copying"):
-                _print_copying(result["copying"])
+    print_blocks(model_results.trained_generator(trained.card))
 
 
 def run_sample(arguments: argparse.Namespace) -> None:
@@ -124,70 +119,15 @@ def run_sample(arguments: argparse.Namespace) -> None:
 
 
 def run_assess(arguments: argparse.Namespace) -> None:
+    from mammoreader.cli.blocks import print_blocks
+    from mammoreader.report import model_results
     from mammoreader.workflows.synthesis.assessment import assess_generator
 
     result = run_workflow(assess_generator, arguments)
     if arguments.json:
         print_json(result)
         return
-    _print_measures(result, "real halves")
-    print()
-    if result["full_size"]:
-        _print_measures(result["full_size"], "real halves")
-        print()
-    counts = ("real", "synthetic", "similarity_outliers", "distance_outliers", "kept")
-    print_table(
-        ["class", "mean similarity", *(name.replace("_", " ") for name in counts)],
-        [
-            [row["class"], f"{row['mean_similarity']:.3f}", *(row[name] for name in counts)]
-            for row in result["classes"]
-        ],
-    )
-    print()
-    if result["copying"]:
-        _print_copying(result["copying"])
+    print_blocks(model_results.assessed_generator(result))
     for note in result["notes"]:
         print(note)
     print(f"Figures are in {arguments.out}." if arguments.out else "For figures, add --out DIR.")
-
-
-def _print_measures(result: dict[str, Any], floor_name: str) -> None:
-    print(
-        f"{result['compared_images']} synthetic against {result['real_images']} real images at "
-        f"{result['size']}x{result['size']}. Features: {result['features']}."
-    )
-    columns = {"synthetic": result, f"floor ({floor_name})": result["floor"]}
-    columns = {name: values for name, values in columns.items() if values}
-    rows = [
-        ["KID (95% interval)"]
-        + ["{value:.4f} ({low:.4f} to {high:.4f})".format(**c["kid"]) for c in columns.values()],
-        ["FID"] + [f"{column['fid']:.2f}" for column in columns.values()],
-    ]
-    for name in ("precision", "recall", "density", "coverage"):
-        rows.append([name] + [f"{column[name]:.2f}" for column in columns.values()])
-    print_table(["measure", *columns], rows)
-    if test := result["two_sample_test"]:
-        print(
-            f"A classifier tells them apart with balanced accuracy {test['balanced_accuracy']:.2f} "
-            f"and AUC {test['auc']:.2f} (p = {test['p']:.2g}; 0.5 is chance)."
-        )
-    if test := result.get("patch_test"):
-        patches = "{0}x{0} patches of tissue".format(result["patch_size"])
-        print(f"On {patches} its AUC is {test['auc']:.2f} (p = {test['p']:.2g}).")
-
-
-def _print_copying(copying: dict[str, Any]) -> None:
-    print("Near copies of the {training_images} training images: {near_copies}.".format(**copying))
-    print("Other samples that copy a part of one: {part_copies}.".format(**copying))
-    for pair in copying.get("pairs", []):
-        copies = "copies" if pair["whole"] else "copies a part of"
-        print(f"  {pair['sample']} {copies} {pair['training_image']}")
-    if held_out := copying["held_out"]:
-        verdict = "NEARER" if held_out["samples_are_nearer"] else "not shown to be nearer"
-        print(
-            f"Samples are {verdict} to training images than held-out real images are (median "
-            f"{copying['sample_distance']:.2f} against {held_out['distance']:.2f}, "
-            f"p = {held_out['p']:.2g})."
-        )
-    else:
-        print("Too few real images are of other patients to say if samples lie unusually near.")

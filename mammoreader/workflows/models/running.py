@@ -29,7 +29,6 @@ from mammoreader.workflows.models.requests import (
 
 Tell = Callable[[list[Block]], object]
 _SAMPLES = "generated-samples"
-_HALVES = "One half of the real patients"
 
 
 def carry_out(request: Request, tell: Tell, progress: Progress) -> list[Block]:
@@ -143,10 +142,7 @@ def _train_generator(request: GeneratorTraining, progress: Progress) -> list[Blo
         progress=progress,
     )
     blocks = prose(f"The generator is in {trained.path}, after {trained.card['steps']:,} steps.")
-    for result in trained.card["results"].values():
-        if isinstance(result, dict):
-            floor = _HALVES if "patch_test" in result else "The training images"
-            blocks += model_results.generator(result, floor)
+    blocks += model_results.trained_generator(trained.card)
     notes = [note.replace("see `synth assess`", "assess it on others") for note in trained.notes]
     return [*blocks, *model_results.remarks(notes)]
 
@@ -157,7 +153,8 @@ def _train_classifier(request: ClassifierTraining, tell: Tell, progress: Progres
     found: list[Block] = []
 
     def describe(data: CheckedData) -> None:
-        found.extend(model_results.labelled_images(data.classes, data.positive, data.problems))
+        found.extend(model_results.labelled_images(data.classes, data.positive, data.splits))
+        found.extend(model_results.remarks(data.problems))
         tell(list(found))
 
     classifier = train_classifier(
@@ -194,8 +191,7 @@ def _assess_generator(request: GeneratorAssessment, progress: Progress) -> list[
         request.real, synthetic, training=training, out=out, force=True, progress=progress
     )
     return [
-        *model_results.generator(result, _HALVES),
-        *(model_results.generator(result["full_size"], _HALVES) if result["full_size"] else []),
+        *model_results.assessed_generator(result),
         *prose(f"The figures, and a table with a row for each sample, are in {out}."),
         *model_results.remarks(result["notes"]),
     ]
