@@ -54,11 +54,6 @@ def harmonise(
     return render(framing(display, options, breast), size, options)
 
 
-def native_size(display: Picture, options: Harmonising = DEFAULT) -> int:
-    """The largest size at which `harmonise` does not enlarge this image."""
-    return framing(display, options).largest_size
-
-
 def common_size(sides: Sequence[int], largest_sizes: Sequence[int]) -> int:
     """The largest size that enlarges no image, unless over a quarter would be loosely framed.
 

@@ -12,7 +12,6 @@ from mammoreader.imaging.harmonise import (
     common_size,
     framing,
     harmonise,
-    native_size,
     render,
     render_mask,
 )
@@ -43,7 +42,7 @@ def test_one_breast_comes_out_alike_however_it_was_stored():
 def test_a_second_pass_changes_next_to_nothing(shared_data):
     for path in image_files(shared_data / "mini-mias")[::27]:
         once = harmonise(read(path), 256)
-        assert native_size(once / np.float32(255)) == 256
+        assert framing(once / np.float32(255), Harmonising()).largest_size == 256
         assert apart(harmonise(once / np.float32(255), 256), once) < 0.3, path.name
 
 
@@ -83,7 +82,7 @@ def test_bit_depth_sets_the_grey_levels():
 def test_a_lesion_patch_keeps_its_centre_square():
     patch = np.rint(phantoms(1, 1024)[0][500:600, 100:220] * 255).astype(np.uint8)
     options = Harmonising(patches=True, levels=False)
-    assert native_size(patch / np.float32(255), options) == 100
+    assert framing(patch / np.float32(255), options).largest_size == 100
     assert np.array_equal(harmonise(patch / np.float32(255), 100, options), patch[:, 10:110])
 
 

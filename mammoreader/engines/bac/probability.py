@@ -29,9 +29,7 @@ class Maps:
     contrast: Floats
 
 
-def probability_maps(
-    display: Floats, spacing: Spacing, predict: Predictor, multiple: int, tile: int = TILE
-) -> Maps:
+def probability_maps(display: Floats, spacing: Spacing, predict: Predictor, multiple: int) -> Maps:
     """`multiple` is the number that the sides of the network's input must be divisible by."""
     rows, columns = (
         max(round(size * mm / OUTPUT_MM), 1)
@@ -49,7 +47,7 @@ def probability_maps(
         np.zeros((rows, columns), np.float32), np.zeros((fine * rows, fine * columns), np.float32)
     )
     maps.contrast[box] = local_contrast(resample(display, (fine * rows, fine * columns))[box])
-    logits = tiled_logits(maps.contrast[box], predict, multiple, tile)
+    logits = tiled_logits(maps.contrast[box], predict, multiple)
     inside = breast[top:bottom, left:right]
     maps.probability[top:bottom, left:right] = inside * sigmoid(logits)
     return maps

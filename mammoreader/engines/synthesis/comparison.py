@@ -110,8 +110,6 @@ def compare_in_detail(
     (ours, patients), (theirs, samples) = detail.patches_of(real), detail.patches_of(synthetic)
     test = measures.two_sample_test(ours, theirs, patients, seed, samples)
     result = {"size": size, "patch_size": detail.PATCH, "patch_test": test}
-    if real[0].whole is None:
-        return result
 
     def whole(details: Sequence[Detail]) -> MeasuredImages:
         nothing = np.empty((len(details), 0, 0), np.uint8)
@@ -128,14 +126,13 @@ def evaluate_samples(
     training: Sequence[Harmonised] = (),
     *,
     sizes: Sequence[int] = (USUAL_SIZE,),
-    whole: bool = True,
     progress: Progress = silent,
 ) -> dict[str, dict[str, Any]]:
     """Harmonised samples against held-out patients' images of the same size, by "256x256" or such.
 
-    They are compared at each of `sizes`, and at their own if that is large; without `whole`, there
-    only by patches, which is far quicker. With `training` the floor is what as many training images
-    score, and copying is checked. The samples are taken one by one, and none is kept at full size.
+    They are compared at each of `sizes`, and at their own if that is large. With `training` the
+    floor is what as many training images score, and copying is checked. The samples are taken one
+    by one, and none is kept at full size.
     """
     own_size = len(held_out[0].image)
     is_large = own_size >= detail.LEAST_SIZE
@@ -144,7 +141,7 @@ def evaluate_samples(
     for number, sample in enumerate(samples):
         small.append(resized([sample], min(own_size, USUAL_SIZE))[0])
         if is_large and number < detail.MOST_IMAGES:
-            details.append(detail.detail_of(sample, str(number), whole))
+            details.append(detail.detail_of(sample, str(number)))
 
     results = {}
     for size in sorted({min(size, own_size, USUAL_SIZE) for size in sizes}):
@@ -159,7 +156,7 @@ def evaluate_samples(
     if is_large:
         chosen = [held_out[index] for index in sorted(detail.spread_over(len(held_out)))]
         real = [
-            detail.detail_of(each.image, each.record.group, whole)
+            detail.detail_of(each.image, each.record.group)
             for each in tracked(chosen, "Measuring at full size", progress)
         ]
         results[f"{own_size}x{own_size}"] = compare_in_detail(real, details, own_size)

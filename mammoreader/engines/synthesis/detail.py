@@ -22,21 +22,21 @@ PATCHES_AN_IMAGE = 4
 
 @dataclass(frozen=True)
 class Detail:
-    """Of one image. `whole` is None if only its patches were wanted."""
+    """Of one image."""
 
     patient: str
-    whole: Features | None
+    whole: Features
     patches: Features
 
 
-def spread_over(count: int, most: int = MOST_IMAGES) -> set[int]:
+def spread_over(count: int) -> set[int]:
     """Which of so many images to measure. At random, as even steps could meet only one view."""
-    return set(np.random.default_rng(0).permutation(count)[:most].tolist())
+    return set(np.random.default_rng(0).permutation(count)[:MOST_IMAGES].tolist())
 
 
-def detail_of(image: Image, patient: str, whole: bool = True) -> Detail:
+def detail_of(image: Image, patient: str) -> Detail:
     patches = backbone.features(list(_patches(image)), PATCH)
-    return Detail(patient, _breast_features(image) if whole else None, patches)
+    return Detail(patient, _breast_features(image), patches)
 
 
 def patches_of(details: Sequence[Detail]) -> tuple[Features, list[str]]:

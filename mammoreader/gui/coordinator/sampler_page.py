@@ -45,11 +45,11 @@ class SamplerPage(QWidget):
     study_requested = Signal(object, object, int)
     gallery_shown = Signal()
 
-    def __init__(self, model: Path | None = None, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self) -> None:
+        super().__init__()
         self.setWindowTitle("Synthetic images")
         self.resize(1280, 720)
-        self.generator = open_generator(model)
+        self.generator = open_generator()
         self.items: list[GalleryItem] = []
         self._real: RealLibrary | None = None
         self._saved_in: Path | None = None

@@ -76,14 +76,13 @@ class NewStudyWizard(QWidget):
 
     def __init__(
         self,
-        parent: QWidget | None = None,
         real: Path | None = None,
         synthetic: Path | None = None,
         protocol: Protocol | None = None,
         samples: int | None = None,
     ) -> None:
         """`samples` is how many the folder `synthetic` holds."""
-        super().__init__(parent)
+        super().__init__()
         self.setWindowTitle("New study – mammoreader")
         self.settings: FormValues = {}
         self.template = Choice(TEMPLATE_NAMES)
