@@ -14,18 +14,22 @@ from tests.imaging.dicom_samples import write_dicom
 from tests.picture_files import imwrite
 
 
-@pytest.fixture
-def viewer(qtbot, tmp_path):
-    """A viewer on a breast and then noise, its panel, and a wait for the panel's answer."""
-    imwrite(tmp_path / "a.png", breast(101, True)[0])
-    imwrite(tmp_path / "b.png", np.random.default_rng(0).integers(0, 256, (99, 99), np.uint8))
-    window = ViewerWindow([tmp_path / "a.png", tmp_path / "b.png"])
+def with_panel(qtbot, *files):
+    window = ViewerWindow(list(files))
     qtbot.addWidget(window)
     with qtbot.waitActive(window):
         window.show()
     qtbot.waitUntil(lambda: bool(window.shown) and not window.exams.scanning, timeout=20_000)
     QTest.keyClick(window.stage, Qt.Key.Key_C)
-    panel = window.panels["Classifier"]
+    return window, window.panels["Classifier"]
+
+
+@pytest.fixture
+def viewer(qtbot, tmp_path):
+    """A viewer on a breast and then noise, its panel, and a wait for the panel's answer."""
+    imwrite(tmp_path / "a.png", breast(101, True)[0])
+    imwrite(tmp_path / "b.png", np.random.default_rng(0).integers(0, 256, (99, 99), np.uint8))
+    window, panel = with_panel(qtbot, tmp_path / "a.png", tmp_path / "b.png")
 
     def answer():
         waiting = ("Running…", "No image", "")
@@ -133,12 +137,6 @@ def test_an_exam_with_a_damaged_view_has_no_breast_score(tmp_path, qtbot):
     scored = sorted((row for row in rows if row.score is not None), key=lambda row: row.file)
     assert [row.breast_score is None for row in scored] == [True, False]
 
-    window = ViewerWindow([tmp_path / "1CC.dcm", damaged])
-    qtbot.addWidget(window)
-    with qtbot.waitActive(window):
-        window.show()
-    qtbot.waitUntil(lambda: bool(window.shown) and not window.exams.scanning, timeout=20_000)
-    QTest.keyClick(window.stage, Qt.Key.Key_C)
-    panel = window.panels["Classifier"]
+    _window, panel = with_panel(qtbot, tmp_path / "1CC.dcm", damaged)
     qtbot.waitUntil(lambda: bool(panel.breasts.text()), timeout=90_000)
     assert "no breast scores: 1MLO.dcm cannot be read" in panel.breasts.text()

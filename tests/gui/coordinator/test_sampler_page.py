@@ -7,17 +7,20 @@ from PySide6.QtWidgets import QMessageBox
 from mammoreader.gui.coordinator.sample_close_up import SampleCloseUp
 from mammoreader.gui.coordinator.sampler_page import SamplerPage
 from mammoreader.gui.coordinator.wizard import NewStudyWizard
+from mammoreader.gui.jobs import Job
 from tests.workflows.synthesis_sets import phantoms, pixels_of, rows_of, write_images
 
 PATIENCE = 60_000
 
 
 @pytest.fixture
-def page(qtbot):
-    page = SamplerPage()
+def page(qtbot, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Job, "start", lambda job: None)  # These galleries would only be dropped.
+        page = SamplerPage()
+        page.seed.setValue(0)
     qtbot.addWidget(page)
     with qtbot.waitSignal(page.gallery_shown, timeout=PATIENCE):
-        page.seed.setValue(0)
         page.count.setValue(4)
     return page
 
