@@ -37,6 +37,15 @@ def new_file(path: Path, force: bool = False) -> Iterator[Path]:
         yield scratch
 
 
+def write_file(path: Path, content: str | bytes | bytearray, force: bool = False) -> None:
+    """A `new_file` whose content is at hand."""
+    with new_file(path, force) as scratch:
+        if isinstance(content, str):
+            scratch.write_text(content, encoding="utf-8")
+        else:
+            scratch.write_bytes(content)
+
+
 @contextmanager
 def new_database(path: Path, force: bool = False) -> Iterator[Path]:
     """Like `new_file`, for a caller that has made sure that nothing is lost with the old file."""

@@ -15,7 +15,7 @@ from safetensors.numpy import load, save
 
 from mammoreader.engines.weights import Arrays
 from mammoreader.errors import UserError
-from mammoreader.outputs import new_file
+from mammoreader.outputs import write_file
 
 FORMAT = 1
 CARD = "card.json"
@@ -84,8 +84,7 @@ def write_model(path: Path, card: Card, files: Mapping[str, Arrays]) -> ModelFol
     hashes = {}
     for name, arrays in files.items():
         content = save({key: np.asarray(array, order="C") for key, array in arrays.items()})
-        with new_file(path / f"{name}.safetensors", force=True) as scratch:
-            scratch.write_bytes(content)
+        write_file(path / f"{name}.safetensors", content, force=True)
         hashes[f"{name}.safetensors"] = hashlib.sha256(content).hexdigest()
     _write_card(path, msgspec.to_builtins(card) | {"files": hashes})
     return open_folder(path, type(card))
@@ -93,8 +92,7 @@ def write_model(path: Path, card: Card, files: Mapping[str, Arrays]) -> ModelFol
 
 def _write_card(path: Path, card: Mapping[str, Any]) -> None:
     text = json.dumps(card, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
-    with new_file(path / CARD, force=True) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+    write_file(path / CARD, text, force=True)
 
 
 def open_folder(path: str | Path, kind: type[Card]) -> ModelFolder[Card]:

@@ -17,7 +17,7 @@ from torch import nn
 from torch.optim import Optimizer
 
 from mammoreader.errors import Cancelled, UserError
-from mammoreader.outputs import new_file
+from mammoreader.outputs import write_file
 from mammoreader.progress import Progress, silent
 
 CHECKPOINT_SECONDS = 60.0
@@ -177,8 +177,7 @@ def save_checkpoint(path: Path, trainee: Trainee, history: History) -> None:
             tensors |= {f"{name}/{index}/{key}": value for key, value in state.items()}
     tensors["history"] = torch.from_numpy(np.array(bytearray(msgspec.json.encode(history))))
     packed = {key: value.cpu().contiguous().clone() for key, value in tensors.items()}
-    with new_file(path, force=True) as scratch:
-        scratch.write_bytes(save(packed))
+    write_file(path, save(packed), force=True)
 
 
 def load_checkpoint(path: Path, trainee: Trainee) -> History:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from mammoreader.engines.model_folder import CARD
 from mammoreader.errors import UserError
-from mammoreader.outputs import new_file, refuse_existing
+from mammoreader.outputs import new_file, refuse_existing, write_file
 
 PICTURES = "training"
 """The folder, within a model's, for pictures of how its training went."""
@@ -49,8 +49,7 @@ class TrainingRun:
                 )
         if self.workspace.exists():
             shutil.rmtree(self.workspace)
-        with new_file(record) as scratch:
-            scratch.write_text(json.dumps(identity, indent=2), encoding="utf-8")
+        write_file(record, json.dumps(identity, indent=2))
 
     def checkpoint(self, name: str = "network") -> Path:
         return self.workspace / f"{name}.checkpoint"

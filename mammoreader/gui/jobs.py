@@ -65,13 +65,14 @@ class Job(QObject):
             emit()
 
 
-def run_job(parent: QObject, work: Work, succeeded: Then, failed: Then) -> None:
-    """Run a job that nothing will cancel but its parent's end."""
+def run_job(parent: QObject, work: Work, succeeded: Then, failed: Then) -> Job:
+    """Run a job that is deleted when it ends."""
     job = Job(work, parent)
     for ending, then in ((job.succeeded, succeeded), (job.failed, failed)):
         ending.connect(then)
         ending.connect(job.deleteLater)
     job.start()
+    return job
 
 
 class LatestJob:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mammoreader.outputs import new_file
+from mammoreader.outputs import new_file, write_file
 from mammoreader.stats.inference import quantile
 from mammoreader.tables.writing import write_csv
 
@@ -29,24 +29,22 @@ class Reproduction:
     notes: Sequence[str] = ()
 
 
-def mean_with_interval(
-    values: Sequence[float], scale: float = 100, digits: int = 1, *, share: bool = False
-) -> str:
-    """Such as "78.1 (75.0–81.2)": the mean over runs, and its 95% t interval.
+def mean_with_interval(values: Sequence[float], *, share: bool = False) -> str:
+    """Such as "78.1 (75.0–81.2)": the mean over runs in percent, and its 95% t interval.
 
     The interval of a `share` stops at none and at all.
     """
-    runs = np.asarray(values, float) * scale
+    runs = np.asarray(values, float) * 100
     runs = runs[np.isfinite(runs)]
     if len(runs) < 2:
-        return f"{runs[0]:.{digits}f}" if len(runs) else ""
+        return f"{runs[0]:.1f}" if len(runs) else ""
     mean = runs.mean()
     margin = quantile(0.975, len(runs) - 1) * runs.std(ddof=1) / np.sqrt(len(runs))
     low, high = mean - margin, mean + margin
     if share:
-        low, high = max(low, 0), min(high, scale)
+        low, high = max(low, 0), min(high, 100)
     joint = "–" if low >= 0 else " to "
-    return f"{mean:.{digits}f} ({low:.{digits}f}{joint}{high:.{digits}f})"
+    return f"{mean:.1f} ({low:.1f}{joint}{high:.1f})"
 
 
 def write_results(out: Path, reproduction: Reproduction) -> Reproduction:
@@ -54,8 +52,7 @@ def write_results(out: Path, reproduction: Reproduction) -> Reproduction:
     for table in reproduction.tables:
         with new_file(out / f"{table.name}.csv", force=True) as scratch:
             write_csv(scratch, table.header, table.rows)
-    with new_file(out / "results.md", force=True) as scratch:
-        scratch.write_text(as_markdown(reproduction), encoding="utf-8")
+    write_file(out / "results.md", as_markdown(reproduction), force=True)
     return reproduction
 
 

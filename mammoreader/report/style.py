@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mammoreader.outputs import new_file
+from mammoreader.outputs import write_file
 from mammoreader.report.fonts import BASE_FAMILY, fallback_fonts
 
 if TYPE_CHECKING:
@@ -80,6 +80,5 @@ def save_figure(figure: "Figure", path: Path, force: bool = False) -> list[Path]
     kinds = (".png", ".svg")
     targets = [path] if path.suffix in kinds else [path.with_name(path.name + s) for s in kinds]
     for target in targets:
-        with new_file(target, force) as scratch:
-            scratch.write_bytes(figure_bytes(figure, target.suffix[1:]))
+        write_file(target, figure_bytes(figure, target.suffix[1:]), force)
     return targets

@@ -11,7 +11,7 @@ import msgspec
 from mammoreader.databases import is_database
 from mammoreader.errors import UserError
 from mammoreader.locations import resource_path
-from mammoreader.outputs import new_file
+from mammoreader.outputs import write_file
 from mammoreader.study.endpoint import EndpointQuestion
 from mammoreader.study.instructions import with_pictures_at
 from mammoreader.study.measures import CHANCE
@@ -43,8 +43,7 @@ def template_path(name: str) -> Path:
 
 
 def write_template(name: str, path: Path, force: bool = False) -> None:
-    with new_file(path, force) as scratch:
-        scratch.write_bytes(template_path(name).read_bytes())
+    write_file(path, template_path(name).read_bytes(), force)
 
 
 def load_protocol(path: str | Path) -> Protocol:
@@ -115,8 +114,7 @@ def protocol_settings(protocol: Protocol) -> dict[str, Any]:
 
 
 def save_protocol(protocol: Protocol, path: str | Path, force: bool = False) -> None:
-    with new_file(Path(path), force) as scratch:
-        scratch.write_text(protocol_text(protocol), encoding="utf-8")
+    write_file(Path(path), protocol_text(protocol), force)
 
 
 def frozen_protocol(text: str) -> Protocol:

@@ -12,7 +12,7 @@ import numpy as np
 
 from mammoreader.errors import UserError
 from mammoreader.imaging.shapes import Shape
-from mammoreader.outputs import new_file, refuse_existing
+from mammoreader.outputs import new_file, refuse_existing, write_file
 from mammoreader.phrases import counted
 from mammoreader.study.linkage import Origin, linkage_path, linked_images
 from mammoreader.study.pictures import case_images, case_numbered
@@ -130,6 +130,6 @@ def _places(
         images = case_images(study, case_numbered(study, number))
         size = next(image.mammogram.shape for image in images if image.slot == shape.slot)
         name = f"{table.stem} masks/case {number} image {shape.slot} lesion {count}.png"
-        with new_file(table.parent / name, force) as scratch:
-            scratch.write_bytes(imagecodecs.png_encode(shape.pixels(size) * np.uint8(255)))
+        mask = imagecodecs.png_encode(shape.pixels(size) * np.uint8(255))
+        write_file(table.parent / name, mask, force)
         yield {"mask": name, **frame}

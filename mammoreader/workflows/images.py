@@ -12,7 +12,7 @@ from mammoreader.imaging.file_kinds import ImageError
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.imaging.transforms import describe_transform
-from mammoreader.outputs import new_file, refuse_existing
+from mammoreader.outputs import refuse_existing, write_file
 from mammoreader.parallel import in_parallel
 from mammoreader.progress import Progress, silent
 
@@ -47,8 +47,7 @@ def render_image(
         offered = ", ".join(each.name for each in mammogram.transforms)
         raise UserError(f"{image} has no transform named {transform}. It offers: {offered}.")
     adjustment = Adjustment(names.index(transform.casefold()) if transform else 0)
-    with new_file(out, force) as scratch:
-        scratch.write_bytes(imagecodecs.png_encode(display_bytes(mammogram, adjustment), level=1))
+    write_file(out, imagecodecs.png_encode(display_bytes(mammogram, adjustment), level=1), force)
     return out
 
 

@@ -11,7 +11,7 @@ from mammoreader.collection.data_commons import (
     fetch_series,
 )
 from mammoreader.errors import UserError
-from mammoreader.outputs import new_file
+from mammoreader.outputs import write_file
 from mammoreader.progress import Progress, silent, tracked
 
 
@@ -39,8 +39,7 @@ def get_public_images(
     first = chosen[0]
     citation = f"{COLLECTIONS[collection].citation} https://doi.org/{first.doi} ({first.licence})"
     if not (folder / "CITATION.txt").exists():
-        with new_file(folder / "CITATION.txt") as scratch:
-            scratch.write_text(f"{citation}\n", encoding="utf-8")
+        write_file(folder / "CITATION.txt", f"{citation}\n")
     stage = f"Fetching {sum(series.megabytes for series in chosen):.0f} MB"
     for series in tracked(chosen, stage, progress):
         if not (folder / series.name).exists():

@@ -15,7 +15,7 @@ from mammoreader.engines.bac.corrections import corrections_folder, mask_path
 from mammoreader.errors import UserError
 from mammoreader.imaging.shapes import Shape
 from mammoreader.imaging.sources import ImageSource
-from mammoreader.outputs import new_file
+from mammoreader.outputs import write_file
 from mammoreader.worklist.records import FORMAT, Confirmation, Subject
 
 Record = TypeVar("Record")
@@ -166,5 +166,4 @@ def _read(path: Path, kind: type[Record]) -> Record | None:
 
 
 def _write(path: Path, record: object) -> None:
-    with new_file(path, force=True) as scratch:
-        scratch.write_bytes(msgspec.json.encode(record))
+    write_file(path, msgspec.json.encode(record), force=True)

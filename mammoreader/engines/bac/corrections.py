@@ -17,7 +17,7 @@ from mammoreader.imaging.mammogram import Mammogram
 from mammoreader.imaging.shapes import BooleanImage
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.locations import user_data_folder
-from mammoreader.outputs import new_file
+from mammoreader.outputs import write_file
 
 
 def corrections_folder() -> Path:
@@ -110,8 +110,7 @@ def _pseudonym(hashed_patient: str) -> str:
     without one every Patient ID could simply be tried."""
     secret = user_data_folder() / "bac-secret"
     if not secret.exists():
-        with new_file(secret, force=True) as scratch:
-            scratch.write_bytes(secrets.token_bytes(32))
+        write_file(secret, secrets.token_bytes(32), force=True)
     return hmac.new(secret.read_bytes(), hashed_patient.encode(), "sha256").hexdigest()[:24]
 
 
@@ -136,10 +135,8 @@ def _read_json(path: Path) -> dict[str, Any]:
 
 
 def _write_png(path: Path, pixels: NDArray[np.uint8]) -> None:
-    with new_file(path, force=True) as scratch:
-        scratch.write_bytes(cv2.imencode(".png", pixels)[1].tobytes())
+    write_file(path, cv2.imencode(".png", pixels)[1].tobytes(), force=True)
 
 
 def _write_json(path: Path, value: object) -> None:
-    with new_file(path, force=True) as scratch:
-        scratch.write_text(json.dumps(value), encoding="utf-8")
+    write_file(path, json.dumps(value), force=True)

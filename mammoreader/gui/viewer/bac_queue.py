@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from mammoreader.collection.assembly import Collection
 from mammoreader.collection.patients import Exam
 from mammoreader.gui.application import show_error
-from mammoreader.gui.jobs import Job, Work
+from mammoreader.gui.jobs import Job, Work, run_job
 from mammoreader.gui.viewer.window import ViewerWindow
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.progress import Progress
@@ -69,12 +69,12 @@ class ExamQueue(QObject):
         if self._running and self._coming and self._job is None:
             exam = self._coming[0]
             source = self.worklist.waiting(exam)[0]
-            self._job = self._start(partial(_measure, self.worklist, exam, source))
-            self._job.succeeded.connect(self._finish)
-            self._job.failed.connect(partial(self._fail, self.worklist, source))
+            measure = partial(_measure, self.worklist, exam, source)
+            failed = partial(self._fail, self.worklist, source)
+            self._job = run_job(self, measure, lambda _: self._finish(), failed)
         elif self._running and not self._coming and not self._upgraded:
             self._upgraded = True
-            self._start(upgrade_examples).failed.connect(self._show_error)
+            self._aside(upgrade_examples)
         self.changed.emit()
 
     def _share_spacings(self) -> None:
@@ -90,13 +90,6 @@ class ExamQueue(QObject):
         if self.review and self.worklist.waiting(self.review.exam):
             self._coming.appendleft(self.review.exam)
 
-    def _start(self, work: Work) -> Job:
-        job = Job(work, self)
-        for ending in (job.succeeded, job.failed):
-            ending.connect(job.deleteLater)
-        job.start()
-        return job
-
     def _finish(self) -> None:
         self._job = None
         self._go_on()
@@ -109,7 +102,10 @@ class ExamQueue(QObject):
         self._finish()
 
     def _save_example(self, key: str, source: ImageSource) -> None:
-        self._start(lambda _: save_example(key, source)).failed.connect(self._show_error)
+        self._aside(lambda _: save_example(key, source))
+
+    def _aside(self, work: Work) -> None:
+        run_job(self, work, lambda _: None, self._show_error)
 
     def _show_error(self, error: Exception) -> None:
         show_error(self._window, error)

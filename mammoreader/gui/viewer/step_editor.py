@@ -19,7 +19,7 @@ from mammoreader.gui.help import HelpButton
 from mammoreader.gui.widgets import button, label
 from mammoreader.imaging.hanging_steps import DEFAULT_STEPS, STEP_KINDS, StepKind
 from mammoreader.locations import user_data_folder
-from mammoreader.outputs import new_file
+from mammoreader.outputs import write_file
 
 _KINDS_BY_NAME = {name: kind for kind, name in STEP_KINDS.items()}
 _ADVICE = (
@@ -36,8 +36,7 @@ def own_steps() -> Sequence[StepKind]:
 
 
 def keep_steps(steps: Sequence[StepKind]) -> None:
-    with new_file(_file(), force=True) as scratch:
-        scratch.write_bytes(msgspec.json.encode(steps))
+    write_file(_file(), msgspec.json.encode(steps), force=True)
 
 
 def _file() -> Path:

@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 
 from mammoreader.locations import user_data_folder
-from mammoreader.outputs import new_file
+from mammoreader.outputs import write_file
 
 _FOLDER = "unfinished-training"
 
@@ -65,8 +65,7 @@ def unfinished_training() -> list[Training]:
 
 
 def keep_request(request: Training) -> None:
-    with new_file(_file_for(request.out), force=True) as scratch:
-        scratch.write_bytes(msgspec.json.encode(request))
+    write_file(_file_for(request.out), msgspec.json.encode(request), force=True)
 
 
 def forget_request(out: str) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from mammoreader.outputs import new_file
+from mammoreader.outputs import new_file, write_file
 from mammoreader.report.document import Document
 from mammoreader.study.blinding import still_blind
 from mammoreader.study.build_record import stored_build
@@ -76,8 +76,7 @@ def _save_pictures(study: StudyFile, beside: Path, force: bool) -> Path:
     for name, picture in instruction_pictures(study).items():
         file = folder / Path(name).name
         if not (file.is_file() and file.read_bytes() == picture):
-            with new_file(file, force) as scratch:
-                scratch.write_bytes(picture)
+            write_file(file, picture, force)
     return folder
 
 

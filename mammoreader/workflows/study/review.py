@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mammoreader.errors import UserError
-from mammoreader.outputs import new_file, refuse_existing
+from mammoreader.outputs import refuse_existing, write_file
 from mammoreader.progress import Progress, silent
 from mammoreader.study import text_queue, truth
 from mammoreader.study.acts import FeedbackWritten
@@ -83,8 +83,7 @@ def save_views(
     for image, frame in panels_of(images, layers):
         frame = (frames or {}).get(image.slot, frame)
         panels.append(Panel(image if _was_screened(review) else _without_text(image, frame), frame))
-    with new_file(out, force) as scratch:
-        scratch.write_bytes(figure_bytes(case_figure(panels, layers), suffix[1:]))
+    write_file(out, figure_bytes(case_figure(panels, layers), suffix[1:]), force)
     return out
 
 

@@ -8,7 +8,7 @@ from mammoreader.cases.audit.again import audit_again
 from mammoreader.cases.text_pictures import pictures_of
 from mammoreader.errors import UserError
 from mammoreader.imaging.shapes import Box, Shape
-from mammoreader.outputs import new_file
+from mammoreader.outputs import write_file
 from mammoreader.progress import Progress, silent, tracked
 from mammoreader.study import text_queue as queue
 from mammoreader.study.pictures import CaseImage, case_images, case_numbered
@@ -36,8 +36,7 @@ def write_text_pictures(
         pictures = pictures_of(_image_of(study, together[0]), [item.shape for item in together])
         for item, picture in zip(together, pictures, strict=True):
             written.append(Path(folder, f"item-{item.number}.png"))
-            with new_file(written[-1], force) as scratch:
-                scratch.write_bytes(picture)
+            write_file(written[-1], picture, force)
     return written
 
 

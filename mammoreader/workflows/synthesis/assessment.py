@@ -10,7 +10,7 @@ from mammoreader.engines.synthesis.assessment import Assessment, assess
 from mammoreader.engines.synthesis.settings import require_seed
 from mammoreader.engines.synthesis.validity import REFERENCES
 from mammoreader.errors import UserError
-from mammoreader.outputs import new_file, refuse_existing
+from mammoreader.outputs import new_file, refuse_existing, write_file
 from mammoreader.progress import Progress, silent
 from mammoreader.report.style import save_figure
 from mammoreader.report.synthesis_figures import assessment_figures
@@ -61,8 +61,7 @@ def assess_generator(
 
 
 def _write_tables(out: Path, assessment: Assessment) -> None:
-    with new_file(out / "assessment.json", force=True) as scratch:
-        scratch.write_text(json.dumps(assessment.summary, indent=2), encoding="utf-8")
+    write_file(out / "assessment.json", json.dumps(assessment.summary, indent=2), force=True)
     copying = assessment.copying
     rows = [
         (
