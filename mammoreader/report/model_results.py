@@ -134,10 +134,9 @@ def _told_apart(test: Measures | None, what: str) -> str:
 
 def _copies(copying: Measures) -> list[Block]:
     found = counted(copying["near_copies"], "near copy", "near copies")
-    words = (
-        f"The samples hold {found} of the {copying['training_images']:,} training images. A part "
-        f"of one is copied in {counted(copying['part_copies'], 'other sample')}."
-    )
+    words = f"The samples hold {found} of the {copying['training_images']:,} training images."
+    parts = counted(copying["part_copies"], "other sample") if copying["part_copies"] else "none"
+    words += f" A part of one is copied in {parts}."
     nearness = "Too few real images are of other patients to say if samples lie unusually near."
     if held_out := copying["held_out"]:
         verdict = "lie" if held_out["samples_are_nearer"] else "are not shown to lie"
