@@ -6,8 +6,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLineEdit, QWidget
 
-from mammoreader.gui.coordinator.dialogs import Prompt, free_path, threshold_line, typed_threshold
+from mammoreader.gui.coordinator.dialogs import Prompt, threshold_line, typed_threshold
 from mammoreader.gui.jobs import run_with_progress
+from mammoreader.gui.saving import free_path
 from mammoreader.study.thresholds import needs_threshold
 from mammoreader.workflows.study.results import planned_cases
 from mammoreader.workflows.study.rounds import write_labels

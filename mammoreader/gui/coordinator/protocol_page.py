@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QVBoxLayout
 
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
-from mammoreader.gui.coordinator.dialogs import choose_output
 from mammoreader.gui.coordinator.reporting_form import ReportingForm
 from mammoreader.gui.coordinator.results_blocks import SectionView
 from mammoreader.gui.coordinator.study_page import StudyPage
 from mammoreader.gui.jobs import run_with_progress
+from mammoreader.gui.saving import choose_output
 from mammoreader.gui.widgets import button, label
 from mammoreader.gui.windows import open_window
 from mammoreader.report.document import Section

@@ -7,12 +7,13 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QPlainTextEdit, QProgressBar, QVBoxLayout, QWidget
 
-from mammoreader.gui.coordinator.dialogs import Prompt, free_path
+from mammoreader.gui.coordinator.dialogs import Prompt
 from mammoreader.gui.coordinator.labels_dialog import LabelsPrompt
 from mammoreader.gui.coordinator.offer_bar import OfferBar
 from mammoreader.gui.coordinator.round_dialog import RoundPrompt
 from mammoreader.gui.coordinator.study_page import Listing, StudyPage, button_row, local_time
 from mammoreader.gui.jobs import run_with_progress
+from mammoreader.gui.saving import free_path
 from mammoreader.gui.widgets import button, label
 from mammoreader.progress import Progress, tracked
 from mammoreader.study.acts import LogEntry, PacketWritten, RoundAdded

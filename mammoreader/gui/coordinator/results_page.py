@@ -19,10 +19,10 @@ from mammoreader.analysis.formats.exporting import SUFFIXES
 from mammoreader.analysis.results import Analysis
 from mammoreader.errors import UserError
 from mammoreader.gui.application import show_error
-from mammoreader.gui.coordinator.dialogs import choose_output
 from mammoreader.gui.coordinator.options_panel import OptionsPanel
 from mammoreader.gui.coordinator.results_blocks import SectionView
 from mammoreader.gui.jobs import Job, run_with_progress
+from mammoreader.gui.saving import choose_output
 from mammoreader.gui.widgets import button, label
 from mammoreader.progress import Progress
 from mammoreader.report.content.framing import size_line

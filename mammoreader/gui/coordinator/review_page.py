@@ -9,13 +9,14 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from mammoreader.gui.coordinator.dialogs import Prompt, choose_output
+from mammoreader.gui.coordinator.dialogs import Prompt
 from mammoreader.gui.coordinator.layer_list import LayerList
 from mammoreader.gui.coordinator.review_list import ReviewList, Selection
 from mammoreader.gui.coordinator.study_page import button_row
 from mammoreader.gui.coordinator.truth_editor import TruthEditor
 from mammoreader.gui.jobs import LatestJob, run_with_progress
 from mammoreader.gui.keys import KeyFilter
+from mammoreader.gui.saving import choose_output
 from mammoreader.gui.widgets import button, label
 from mammoreader.gui.workstation.widget import Workstation
 from mammoreader.imaging.annotations import Annotation

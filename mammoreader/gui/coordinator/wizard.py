@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 from mammoreader.errors import UserError
 from mammoreader.gui.application import room_for, show_error
 from mammoreader.gui.coordinator import wizard_pages
-from mammoreader.gui.coordinator.dialogs import Prompt, documents_folder, free_path
+from mammoreader.gui.coordinator.dialogs import Prompt
 from mammoreader.gui.coordinator.editors import Choice, PathLine
 from mammoreader.gui.coordinator.endpoint_form import EndpointForm
 from mammoreader.gui.coordinator.item_pages import ItemPage, ModalitiesPage, QuestionsPage
@@ -30,6 +30,7 @@ from mammoreader.gui.coordinator.reporting_form import ReportingForm
 from mammoreader.gui.coordinator.settings_form import FormValues, SettingsForm
 from mammoreader.gui.help import HelpButton
 from mammoreader.gui.jobs import run_with_progress
+from mammoreader.gui.saving import documents_folder, free_path
 from mammoreader.gui.widgets import button, label
 from mammoreader.study.protocol import Protocol
 from mammoreader.study.protocol_file import (

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QTabWidget, QWidget
 
 from mammoreader.errors import Cancelled, UserError, plain_message
 from mammoreader.gui.application import show_error
-from mammoreader.gui.coordinator.dialogs import Prompt, documents_folder, free_path
+from mammoreader.gui.coordinator.dialogs import Prompt
 from mammoreader.gui.coordinator.editors import Choice
 from mammoreader.gui.coordinator.results_blocks import SectionView
 from mammoreader.gui.coordinator.settings_form import SettingsForm
@@ -18,6 +18,7 @@ from mammoreader.gui.jobs import LatestJob
 from mammoreader.gui.models.forms import JobKind
 from mammoreader.gui.models.picture_browser import PictureBrowser
 from mammoreader.gui.models.progress_line import ProgressLine
+from mammoreader.gui.saving import documents_folder, free_path
 from mammoreader.gui.widgets import button, label, stacked
 from mammoreader.progress import Progress
 from mammoreader.report.document import Block, Section, prose

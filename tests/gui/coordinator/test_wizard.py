@@ -2,10 +2,11 @@ import pytest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QPlainTextEdit, QTableWidgetItem
 
 from mammoreader.analysis.study_size import protocol_power
-from mammoreader.gui.coordinator.dialogs import Prompt, free_path
+from mammoreader.gui.coordinator.dialogs import Prompt
 from mammoreader.gui.coordinator.window import CoordinatorWindow
 from mammoreader.gui.coordinator.wizard import TEMPLATE_NAMES, NewStudyWizard
 from mammoreader.gui.home import HomeWindow
+from mammoreader.gui.saving import free_path
 from mammoreader.study.protocol_file import TEMPLATES, load_protocol, make_protocol
 from mammoreader.study.study_file import open_study_file
 from mammoreader.workflows.study.management import study_status
