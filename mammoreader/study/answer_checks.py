@@ -115,6 +115,17 @@ def contradiction(script: ReaderProtocol, response: Response) -> str:
     return ""
 
 
+def unmarked(script: ReaderProtocol, response: Response) -> str:
+    """Names a suspicious answer for which no lesion is marked: scored by marks, it is a miss."""
+    answers = {} if response.cannot_assess else _applying(script.questions, response.answers)
+    ranking = [each for each in asked(script.questions, answers) if each.ranks_suspicion]
+    if script.marks(answers) or all(each.kind != "marks" for each in ranking):
+        return ""
+    levels = (_level(each, answers.get(each.id)) for each in ranking if each.options)
+    high = next((level for level in levels if level and level.share >= _HIGH), None)
+    return f"{high.words}, but no lesion is marked." if high else ""
+
+
 def _level(question: Question, value: Any) -> _Level | None:
     if question.options:
         scores = [each for each in map(question.score, question.labels) if each is not None]

@@ -14,8 +14,8 @@ MAX_VALUE_BYTES = 500_000_000
 _CAUSES = {
     sqlite3.SQLITE_FULL: "cannot be written: the disk is full. Free some space and try again",
     sqlite3.SQLITE_READONLY: (
-        "is read-only, or open in another program. Close that program, or copy the file to a "
-        "folder you can write to and open the copy"
+        "is read-only, or open in another program. Close that program, or clear Read-only in the "
+        "file's properties, or move it to a folder that you can write to"
     ),
     sqlite3.SQLITE_BUSY: "is locked by another program. Close that program and try again",
     sqlite3.SQLITE_CANTOPEN: (

@@ -1,6 +1,7 @@
 """The files that travel: a packet out to a reader, and an answers file back."""
 
 import json
+import shutil
 import sqlite3
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,7 +20,7 @@ from mammoreader.study.image_store import new_image_file, pixel_hash, stored_pix
 from mammoreader.study.journal import require_active
 from mammoreader.study.recording import log
 from mammoreader.study.replacing import refuse_to_lose
-from mammoreader.study.study_file import StudyFile, start_file
+from mammoreader.study.study_file import StudyFile, open_study_file, start_file
 
 _OWN = "SELECT case_id FROM presentations WHERE reader = ?1"
 _KEPT = "FROM kept_presentations WHERE reader = ?1"
@@ -76,6 +77,17 @@ def write_packet(
         with suppress(OSError, UserError):
             second_copy.set_aside(replace(packet, path=path))
     return [path, image_file] if study.shared_images else [path]
+
+
+def copy_packet(packet: StudyFile, path: Path) -> StudyFile:
+    """With its file of images. A file manager's copy would stay read-only; this one does not."""
+    images = replace(packet, path=path).image_path
+    if packet.shared_images and not images.exists():
+        with new_database(images) as scratch:
+            shutil.copyfile(packet.image_file(), scratch)
+    with new_database(path) as scratch:
+        shutil.copyfile(packet.path, scratch)
+    return open_study_file(path, "packet")
 
 
 def write_answers(study: StudyFile, path: Path, reader: str, force: bool = False) -> int:

@@ -14,7 +14,7 @@ from msgspec import structs
 
 from mammoreader.errors import UserError
 from mammoreader.study import events
-from mammoreader.study.answer_checks import checked, contradiction, questions_about
+from mammoreader.study.answer_checks import checked, contradiction, questions_about, unmarked
 from mammoreader.study.audit_gate import require_fair
 from mammoreader.study.clock import CaseClock
 from mammoreader.study.interludes import (
@@ -237,7 +237,9 @@ class Sitting:
 
     def query(self, presentation: Presentation, response: Response) -> str:
         """Answers that contradict each other, in words, unless they have been queried already."""
-        words = contradiction(self.script, response) if self._rules.query_contradictions else ""
+        if not self._rules.query_contradictions:
+            return ""
+        words = contradiction(self.script, response) or unmarked(self.script, response)
         asked = (presentation.case_id, presentation.repeat, words)
         is_new = asked not in self._queried
         self._queried.add(asked)

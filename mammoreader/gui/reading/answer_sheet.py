@@ -55,6 +55,9 @@ class AnswerSheet:
             self._lesion_of[identifier] = self._lesion_of[next(linked, identifier)]
             self._own(identifier).update(mark.values)
         self.activate(next(each for each in self.entries() if each.mark is None))
+        if marks or any(map(is_given, response.answers.values())):
+            # After a pause, the keys must go on from where they were, not over a given answer.
+            self.activate([*self.unsettled(), self.active][0])
 
     def response(self) -> Response:
         answers = dict(self._answers[None])
@@ -115,6 +118,8 @@ class AnswerSheet:
             self._move(mark, now)
 
         link()
+        if self.active not in (unsettled := self.unsettled()) and unsettled:
+            self.activate(unsettled[0])  # The link has answered for the mark.
         return Change(mark, take_back, link)
 
     def value(self, entry: Entry) -> Any:
@@ -157,6 +162,14 @@ class AnswerSheet:
             is_begun = self.typed is not None or is_given(self.value(self.active))
             return self.active.question.kind == "number" and is_begun
         return self._taker(key) is not None
+
+    def refuses(self, key: str) -> bool:
+        """Whether this digit was meant for the active question, and is none of its answers.
+
+        A habitual BI-RADS 0 must not start the next question's number.
+        """
+        keys = self.active.question.keys
+        return key.isdigit() and key not in keys and any(each.isdigit() for each in keys)
 
     def would_alter(self, key: str) -> bool:
         """Whether this key would change an answer that is already given."""
@@ -243,6 +256,8 @@ class AnswerSheet:
         return [each for each in self._in_view() if each.question.kind == "text"]
 
     def _taker(self, key: str) -> Entry | None:
+        if self.refuses(key):
+            return None
         in_view = self._in_view()
         here = in_view.index(self.active)
         if key in (".", ",", "-"):

@@ -235,6 +235,9 @@ class CasePage(QWidget):
             return True
         if self.sheet.wants(key):
             return repeated or self._answer(key)
+        if self.sheet.refuses(key):
+            self.panel.alert.setText(f"{self.sheet.active.question.text} has no answer {key}.")
+            return True
         if self.sheet.shares(key):
             self.panel.alert.setText("Press Tab until the question to be changed is blue.")
             return True

@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from mammoreader.gui.jobs import Job, run_job
 from mammoreader.gui.reading.case_page import CasePage
+from mammoreader.study.questions import is_given
 from mammoreader.study.responses import Response
 from mammoreader.study.schedule import Presentation
 from mammoreader.study.sitting import LoadedCase, Sitting
@@ -74,6 +75,14 @@ class CaseRunner(QObject):
         self.current = self._waiting_for = None
         self._time_limit.stop()
         self.page.hide_case()
+
+    def unrecorded(self) -> list[Presentation]:
+        """The cases that were left with something entered, or changed, and not recorded."""
+        return [
+            presentation
+            for presentation, draft in self._drafts.items()
+            if _entered(draft) != _entered(self.sitting.starting_point(presentation) or Response())
+        ]
 
     def forget_draft(self, presentation: Presentation) -> None:
         self._drafts.pop(presentation, None)
@@ -188,6 +197,11 @@ class CaseRunner(QObject):
         timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         timer.timeout.connect(action)
         return timer
+
+
+def _entered(response: Response) -> tuple[dict[str, Any], bool, bool]:
+    given = {question: value for question, value in response.answers.items() if is_given(value)}
+    return given, response.cannot_assess, response.recognised
 
 
 def _reading_of(presentation: Presentation) -> tuple[str, int]:

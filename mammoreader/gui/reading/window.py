@@ -11,22 +11,25 @@ from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
 from mammoreader.errors import UserError, plain_message
 from mammoreader.gui.help import close_help, show_help
 from mammoreader.gui.keys import KeyFilter
+from mammoreader.gui.reading.answers_file import AnswersFile
 from mammoreader.gui.reading.case_page import CasePage
-from mammoreader.gui.reading.endings import finished_page, paused_page, washout_page
+from mammoreader.gui.reading.endings import break_page, finished_page, paused_page, washout_page
 from mammoreader.gui.reading.introduction import DisplayCheckPage, ExperiencePage, WelcomePage
 from mammoreader.gui.reading.offer_page import offer_page
+from mammoreader.gui.reading.read_only_page import read_only_page
 from mammoreader.gui.reading.runner import CaseRunner
 from mammoreader.gui.reading.text_page import TextPage
 from mammoreader.gui.recent import remember
 from mammoreader.gui.widgets import label
 from mammoreader.gui.workstation.monitors import is_portrait, monitor_pair
+from mammoreader.phrases import counted
 from mammoreader.study import interludes
 from mammoreader.study.audit_gate import require_fair
 from mammoreader.study.notes import Screen
 from mammoreader.study.pictures import instruction_pictures
 from mammoreader.study.schedule import Presentation
 from mammoreader.study.sitting import Sitting
-from mammoreader.study.study_file import open_study_file
+from mammoreader.study.study_file import StudyFile, open_study_file
 
 _TRIAL = "Trial: nothing is recorded"
 
@@ -42,6 +45,7 @@ class ReadingWindow(QWidget):
         self._study, self._trial = open_study_file(path, "study", "packet"), trial
         require_fair(self._study)
         script = self._study.script
+        self._pictures = instruction_pictures(self._study)
         self.case_page = CasePage(script)
         self.text_page: TextPage | None = None
         """The page of words on show, if it is not the case page."""
@@ -62,8 +66,6 @@ class ReadingWindow(QWidget):
         if self._portrait_pair:  # The display check belongs on a monitor that will show images.
             self.setScreen(QGuiApplication.screenAt(self._portrait_pair.topLeft()) or self.screen())
         self.setGeometry(self.screen().availableGeometry())
-        if not trial:
-            remember(path)
 
     @property
     def _running(self) -> CaseRunner:
@@ -71,6 +73,11 @@ class ReadingWindow(QWidget):
         return self.runner
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if event.spontaneous() and self.runner and self.runner.is_presenting:
+            self._pause()
+            if self.runner.unrecorded():  # The pause page says so, and a second close goes through.
+                event.ignore()
+                return
         if self.runner:
             if self.runner.is_presenting:
                 self.runner.sitting.pause()
@@ -96,15 +103,24 @@ class ReadingWindow(QWidget):
 
     def _welcome(self, reader: str | None) -> None:
         study, trial = self._study, self._trial
-        if not trial and (offer := offer_page(study, partial(self._welcome, reader))):
-            self._show_text(offer)
-            return
+        if not trial:
+            if page := read_only_page(study, partial(self._read_in_copy, reader)):
+                self._show_text(page)
+                return
+            remember(study.path)
+            if page := offer_page(study, partial(self._welcome, reader)):
+                self._show_text(page)
+                return
         readers, place = [reader] if reader else study.readers(), ""
         if len(readers) == 1:
             sitting = self._sit(readers[0])
             readers, place = [sitting.reader], _place_text(sitting)
-        begin, pictures = self._taking(self._begin), instruction_pictures(study)
-        self._show_text(WelcomePage(study.script, readers, place, begin, trial, pictures))
+        begin = self._taking(self._begin)
+        self._show_text(WelcomePage(study.script, readers, place, begin, trial, self._pictures))
+
+    def _read_in_copy(self, reader: str | None, copy: StudyFile) -> None:
+        self._study = copy
+        self._welcome(reader)
 
     def _sit(self, reader: str) -> Sitting:
         if self.runner and self.runner.sitting.reader != reader:
@@ -112,6 +128,8 @@ class ReadingWindow(QWidget):
             self.runner = None
         if self.runner is None:
             self.runner = CaseRunner(Sitting(self._study, reader, self._trial), self.case_page)
+            self._answers_file = AnswersFile(self.runner.sitting)
+            self.runner.recorded.connect(self._answers_file.note_an_answer)
             self.runner.recorded.connect(self._draw)
             self.runner.unreadable.connect(partial(self._tell, "This case cannot be shown"))
         return self.runner.sitting
@@ -134,7 +152,7 @@ class ReadingWindow(QWidget):
         return take
 
     def _draw(self) -> None:
-        sitting = self._running.sitting
+        sitting, answers_file = self._running.sitting, self._answers_file
         go_on = self._taking(sitting.go_on)
         match now := sitting.now():
             case Presentation():
@@ -151,13 +169,16 @@ class ReadingWindow(QWidget):
             case interludes.Feedback():
                 self._tell("Warm-up", now.text)
             case interludes.Break():
-                self._tell("Time for a break", "Rest your eyes. The clock is stopped.")
+                self._show_text(break_page(sitting, go_on))
             case interludes.Paused():
-                self._show_text(paused_page(sitting, go_on))
+                begun = self._running.unrecorded()
+                self._show_text(paused_page(sitting, begun, self._pictures, answers_file, go_on))
             case interludes.Washout():
-                self._show_text(washout_page(sitting, now, go_on))
+                self._show_text(washout_page(sitting, now, answers_file, go_on))
             case interludes.Finished():
-                self._show_text(finished_page(sitting, self._go_back, self._see_results))
+                self._show_text(
+                    finished_page(sitting, answers_file, self._go_back, self._see_results)
+                )
 
     def _see_results(self) -> None:
         self.results_asked.emit()
@@ -235,7 +256,11 @@ class ReadingWindow(QWidget):
 
 def _place_text(sitting: Sitting) -> str:
     done, total = sitting.progress()
-    text = f"You have done {done} of {total}." if done else ""
+    text = (
+        f"You have done {done} of {total}."
+        if done
+        else f"You have {counted(total, 'case')} to read."
+    )
     if sitting.restored:
         text += f" {sitting.restored} answers that this copy of the file lacked have been restored."
     return text

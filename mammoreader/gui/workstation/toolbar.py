@@ -40,9 +40,10 @@ class ToolBar(QToolBar):
         self._all = QMenu(self)
         for command in controls.commands:
             self.list_command(command)
+        self._separated: dict[QAction, list[QAction]] = {}
         for group in _GROUPS:
-            self.addActions([self.buttons[each] for each in group if each in self.buttons])
-            self.addSeparator()
+            self.addActions(actions := [self.buttons[it] for it in group if it in self.buttons])
+            self._separated[self.addSeparator()] = actions
         more = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         more.setIcon(icon("more"))
         more.setToolTip("All commands")
@@ -77,6 +78,8 @@ class ToolBar(QToolBar):
             action.setVisible(applies or identity not in _ONLY_WHERE_THEY_APPLY)
             if control.is_on:
                 action.setChecked(control.is_on())
+        for separator, actions in self._separated.items():
+            separator.setVisible(any(action.isVisible() for action in actions))
 
     def _run(self, identity: str, _checked: bool = False) -> None:
         self._controls.run(identity)

@@ -31,6 +31,7 @@ def after(keys, template="diagnostic"):
     [
         "4 2 5 Y",
         "4 Tab 2 5 Y",
+        "0 4 2 5 Y",
         "4 Tab 2 5 Tab Y",
         "4 Tab Tab 2 5 Y",
         "Y 4 2 5",

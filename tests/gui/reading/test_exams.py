@@ -224,6 +224,17 @@ def test_an_arbiter_is_told_the_clinical_information_and_the_earlier_answers(ope
     assert drawn.caption == f"{recalled.split(':')[0]}: 80" and not arbiter.page.sheet.shapes
 
 
+def test_after_a_link_the_keys_go_on_to_the_case_and_leave_the_rating(reading):
+    _, reader = reading()
+    click_on(reader, 1)
+    reader.press("80")
+    click_on(reader, 3)
+    reader.keys("F7")
+    reader.press("45y")
+    birads, suspicion, _, marks = reader.page.response().answers.values()
+    assert (birads, suspicion, [it["rating"] for it in marks]) == ("Suspicious", 5, [80, 80])
+
+
 def test_undo_takes_back_a_link_and_the_rating_that_came_with_it(reading):
     _, reader = reading()
 

@@ -231,5 +231,5 @@ def test_a_packet_reader_saves_a_file_that_merges(open_reader, tmp_path, monkeyp
     reader = open_reader(packet).start()
     for keys in ("r1", "s1", ""):
         reader.answer(keys)
-    merge_answers(study.path, tmp_path / "answers-ben.mranswers")
+    merge_answers(study.path, tmp_path / "p-answers-ben.mranswers")
     assert ratings(study) == [5, 6]

@@ -67,7 +67,8 @@ def test_every_key_in_every_template(template, keyboard, start, tmp_path):
 
 
 def test_a_tab_after_the_form_has_moved_on_changes_nothing(keyboard, start, tmp_path):
-    study = tiny_study(tmp_path / "s", template="diagnostic")
+    rules = {"query_contradictions": False}
+    study = tiny_study(tmp_path / "s", template="diagnostic", reading=rules)
     window = start(study)
     keyboard.press("4", "Tab", "2", "5", "Y", "Return")
     wait_until(lambda: window.runner.sitting.progress()[0], "the answer")
