@@ -1,7 +1,7 @@
 """A clinician's work on one exam: its vessels, the changes to them, and the confirming."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ from mammoreader.imaging.sources import ImageSource
 from mammoreader.worklist import store
 from mammoreader.worklist.examples import save_example
 from mammoreader.worklist.measuring import NOTHING, vessels_in
-from mammoreader.worklist.records import ExamResult
+from mammoreader.worklist.records import Confirmation, ExamResult, ImageOutlines
 from mammoreader.worklist.results import burden_in
 from mammoreader.worklist.wording import ReportPhrases
 from mammoreader.worklist.worklist import Worklist
@@ -40,6 +40,14 @@ class _State:
     decided: tuple[Shape, ...]
 
 
+@dataclass(frozen=True)
+class _Before:
+    """What a change replaced, and the confirmation that it withdrew."""
+
+    states: list[_State]
+    confirmation: Confirmation | None
+
+
 class Review:
     """Every change is saved before it is shown, and withdraws the exam's confirmation.
 
@@ -53,7 +61,7 @@ class Review:
         corrected: Callable[[str, ImageSource], object] = save_example,
     ) -> None:
         self.worklist, self.exam, self._corrected = worklist, exam, corrected
-        self._history: list[list[_State]] = []
+        self._history: list[_Before] = []
 
     @property
     def result(self) -> ExamResult:
@@ -140,8 +148,11 @@ class Review:
             self._change(_State(source, measured.mask, ()))
 
     def undo(self) -> None:
-        self._adopt(self._history[-1])
-        self._history.pop()
+        """A confirmation comes back with its outlines, since its grade may be her own."""
+        self._adopt(self._history[-1].states)
+        confirmation = self._history.pop().confirmation
+        if confirmation and _outlines(confirmation.views) == _outlines(self.result.marks):
+            store.save_confirmation(confirmation)
 
     def confirm(self, by: str, grade: int | None = None) -> ExamResult:
         """Confirm this grade, or the suggested one. Undecided doubts go uncounted.
@@ -151,6 +162,7 @@ class Review:
         grade = (self.result.suggested or 0) if grade is None else grade
         result = self.worklist.confirmable(self.exam, grade, by)
         ReportPhrases()  # A fault in the site's template must stop us before anything is deleted.
+        self._history = [replace(each, confirmation=None) for each in self._history]
         if grade == 0:
             marked = [view for view in result.views if view.marks and view.marks.burden.present]
             decided = {view.source: self._state(view.source).decided for view in marked}
@@ -165,8 +177,9 @@ class Review:
     def _change(self, *states: _State) -> None:
         before = [self._state(state.source) for state in states]
         if before != list(states):
+            confirmation = self.result.confirmation
             self._adopt(states)
-            self._history.append(before)
+            self._history.append(_Before(before, confirmation))
 
     def _adopt(self, states: Sequence[_State]) -> None:
         # What was confirmed on the other views must not give way to a newer model's outlines.
@@ -194,6 +207,10 @@ class Review:
 def draw_stroke(mask: BooleanImage, points: list[Point], width: float, paint: bool) -> None:
     line = np.rint([points[0], *points]).astype(np.int32)
     cv2.polylines(mask.view(np.uint8), [line], False, (int(paint),), max(round(width), 1))
+
+
+def _outlines(views: Sequence[ImageOutlines]) -> dict[str, tuple[Shape, tuple[float, float]]]:
+    return {each.key: (each.mask, each.spacing_mm) for each in views}
 
 
 def _pixels(state: _State) -> BooleanImage:

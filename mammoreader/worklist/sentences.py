@@ -28,7 +28,7 @@ def report_sentence(grade: int, breasts: Breasts, say: ReportPhrases | None = No
     figures = _fields(of_patient(breasts), say)
     name = "present" if grade else "absent"
     headline = say(name, where=where, grade=grade, meaning=meaning, **figures)
-    return _joined(headline, *(_measurements(breasts, say) if grade else ()))
+    return _joined(headline, *(_measurements(breasts, say, grade) if grade else ()))
 
 
 def confirmed_sentence(result: ExamResult, grade: int, prior: Prior | None) -> str:
@@ -74,11 +74,14 @@ def status_line(result: ExamResult) -> str:
     return result.confirmation.statement if result.confirmation else UNCONFIRMED
 
 
-def _measurements(breasts: Breasts, say: ReportPhrases) -> list[str]:
+def _measurements(breasts: Breasts, say: ReportPhrases, grade: int | None = None) -> list[str]:
     if not any(figures.present for figures in breasts.values()):
         return []
+    # A clinician's own grade, or a vessel with only specks, must not make the sentence deny itself.
+    has_many = any(figures.vessels >= 3 for figures in breasts.values())
+    phrase = "breast_uncounted" if grade == (2 if has_many else 3) else "breast"
     parts = [
-        say("breast", breast=say(_SIDES[side]), **_fields(figures, say))
+        say(phrase, breast=say(_SIDES[side]), **_fields(figures, say))
         if figures.present
         else say("clear_breast", breast=say(_SIDES[side]))
         for side, figures in breasts.items()

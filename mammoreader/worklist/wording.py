@@ -17,6 +17,7 @@ _FIELDS = {
     "absent": _HEADLINE,
     "present": _HEADLINE,
     "breast": {"breast", *_FIGURES},
+    "breast_uncounted": {"breast", *_FIGURES},
     "clear_breast": {"breast"},
     "both": _FIGURES,
     "views": {"views"},

@@ -11,6 +11,7 @@ from mammoreader.errors import UserError
 from mammoreader.report.content.conduct import deviations
 from mammoreader.study import creation
 from mammoreader.study.blinding import Blinded, passphrase_record
+from mammoreader.study.packets import copy_packet
 from mammoreader.study.schema import SECRET_TABLES
 from mammoreader.study.scoring import collect_results
 from mammoreader.study.sitting import Sitting
@@ -162,6 +163,8 @@ def test_a_large_study_shares_one_image_file_with_its_packets(tmp_path, monkeypa
         shown = [index_of(each.images[0].mammogram) for each in every_case(sitting)]
     assert sorted(shown) == list(range(6))
     assert study.rows("SELECT * FROM images") == [] and not manage.verify_study(packet).faults
+    copy = copy_packet(open_study_file(packet), tmp_path / "home" / "p")
+    assert copy.image_file().parent.name == "home" and not manage.verify_study(copy.path).faults
 
 
 def test_a_packet_never_replaces_its_study(study):

@@ -152,6 +152,30 @@ def test_a_vessel_is_deleted_whole_with_its_gaps(tmp_path):
     assert review.findings() == [largest, other]
 
 
+def test_undo_brings_back_the_confirmation_that_a_slip_withdrew(tmp_path):
+    review = reviewed(write_exam(tmp_path / "a", views=["RCC"], RCC=[20, 16]))
+    own = review.confirm("Ann", 1).confirmation
+    for slip in (lambda: review.remove(review.findings()[0]), lambda: review.confirm("Ann", 0)):
+        slip()
+        assert review.result.confirmation != own
+        review.undo()
+        assert review.result.confirmation == reviewed(tmp_path / "a").result.confirmation == own
+    review.remove(review.findings()[0])
+    review.confirm("Ann", 3)
+    review.undo()
+    assert not review.result.confirmation, "she has since thought better of grade 1"
+
+
+@pytest.mark.parametrize(
+    ("vessels", "grade", "is_counted"), [(3, 2, False), (2, 3, False), (3, 3, True), (2, 2, True)]
+)
+def test_the_sentence_gives_no_count_that_denies_its_grade(vessels, grade, is_counted, tmp_path):
+    review = reviewed(write_exam(tmp_path / "a", views=["RCC"], RCC=[20] * vessels))
+    sentence = summary(review.confirm("Ann", grade))
+    assert f"{20 * vessels}.0 mm²" in sentence
+    assert (f"in {vessels} vessels" in sentence) == is_counted
+
+
 def test_a_doubt_counts_only_once_accepted_and_is_told_until_decided(tmp_path):
     exam = write_exam(tmp_path / "a", doubts={"LCC": [20, 12]})
     review = reviewed(exam)

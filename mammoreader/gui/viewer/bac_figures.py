@@ -25,8 +25,9 @@ _HEADINGS = ("", *(heading.replace(", ", "\n") for heading in HEADINGS))
 class FigureTable(QWidget):
     """A row for each view, breast and the patient. `rows` holds what is shown."""
 
-    def __init__(self) -> None:
+    def __init__(self, discreet: Callable[[str], str]) -> None:
         super().__init__()
+        self._discreet = discreet
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(2)
@@ -38,10 +39,11 @@ class FigureTable(QWidget):
         rows: list[tuple[tuple[str, ...], str]] = [(_HEADINGS, "muted")]
         for view in result.views if result else ():
             if result and view.marks:
-                name = view.name + (" (edited)" if view.marks.corrected else "")
+                name = self._discreet(view.name) + (" (edited)" if view.marks.corrected else "")
                 rows.append(((name, *result.figures[view.source].cells()), ""))
             else:
-                rows.append(((view.name, "not measured" if view.refusal else "…"), "muted"))
+                state = "not measured" if view.refusal else "…"
+                rows.append(((self._discreet(view.name), state), "muted"))
         if result and with_totals and len(result.marks) > 1:
             rows += [((name, *it.cells()), "heading") for name, it in result.totals().items()]
         if self.rows != (cells := [cells for cells, _ in rows]):
@@ -93,9 +95,9 @@ class GradeBox(QWidget):
         choices.addWidget(self.name, 1)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(self.suggestion)
         column.addLayout(choices)
         column.addWidget(self.next)
+        column.addWidget(self.suggestion)
 
     def show_exam(self, result: ExamResult | None) -> None:
         """None while there is no exam that can be graded."""
@@ -103,8 +105,6 @@ class GradeBox(QWidget):
         self.setVisible(result is not None)
         for choice in self.grades.buttons():
             choice.setChecked(bool(confirmation and confirmation.grade == self.grades.id(choice)))
-        self.sentence.setText(confirmation.sentence if confirmation else "")
-        self.sentence.setVisible(bool(confirmation))
         self.copy.setEnabled(bool(confirmation))
         if result is None:
             return

@@ -26,7 +26,7 @@ from mammoreader.imaging.annotations import Annotation, Drawable, HeatMap
 from mammoreader.imaging.shapes import Point, Shape
 from mammoreader.imaging.sources import ImageSource
 from mammoreader.worklist.pictures import DOUBT_COLOUR
-from mammoreader.worklist.records import View
+from mammoreader.worklist.records import Confirmation, View
 from mammoreader.worklist.review import ListedOutline, Review
 from mammoreader.workstation.pane import Pane
 
@@ -53,6 +53,7 @@ class Outlines(QWidget):
         self._window, self._queue = window, queue
         self.on = False
         self._listed: list[ListedOutline] = []
+        self._lines: list[str] = []
         self._zoom_when_shown: ListedOutline | None = None
         self._drawn: dict[Shown, object] = {}
         self._make_controls()
@@ -83,10 +84,11 @@ class Outlines(QWidget):
     def refresh(self) -> None:
         review = self._queue.review
         listed = review.findings() if review else []
-        if listed != self._listed:
-            selected, self._listed = self.selected, []
+        lines = list(map(self._window.flow.discreet, _lines(listed)))
+        if (listed, lines) != (self._listed, self._lines):
+            selected, self._listed, self._lines = self.selected, [], lines
             self.findings.clear()
-            for finding, line in zip(listed, _lines(listed), strict=True):
+            for finding, line in zip(listed, lines, strict=True):
                 item = QListWidgetItem(line, self.findings)
                 if finding.doubtful:
                     item.setForeground(QColor(DOUBT_COLOUR))
@@ -254,11 +256,16 @@ class Outlines(QWidget):
         self._edit(lambda review: review.stroke(shown.source, points, width, paint))
 
     def _decide(self, decision: Callable[[Review, ListedOutline], None]) -> None:
-        """One doubtful segment leads to the next."""
-        if selected := self.selected:
-            self._edit(lambda review: decision(review, selected))
-            if selected.doubtful:
-                self.select(0 if self._listed and self._listed[0].doubtful else -1)
+        """One doubtful segment leads to the next. What is out of sight is first brought back."""
+        if not (selected := self.selected):
+            return
+        if all(shown.source.path != selected.source.path for shown in self._window.shown):
+            self.select(self.findings.currentRow())
+            self._window.stage.steps.tell("This is the selected one. Look, and press again")
+            return
+        self._edit(lambda review: decision(review, selected))
+        if selected.doubtful:
+            self.select(0 if self._listed and self._listed[0].doubtful else -1)
 
     def _revert(self) -> None:
         if active := self._window.active:
@@ -266,8 +273,10 @@ class Outlines(QWidget):
 
     def _edit(self, change: Callable[[Review], None]) -> None:
         try:
-            if self._queue.review:
-                change(self._queue.review)
+            if review := self._queue.review:
+                before = review.result.confirmation
+                change(review)
+                self._window.stage.steps.tell(_news(before, review.result.confirmation))
         finally:  # A change that could not be saved must not look made.
             self.edited.emit()
 
@@ -276,6 +285,12 @@ def _button(text: str, hint: str, action: Callable[[], None]) -> QAbstractButton
     control = button(text, action)
     control.setToolTip(hint)
     return control
+
+
+def _news(before: Confirmation | None, now: Confirmation | None) -> str:
+    if before == now:
+        return ""
+    return f"Grade {now.grade} is confirmed again" if now else "This exam is no longer confirmed"
 
 
 def _lines(findings: list[ListedOutline]) -> list[str]:

@@ -19,7 +19,7 @@ from mammoreader.gui.viewer.bac_figures import FigureTable, GradeBox
 from mammoreader.gui.viewer.bac_filing import FilingMenu
 from mammoreader.gui.viewer.bac_outlines import Outlines
 from mammoreader.gui.viewer.bac_queue import ExamQueue
-from mammoreader.gui.viewer.window import ViewerWindow
+from mammoreader.gui.viewer.window import Shown, ViewerWindow
 from mammoreader.gui.widgets import button, label, stacked
 from mammoreader.phrases import capital, counted, listed
 from mammoreader.worklist.records import ExamResult
@@ -60,7 +60,7 @@ class BacPanel(QScrollArea):
         self._seen: set[Path] = set()
         self._may_ask_spacing, self._closed = True, False
         self._entered_mm = 0.0
-        self._went_on_at = 0.0
+        self._went_on_at = self._chosen_at = 0.0
         self.queue = ExamQueue(window, self)
         self._make_controls()
         self._lay_out()
@@ -68,7 +68,7 @@ class BacPanel(QScrollArea):
         self._actions = self._key_actions()
         for signal in (window.shown_changed, window.exams.chosen, window.exams.finished):
             signal.connect(self._follow)
-        for changed in (self.queue.changed, self.outlines.edited):
+        for changed in (self.queue.changed, self.outlines.edited, window.flow.details_toggled):
             changed.connect(self._refresh)
 
     @property
@@ -119,11 +119,12 @@ class BacPanel(QScrollArea):
         super().hideEvent(event)
 
     def _make_controls(self) -> None:
-        self.table, self.outlines = FigureTable(), Outlines(self._window, self.queue)
+        self.table = FigureTable(self._window.flow.discreet)
+        self.outlines = Outlines(self._window, self.queue)
         self.grade = GradeBox(self._choose, self._go_on, self._copy)
         self.absent, self.notice, self.change = label(role="alert"), label(role="alert"), label()
         self.about = label(model_folder().card.summary, "muted")
-        self.spacing = button("Set the pixel spacing…", self._window.ask_spacing, "primary")
+        self.spacing = button("Set the pixel spacing…", self._ask_spacing, "primary")
         self.usual_spacing = button("", self._use_spacing_for_all)
         self.filing = FilingMenu(self._window, self.queue)
         self.file = button("Into the record", lambda: None)
@@ -131,12 +132,14 @@ class BacPanel(QScrollArea):
 
     def _lay_out(self) -> None:
         page = QWidget()
-        figures = self.table, self.absent, self.change, self.notice
+        # What a confirmation changes lies below the grades, so that they stay under the pointer.
+        figures = self.table, self.absent, self.change
         spacings = self.spacing, self.usual_spacing
-        alone: list[QWidget] = [*figures, *spacings, self.grade, self.outlines, self.grade.sentence]
+        alone: list[QWidget] = [*figures, self.grade, self.notice, *spacings, self.outlines]
         rows: tuple[list[QWidget], ...] = (
             *([each] for each in alone),
             [self.grade.copy, self.file],
+            [self.grade.sentence],
             [self.about],
             [button("Use another model…", self._choose_model, "quiet")],
         )
@@ -184,13 +187,22 @@ class BacPanel(QScrollArea):
         lines = prior.lines(result.breasts, result.grade) if result and prior else []
         lines += self._ungraded_prior(result) if result and settled else []
         absent = absent_views(result.exam) if result and settled else []
-        _show(self.absent, f"Not in this exam: {listed(absent)}." if absent else "")
-        _show(self.change, "\n".join(lines))
-        _show(self.notice, "\n".join(self._notices(result)) if result else "")
+        self._show(self.grade.sentence, self._sentence())
+        self._show(self.absent, f"Not in this exam: {listed(absent)}." if absent else "")
+        self._show(self.change, "\n".join(lines))
+        self._show(self.notice, "\n".join(self._notices(result)) if result else "")
         self._offer_spacing(result)
         self.outlines.refresh()
         self.filing.refresh()
         self._window.exams.refresh_cells()
+
+    def _sentence(self) -> str:
+        confirmation = self.result.confirmation if self.result and self.settled else None
+        return confirmation.sentence if confirmation else ""
+
+    def _show(self, widget: QLabel, text: str) -> None:
+        widget.setText(self._window.flow.discreet(text))
+        widget.setVisible(bool(text))
 
     def _ungraded_prior(self, result: ExamResult) -> list[str]:
         """Silence, or an older exam's figures alone, would pass for the change since her last."""
@@ -218,7 +230,7 @@ class BacPanel(QScrollArea):
     def _offer_spacing(self, result: ExamResult | None) -> None:
         views = [result.view_of(shown.source) for shown in self._window.shown] if result else []
         lacking = any(view and view.needs_spacing for view in views)
-        self.spacing.setVisible(lacking)
+        self.spacing.setVisible(bool(self._without_usable_spacing()))
         entered = self._window.stage.lightbox.feed.spacings
         self._entered_mm = next(reversed(entered.values()), 0.0)
         self.usual_spacing.setText(f"Use {self._entered_mm:g} mm wherever none is stated")
@@ -227,21 +239,35 @@ class BacPanel(QScrollArea):
             self._may_ask_spacing = False
             self._window.ask_spacing()
 
+    def _without_usable_spacing(self) -> list[Shown]:
+        """The images on screen that state none, and have been given none that the model takes."""
+        tried = (
+            (shown, self.queue.worklist.measured(shown.source)) for shown in self._window.shown
+        )
+        return [
+            shown for shown, it in tried if it and it.refusal and it.is_a_view and not it.stated_mm
+        ]
+
+    def _ask_spacing(self) -> None:
+        self._window.ask_spacing(self._without_usable_spacing())
+
     def _use_spacing_for_all(self) -> None:
         self.queue.worklist.set_usual_spacing(self._entered_mm)
         self.queue.follow()
 
     def _choose(self, grade: int) -> None:
-        """A click on the confirmed grade withdraws it."""
+        """A click on the confirmed grade withdraws it; the second of a double click does not."""
         result = self.result
         is_current = self.queue.review and self.queue.review.result == result
         if result and is_current and result.status == "confirmed" and result.grade == grade:
             try:
-                self.queue.worklist.withdraw(result.exam)
+                if time.monotonic() - self._chosen_at >= _DOUBLE_TAP_S:
+                    self.queue.worklist.withdraw(result.exam)
             finally:
                 self._refresh()
         else:
             self._confirm(grade)
+            self._chosen_at = time.monotonic()
 
     def _confirm(self, grade: int | None = None) -> bool:
         """Whether the exam is now confirmed. No grade means the one that the panel shows."""
@@ -331,18 +357,13 @@ class BacPanel(QScrollArea):
     def _copy(self) -> None:
         """With nothing to copy the clipboard is emptied, as it may hold the last patient's."""
         self._refresh()
-        sentence = self.grade.sentence.text()
+        sentence = self._sentence()
         QGuiApplication.clipboard().setText(sentence)
         self._tell("Copied the sentence" if sentence else "Nothing to copy: confirm a grade first")
 
     def _tell(self, text: str) -> None:
-        self._window.stage.steps.tell(text)
+        self._window.stage.steps.tell(self._window.flow.discreet(text))
 
     def _choose_model(self) -> None:
         if name := QFileDialog.getExistingDirectory(self, "Choose a model folder"):
             self.use_model(Path(name))
-
-
-def _show(widget: QLabel, text: str) -> None:
-    widget.setText(text)
-    widget.setVisible(bool(text))

@@ -1,6 +1,7 @@
 """Whose images these are: a line that stays above them, and word of any change."""
 
 import html
+from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
@@ -53,6 +54,8 @@ class Banner(QToolBar):
         exams = row.patient.exams if row and row.patient else ()
         self.name = row.title if row and not hidden else ""
         facts = _facts(row, exam, len(exams) == 1) if row and exam and not hidden else []
+        if row and row.failure and not hidden:  # In an export, every folder has an IM0001.
+            facts.append(f"in {Path(*row.failure.path.parent.parts[-3:])}")
         parts = [f"<b>{html.escape(self.name)}</b>" if self.name else "", *map(_unbroken, facts)]
         if hidden:
             parts.append("Patient details hidden")

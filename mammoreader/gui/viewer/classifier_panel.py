@@ -70,9 +70,9 @@ class ClassifierPanel(QWidget):
         self.models = QComboBox()
         for name, title in _SHIPPED.items():
             self.models.addItem(title, name)
-        self.image_name, self.score = label(role="muted"), label(role="title")
+        self.image_name, self.score = label(role="muted"), label(role="heading")
         self.meaning, self.reason = label(role="muted"), label(role="alert")
-        self.regions, self.breasts, self.caution = label(), label(), label()
+        self.regions, self.breasts, self.caution = label(), label(role="heading"), label()
         self.evidence, self.other_evidence = label(role="muted"), label(role="muted")
         self.unproven = QCheckBox("Show its score anyway")
         self.overlays = QListWidget()
@@ -84,6 +84,7 @@ class ClassifierPanel(QWidget):
         self.overlays.itemChanged.connect(self._toggle_overlay)
         window.shown_changed.connect(self._follow)
         window.active_changed.connect(self._change_view)
+        window.flow.details_toggled.connect(self._change_view)
 
     def activate(self) -> None:
         """The first press of its key runs the model; later ones hide and show its overlays."""
@@ -105,11 +106,13 @@ class ClassifierPanel(QWidget):
         self.features.header().setStretchLastSection(False)
         self.features.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.features.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        # Both breasts come first: one view's low score must not pass for the exam's.
+        self.breasts.setStyleSheet("font-size: 17px")
         self.overlays.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         layout = QVBoxLayout(self)
         for widget in (
             *(self.models, button("Open a model folder…", self._choose_model, "quiet")),
-            *(self.image_name, self.score, self.regions, self.breasts, self.reason, self.unproven),
+            *(self.breasts, self.image_name, self.score, self.regions, self.reason, self.unproven),
             *(self.overlays, self.meaning, self.caution, self.evidence, self.other_evidence),
         ):
             widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # Letters stay the viewer's keys.
@@ -231,20 +234,21 @@ class ClassifierPanel(QWidget):
             self.score.setText("Not run" if answer else "")
             _set_text(self.reason, _OTHER_EXAM if answer else "")
             return
-        _set_text(self.image_name, active.source.view_label or active.source.path.name)
+        discreet = self._window.flow.discreet
+        _set_text(self.image_name, discreet(active.source.view_label or active.source.path.name))
         self.score.setText("No score" if opinion.score is None else f"{opinion.score:.2f}")
         if opinion.regions is not None:
             scores = ", ".join(f"{region.score:.2f}" for region in opinion.regions)
             text = f"Regions: {scores}" if scores else f"{wording.NO_REGION} in this view"
             others = sorted(
-                source.view_label or source.path.name
+                discreet(source.view_label or source.path.name)
                 for source, each in answer.opinions.items()
                 if each.regions and source != active.source
             )
             _set_text(self.regions, f"{text}. Outlined in {', '.join(others)}" if others else text)
         if opinion.reason:
             _set_text(self.reason, f"{opinion.reason[0].upper()}{opinion.reason[1:]}.")
-        _set_text(self.breasts, self._breasts_text(answer))
+        _set_text(self.breasts, discreet(self._breasts_text(answer)))
         self._explain(answer.classifier, opinion.score is not None and not opinion.reason)
 
     def _breasts_text(self, answer: _Answer) -> str:

@@ -1,6 +1,8 @@
 """Going from patient to patient in the viewer, never in silence."""
 
-from PySide6.QtCore import QObject
+import re
+
+from PySide6.QtCore import QObject, Signal
 
 from mammoreader.gui.application import show_error
 from mammoreader.gui.viewer.banner import Banner
@@ -16,6 +18,8 @@ _NEIGHBOURS = {1: "next", -1: "previous"}
 
 class PatientFlow(QObject):
     """Hangs the patient whom the list has chosen, and keeps the banner true."""
+
+    details_toggled = Signal()
 
     def __init__(self, patients: PatientList, stage: Stage) -> None:
         super().__init__(stage)
@@ -35,6 +39,20 @@ class PatientFlow(QObject):
         self._patients.hide_details(self.hides_details)
         self.banner.announce()
         self.name_patient()
+        self._stage.steps.tell("")
+        self.details_toggled.emit()
+
+    def discreet(self, text: str) -> str:
+        """A panel's words, without her dates and her files' names while her details are hidden."""
+        row, listing = self._patients.row, self._patients.collection
+        if not (self.hides_details and row and listing):
+            return text
+        names = {path.name for path in (*row.files, *(each.path for each in listing.unreadable))}
+        # Files called 1, 2 and 3 name nobody, and must not take the figures with them.
+        named = (each for each in names if each in text and not each.isdigit())
+        for name in sorted(named, key=len, reverse=True):
+            text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "A file", text)
+        return re.sub(r"\d{4}-\d\d-\d\d", "[date]", text)
 
     def name_patient(self) -> None:
         row = self._patients.row

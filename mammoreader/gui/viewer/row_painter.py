@@ -56,7 +56,9 @@ class RowPainter(QStyledItemDelegate):
         painter.restore()
 
     def _lines(self, row: PatientRow, patient: Patient) -> list[str]:
-        sources, exams = patient.current.sources, len(patient.exams)
+        files = patient.current.sources
+        sources = [each for each in files if not each.segments_of] or files
+        exams = len(patient.exams)
         images = sources[0].view_label if len(sources) == 1 else ""
         holds = counted(exams, "exam") if exams > 1 else images or counted(len(sources), "image")
         if self.hides_details:

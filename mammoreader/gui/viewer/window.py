@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDockWidget,
     QFileDialog,
-    QInputDialog,
     QMainWindow,
     QSizePolicy,
     QWidget,
@@ -27,6 +26,7 @@ from mammoreader.gui.viewer.commands import PANEL_TITLES, VIEWER_COMMANDS
 from mammoreader.gui.viewer.exam_pictures import source_of
 from mammoreader.gui.viewer.patient_flow import PatientFlow
 from mammoreader.gui.viewer.patient_list import PatientList
+from mammoreader.gui.viewer.spacing_dialog import SpacingDialog
 from mammoreader.gui.viewer.stage import Shown, Stage, ToolMaker
 from mammoreader.gui.viewer.thumbnails import Thumbnails
 from mammoreader.gui.viewer.user_overlays import UserOverlays
@@ -46,9 +46,9 @@ _PANELS = {
 }
 _LAPTOP_WIDTHS = range(1000, 1600)
 _PANEL_WIDTH = 340
-_WELCOME = "Drop mammograms or a folder here, or press Ctrl+O.\nPress ? for the shortcuts."
+_WELCOME = "Drop a folder or images here, or open them from the File menu.\nPress ? for the keys."
 _MENUS = ("File", "Patients", "Hanging", "Size", "Image", "Tomosynthesis", "Tools", "Window")
-_PANEL_PAGES = {"Calcification": "clinicians", "Classifier": "classifiers"}
+_PANEL_PAGES = {"Calcification": "clinicians", "Classifier": "clinicians#masses"}
 
 
 class ViewerWindow(QMainWindow):
@@ -123,30 +123,15 @@ class ViewerWindow(QMainWindow):
             self.toggle_full_screen()
         self.stage.setFocus()
 
-    def ask_spacing(self) -> None:
-        """Set the spacing of the shown images that have none, or else of the active one."""
+    def ask_spacing(self, images: Sequence[Shown] = ()) -> None:
+        """For these images, or else the shown ones that have none, or else the active one."""
         unknown = [shown for shown in self.shown if not shown.mammogram.spacing_mm]
-        chosen = unknown or ([self.active] if self.active else [])
-        if not chosen:
-            return
-        dialog = QInputDialog(self)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setWindowTitle("Pixel spacing")
-        which = f"these {len(chosen)} images" if len(chosen) > 1 else "this image"
-        dialog.setLabelText(f"Millimetres from one pixel to the next in {which}:")
-        dialog.setDoubleDecimals(4)
-        dialog.setDoubleRange(0, 5)
-        dialog.setDoubleStep(0.005)
-        # No usual value is offered: a hasty Enter would turn it into invented millimetres.
-        dialog.setDoubleValue(min(chosen[0].mammogram.spacing_mm or (0,)))
-        keys = [it.key for shown in chosen if (it := shown.view.pane.picture)]
-
-        def use(spacing: float) -> None:
-            if spacing > 0:
-                self.stage.lightbox.feed.set_spacing(keys, spacing)
-
-        dialog.doubleValueSelected.connect(use)
-        dialog.open()
+        if chosen := images or unknown or ([self.active] if self.active else []):
+            keys = [it.key for shown in chosen if (it := shown.view.pane.picture)]
+            use = partial(self.stage.lightbox.feed.set_spacing, keys)
+            SpacingDialog(
+                self, len(chosen), min(chosen[0].mammogram.spacing_mm or (0,)), use
+            ).open()
 
     def open_panel(self, name: str) -> None:
         if name not in self.panels:

@@ -154,7 +154,13 @@ def test_unknown_spacing_is_asked_for(opened, qtbot, tmp_path):
     assert panel.table.rows[1] == ("L CC", "not measured")
     assert not panel.grade.isVisible()
     dialog = window.findChild(QInputDialog)
-    dialog.setDoubleValue(0.1)
+    dialog.setTextValue("1")
+    dialog.accept()
+    qtbot.waitUntil(lambda: "1 mm apart" in panel.notice.text(), timeout=60_000)
+    assert panel.spacing.isVisible()
+    panel.spacing.click()
+    dialog = window.findChildren(QInputDialog)[-1]
+    dialog.setTextValue("0.1")
     dialog.accept()
     qtbot.waitUntil(lambda: panel.settled, timeout=60_000)
     assert area(panel, "L CC") > 0
@@ -208,6 +214,7 @@ def test_a_view_that_the_scan_finds_late_counts_towards_the_grade(opened, qtbot,
 def test_another_model_does_not_reword_a_confirmed_sentence(opened, qtbot, exam, monkeypatch):
     _, panel = opened(exam)
     panel.grade.grades.button(2).click()
+    monkeypatch.setattr("mammoreader.gui.viewer.bac_panel._DOUBLE_TAP_S", 0)
     everywhere = measure_bac(calcified_breast()[1], 0.1)
     monkeypatch.setattr(measuring, "find_bac", lambda mammogram, model: everywhere)
     panel.use_model(Path(__file__).parents[2] / "formats/1/models/calcification")

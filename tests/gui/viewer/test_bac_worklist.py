@@ -15,7 +15,7 @@ from mammoreader.gui.pacs.send_dialog import SendDialog
 from mammoreader.gui.viewer.window import ViewerWindow
 from mammoreader.worklist import store
 from tests.collection.servers import orthanc
-from tests.engines.bac.clinic import use_own_folder, use_painted_model, write_exam
+from tests.engines.bac.clinic import reviewed, use_own_folder, use_painted_model, write_exam
 
 PAIR = ("RCC", "LCC")
 
@@ -266,3 +266,57 @@ def test_filed_outlines_neither_cover_the_present_ones_nor_look_confirmed(qtbot,
     qtbot.waitUntil(lambda: len(pane.layers) == 2)
     filed, present = pane.layers
     assert (pane.findings(filed)[0].caption, present) == ("Arterial, as filed", "bac")
+
+
+def test_a_vessel_out_of_sight_is_shown_before_it_is_deleted(qtbot, tmp_path, calls):
+    day = Day(qtbot, write_exam(tmp_path / "a", RCC=[20]))
+    day.press("Tab", "Right", "Right")
+    assert {shown.source.view for shown in day.window.shown} == {"MLO"}
+    day.press("Backspace")
+    assert day.panel.result.grade == 2
+    day.press("Backspace")
+    assert day.panel.result.grade == 0
+
+
+def test_hidden_details_take_the_panels_dates_but_not_the_copied_ones(qtbot, tmp_path, calls):
+    reviewed(write_exam(tmp_path / "a/old", date="20240105", views=PAIR, RCC=[12])).confirm("Ann")
+    write_exam(tmp_path / "a/new", views=PAIR, RCC=[20])
+    day = Day(qtbot, tmp_path / "a")
+    day.press("Shift+Return", "W", "Ctrl+C")
+    assert not [each for each in day.panel.findChildren(QLabel) if "2024" in each.text()]
+    assert "On 2024-01-05: grade 2" in QGuiApplication.clipboard().text()
+    day.press("W")
+    assert "2024-01-05" in day.panel.change.text()
+
+
+def test_confirming_moves_neither_the_grades_nor_the_record_out_of_reach(qtbot, tmp_path, calls):
+    day = Day(qtbot, write_exam(tmp_path / "a", RCC=[20], LCC=[20], doubts={"LMLO": [12]}))
+    panel = day.panel
+    day.window.resize(1366, 749)
+    qtbot.wait(30)
+    before = panel.grade.next.mapTo(panel, panel.grade.next.rect().center())
+    day.press("Ctrl+2")
+    qtbot.wait(30)
+    assert panel.result.confirmation
+    assert panel.grade.next.mapTo(panel, panel.grade.next.rect().center()) == before
+    assert panel.rect().contains(panel.file.mapTo(panel, panel.file.rect().bottomLeft()))
+
+
+def test_a_damaged_file_is_told_by_its_folder(qtbot, tmp_path, calls):
+    cut = write_exam(tmp_path / "PA4", views=PAIR) / "RCC.dcm"
+    cut.write_bytes(cut.read_bytes()[:5000])
+    window = Day(qtbot, tmp_path / "PA4").window
+    window.exams.step(1)
+    assert "PA4" in window.flow.banner.details.text()
+
+
+def test_a_double_click_on_a_grade_leaves_it_confirmed(qtbot, tmp_path, calls, monkeypatch):
+    day = Day(qtbot, write_exam(tmp_path / "a", views=PAIR, RCC=[20]))
+    clock = SimpleNamespace(now=10.0, monotonic=lambda: clock.now)
+    monkeypatch.setattr("mammoreader.gui.viewer.bac_panel.time", clock)
+    states = []
+    for wait in (0, 0.1, 1):
+        clock.now += wait
+        day.panel.grade.grades.button(2).click()
+        states.append(day.panel.result.status)
+    assert states == ["confirmed", "confirmed", "unconfirmed"]

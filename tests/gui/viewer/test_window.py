@@ -114,9 +114,11 @@ def test_without_spacing_the_ruler_counts_pixels_until_one_is_set(opened, tmp_pa
     assert view.pane.findings("ruler")[0].label == "50 pixels" and "No spacing" in text(view)
     press(window, "Shift+R")
     dialog = window.findChild(QInputDialog)
-    dialog.doubleValueSelected.emit(dialog.doubleValue())
-    assert window.active.mammogram.spacing_mm is None, "accepting the empty dialog sets nothing"
-    dialog.setDoubleValue(0.2)
+    for typed in ("", "70", "nan"):
+        dialog.setTextValue(typed)
+        dialog.accept()
+    assert window.active.mammogram.spacing_mm is None and dialog.isVisible()
+    dialog.setTextValue("0,2")
     dialog.accept()
     assert view.pane.findings("ruler")[0].label == "10.0 mm"
     assert window.active.mammogram.spacing_mm == (0.2, 0.2)
