@@ -15,6 +15,7 @@ from mammoreader.collection.account import Account, LeftOut, Reason
 from mammoreader.collection.identity import grouped
 from mammoreader.collection.patients import CollectedImage
 from mammoreader.collection.reading import read_collection
+from mammoreader.collection.screening import require_real
 from mammoreader.engines.model_folder import open_folder
 from mammoreader.engines.synthesis.card import GeneratorCard
 from mammoreader.engines.synthesis.model import open_generator
@@ -42,6 +43,8 @@ class Pool:
     model: Path | None = None
     weights: tuple[str, ...] = ()
     """The start of the hash of each generator that is known to be behind its samples."""
+    named: int = 0
+    """How many of its images bear a patient's name or birth date."""
 
     @property
     def known_makers(self) -> list[Path]:
@@ -104,10 +107,13 @@ def _files(arm: str, place: Path, protocol: Protocol, progress: Progress) -> Poo
         account = replace(account, left_out=(*account.left_out, *excluded))
         paths = {each.path for each in excluded}
         current = [image for image in current if image.path not in paths]
+        require_real(place, (image.source for image in current))
     images = [ArmImage.of(image, arm) for image in current]
     images.sort(key=lambda image: draw(protocol.seed, image.key))
     weights = {weights_that_drew(image.path) for image in images if arm != REAL}
-    return Pool(arm, place, images, account, weights=tuple(sorted(filter(None, weights))))
+    named = sum(bool(each.source.patient_name or each.source.birth_date) for each in current)
+    makers = tuple(sorted(filter(None, weights)))
+    return Pool(arm, place, images, account, weights=makers, named=named)
 
 
 def _excluded(

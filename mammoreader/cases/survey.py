@@ -106,13 +106,7 @@ def survey_arms(protocol: Protocol, pools: Pools) -> Survey:
         negative=cases - counts.synthetic_count,
         details=tuple(details),
         shortfall=" ".join(_shortfalls(protocol, pools)),
-        cautions=tuple(
-            f"The study needs every sample in {pool.place}, so none can be chosen to match your "
-            "images, and film or digital, or a mass, may give them away. Save a larger set; or "
-            "name no synthetic images, and the generator draws a match for each real one."
-            for pool, needed in _saved_sets(protocol, pools)
-            if pool.weights and len(pool.images) <= needed
-        ),
+        cautions=tuple(_arm_cautions(protocol, pools)),
         unused_columns=account.unused_columns,
         left_out=tuple(
             str(each) for pool in (pools.real, *pools.synthetic) for each in pool.account.left_out
@@ -126,6 +120,23 @@ def _saved_sets(protocol: Protocol, pools: Pools) -> Iterator[tuple[Pool, int]]:
     for index, pool in enumerate(pools.synthetic):
         if pool.place:
             yield pool, len(range(index, synthetic_count, len(pools.synthetic)))
+
+
+def _arm_cautions(protocol: Protocol, pools: Pools) -> Iterator[str]:
+    for pool, needed in _saved_sets(protocol, pools):
+        if pool.named:
+            yield (
+                f"{pool.place} is given as synthetic images, but has a patient's name or birth "
+                f"date in {counted(pool.named, 'file')}. Check that they are not real: the report "
+                "prints synthetic images."
+            )
+        if pool.weights and len(pool.images) <= needed:
+            yield (
+                f"The study needs every sample in {pool.place}, so none can be chosen to match "
+                "your images, and film or digital, or a mass, may give them away. Save a larger "
+                "set; or name no synthetic images, and the generator draws a match for each real "
+                "one."
+            )
 
 
 def _shortfalls(protocol: Protocol, pools: Pools) -> Iterator[str]:

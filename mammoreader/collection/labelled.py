@@ -129,7 +129,7 @@ def _problems(account: Account, of_patients: bool) -> list[str]:
     """Masks and files that no table names are only counted, when they are many."""
     counts = Counter(each.reason for each in account.left_out)
     many = [each for each in (Reason.MASK, Reason.UNLABELLED) if counts[each] > _MOST_NAMED]
-    unused = ", ".join(account.unused_columns)
+    unused = ", ".join(account.unused_columns) if of_patients else ""
     return [
         *account.remarks(of_patients),
         *(f"{each}; left out" for each in account.left_out if each.reason not in many),

@@ -5,7 +5,7 @@ Forms carry names, and often the diagnosis, and blanking around a breast leaves 
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,6 +14,7 @@ import numpy as np
 
 from mammoreader.collection.account import LeftOut, Reason
 from mammoreader.collection.files import names_a_crop, names_a_mask
+from mammoreader.errors import UserError
 from mammoreader.imaging.breast import Picture, shrink
 from mammoreader.imaging.display import coarse_sample, display_values
 from mammoreader.imaging.file_kinds import IMAGE_SUFFIXES, ImageError, NotAnImage, reading
@@ -21,6 +22,7 @@ from mammoreader.imaging.image_kinds import ImageKind
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Pixels
 from mammoreader.imaging.sources import ImageSource, read_source
+from mammoreader.phrases import counted
 
 WRITING = "it looks like a page of writing, not a mammogram"
 
@@ -120,6 +122,16 @@ def why_left_out(source: ImageSource, row: str = "") -> LeftOut | None:
         return None
     reason = _REASONS.get(source.kind, Reason.NOT_FOR_READING)
     return LeftOut(source.path, reason, source.unsuitable or source.kind.cause, row)
+
+
+def require_real(place: str | Path, sources: Iterable[ImageSource]) -> None:
+    """For images that a result will call real."""
+    if samples := [source.path for source in sources if source.is_sample]:
+        raise UserError(
+            f"{place} is given as real images, but holds "
+            f"{counted(len(samples), 'synthetic image')}, such as {min(samples)}. Move those out, "
+            "or check that the real and the synthetic folder are the right way round."
+        )
 
 
 def pixel_fault(display: Picture) -> str | None:

@@ -187,6 +187,8 @@ def _from_picture(path: Path, kind: str, frame: int) -> tuple[Mammogram, int]:
         unsuitable=_IN_COLOUR if in_colour else kinds[0].cause if kinds else None,
         kinds=kinds,
     )
+    if header.sample and (spacing := header.sample.spacing_mm):
+        mammogram = replace(mammogram, spacing_mm=(spacing, spacing), spacing_basis="the generator")
     # Eight bits are a finished picture. Sixteen often hold 10 to 14 bits of data.
     if pixels.dtype == np.uint8:
         return mammogram, header.frames

@@ -4,10 +4,11 @@ import mmap
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import cv2
 import imagecodecs
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -24,11 +25,20 @@ _CUT_SHORT = "it is cut short: its header claims more pixels than it holds"
 
 
 @dataclass(frozen=True)
+class SampleNote:
+    """What a generator's sample says of itself, in its `Synthetic` text field."""
+
+    generator: str
+    spacing_mm: Annotated[float, msgspec.Meta(gt=0)] | None = None
+
+
+@dataclass(frozen=True)
 class PictureHeader:
     shape: tuple[int, int]
     frames: int = 1
     inverted: bool = False
     lossy: bool = False
+    sample: SampleNote | None = None
 
 
 def read_picture_header(path: Path, kind: str) -> PictureHeader:
@@ -40,13 +50,14 @@ def read_picture_header(path: Path, kind: str) -> PictureHeader:
         with Image.open(path, formats=[kind]) as image:
             columns, rows = image.size
             one_bit = image.mode in ("1", "P")
+            note = image.info.get("Synthetic")
     except Image.DecompressionBombError as error:
         raise Unreadable(f"it is above the limit of {MAX_PIXELS // 10**6} megapixels") from error
     check_size(rows, columns)
     pixels_per_byte = {"PNG": 8 * _DEFLATE_BEST_RATIO, "PPM": 8 if one_bit else 1}
     if kind in pixels_per_byte and rows * columns > pixels_per_byte[kind] * path.stat().st_size:
         raise Unreadable(_CUT_SHORT)
-    return PictureHeader((rows, columns))
+    return PictureHeader((rows, columns), sample=_sample_note(note) if note else None)
 
 
 def read_picture(path: Path, kind: str, frame: int) -> NDArray[Any]:
@@ -66,6 +77,13 @@ def read_picture(path: Path, kind: str, frame: int) -> NDArray[Any]:
             return decode_jpeg(stream, shape, is_rgb=False)
     with Image.open(path, formats=[kind]) as image:
         return np.asarray(image if image.mode == "L" else image.convert("RGB"))
+
+
+def _sample_note(text: str) -> SampleNote | None:
+    try:
+        return msgspec.json.decode(text.encode(), type=SampleNote)
+    except msgspec.DecodeError:  # Another program's field of the same name.
+        return None
 
 
 def _jpeg_header(path: Path) -> PictureHeader:

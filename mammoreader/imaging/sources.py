@@ -56,6 +56,8 @@ class ImageSource:
     has_implant: bool = False
     is_capture: bool = False
     """Whether it is a DICOM secondary capture."""
+    is_sample: bool = False
+    """Whether the file says that a generator drew it."""
     instance_number: int = 0
     depth_mm: float | None = None
     slices: tuple[Path, ...] = ()
@@ -148,5 +150,6 @@ def _picture_source(path: Path, kind: str) -> ImageSource:
         laterality=name.laterality,
         view=name.view,
         lossy=header.lossy,
+        is_sample=header.sample is not None,
     )
     return source.also(*name.kinds, *[ImageKind.TOMOSYNTHESIS] * (header.frames > 1))

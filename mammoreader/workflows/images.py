@@ -75,6 +75,7 @@ def _record(image: CollectedImage) -> dict[str, Any]:
         "left_out": image.left_out.cause if image.left_out else None,
         "inverted": mammogram.inverted,
         "lossy": mammogram.lossy,
+        "synthetic": source.is_sample,
         "unsuitable": mammogram.unsuitable,
         "transforms": transforms,
     }

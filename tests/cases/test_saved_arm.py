@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from mammoreader import create_study
+from mammoreader import UserError, assess_generator, create_study, inspect_images, survey_study
 from mammoreader.cases.arm_pools import read_pools
 from mammoreader.cases.arms import draw_arms
 from mammoreader.engines.synthesis.conditions import matching
@@ -14,7 +14,8 @@ from mammoreader.progress import silent
 from mammoreader.report.content.methods import _makers
 from mammoreader.study.protocol_file import make_protocol
 from mammoreader.workflows.study.results import study_results
-from tests.workflows.study_inputs import SIDE, picture, save
+from tests.imaging.dicom_samples import breast, write_dicom
+from tests.workflows.study_inputs import SIDE, folder_of, picture, save
 
 FILM, DIGITAL = "normal,MLO,film,mini-mias", "benign,CC,digital,cdd-cesm-fullres"
 NEAR_MISSES = [
@@ -42,7 +43,7 @@ def real(tmp_path_factory):
 def saved_set(folder, rows, generator="mine (0123456789ab)"):
     folder.mkdir()
     text = PngInfo()
-    text.add_text("Synthetic", json.dumps({"generator": generator}))
+    text.add_text("Synthetic", json.dumps({"generator": generator, "spacing_mm": 0.2}))
     for index in range(len(rows)):
         Image.fromarray(picture(index)).save(folder / f"{index}.png", pnginfo=text)
     lines = [f"{index}.png,{row}" for index, row in enumerate(rows)]
@@ -86,3 +87,28 @@ def test_the_shipped_generator_is_known_by_a_sets_table_too(real, tmp_path):
     assert not created.caution and list(created.build["weights"]) == ["synthetic"]
     methods = _makers(study_results(created.path, unblind=True))
     assert "a set saved from the generator that ships with mammoreader" in methods
+
+
+def test_samples_are_never_taken_for_real_images(tmp_path):
+    folder_of(real := tmp_path / "real", range(10, 13))
+    saved = saved_set(real / "set", [FILM, DIGITAL])
+    for job in (
+        lambda: create_study(tmp_path / "s", real=real, readers="a", count=2),
+        lambda: create_study(tmp_path / "s", real=saved, synthetic=real, readers="a", count=2),
+        lambda: assess_generator(saved, real),
+    ):
+        with pytest.raises(UserError, match=r"as real images, but holds 2 synthetic .*0\.png"):
+            job()
+
+
+def test_a_sample_on_its_own_gives_its_origin_and_spacing(tmp_path):
+    (record,) = inspect_images(saved_set(tmp_path / "set", [FILM]) / "0.png")
+    assert (record["synthetic"], record["spacing_mm"]) == (True, [0.2, 0.2])
+
+
+def test_patients_among_the_synthetic_images_are_queried(tmp_path):
+    folder_of(real := tmp_path / "real", range(2))
+    (clinic := tmp_path / "clinic").mkdir()
+    write_dicom(clinic / "IM1", breast(), PatientName="Doe^Jane", ViewPosition="CC")
+    (caution,) = survey_study(real=real, synthetic=clinic, count=1).cautions
+    assert "a patient's name or birth date in 1 file" in caution

@@ -53,6 +53,7 @@ def _summary(record: dict[str, Any]) -> str:
         "view": record["view"] or "unknown",
         "transforms": ", ".join(each["name"] for each in record["transforms"]),
         "compression": "lossy" if record["lossy"] else None,
+        "origin": "synthetic" if record["synthetic"] else None,
         "note": record["unsuitable"],
     }
     lines = [f"  {name:<12}{value}" for name, value in facts.items() if value]

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from mammoreader.collection.reading import read_collection
+from mammoreader.collection.screening import require_real
 from mammoreader.engines.synthesis.assessment import Assessment, assess
 from mammoreader.engines.synthesis.settings import require_seed
 from mammoreader.engines.synthesis.validity import REFERENCES
@@ -42,6 +44,7 @@ def assess_generator(
     require_seed(seed)
     if out is not None:
         refuse_existing(Path(out), force)
+    require_real_set(real, progress)
     assessment = assess(
         real,
         synthetic,
@@ -58,6 +61,10 @@ def assess_generator(
         for name, figure in assessment_figures(assessment).items():
             save_figure(figure, Path(out) / f"{name}.png", force=True)
     return assessment.summary
+
+
+def require_real_set(real: str | Path, progress: Progress) -> None:
+    require_real(real, (image.source for image in read_collection(real, progress=progress).images))
 
 
 def _write_tables(out: Path, assessment: Assessment) -> None:
