@@ -192,10 +192,10 @@ class Wording:
             below = (self.finding.result.estimate or 0) < verdict.null
             two_sided = verdict.hypothesis == "difference"
             way, end = (
-                ("down", verdict.ci_lower) if below and two_sided else ("up", verdict.ci_upper)
+                ("low", verdict.ci_lower) if below and two_sided else ("high", verdict.ci_upper)
             )
             text += "; that is no proof that the images look alike, "
-            text += f"as {way} to {amount(measure, end)} remains possible"
+            text += f"as the true value could be as {way} as {amount(measure, end)}"
         return text
 
     def _other_way(self, verdict: Verdict) -> str:

@@ -48,6 +48,11 @@ def test_counts_equal_the_answers():
     assert result.seconds.median == pytest.approx(np.median([read.seconds for read in own]))
 
 
+def test_the_main_table_says_which_intervals_are_for_these_readers():
+    texts = results_document(analyze(simulated_study("real-or-synthetic"))).texts()
+    assert "For accuracy and AUC, the interval holds for these readers" in " ".join(texts)
+
+
 def test_no_difference_is_never_called_indistinguishable():
     conclusion = analyze(simulated_study("real-or-synthetic", skill=0)).conclusion
     assert conclusion.startswith("At 256 × 256 pixels")

@@ -151,8 +151,7 @@ def _claims(analysis: Analysis) -> list[str]:
         and first.plan.hypothesis in ("difference", "superiority")
         and (first.finding.verdict.p or 1) >= first.plan.alpha
     ):
-        absent = "there is no difference" if first.finding.modalities[1:] else "it is not so"
-        sentences.append(f"That is not evidence that {absent}.")
+        sentences.append("That is not evidence that there is no difference.")
     return sentences or [gap("the conclusion")]
 
 

@@ -69,7 +69,9 @@ def _readers(study: "StudyResults") -> list[str]:
     sentences = [f"Reading took place {period}." * bool(period)]
     years = [each.experience.years for each in readers if each.experience.years is not None]
     if years:
-        who = "The readers" if len(years) == len(readers) else f"The {len(years)} who said"
+        who = "The readers" if readers[1:] else "The reader"
+        if len(years) < len(readers):
+            who = f"Of the {len(readers)} readers, {len(years)} gave their experience and"
         spread = f"a median of {median(years):g} (range {min(years)} to {max(years)})"
         amount = spread if len(set(years)) > 1 else str(years[0])
         sentences.append(f"{who} had {amount} years of experience{see('readers')}.")

@@ -15,7 +15,7 @@ from mammoreader.analysis.amounts import (
 from mammoreader.analysis.endpoints import EndpointResult
 from mammoreader.analysis.hypotheses import HypothesisTest
 from mammoreader.analysis.results import Analysis
-from mammoreader.phrases import capital
+from mammoreader.phrases import capital, listed
 from mammoreader.report.content.labels import (
     adjusted_p,
     contrast,
@@ -76,6 +76,7 @@ def overall_table(analysis: Analysis) -> list[Block]:
         note.append("The p of a test of non-inferiority is one-sided, against the margin.")
     if any(adjusted_p(analysis, measure) is not None for measure in analysis.measures):
         note.append("Secondary p-values have Holm’s correction; their intervals have none.")
+    note += _whose_intervals(analysis)
     header = ["Measure", *modality_heads(analysis, "Estimate"), contrast(analysis, compare), "p"]
     caption = f"Mean over readers, with {interval_label(analysis)}"
     about, told = (
@@ -83,6 +84,19 @@ def overall_table(analysis: Analysis) -> list[Block]:
         " ".join([*note, *explanations(shown)]),
     )
     return table(caption, header, rows, told, "overall", about, modality_columns(analysis, 1))
+
+
+def _whose_intervals(analysis: Analysis) -> list[str]:
+    """Or a narrow interval for accuracy beside wide ones for its two halves looks a mistake."""
+    tests = [*(each.finding for each in analysis.endpoints), *analysis.secondary]
+    permuted = {each.measure for each in tests if each.permutation}
+    names = [analysis.name_of(each) for each in shown_measures(analysis) if each in permuted]
+    if not names or analysis.counts.readers < 2:
+        return []
+    return [
+        f"For {listed(names)}, the interval holds for these readers alone. The others allow for "
+        "other readers too, and so can be much wider."
+    ]
 
 
 def endpoints_table(analysis: Analysis) -> list[Block]:
