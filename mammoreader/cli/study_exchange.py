@@ -86,8 +86,7 @@ def _merge(arguments: argparse.Namespace) -> int:
         if outcome.refusal:
             warn(f"mammoreader: not merged: {outcome.refusal}")
         elif not arguments.json:
-            readers = ", ".join(outcome.readers) or "no reader yet"
-            print(f"{outcome.path} ({readers}): {outcome.summary}.")
+            print(outcome.told_as(outcome.path))
         for caution in outcome.cautions:
             warn(caution)
     return int(any(outcome.refusal for outcome in outcomes))

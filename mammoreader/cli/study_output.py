@@ -33,11 +33,15 @@ def print_created(created: "CreatedStudy") -> None:
         warn(f"Left out {line}")
     readers = ", ".join(created.readers)
     print(f"Created {created.path}: {created.cases} cases for {readers}.")
-    if created.caution:
-        print(created.caution)
+    caution = created.caution
+    for said in created.survey.cautions:
+        caution = caution.replace(said, "").strip()
+    if caution:
+        print(caution)
     if size := created.build.get("image_size"):
         shrunk = created.build["real_shrunk_by"]
-        print(f"Both arms are {size} x {size} pixels; real images were shrunk {shrunk:.1f} times.")
+        shrinking = f"; real images were shrunk {shrunk:.1f} times" * (round(shrunk, 1) > 1)
+        print(f"Both arms are {size} x {size} pixels{shrinking}.")
     if seen := created.build.get("seen_in_training"):
         print(f"The generator was trained on {seen} of the real images. The study records which.")
     print(f"{created.linkage} is a secret, as it names patients and files. Keep it on site.")

@@ -46,6 +46,10 @@ class MergedFile:
             f"{counted(self.new_answers, 'new answer')}, {self.known_answers} already there{acts}"
         )
 
+    def told_as(self, name: object) -> str:
+        whose = f" ({', '.join(self.readers)})" if self.readers else ""
+        return f"{name}{whose}: {self.summary}."
+
 
 def merge(study: StudyFile, paths: Sequence[Path], progress: Progress = silent) -> list[MergedFile]:
     """Merge each file whole or not at all. Order and repetition make no difference."""
@@ -102,6 +106,11 @@ def _prepared(study: StudyFile, source: StudyFile) -> tuple[MergedFile, list[Eve
     _check_answers(study, source.path, answers, [*coming, *unstated])
 
     readers = tuple(sorted({str(event.reader) for event in answers}))
+    if source.kind == "packet" and not (count_answers(answers) or unwritten):
+        cautions.append(
+            f"{source.path} holds no answers, so it may be the packet as you sent it. Ask the "
+            "reader to open the one that they read in, and to choose Save answers to send."
+        )
     if twice := _newly_answered_twice(study, new):
         cautions.append(
             f"{source.path} answers {counted(twice, 'case')} that the reader also answered in "

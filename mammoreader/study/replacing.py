@@ -19,7 +19,13 @@ def refuse_to_lose(path: Path, kind: Kind, study: StudyFile) -> None:
     if not is_study_file(path):
         return
     query = "SELECT hash FROM events WHERE kind = 'answer'"
-    held = set(_same_kind(open_study_file(path), kind).rows(query))
+    found = _same_kind(open_study_file(path), kind)
+    held = set(found.rows(query))
+    if held and found.id != study.id:
+        raise UserError(
+            f"{path} holds answers to another study ({found.script.title!r}), and is not "
+            "replaced. Choose another name."
+        )
     if held and (unmerged := held - set(study.rows(query))):
         raise UserError(
             f"{path} holds answers that are not in this study ({len(unmerged)}), and is not "

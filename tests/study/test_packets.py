@@ -238,3 +238,15 @@ def test_a_corrected_answer_is_counted_once_in_a_merge(study):
             sitting.record(sitting.schedule[0], response)
     (merged,) = manage.merge_answers(study.path, packet.path)
     assert (merged.new_answers, merged.known_answers) == (1, 0)
+
+
+def test_a_packet_that_comes_back_unread_is_queried(tmp_path):
+    study = tiny_study(tmp_path / "s")
+    (outcome,) = manage.merge_answers(study.path, packet_for(study, "ana").path)
+    assert "may be the packet as you sent it" in outcome.cautions[0]
+
+
+def test_the_answers_to_another_study_are_not_written_over(tmp_path):
+    read(packet_for(tiny_study(tmp_path / "first"), "ana"), "ana", 1)
+    with pytest.raises(UserError, match="holds answers to another study"):
+        packet_for(tiny_study(tmp_path / "second"), "ana")

@@ -227,11 +227,7 @@ class ReadersPage(StudyPage):
 
     def _merged(self, files: list[MergedFile]) -> None:
         refused = [f"NOT MERGED: {file.refusal}" for file in files if file.refusal]
-        merged = [
-            f"{file.path.name}: {file.summary} ({', '.join(file.readers) or 'no reader yet'})"
-            for file in files
-            if not file.refusal
-        ]
+        merged = [file.told_as(file.path.name) for file in files if not file.refusal]
         self._report([*refused, *(words for file in files for words in file.cautions), *merged])
 
     def _report(self, lines: list[str]) -> None:
