@@ -5,13 +5,14 @@ from types import SimpleNamespace
 import pytest
 
 from mammoreader.engines.classify.methods import METHODS
+from mammoreader.engines.synthesis.assessment import NOT_CHECKED
 from mammoreader.gui.coordinator.dialogs import Prompt
 from mammoreader.gui.home import HomeWindow
-from mammoreader.gui.models import progress_line
+from mammoreader.gui.models import job_page, progress_line
 from mammoreader.gui.models.forms import METHOD_NAMES
 from mammoreader.gui.models.window import ModelWindow, open_assessing, open_training
 from mammoreader.gui.windows import shown_windows
-from mammoreader.report.document import Document
+from mammoreader.report.document import Document, prose
 from mammoreader.workflows.models import running
 from mammoreader.workflows.models.requests import (
     ClassifierTraining,
@@ -19,6 +20,7 @@ from mammoreader.workflows.models.requests import (
     GeneratorTraining,
     unfinished_training,
 )
+from mammoreader.workflows.synthesis import assessment
 from tests.classify.planted import write_set
 from tests.workflows.synthesis_sets import phantoms, write_images
 
@@ -144,6 +146,21 @@ def test_a_folder_that_holds_something_is_not_written_in(kind, qtbot, tmp_path):
     page = page_for(kind(str(tmp_path), out=str(tmp_path)), window)
     to_the_end(page, qtbot)
     assert page.problem.text() == f"{tmp_path} already exists. Choose another name."
+
+
+def test_each_unnamed_run_gets_a_folder_and_its_cautions_come_first(qtbot, tmp_path, monkeypatch):
+    def assess(real, synthetic, out, **_):
+        write_images(out, phantoms(0, 1))
+        return {"notes": ["All are training patients", NOT_CHECKED]}
+
+    monkeypatch.setattr(job_page, "documents_folder", lambda: tmp_path)
+    monkeypatch.setattr(assessment, "assess_generator", assess)
+    monkeypatch.setattr(running.model_results, "assessed_generator", lambda _: prose("Measures."))
+    page = page_for(GeneratorAssessment("clinic", generator="samples"), open_assessing())
+    for name in ("clinic assessment", "clinic assessment 2"):
+        words = to_the_end(page, qtbot)
+        assert page.finished.out == str(tmp_path / name)
+    assert words.index("All are training") < words.index("Measures") and "--training" not in words
 
 
 def test_time_left_goes_by_the_steps_since_resuming(qtbot, monkeypatch):

@@ -46,6 +46,8 @@ class JobPage(QWidget):
         self.kind = kind
         self.running: Request | None = None
         self.finished: Request | None = None
+        self._made_up_out = ""
+        """The last run's folder, if nobody named it and no stopped run waits for it."""
         self._job, self._stop = LatestJob(self), threading.Event()
         self.form, self.unfinished = SettingsForm(), Choice({})
         self.unfinished.setPlaceholderText("Choose a run to resume")
@@ -129,7 +131,9 @@ class JobPage(QWidget):
                 raise UserError(f"Fill in “{rows[key].title}” first.")
         documents = documents_folder()
         if "out" in values:
-            values["out"] = str(documents / (values["out"] or self._usual_name(documents)))
+            if values["out"] in ("", self._made_up_out):
+                values["out"] = self._made_up_out = str(self._usual_name(documents))
+            values["out"] = str(documents / values["out"])
         # A run may be resumed from a program that was started in another folder.
         values |= {key: str(Path(values[key]).absolute()) for key in _PLACES if values.get(key)}
         return self.kind.request(**values)
@@ -145,6 +149,7 @@ class JobPage(QWidget):
 
     def _end(self, results: list[Block] | None) -> None:
         if results is None:
+            self._made_up_out = ""
             goes_on = isinstance(self.running, Training)
             self._rest("Stopped." + " Resume goes on from here, now or on another day." * goes_on)
             return
@@ -153,6 +158,8 @@ class JobPage(QWidget):
         self._show_results(results)
 
     def _fail(self, error: Exception) -> None:
+        if self._made_up_out and running.has_stopped_run(self._made_up_out):
+            self._made_up_out = ""
         self._rest("")
         if words := plain_message(error):
             pattern = "|".join(map(re.escape, _COMMAND_LINE_ADVICE))

@@ -176,7 +176,7 @@ def _train_classifier(request: ClassifierTraining, tell: Tell, progress: Progres
 
 
 def _assess_generator(request: GeneratorAssessment, progress: Progress) -> list[Block]:
-    from mammoreader.workflows.synthesis.assessment import assess_generator
+    from mammoreader.workflows.synthesis.assessment import assess_generator, require_real_set
     from mammoreader.workflows.synthesis.sampling import sample_images
 
     out, synthetic = Path(request.out), Path(request.generator)
@@ -184,14 +184,16 @@ def _assess_generator(request: GeneratorAssessment, progress: Progress) -> list[
     if out.exists() and (out.is_file() or any(each.name != _SAMPLES for each in out.iterdir())):
         raise UserError(f"{out} already exists. Choose another name.")
     if not request.generator or (synthetic / CARD).exists():
+        require_real_set(request.real, progress)  # before minutes go on drawing samples
         synthetic, model = out / _SAMPLES, request.generator or None
         sample_images(synthetic, request.count, seed=0, model=model, force=True, progress=progress)
     training = request.training or None
     result = assess_generator(
         request.real, synthetic, training=training, out=out, force=True, progress=progress
     )
+    notes = [note.replace("with --training", "under “Trained on”") for note in result["notes"]]
     return [
+        *model_results.remarks(notes),  # First, as they can undo all that follows.
         *model_results.assessed_generator(result),
         *prose(f"The figures, and a table with a row for each sample, are in {out}."),
-        *model_results.remarks(result["notes"]),
     ]
