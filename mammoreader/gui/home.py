@@ -30,6 +30,7 @@ from mammoreader.locations import is_reader_bundle
 from mammoreader.progress import Progress
 
 _STUDIES = "Studies and packets (*.mrstudy *.mrpacket *.sqlite *.db);;All files (*)"
+_OWN_STUDIES = "Studies (*.mrstudy *.sqlite *.db);;All files (*)"
 _TRAIN = "A generator or a classifier, on your images"
 _READS = "Studies and tables of reads (*.mrstudy *.csv *.tsv *.xlsx *.imrmc *.lrc);;All files (*)"
 
@@ -51,8 +52,9 @@ class HomeWindow(QWidget):
         full = not is_reader_bundle()
         tiles = [
             ("New study", "Build a blinded study from your images", self._new_study, full),
-            ("Continue reading", "Open a study or a packet and read on", self._read, True),
+            ("Open a study", "Send packets, merge answers and follow the readers", self._run, full),
             ("Results", "Of a study, or of any table of reads", self._results, full),
+            ("Continue reading", "Open a study or a packet and read on", self._read, True),
             ("Open images", "View mammograms, with the models' findings", self._view, True),
             ("Try the demo", "Practise the 80-image study on phantoms", self._demo, full),
             ("Synthetic images", "Sample the generator and save a set", self._sampler, full),
@@ -62,7 +64,7 @@ class HomeWindow(QWidget):
         grid = QGridLayout()
         grid.setSpacing(12)
         for index, (title, text, action, _) in enumerate(tile for tile in tiles if tile[3]):
-            grid.addWidget(self._tile(title, text, action), *divmod(index, 2))
+            grid.addWidget(self._tile(title, text, action), *divmod(index, 3))
         card = QWidget()
         card.setMaximumWidth(820)
         column = QVBoxLayout(card)
@@ -104,13 +106,14 @@ class HomeWindow(QWidget):
         tile = self.tiles[title] = button("", partial(self._guarded, action))
         tile.setAccessibleName(title)
         tile.setAutoDefault(True)
-        tile.setMinimumHeight(72)
+        tile.setMinimumHeight(92)
         column = QVBoxLayout(tile)
         column.setContentsMargins(16, 12, 16, 12)
         self.captions[title] = label(text, "muted")
         for words in (label(title, "heading"), self.captions[title]):
             words.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
             column.addWidget(words)
+        column.addStretch()
         return tile
 
     def _refresh(self) -> None:
@@ -139,7 +142,8 @@ class HomeWindow(QWidget):
         """The recent file that is selected, or else one from a dialog."""
         if selected := self.recent.selectedItems():
             return _path_of(selected[0])
-        start = next(map(str, recent_files()), "")
+        last = next(iter(recent_files()), None)
+        start = str(last if f"*{last.suffix}" in kinds else last.parent) if last else ""
         chosen, _ = QFileDialog.getOpenFileName(self, title, start, kinds)
         return Path(chosen) if chosen else None
 
@@ -150,6 +154,10 @@ class HomeWindow(QWidget):
 
         wizard = NewStudyWizard(real=real, synthetic=synthetic, samples=samples)
         open_window(wizard).created.connect(self.open_file)
+
+    def _run(self) -> None:
+        if path := self._choose_study("Open a study", _OWN_STUDIES):
+            open_window(window_for(path))
 
     def _read(self) -> None:
         if path := self._choose_study("Continue reading"):

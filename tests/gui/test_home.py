@@ -39,6 +39,7 @@ def study(tmp_path):
     ("tile", "window"),
     [
         ("New study", "NewStudyWizard"),
+        ("Open a study", "CoordinatorWindow"),
         ("Continue reading", "ReadingWindow"),
         ("Results", "CoordinatorWindow"),
         ("Open images", "ViewerWindow"),

@@ -33,6 +33,10 @@ class SampleDetails(QWidget):
             column.addWidget(widget)
         column.addStretch()
 
+    def clear(self) -> None:
+        for each in self.findChildren(QLabel):
+            each.clear()
+
     def show_item(self, item: GalleryItem) -> None:
         ratio, condition = self.devicePixelRatioF(), item.sample.condition
         self._sample.setPixmap(pixmap(item.sample.image, _SIDE, ratio))

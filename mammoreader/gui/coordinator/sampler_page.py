@@ -181,6 +181,8 @@ class SamplerPage(QWidget):
     def _select(self, row: int) -> None:
         if row >= 0:
             self.details.show_item(self.items[row])
+        else:
+            self.details.clear()
 
     def enlarge(self) -> None:
         if self.items:

@@ -67,6 +67,7 @@ _HELP = {
     "Report": "report#what-only-you-know",
 }
 _PROTOCOLS = "Protocols (*.toml)"
+_LINKAGE = "A linkage file is saved beside the study. It names patients, so keep it on site."
 _SUFFIX = ".mrstudy"
 _TYPING_PAUSE_MS = 200
 _USUAL_ARM = 40
@@ -190,6 +191,7 @@ class NewStudyWizard(QWidget):
         self.study.add_widget(
             _side_by_side(self.destination, button("Choose…", self._choose_destination)), "Save as"
         )
+        self.study.add_widget(label(_LINKAGE, "muted"))
         self.study.add_widget(_side_by_side(self.passphrase, self.passphrase_again), "Passphrase")
         for tabs in (self.tabs, self.preview.tabs):
             tabs.tabBar().setStyleSheet("QTabBar::tab { padding: 8px 7px; }")
@@ -285,6 +287,7 @@ class NewStudyWizard(QWidget):
             each.setText(self._reworded(words))
             each.setProperty("role", "alert" if is_problem else "muted")
             each.style().polish(each)
+            each.setMaximumHeight(self.maximumHeight() if is_problem else each.minimumHeight())
         if is_problem and self.preview.account.toPlainText() == words:
             self.preview.account.setPlainText(self._reworded(words))
 
