@@ -71,7 +71,7 @@ def _readers(study: "StudyResults") -> list[str]:
     if years:
         who = "The readers" if readers[1:] else "The reader"
         if len(years) < len(readers):
-            who = f"Of the {len(readers)} readers, {len(years)} gave their experience and"
+            who = f"The {counted(len(years), 'reader')} who reported it"
         spread = f"a median of {median(years):g} (range {min(years)} to {max(years)})"
         amount = spread if len(set(years)) > 1 else str(years[0])
         sentences.append(f"{who} had {amount} years of experience{see('readers')}.")
