@@ -26,6 +26,7 @@ _DIM_MARGIN = 10  # working pixels kept beyond the skin, for dim tissue and mark
 _MARKER_REACH = 8  # how far past that margin a marker, with the room around it, may reach
 _FOLD_REACH = 32  # how far from the chest wall skin folds are followed
 _BRIGHTEST_AIR = 0.12  # of the breast's level
+_FLAT_AIR = 0.1  # of the breast's detail
 _TISSUE_DETAIL = (0.3, 1.5)  # as a share of the breast's: air has far less, and tape has more
 
 
@@ -111,7 +112,9 @@ def _leaves_out_tissue(area: KeptArea, shown: Picture, small: Picture) -> bool:
     if np.percentile(shown[~area.whole], 20) > _BRIGHTEST_AIR * np.median(shown[area.breast]):
         # Fog is as bright, but it is smooth and lies all round.
         return bool(outside > least or area.whole.mean() > 0.9)
-    return bool(least < outside < most)
+    # Large labels and borders have texture too, but flat air lies between them and the skin.
+    beside = np.median(detail[grow(area.whole, _DIM_MARGIN) & ~area.whole])
+    return bool(least < outside < most and beside > _FLAT_AIR * np.median(detail[area.breast]))
 
 
 def _unclipped(stored: Picture, display: Picture) -> Picture:

@@ -105,6 +105,15 @@ def test_the_air_stays_dark_beside_a_wide_white_border():
     assert not blanked(film, kept_area(film, film))[:, 190:].any()
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["mini-mias/images/mdb140.png", "cbis-ddsm-mass-800/images/Mass-Test_P_01348_LEFT_MLO.jpg"],
+)
+def test_labels_and_borders_that_crowd_the_air_are_not_taken_for_tissue(name, shared_data):
+    film = imread(shared_data / name, cv2.IMREAD_GRAYSCALE)
+    assert kept_area(film, film / np.float32(255)).whole.mean() < 0.8
+
+
 def test_fat_is_not_blanked_where_tissue_fills_the_picture(shared_data):
     for path in image_files(shared_data / "cdd-cesm-fullres" / "images")[1::30]:
         whole = imread(path, cv2.IMREAD_REDUCED_GRAYSCALE_4)
