@@ -34,6 +34,7 @@ from tests.benchmarks.timing import command_seconds, scratch_folder, seconds_of
 from tests.imaging.dicom_samples import write_dicom
 
 _PATIENCE = 600
+_NO_ANSWER_YET = ("Running…", "No image", "")
 
 
 def in_window(steps):
@@ -117,7 +118,8 @@ def viewer_with(key, image):
     yield lambda: window.shown and window.isActiveWindow()
     QTest.keyClick(window, key)
     (panel,) = window.panels.values()
-    yield lambda: panel.settled if key == "b" else panel.score.text()[:1].isdigit()
+    yield lambda: panel.settled if key == "b" else panel.score.text() not in _NO_ANSWER_YET
+    assert key == "b" or panel.score.text()[0].isdigit(), panel.reason.text()
 
 
 def through_each_door(name, steps, function, *words):

@@ -65,6 +65,11 @@ class Canvas:
         return blurred(pooled(signed_depth(inside)), 0.8)
 
     @cached_property
+    def depth(self) -> Floats:
+        """The same for every pixel."""
+        return self.enlarged(self.body_depth)
+
+    @cached_property
     def inward(self) -> Places:
         """The direction away from the nearest skin, at each coarse pixel."""
         down, right = np.gradient(blurred(self.body_depth, 2) / COARSE)
@@ -106,7 +111,11 @@ class Canvas:
         parts.append(0.5 - (self.places.imag / self.layout.muscle.length).clip(0, 1))
         return np.asarray(np.array(parts) * (0.5 + 0.5 * np.tanh(depth / 5)), np.float32)
 
-    def shading(self, grid: Floats) -> Floats:
+    @cached_property
+    def shading(self) -> Floats:
+        return self.shading_of(self.layout.shading)
+
+    def shading_of(self, grid: Floats) -> Floats:
         coarse = cv2.remap(grid, *self.grid_places, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
         return blurred(coarse, 3)
 

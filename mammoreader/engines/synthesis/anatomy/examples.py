@@ -89,7 +89,7 @@ class Examples:
 
 def _as_seen(mass: Mass, real: Floats, canvas: Canvas) -> Mass:
     """If a subtle mass were sketched as a plain one, the generator would learn to erase masses."""
-    excess = to_logits(pooled(real)) - canvas.shading(canvas.layout.shading)
+    excess = to_logits(pooled(real)) - canvas.shading
     distance = np.abs(canvas.places - mass.centre) / max(mass.radius, COARSE)
     within, around = distance < 0.8, (np.abs(distance - 1.8) < 0.4) & (canvas.body_depth > 20)
     if not (within.any() and around.any()):

@@ -31,7 +31,7 @@ def place_mass(rng: Generator, canvas: Canvas, malignant: bool) -> Mass:
     clear &= (places.real > 1.5 * radius) & (abs(places.imag - height / 2) < 0.36 * height)
     chances = clear if clear.any() else canvas.body_depth >= canvas.body_depth.max() / 2
     # Masses grow in the gland.
-    shading = canvas.shading(canvas.layout.shading)
+    shading = canvas.shading
     chances = chances * np.exp(
         (shading - shading[chances].max()) / (shading[chances].std() + 0.05) / 1.5
     )
@@ -54,9 +54,8 @@ def mass_shadow(rng: Generator, canvas: Canvas, mass: Mass) -> tuple[Floats, Boo
     turned = (x + 1j * y - mass.centre) / mass.radius * np.exp(1j * rng.uniform(0, np.pi))
     stretch = rng.uniform(1.03, 1.3)
     offsets = turned.real / stretch + 1j * turned.imag * stretch
-    offsets += _bends(rng, offsets.shape, 6) * 0.11 + _bends(rng, offsets.shape, 17) * (
-        0.05 if mass.malignant else 0.02
-    )
+    broad, fine = (0.11, 0.05) if mass.malignant else (0.05, 0.012)
+    offsets += broad * _bends(rng, offsets.shape, 6) + fine * _bends(rng, offsets.shape, 17)
     count, least, most, core = (12, 0.25, 0.55, 0.75) if mass.malignant else (4, 0.45, 0.7, 0.88)
     squared = core**2 - np.abs(offsets) ** 2
     for radius in rng.uniform(least, most, count):

@@ -140,7 +140,7 @@ def _shaded(bare: Layout, logits: Floats, depth: Floats) -> Layout:
         flat = coarse - np.interp(coarse_depth, SKIN_DEPTHS, skin)
         weights = trusted * np.where(canvas.muscle_depth > -8, under_muscle, 1)
         grid = _gridded(canvas, flat - (muscle @ parts).reshape(flat.shape), weights, blur)
-        shading = canvas.shading(grid)
+        shading = canvas.shading_of(grid)
         # A deep part that the muscle lacks takes after the part beside it.
         steps = np.diff(np.eye(len(parts))[:-1], axis=0)
         normal = weighed @ parts.T + 10 * steps.T @ steps + np.eye(len(parts))

@@ -25,7 +25,7 @@ GUIDES = slice(BASE, None)
 """What the generator's layers see. If they saw the vessels, they would break them up."""
 SHADOWS = slice(5, 9)
 """Fibres, ligaments, lobules and masses."""
-VESSEL_GAINS = (3.6, 5.0)
+VESSEL_GAINS = (4.4, 6.0)
 """The least and the most that the generator may choose, in the texture's amplitude."""
 SMOOTH_PLANES = 8
 LANDMARKS = 5
@@ -48,14 +48,14 @@ class Sketch:
 
 
 def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
-    layout, depth = canvas.layout, canvas.enlarged(canvas.body_depth)
+    layout, depth = canvas.layout, canvas.depth
     sharp = np.zeros((SHARP_PLANES, *canvas.shape), np.float32)
     np.clip(depth / 3 + 0.2, 0, 1, out=sharp[INSIDE])
-    shading, overlying = canvas.shading(layout.shading), overlays.overlying(rng, canvas)
+    shading, overlying = canvas.shading, overlays.overlying(rng, canvas)
     muscle = np.tensordot(layout.muscle_shading, canvas.muscle_parts, 1)
     tissue = canvas.enlarged(shading + muscle + overlying)
-    tissue += _skin(layout.skin, depth) + landmarks.areola(rng, canvas, depth) - AIR
-    nipple = landmarks.nipple(rng, canvas, depth)
+    tissue += _skin(layout.skin, depth) + landmarks.areola(rng, canvas) - AIR
+    nipple = landmarks.nipple(rng, canvas)
     lit = np.maximum(
         tissue * np.clip(depth / 5 + 1, 0, 1), 1.05 * (layout.nipple_grey - AIR) * nipple
     )
@@ -71,7 +71,7 @@ def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
     sharp[VESSELS] = (
         vessels(rng, canvas) * _in_fat(canvas, shading) + nodes(rng, canvas)
     ) * under_skin
-    sharp[VESSELS] += 0.33 * strands.streaks(rng, canvas)
+    sharp[VESSELS] += 0.29 * strands.streaks(rng, canvas)
     in_gland = under_skin * (1 - 0.6 * within_muscle)
     middles, walls = fat.foam(rng, canvas)
     fibres[:] = strands.fibres(rng, canvas) * in_gland

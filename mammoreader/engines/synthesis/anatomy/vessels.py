@@ -39,7 +39,7 @@ def vessels(rng: Generator, canvas: Canvas) -> Floats:
 
 def _trunks(rng: Generator, canvas: Canvas) -> list[tuple[complex, float, float]]:
     """Each one's start, heading and diameter in mm. They keep apart."""
-    layout, count = canvas.layout, int(rng.integers(2, 5))
+    layout, count = canvas.layout, int(rng.integers(2, 6))
     usual = rng.normal(0.6, 0.28)  # Some breasts have wide veins, and some none.
     rows = layout.height * (np.arange(count) + rng.random(count)) / count
     starts = [complex(-20, row) for row in rows]
