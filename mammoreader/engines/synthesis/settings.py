@@ -27,7 +27,7 @@ class GeneratorRecipe:
         return math.ceil(image_count / self.batch)
 
 
-ANATOMICAL = GeneratorRecipe("anatomical", (1024,), 8, LATENT_SIZE, 21_500, 1_500)
+ANATOMICAL = GeneratorRecipe("anatomical", (1024,), 8, LATENT_SIZE, 23_300, 1_500)
 IMPROVED = GeneratorRecipe("improved", (256, 512), 16, LATENT_SIZE, 12_000, 3_000)
 PAPER = GeneratorRecipe("paper", (64,), 64, PAPER_LATENT_SIZE)
 RECIPES = {recipe.name: recipe for recipe in (ANATOMICAL, IMPROVED, PAPER)}

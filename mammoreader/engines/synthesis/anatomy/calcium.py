@@ -14,9 +14,10 @@ from mammoreader.engines.synthesis.anatomy.strands import grain_direction
 
 def calcifications(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Floats:
     """A few scattered specks and coarse ones, and in some cancers a cluster, as logits."""
-    count = rng.poisson(rng.exponential(2.5))
-    specks = canvas.somewhere(rng, count, (canvas.body_depth > 15) & (canvas.muscle_depth < 0))
-    strengths = rng.lognormal(-0.15, 0.55, count).clip(0, 2.6)
+    in_gland = (canvas.body_depth > 50) * (canvas.muscle_depth < 0) * np.exp(2 * canvas.shading)
+    count = rng.poisson(rng.exponential(1.2))
+    specks = canvas.somewhere(rng, count, in_gland)
+    strengths = rng.lognormal(-0.45, 0.4, count).clip(0, 1.3)
     for mass in [mass for mass in masses if mass.malignant and rng.random() < 0.3]:
         count = int(rng.integers(8, 35))
         spread = rng.normal(0, 0.55 * mass.radius, (2, count))
@@ -27,9 +28,10 @@ def calcifications(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Fl
     places = specks[:, None] + grains[0] + 1j * grains[1]
     contrast = 0.1 + 1.7 * np.exp(canvas.layout.texture[2])
     inks = np.broadcast_to(strengths[:, None] ** 2, places.shape)
-    for centre in canvas.somewhere(rng, rng.poisson(rng.exponential(0.6)), canvas.body_depth > 25):
-        grains, ink = _coarse_calcification(rng, canvas, centre)
-        places, inks = np.append(places, grains), np.append(inks, ink)
+    for centre in canvas.somewhere(rng, rng.poisson(rng.exponential(0.2)), in_gland):
+        for offset in rng.normal(0, 1.5 * canvas.mm, (rng.geometric(0.5), 2)) @ [1, 1j]:
+            grains, ink = _coarse_calcification(rng, canvas, centre + offset)
+            places, inks = np.append(places, grains), np.append(inks, ink)
     return blurred(canvas.drawn(places, contrast * inks), 0.7)
 
 
@@ -40,9 +42,10 @@ def _coarse_calcification(rng: Generator, canvas: Canvas, centre: complex) -> tu
     points /= np.linalg.norm(points, axis=0)
     offsets = points[0] + 1j * points[1]
     uneven = np.exp(0.5 * np.sin(rng.normal(0, 2, 3) @ points + rng.uniform(0, 7)))
-    kind = rng.choice(["shell", "lump", "rod"], p=[0.3, 0.5, 0.2])
-    if kind != "shell":
-        offsets *= 0.85 * (rng.random(count) * uneven) ** (1 / 3)
+    kind = rng.choice(["shell", "lump", "rod"], p=[0.1, 0.7, 0.2])
+    offsets *= (
+        uneven**0.25 if kind == "shell" else 0.85 * (rng.random(count) * uneven**2) ** (1 / 3)
+    )
     if kind == "rod":
         along = np.exp(1j * grain_direction(canvas, np.array([centre])))
         offsets = along * (2.6 * offsets.real + 0.4j * offsets.imag)

@@ -22,6 +22,7 @@ _WINDOW = 384
 _STEPS_AN_EXAMPLE = 4
 _AT_A_MASS, _AT_THE_NIPPLE, _AT_THE_SKIN = 1, 1, 1
 _SHARPEST_ENLARGED = 1.5
+_LAST_ROWS = 3  # of a measured height may be black, which the generator would learn to paint.
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class Examples:
         canvas = Canvas(breast.layout)
         real = canvas.holding(breast.image / np.float32(255), 0)
         drawn = sketch(rng, canvas, [_as_seen(mass, real, canvas) for mass in breast.masses])
+        drawn.sharp[KEEP, MARGIN + round(breast.layout.height) - _LAST_ROWS :] = 0
         real *= drawn.sharp[KEEP]
         sharp = [*drawn.sharp, real]
         middle = np.dstack([*map(pooled, drawn.sharp), *drawn.smooth, pooled(real)])

@@ -35,7 +35,7 @@ def nipple(rng: Generator, canvas: Canvas) -> Floats:
     rings = wander(rng, (1, 64), 1.1 * canvas.mm)[0]
     bent = offsets.real + 0.4 * offsets.imag**2 / radius + 32
     waist = np.exp(-((canvas.body_depth / (0.3 * length)) ** 2))
-    neck = 1 + (0.25 * (1 - erect) - rng.uniform(0, 0.5) * erect) * waist
+    neck = 1 + (0.4 * (1 - erect) - rng.uniform(0, 0.5) * erect) * waist
     shape = canvas.enlarged(neck * (1 + 0.04 * np.interp(bent, np.arange(64), rings)))
     return np.asarray(thickness * shape * np.clip(2 - canvas.depth / 4, 0, 1), np.float32)
 

@@ -79,6 +79,23 @@ def _bends(rng: Generator, shape: tuple[int, ...], knots: int) -> Places:
     return densely(rows.T, shape[1])
 
 
+def stroma(rng: Generator, canvas: Canvas, mass: Mass) -> Floats:
+    """The tissue in which a mass grew: sheaves that leave it on a broad foot, along the grain."""
+    sheaves, fibres, along = int(rng.integers(3, 8)), 14, np.linspace(0, 1, int(6 * mass.radius))
+    grain = grain_direction(canvas, np.array([mass.centre]))
+    shape, each = (sheaves, 1, 1), (sheaves, fibres, 1)
+    angles = grain + np.pi * rng.integers(2, size=shape) + rng.normal(0, 0.7, shape)
+    angles = angles - 0.4 * along * np.sin(2 * (angles - grain))
+    angles += 0.03 * wander(rng, (sheaves, len(along)), len(along) / 2)[:, None]
+    across = rng.normal(0, 0.3, each) * np.exp(-2.5 * along)
+    across += rng.normal(0, 0.25, each) * along
+    reach = 0.5 + rng.lognormal(1, 0.35, shape) * rng.uniform(0.5, 1.2, each) * along
+    lines = mass.centre + mass.radius * (reach + 1j * across) * np.exp(1j * angles)
+    ink = rng.lognormal(-5.3, 0.5, each) * mass.radius
+    ink = ink * np.minimum(5 * along, 1) * (1 - along) ** 1.5
+    return blurred(canvas.drawn(lines, ink * np.abs(np.gradient(lines, axis=2))), 1.6)
+
+
 def _spicules(rng: Generator, canvas: Canvas, mass: Mass) -> Floats:
     count, length = int(rng.integers(40, 110)), int(4 * mass.radius) + 4
     along = np.linspace(0, 1, length)
@@ -87,7 +104,7 @@ def _spicules(rng: Generator, canvas: Canvas, mass: Mass) -> Floats:
     # Many are the breast's own strands, pulled in.
     grain = grain_direction(canvas, np.array([mass.centre]))
     angles -= 0.12 * np.sin(2 * (angles - grain))
-    angles += 0.012 * wander(rng, (count, length), length / 4)
+    angles += 0.016 * wander(rng, (count, length), length / 4)
     lines = mass.centre + mass.radius * reach * np.exp(1j * angles)
     ink = rng.lognormal(-1.5, 0.4, (count, 1)) * np.minimum(4 * along, 1) * (1 - along)
     return blurred(canvas.drawn(lines, ink * np.abs(np.gradient(lines, axis=1))), 1.5)
@@ -97,7 +114,7 @@ def nodes(rng: Generator, canvas: Canvas) -> Floats:
     """Small, harmless ovals: lymph nodes in the armpit, and nodules anywhere."""
     layout, total = canvas.layout, np.zeros(canvas.shape, np.float32)
     armpit = (canvas.muscle_depth > -20) & (canvas.places.imag < 0.6 * layout.muscle.length)
-    for chances, mean, size_mm in ((canvas.body_depth > 40, 0.8, 2.0), (armpit, 0.7, 3.6)):
+    for chances, mean, size_mm in ((canvas.body_depth > 40, 0.8, 2.0), (armpit, 1.0, 3.6)):
         for centre in canvas.somewhere(rng, rng.poisson(mean) * int(chances.any()), chances):
             node = Mass(complex(centre), size_mm * rng.lognormal(0, 0.3) * canvas.mm, False)
             total += rng.uniform(0.6, 1.6) * mass_shadow(rng, canvas, node)[0]

@@ -12,7 +12,7 @@ from mammoreader.engines.synthesis.anatomy import fat, landmarks, overlays, stra
 from mammoreader.engines.synthesis.anatomy.calcium import calcifications
 from mammoreader.engines.synthesis.anatomy.canvas import MARGIN, Canvas, blurred, pooled
 from mammoreader.engines.synthesis.anatomy.layout import AIR, SKIN_DEPTHS
-from mammoreader.engines.synthesis.anatomy.lesions import Mass, mass_shadow, nodes
+from mammoreader.engines.synthesis.anatomy.lesions import Mass, mass_shadow, nodes, stroma
 from mammoreader.engines.synthesis.anatomy.vessels import vessels
 from mammoreader.imaging.shapes import BooleanImage
 
@@ -25,7 +25,7 @@ GUIDES = slice(BASE, None)
 """What the generator's layers see. If they saw the vessels, they would break them up."""
 SHADOWS = slice(5, 9)
 """Fibres, ligaments, lobules and masses."""
-VESSEL_GAINS = (4.4, 6.0)
+VESSEL_GAINS = (3.8, 5.2)
 """The least and the most that the generator may choose, in the texture's amplitude."""
 SMOOTH_PLANES = 8
 LANDMARKS = 5
@@ -71,7 +71,7 @@ def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
     sharp[VESSELS] = (
         vessels(rng, canvas) * _in_fat(canvas, shading) + nodes(rng, canvas)
     ) * under_skin
-    sharp[VESSELS] += 0.29 * strands.streaks(rng, canvas)
+    sharp[VESSELS] += 0.33 * strands.streaks(rng, canvas)
     in_gland = under_skin * (1 - 0.6 * within_muscle)
     middles, walls = fat.foam(rng, canvas)
     fibres[:] = strands.fibres(rng, canvas) * in_gland
@@ -82,6 +82,7 @@ def sketch(rng: Generator, canvas: Canvas, masses: Sequence[Mass]) -> Sketch:
     lesion = np.zeros(canvas.shape, bool)
     for mass in masses:
         shadow, body = mass_shadow(rng, canvas, mass)
+        shadow += stroma(rng, canvas, mass) * (1 - shadow).clip(0)
         lumps += mass.contrast / mass_gain(np.exp(layout.texture[2])) * shadow * under_skin
         lesion |= body
     return Sketch(sharp, _smooth_planes(canvas, lumps), lesion)
