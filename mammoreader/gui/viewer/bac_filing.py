@@ -80,7 +80,8 @@ class FilingMenu(QMenu):
         if result := self._result():
             prior, subject = self._queue.worklist.prior(result.exam), result.subject
             state = None if result.confirmation else "UNCONFIRMED"
-            words = " ".join(filter(None, (subject.patient, subject.date, "BAC", state)))
+            whose = () if self._window.flow.hides_details else (subject.patient, subject.date)
+            words = " ".join(filter(None, (*whose, "BAC", state)))
             name = re.sub(r"[^\w-]+", "_", words) + ".pdf"
             self._ask(name, "PDF (*.pdf)", lambda path: write_page(result, prior, path, True))
 

@@ -285,6 +285,11 @@ def test_hidden_details_take_the_panels_dates_but_not_the_copied_ones(qtbot, tmp
     day.press("Shift+Return", "W", "Ctrl+C")
     assert not [each for each in day.panel.findChildren(QLabel) if "2024" in each.text()]
     assert "On 2024-01-05: grade 2" in QGuiApplication.clipboard().text()
+    day.press("Ctrl+P")
+    saving = day.window.findChild(QFileDialog)
+    assert saving.selectedFiles()[0].endswith("/BAC.pdf")
+    saving.reject()
+    day.window.activateWindow()
     day.press("W")
     assert "2024-01-05" in day.panel.change.text()
 
