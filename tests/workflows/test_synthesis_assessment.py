@@ -1,9 +1,11 @@
 import json
+import shutil
 
 import cv2
 import numpy as np
 import pytest
 
+from mammoreader import read_labelled, sample_images
 from mammoreader.engines.synthesis.assessment import NOT_CHECKED
 from mammoreader.workflows.synthesis.assessment import assess_generator
 from tests.imaging.planting import grainy, with_part_of
@@ -57,6 +59,17 @@ def test_blurred_images_score_badly_and_copying_is_said_to_be_unchecked(sets, ru
     assert result["two_sample_test"]["auc"] > 0.95
     assert "ResNet-18" in result["features"]
     assert (result["copying"], result["notes"]) == (None, [NOT_CHECKED])
+
+
+def test_the_shipped_generators_training_patients_are_noticed_unasked(shared_data, tmp_path):
+    (real := tmp_path / "real").mkdir()
+    films = read_labelled(shared_data / "mini-mias").images
+    for split, count in (("train", 4), ("test", 6)):
+        for film in [each for each in films if each.split == split][::2][:count]:
+            shutil.copy(film.path, real)
+    sample_images(samples := tmp_path / "drawn", 10, seed=0)
+    notes = assess_generator(real, samples, size=64)["notes"]
+    assert "4 of the 10 real images are of training patients" in " ".join(notes)
 
 
 def test_too_few_images_are_refused_by_name(sets, run_cli):

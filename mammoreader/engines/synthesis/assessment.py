@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mammoreader.collection.labelled import LabelledImage
-from mammoreader.engines.fingerprints import NEAR_COPY
+from mammoreader.engines.fingerprints import NEAR_COPY, fingerprint
 from mammoreader.engines.synthesis.harmonised import harmonise_all, list_images
 from mammoreader.engines.synthesis.measures import LEAST_IMAGES
+from mammoreader.engines.synthesis.model import GeneratorModel, open_generator
+from mammoreader.engines.synthesis.sample_files import weights_that_drew
 from mammoreader.engines.synthesis.validity import ClassValidity, assess_classes
 from mammoreader.errors import UserError
 from mammoreader.imaging.harmonise import Harmonising, harmonise
@@ -54,6 +56,7 @@ def assess(
     synthetic: str | Path,
     training: str | Path | None,
     *,
+    model: str | Path | None,
     size: int | None,
     reference: str,
     patches: bool,
@@ -97,13 +100,16 @@ def assess(
         summary["full_size"] = comparison.compare_in_detail(*details, full_size, seed)
     trained_on = copying = None
     if training is None:
+        if generator := _generator_of(theirs.records, model):
+            comparison.never_trained_on(ours.measured, generator.memory["fingerprints"], (), notes)
         notes.append(NOT_CHECKED)
     else:
         sizes = size, min(full_size, own_sizes[2])
         known = _read(*listings[2], sizes, options, notes, progress, in_detail=False)
         trained_on = known.measured
+        prints = fingerprint(trained_on.frames)
         held_out = ours.measured.where(
-            comparison.never_trained_on(ours.measured, trained_on, notes)
+            comparison.never_trained_on(ours.measured, prints, trained_on.patients, notes)
         )
         copying = comparison.check_copying(theirs.measured, trained_on, held_out)
         pairs = _copied(copying, theirs.records, known.records)
@@ -111,6 +117,14 @@ def assess(
     summary["notes"] = list(dict.fromkeys(notes))
     files = [record.path for record in theirs.records]
     return Assessment(summary, classes, files, ours.measured, theirs.measured, trained_on, copying)
+
+
+def _generator_of(samples: list[LabelledImage], model: str | Path | None) -> GeneratorModel | None:
+    """That in `model`, or else the shipped one, provided that it drew the samples."""
+    if not (weights := weights_that_drew(samples[0].path)):
+        return None
+    generator = open_generator(model)
+    return generator if generator.folder.weights_hash.startswith(weights) else None
 
 
 def _trained_on(records: list[LabelledImage]) -> list[LabelledImage]:

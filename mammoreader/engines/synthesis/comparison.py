@@ -229,15 +229,15 @@ def _closest_parts(
 
 
 def never_trained_on(
-    real: MeasuredImages, training: MeasuredImages, notes: list[str]
+    real: MeasuredImages, prints: npt.NDArray[Any], patients: Sequence[str], notes: list[str]
 ) -> npt.NDArray[np.bool_]:
-    """Flags the real images of patients who have no image among the training images."""
-    copied = near_copies(fingerprint(real.frames), fingerprint(training.frames))
-    seen = {*training.patients, *np.array(real.patients)[copied].tolist()}
+    """Flags the real images of patients who are known neither by name nor by a fingerprint."""
+    copied = near_copies(fingerprint(real.frames), prints)
+    seen = {*patients, *np.array(real.patients)[copied].tolist()}
     held_out = np.array([patient not in seen for patient in real.patients])
     if not held_out.all():
         notes.append(
-            f"{(~held_out).sum()} of the {len(real)} real images are of training patients. The "
-            "copy check leaves them out; in the other measures they flatter the generator."
+            f"{(~held_out).sum()} of the {len(real)} real images are of training patients. They "
+            "flatter the generator in every measure but the copy check, which leaves them out."
         )
     return held_out

@@ -179,7 +179,7 @@ def _assess_generator(request: GeneratorAssessment, progress: Progress) -> list[
     from mammoreader.workflows.synthesis.assessment import assess_generator, require_real_set
     from mammoreader.workflows.synthesis.sampling import sample_images
 
-    out, synthetic = Path(request.out), Path(request.generator)
+    out, synthetic, model = Path(request.out), Path(request.generator), None
     # A stopped assessment leaves its samples, and nothing else.
     if out.exists() and (out.is_file() or any(each.name != _SAMPLES for each in out.iterdir())):
         raise UserError(f"{out} already exists. Choose another name.")
@@ -189,7 +189,13 @@ def _assess_generator(request: GeneratorAssessment, progress: Progress) -> list[
         sample_images(synthetic, request.count, seed=0, model=model, force=True, progress=progress)
     training = request.training or None
     result = assess_generator(
-        request.real, synthetic, training=training, out=out, force=True, progress=progress
+        request.real,
+        synthetic,
+        training=training,
+        model=model,
+        out=out,
+        force=True,
+        progress=progress,
     )
     notes = [note.replace("with --training", "under “Trained on”") for note in result["notes"]]
     return [

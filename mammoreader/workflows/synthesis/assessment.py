@@ -24,6 +24,7 @@ def assess_generator(
     synthetic: str | Path,
     *,
     training: str | Path | None = None,
+    model: str | Path | None = None,
     out: str | Path | None = None,
     size: int | None = None,
     reference: str = "class-mean",
@@ -36,6 +37,7 @@ def assess_generator(
 
     All images are harmonised and compared at `size`: by default 256, or the smaller set's own.
     Sets of 512 pixels or more are also compared at their own size, up to 1024, in `full_size`.
+    Without `training`, real images that the shipped generator, or `model`, learnt are still noted.
     """
     if reference not in REFERENCES:
         raise UserError(f"The reference must be {' or '.join(REFERENCES)}, not {reference}.")
@@ -49,6 +51,7 @@ def assess_generator(
         real,
         synthetic,
         training,
+        model=model,
         size=size,
         reference=reference,
         patches=patches,
