@@ -1,5 +1,6 @@
 """Choosing and fetching series of the Imaging Data Commons."""
 
+import locale
 import logging
 import re
 import tempfile
@@ -85,7 +86,18 @@ def commons_client() -> Any:
     return IDCClient.client()
 
 
+def client_can_name(folder: Path) -> bool:
+    """It lists what to fetch in Windows' code page, for a program that reads the list as UTF-8."""
+    is_utf8 = locale.getpreferredencoding(False).lower() in ("utf-8", "cp65001")
+    return is_utf8 or str(folder.absolute()).isascii()
+
+
 def fetch_series(client: Any, series: Series, folder: Path) -> None:
+    if not client_can_name(folder):
+        raise UserError(
+            f"The Imaging Data Commons' client cannot write to {folder.absolute()}, whose path has "
+            "letters beyond A to Z. Give --out a folder without them, or set PYTHONUTF8=1."
+        )
     with tempfile.TemporaryDirectory(prefix=".part", dir=folder) as scratch:
         arriving = Path(scratch, series.name)
         arriving.mkdir()

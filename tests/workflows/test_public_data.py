@@ -4,7 +4,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from mammoreader.collection.data_commons import COLLECTIONS, choose_series
+from mammoreader.collection.data_commons import COLLECTIONS, choose_series, client_can_name
 from mammoreader.errors import UserError
 
 idc_index = pytest.importorskip("idc_index")
@@ -66,7 +66,15 @@ def test_whole_mammograms_of_different_patients_are_chosen(name, client):
         choose_series(client, COLLECTIONS[name], 5000, seed=0)
 
 
+def test_a_folder_that_the_client_would_misspell_is_refused(bucket, tmp_path, run_cli, monkeypatch):
+    monkeypatch.setattr("locale.getpreferredencoding", lambda _=True: "cp1252")
+    status, _, message = run_cli("data", "get", "cmmd", "--out", tmp_path / "étude", "--count", 1)
+    assert status == 1 and "beyond A to Z" in message and not bucket.listed
+
+
 def test_a_download_is_cited_resumes_and_leaves_nothing_half_fetched(bucket, tmp_path, run_cli):
+    if not client_can_name(tmp_path):
+        pytest.skip("the client cannot write to this temporary folder")
     command = ("data", "get", "cbis-ddsm", "--out", tmp_path / "mes images", "--count")
     status, printed, _ = run_cli(*command, 1)
     assert status == 0 and "CC BY 3.0" in printed
