@@ -3,6 +3,7 @@
 import logging
 import queue
 import socket
+import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -99,6 +100,8 @@ class Link:
         if self._socket:
             with suppress(OSError):
                 socket.socket.shutdown(self._socket, socket.SHUT_RDWR)
+            if sys.platform == "win32":  # There, shutting it down wakes nobody.
+                self._socket.close()
 
     def _open(
         self, contexts: Sequence[PresentationContext], roles: Sequence[Any], handlers: Sequence[Any]

@@ -150,7 +150,17 @@ def _listening(receiver: Receiver, port: int) -> Iterator[None]:
     for each in _CLASSES:
         entity.add_supported_context(each, list(_SYNTAXES))
     address = link.association.requestor.address, port
-    handlers = [(evt.EVT_C_STORE, receiver.store), *link.activity]
+
+    def limit_silence(event: evt.Event) -> None:
+        """pynetdicom's own time-out does not hold halfway through a message."""
+        assert event.assoc.dul.socket and event.assoc.dul.socket.socket
+        event.assoc.dul.socket.socket.settimeout(link.server.timeout_s)
+
+    handlers = [
+        (evt.EVT_CONN_OPEN, limit_silence),
+        (evt.EVT_C_STORE, receiver.store),
+        *link.activity,
+    ]
     try:
         entity.start_server(address, block=False, ssl_context=tls, evt_handlers=handlers)
     except OSError as error:
