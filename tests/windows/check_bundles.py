@@ -16,6 +16,7 @@ import pytest
 
 import mammoreader
 from mammoreader.imaging.phantom import phantom
+from mammoreader.locations import shipped_model
 from mammoreader.manual import READER_PAGES
 from mammoreader.study.study_file import open_study_file
 from tests.study.building import read, tiny_study
@@ -23,6 +24,7 @@ from tests.windows import desktop
 from tests.windows.desktop import ENTER, F1, close, press, wait_for, window_titled
 from tests.windows.test_files_in_use import longest_path
 from tests.workflows.study_inputs import save
+from tests.workflows.synthesis_sets import phantoms, write_images
 
 BUNDLES = Path(os.environ["BUNDLES"])
 PROGRAMS = Path(os.environ["LOCALAPPDATA"], "Programs")
@@ -119,6 +121,9 @@ def test_what_a_bundle_holds(name):
     assert ("torch: " in notices) == (name == FULL)
     pages = {page.stem for page in folder.glob("_internal/mammoreader/docs/*.md")}
     assert pages > set(READER_PAGES) if name == FULL else pages == set(READER_PAGES)
+    models = {card.parent.name for card in folder.glob("_internal/mammoreader/models/*/card.json")}
+    shipped = {card.parent.name for card in shipped_model("").glob("*/card.json")}
+    assert models == (shipped if name == FULL else set())
 
 
 def test_a_reader_installs_reads_and_uninstalls(study, packet, private_user_data, tmp_path):
@@ -142,11 +147,19 @@ def test_a_reader_installs_reads_and_uninstalls(study, packet, private_user_data
     double_click(moved)
     window = wait_for(lambda: window_titled(READING))
     press(window, ENTER)
+    answer(window, moved, until=4)
+    killed = desktop.process_of(window)  # The suite's own kills need fork, which Windows lacks.
+    killed.kill()
+    killed.wait(60)
+    assert answers_in(moved) == 4
+
+    double_click(moved)
+    window = wait_for(lambda: window_titled(READING))
+    press(window, ENTER)
     answer(window, moved, until=6)
     press(window, ENTER)
     press(wait_for(lambda: window_titled("Save answers")), ENTER)
-    sent = moved.with_name("answers-ana.mranswers")
-    wait_for(sent.exists)
+    (sent,) = wait_for(lambda: list(moved.parent.glob("[!.]*.mranswers")))
     assert close(window) == 0
 
     kept = {path: path.read_bytes() for path in (moved, sent)}
@@ -176,8 +189,10 @@ def test_the_full_application_runs_a_study_and_its_models(study, tmp_path):
     assert opener_of(".mrstudy") == opener_of(".mrpacket") == "mammoreader-desktop.exe"
     for reader in study.readers():
         read(study, reader)
+    write_images(tmp_path / "clinic", phantoms(0, 16))
     for command in (
         "synth sample samples --count 2 --seed 0 --technology film",
+        "synth train clinic --out tuned --fine-tune --steps 1",
         "classify run samples --out scores.csv",
         "bac run samples/synthetic-0-00001.png --out bac --spacing 0.2",
         "study text trial.mrstudy",
@@ -189,7 +204,8 @@ def test_the_full_application_runs_a_study_and_its_models(study, tmp_path):
         words = [PROGRAMS / FULL / "mammoreader.exe", *command.split()]
         run = subprocess.run(words, cwd=tmp_path, capture_output=True)
         assert run.returncode == 0, (command, run.stderr.decode(errors="replace"))
-    for output in ("scores.csv", "bac/bac.csv", "report.pdf", "report.docx", "report.html"):
+    reports = ("report.pdf", "report.docx", "report.html")
+    for output in ("tuned/card.json", "scores.csv", "bac/bac.csv", *reports):
         assert (tmp_path / output).stat().st_size
 
     double_click(study.path)
