@@ -32,7 +32,8 @@ Floats = NDArray[np.float32]
 Shapes = Sequence[Sequence[int]]
 _KEPT_CONVERSIONS = 24
 _PARTS = ("graph.xml", "graph.bin")
-_tracing = threading.Lock()  # Torch cannot trace on two threads at once.
+# Torch cannot trace on two threads at once, and hangs if two make its first tensors together.
+_one_at_a_time = threading.Lock()
 
 
 class Predictor(Protocol):
@@ -56,7 +57,12 @@ def load_predictor(
     negative where the size may vary: (-1, 1, -256, -256). `exact` keeps to float32 on processors
     that would use bfloat16. `threads` of 0 uses every core.
     """
-    graph, on_gpu = cache(lambda: _stored_graph(identity, build, shapes)), cache(build)
+
+    def build_alone() -> "nn.Module":
+        with _one_at_a_time:
+            return build()
+
+    graph, on_gpu = cache(lambda: _stored_graph(identity, build_alone, shapes)), cache(build_alone)
     return _Pool(
         lambda: (
             TorchPredictor(on_gpu(), "cuda") if has_gpu() else _compiled(graph(), exact, threads)
@@ -148,7 +154,7 @@ def _convert(network: "nn.Module", shapes: Shapes) -> Any:
     openvino = import_openvino()
     examples = tuple(torch.zeros([abs(size) for size in shape]) for shape in shapes)
     free = [openvino.PartialShape([max(size, -1) for size in shape]) for shape in shapes]
-    with _tracing, warnings.catch_warnings():
+    with _one_at_a_time, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Tracing warns of its own deprecation.
         return openvino.convert_model(network.eval(), example_input=examples, input=free)
 

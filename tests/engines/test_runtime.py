@@ -2,6 +2,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -60,6 +61,23 @@ def test_those_who_convert_at_once_spoil_nothing_for_each_other(convert):
         outputs = {output for output, _ in pool.map(convert, ["one"] * 3)}
     assert [convert()] == [(output, False) for output in outputs]
     assert len(list((user_data_folder() / "networks").iterdir())) == 1
+
+
+def test_two_networks_are_never_built_at_once(convert):
+    """Torch imports a module while it makes its first tensor, and a second thread then hangs it."""
+    meeting = threading.Barrier(2)
+
+    def build():
+        with suppress(threading.BrokenBarrierError):
+            meeting.wait(0.5)
+        return small_network()
+
+    def run(identity):
+        return load_predictor(identity, build, SHAPES)(np.zeros((1, 1, 16, 16)))
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(run, ["one", "two"]))
+    assert meeting.broken
 
 
 def test_a_network_runs_although_its_conversion_cannot_be_stored(convert):
