@@ -84,7 +84,8 @@ class LesionNetwork(nn.Module):
         first, second = (functional.interpolate(maps, _MAP, mode="bilinear") for maps in branches)
         maps = second + (first - second) * self.share
         attention = log_attention(maps)
-        tissue = functional.avg_pool2d(tissue_of(images), images.shape[2] // _MAP[0])
+        cell = int(images.shape[2]) // _MAP[0]  # A traced size crashes torch 2.6 and 2.9 here.
+        tissue = functional.avg_pool2d(tissue_of(images), cell)
         return pooled(maps, attention.exp(), tissue), attention[:, 0]
 
 
