@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from pydicom import dcmread, uid
 from pynetdicom import AE, build_context, build_role, evt
@@ -156,7 +157,7 @@ def _listening(receiver: Receiver, port: int) -> Iterator[None]:
         assert event.assoc.dul.socket and event.assoc.dul.socket.socket
         event.assoc.dul.socket.socket.settimeout(link.server.timeout_s)
 
-    handlers = [
+    handlers: list[Any] = [
         (evt.EVT_CONN_OPEN, limit_silence),
         (evt.EVT_C_STORE, receiver.store),
         *link.activity,
