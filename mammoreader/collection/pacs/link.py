@@ -79,6 +79,8 @@ class Link:
 
     def _heard(self, event: evt.Event | None = None) -> None:
         self._last_heard = time.monotonic()
+        if event:
+            _acknowledge_at_once(event.assoc)
 
     def _connected(self, event: evt.Event) -> None:
         assert event.assoc.dul.socket and event.assoc.dul.socket.socket
@@ -160,6 +162,15 @@ def connect(
 def refusal(status: Dataset) -> str:
     comment = f": {status.ErrorComment}" if status.get("ErrorComment") else ""
     return f"status {status.Status:04X}{comment}"
+
+
+def _acknowledge_at_once(association: Association) -> None:
+    """A server that writes a message in parts holds the rest until the first is acknowledged, which
+    Linux puts off for 40 ms. It forgets this option each time that we send."""
+    connection = association.dul.socket and association.dul.socket.socket
+    if sys.platform == "linux" and connection:
+        with suppress(OSError):  # It may have just been closed.
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
 
 def _next_answer(association: Association, block: bool = False) -> tuple[Any, Any]:
