@@ -17,7 +17,13 @@ from mammoreader.collection.files import names_a_crop, names_a_mask
 from mammoreader.errors import UserError
 from mammoreader.imaging.breast import Picture, shrink
 from mammoreader.imaging.display import coarse_sample, display_values
-from mammoreader.imaging.file_kinds import IMAGE_SUFFIXES, ImageError, NotAnImage, reading
+from mammoreader.imaging.file_kinds import (
+    IMAGE_SUFFIXES,
+    ImageError,
+    NotAnImage,
+    OtherDicomObject,
+    reading,
+)
 from mammoreader.imaging.image_kinds import ImageKind
 from mammoreader.imaging.loading import load
 from mammoreader.imaging.mammogram import Pixels
@@ -54,6 +60,8 @@ def examine(path: Path, parts: Sequence[str], named: bool) -> ImageSource | Left
     except ImageError as error:
         if not named and path.suffix.lower() in _ARCHIVES:
             return LeftOut(path, Reason.ARCHIVE, "it is an archive, which must be unpacked first")
+        if not named and isinstance(error.__cause__, OtherDicomObject):
+            return LeftOut(path, Reason.NOT_A_MAMMOGRAM, error.cause)
         expected = named or path.suffix.lower() in IMAGE_SUFFIXES
         if expected or not isinstance(error.__cause__, NotAnImage):
             return LeftOut(path, Reason.UNREADABLE, error.cause)

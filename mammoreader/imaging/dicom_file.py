@@ -16,6 +16,7 @@ from pydicom.filereader import read_dataset, read_preamble
 
 from mammoreader.imaging import codestreams
 from mammoreader.imaging.dicom_facts import SEGMENTATION_CLASSES, has_private_frames, value_of
+from mammoreader.imaging.file_kinds import OtherDicomObject
 from mammoreader.imaging.mammogram import Unreadable, check_size
 
 # pydicom warns of each harmless departure from the standard, quoting patient details as it does.
@@ -50,7 +51,7 @@ class DicomFile:
             self.header: Dataset = read_dataset(body, implicit, self._little, stop_when=self._stop)
             self._pixel_start = body.tell() + (8 if self.header.original_encoding[0] else 12)
         if self._pixel_length is None:
-            raise Unreadable(self._why_no_pixels(meta))
+            raise self._why_no_pixels(meta)
         self.shape = (
             int(value_of(self.header, "Rows") or 0),
             int(value_of(self.header, "Columns") or 0),
@@ -108,15 +109,18 @@ class DicomFile:
         deflated = file.read(limit + limit // 8)
         return io.BytesIO(zlib.decompressobj(-zlib.MAX_WBITS).decompress(deflated, limit))
 
-    def _why_no_pixels(self, meta: Dataset) -> str:
+    def _why_no_pixels(self, meta: Dataset) -> Unreadable:
         kind = uid.UID(
             value_of(self.header, "SOPClassUID") or meta.get("MediaStorageSOPClassUID") or ""
         )
         if kind.keyword and "Image" not in kind.keyword:
-            return f"it is not an image but a DICOM {kind.name.removesuffix(' Storage')}"
+            name = kind.name.removesuffix(" Storage")
+            return OtherDicomObject(f"it is not an image but a DICOM {name}")
         if has_private_frames(self.header):
-            return "it has no Pixel Data; its frames are in private tags that only the maker reads"
-        return "it has no Pixel Data; it is cut short, or its pixels were removed"
+            return Unreadable(
+                "it has no Pixel Data; its frames are in private tags that only the maker reads"
+            )
+        return Unreadable("it has no Pixel Data; it is cut short, or its pixels were removed")
 
     def _check_layout(self) -> None:
         check_size(*self.shape)

@@ -37,6 +37,10 @@ class NotAnImage(Unreadable):
     """The file is of no image format that is read here."""
 
 
+class OtherDicomObject(Unreadable):
+    """A report, presentation state or the like, which an archive exports with an exam's images."""
+
+
 def file_kind(path: Path) -> str:
     """DICOM, or Pillow's name for the format. The suffix plays no part."""
     if path.is_dir():
