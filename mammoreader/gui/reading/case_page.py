@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from mammoreader.gui.keys import KeyFilter
 from mammoreader.gui.reading.answer_sheet import AnswerSheet, needed
 from mammoreader.gui.reading.briefing import Briefing, earlier_marks
-from mammoreader.gui.reading.commands import answer_keys, reader_commands
+from mammoreader.gui.reading.commands import answer_keys, of_use, reader_commands
 from mammoreader.gui.reading.panel import AnswerPanel
 from mammoreader.gui.workstation.shortcuts import shortcut_sheet
 from mammoreader.gui.workstation.widget import Workstation
@@ -214,8 +214,13 @@ class CasePage(QWidget):
             "pause": self.pause_asked.emit,
             "full_screen": self.full_screen_asked.emit,
             "help": self.help_asked.emit,
-            "shortcuts": lambda: shortcut_sheet(self, self.workstation.commands).open(),
+            "shortcuts": self._list_keys,
         }
+
+    def _list_keys(self) -> None:
+        marking, pictures = self.sheet.marks_question, self.workstation.lightbox.pictures
+        tools = marking.drawn_as if marking else ()
+        shortcut_sheet(self, of_use(self.workstation.commands, pictures, tools)).open()
 
     def _listen(self, listening: bool) -> None:
         """While the page is not listening, no key or click changes an answer."""

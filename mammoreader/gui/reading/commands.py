@@ -1,8 +1,13 @@
 """The reader's own commands, which join the workstation's in one table of keys."""
 
+from collections.abc import Collection, Sequence
+from typing import get_args
+
 from mammoreader.study.protocol import ReaderProtocol
 from mammoreader.study.questions import with_mark_questions
 from mammoreader.workstation.keys import Command
+from mammoreader.workstation.pictures import Picture
+from mammoreader.workstation.reshaping import Tool
 
 _SECTION = "Reading"
 READER_COMMANDS = (
@@ -32,6 +37,22 @@ def reader_commands(script: ReaderProtocol) -> list[Command]:
         "back": script.reading.go_back == "no",
     }
     return [command for command in READER_COMMANDS if not unused.get(command.id)]
+
+
+def of_use(
+    commands: Sequence[Command], pictures: Sequence[Picture], tools: Collection[str]
+) -> list[Command]:
+    """Less those for stacks, several views or kinds of mark that this case does not have."""
+    idle_sections = {
+        "Tomosynthesis": all(picture.frames == 1 for picture in pictures),
+        "Hanging": len(pictures) == 1,
+    }
+    idle_tools = set(get_args(Tool)).difference(tools)
+    return [
+        command
+        for command in commands
+        if not (idle_sections.get(command.section) or command.id in idle_tools)
+    ]
 
 
 def answer_keys(script: ReaderProtocol) -> set[str]:

@@ -3,6 +3,7 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QDialog, QLabel
 
 from mammoreader import add_round
 from mammoreader.imaging.annotations import Annotation
@@ -115,6 +116,28 @@ def test_each_shape_is_drawn_answered_and_edited_by_keyboard(reading):
         *(("outline", 40, "Specks"), ("line", 50, None)),
     ]
     assert len(set(drawn[4].shape.points) & set(length.points)) == 1, "one end has moved"
+
+
+def listed_keys(reader):
+    reader.press("?")
+    (sheet,) = [each for each in reader.page.findChildren(QDialog) if each.isVisible()]
+    listed = {each.text() for each in sheet.findChildren(QLabel)}
+    sheet.close()
+    return listed
+
+
+def test_the_key_sheet_lists_only_the_marks_that_are_asked_for(reading):
+    marks = {**DRAWN, "shapes": ["circle", "length"]}
+    _, reader = reading(questions=[RECALL, marks], endpoint=ONLY_RECALL)
+    listed = listed_keys(reader)
+    assert {"Circle", "Length", "Next step", "Ruler"} <= listed
+    assert not {"Point", "Box", "Outline", "Cine"} & listed
+
+
+def test_the_key_sheet_lists_a_stacks_keys_once_it_is_shown(reading):
+    _, reader = reading(template="tomosynthesis", cases=1, reading={"steps": ["overview"]})
+    reader.answer("350n")
+    assert "Cine" in listed_keys(reader)
 
 
 def test_a_dragged_circle_comes_back_when_its_case_is_reopened(reading):
