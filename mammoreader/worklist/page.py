@@ -27,8 +27,9 @@ _INK, _MUTED, _RULE = "#16191d", "#555c66", "#c5cad1"
 _NOTE = (
     "Amber lines surround the calcification that is counted{doubts}. A breast has the largest of "
     "each figure over its views; the patient has the sum of her breasts, and the worse one's "
-    "grade. Only arterial calcification was assessed: this page says nothing of any other finding. "
-    "Made with mammoreader {version}, research software that is not a medical device."
+    "grade. A dash stands where there is no measurement. Only arterial calcification was assessed: "
+    "this page says nothing of any other finding. Made with mammoreader {version}, research "
+    "software that is not a medical device."
 )
 
 
