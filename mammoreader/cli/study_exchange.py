@@ -66,6 +66,8 @@ def _packet(arguments: argparse.Namespace) -> None:
         )
     together = " They must stay in one folder." if len(files) > 1 else ""
     print(f"Send {' and '.join(map(str, files))} to {arguments.reader}.{together}")
+    if arguments.out.suffix.lower() != ".mrpacket":
+        warn("A double click opens a packet only if its name ends in .mrpacket.")
 
 
 def _answers(arguments: argparse.Namespace) -> None:

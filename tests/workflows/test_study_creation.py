@@ -236,6 +236,13 @@ def test_a_cue_keeps_the_study_shut_until_it_is_accepted_on_the_record(arms, tmp
     assert "a pilot" in str(study_results(created.path, unblind=True).log)
 
 
+def test_a_packet_that_no_double_click_would_open_is_pointed_out(arms, tmp_path, run_cli):
+    study = create_study(tmp_path / "study", **arms).path
+    for name, warned in (("a", True), ("a.MRPACKET", False)):
+        status, _, said = run_cli("study", "packet", study, tmp_path / name, "--reader", "a")
+        assert status == 0 and ("double click" in said) == warned
+
+
 def test_cases_by_patient_or_by_breast_from_a_table_as_people_save_it(tmp_path):
     clean = case_table(tmp_path)
     lines = (
