@@ -34,6 +34,7 @@ _KEPT_CONVERSIONS = 24
 _PARTS = ("graph.xml", "graph.bin")
 # Torch cannot trace on two threads at once, and hangs if two make its first tensors together.
 _one_at_a_time = threading.Lock()
+_first_use = threading.Lock()
 
 
 class Predictor(Protocol):
@@ -98,6 +99,9 @@ def import_openvino() -> ModuleType:
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
     import openvino
 
+    # It fills its tables of NumPy's types on first use, and hangs if two threads do so together.
+    with _first_use:
+        openvino.Tensor(np.zeros(1, np.float32)).element_type.to_dtype()
     module: ModuleType = openvino
     return module
 

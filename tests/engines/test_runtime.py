@@ -109,6 +109,31 @@ def test_telemetry_is_never_loaded_and_nothing_is_sent():
     assert run.stdout.strip() == "[] []", run.stderr
 
 
+FIRST_USE_TOGETHER = """
+import sys, threading
+from concurrent.futures import ThreadPoolExecutor
+from mammoreader.engines.runtime import import_openvino
+
+sys.setswitchinterval(1e-6)
+together = threading.Barrier(8)
+
+def first_use(_):
+    to_dtype = import_openvino().Type.f32.to_dtype
+    together.wait()
+    return str(to_dtype())
+
+print(*set(ThreadPoolExecutor(8).map(first_use, range(8))))
+"""
+
+
+def test_threads_that_first_use_openvino_together_do_not_hang():
+    for _ in range(4):  # A process has one first use, and the threads do not always collide.
+        run = subprocess.run(
+            [sys.executable, "-c", FIRST_USE_TOGETHER], capture_output=True, text=True, timeout=60
+        )
+        assert run.stdout.strip() == "float32", run.stderr
+
+
 def test_only_the_runtime_imports_openvino():
     sources = Path(mammoreader.__file__).parent.rglob("*.py")
     importers = [
