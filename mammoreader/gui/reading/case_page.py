@@ -218,9 +218,9 @@ class CasePage(QWidget):
         }
 
     def _list_keys(self) -> None:
-        marking, pictures = self.sheet.marks_question, self.workstation.lightbox.pictures
+        marking, lightbox = self.sheet.marks_question, self.workstation.lightbox
         tools = marking.drawn_as if marking else ()
-        shortcut_sheet(self, of_use(self.workstation.commands, pictures, tools)).open()
+        shortcut_sheet(self, of_use(self.workstation.commands, lightbox, tools)).open()
 
     def _listen(self, listening: bool) -> None:
         """While the page is not listening, no key or click changes an answer."""

@@ -6,7 +6,7 @@ from typing import get_args
 from mammoreader.study.protocol import ReaderProtocol
 from mammoreader.study.questions import with_mark_questions
 from mammoreader.workstation.keys import Command
-from mammoreader.workstation.pictures import Picture
+from mammoreader.workstation.lightbox import Lightbox
 from mammoreader.workstation.reshaping import Tool
 
 _SECTION = "Reading"
@@ -40,12 +40,15 @@ def reader_commands(script: ReaderProtocol) -> list[Command]:
 
 
 def of_use(
-    commands: Sequence[Command], pictures: Sequence[Picture], tools: Collection[str]
+    commands: Sequence[Command], lightbox: Lightbox, tools: Collection[str]
 ) -> list[Command]:
-    """Less those for stacks, several views or kinds of mark that this case does not have."""
+    """Less those for stacks, further views and steps, or kinds of mark that this case lacks.
+
+    `Control.applies` cannot tell: it speaks of this moment, not of a later step or question.
+    """
     idle_sections = {
-        "Tomosynthesis": all(picture.frames == 1 for picture in pictures),
-        "Hanging": len(pictures) == 1,
+        "Tomosynthesis": all(picture.frames == 1 for picture in lightbox.pictures),
+        "Hanging": len(lightbox.pictures) == len(lightbox.steps) == 1,
     }
     idle_tools = set(get_args(Tool)).difference(tools)
     return [

@@ -134,6 +134,12 @@ def test_the_key_sheet_lists_only_the_marks_that_are_asked_for(reading):
     assert not {"Point", "Box", "Outline", "Cine"} & listed
 
 
+@pytest.mark.parametrize("steps", [["overview"], ["overview", "quadrants"]])
+def test_the_key_sheet_lists_the_way_to_a_lone_images_second_step(reading, steps):
+    _, reader = reading(views=VIEWS[:1], reading={"steps": steps})
+    assert ("Next step" in listed_keys(reader)) == ("quadrants" in steps)
+
+
 def test_the_key_sheet_lists_a_stacks_keys_once_it_is_shown(reading):
     _, reader = reading(template="tomosynthesis", cases=1, reading={"steps": ["overview"]})
     reader.answer("350n")
